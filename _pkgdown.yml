@@ -6,7 +6,7 @@ template:
 reference:
   - title: Prepare data
     contents:
-      - matches("^twin_(data|limits)$")
+      - matches("^twin_(data|pedigrees|limits)$")
       - twin_long
       - twin_aggregate
       - read_hcp
@@ -15,12 +15,18 @@ reference:
   - title: Fit one value per person
     desc: The classical twin model, by maximum likelihood.
     contents:
+      - twin_describe
       - twin_sem
+      - twin_sem_models
+      - twin_sem_groups
       - twin_sem_wide
+      - twin_paths
+      - twin_clinical
       - twin_compare
       - anova.twin_sem
       - twin_sem_methods
       - plot.twin_sem
+      - twin_cotwin
 
   - title: Fit trials and repeated measures
     desc: The Bayesian hierarchical model.
@@ -41,6 +47,7 @@ reference:
       - twin_limits
       - twin_side_by_side
       - twin_report
+      - format.twin_result
 
   - title: Correlate traits or conditions
     contents:
@@ -51,6 +58,8 @@ reference:
     contents:
       - twin_scan
       - twin_scan_methods
+      - twin_scan_images
+      - write_maps
 
   - title: Analyse a table of traits
     desc: The analyses of Han and Adolphs.
@@ -91,8 +100,13 @@ articles:
   - title: Worked studies
     navbar: Worked studies
     contents:
+      - paper
+      - multivariate
       - bmi
+      - clinical
+      - families
       - "`abcd-stroop`"
+      - experiments
       - hcp
       - scan
       - planning

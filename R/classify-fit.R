@@ -28,10 +28,16 @@ splits_per_permutation <- 10L
 #'
 #' @section The p-value:
 #' Zygosity is permuted across families, and the statistic, for the true and the permuted labels
-#' alike, is the mean accuracy over 10 splits. It is valid under both protocols. The paper instead
-#' reports the share of splits at or below 50%, given here as `at_chance`. That is not a p-value,
-#' since all splits reuse one sample. For the same reason `lower` and `upper` describe how accuracy
-#' varies between splits, and are not a confidence interval.
+#' alike, is the mean accuracy over 10 splits. It is valid under both protocols.
+#'
+#' Labels move only among families that are alike in sex, the `covariates` and the `blocks`, in the
+#' strata that [twin_scan()] describes. Otherwise, DZ pairs who are older, and for that reason more
+#' variable, would pass for evidence of genes. Accuracy itself still profits from such a difference,
+#' so the summary reports it, with the accuracy that the permuted labels reach.
+#'
+#' The paper instead reports the share of splits at or below 50%, given here as `at_chance`. That is
+#' not a p-value, since all splits reuse one sample. For the same reason `lower` and `upper`
+#' describe how accuracy varies between splits, and are not a confidence interval.
 #'
 #' @section Limits:
 #' Each zygosity needs 5 families, and [twin_limits] has the largest sizes. Ridge takes time in
@@ -51,6 +57,8 @@ splits_per_permutation <- 10L
 #'   number of traits, rounded down.
 #' @param tuning Whole number: the training parts behind the out-of-bag tuning curves. The paper
 #'   used 100, and 0 skips them.
+#' @param blocks Character vector: further columns, such as a site, within whose values zygosity is
+#'   permuted. `FALSE` permutes across all families, whatever their sex and covariates.
 #' @param x,object A result of `twin_classify()`.
 #' @param haufe Logical: whether to add the ridge classifier's activation patterns, as the method
 #'   `"haufe"`. A pattern is a feature's covariance with the standardised score. Unlike a weight,
@@ -77,8 +85,10 @@ twin_classify <- function(data, traits, id, zyg, iterations = 1000, permutations
                           protocol = "holdout", seed = NULL, covariates = NULL, MZ = NULL,
                           DZ = NULL, sex = NULL, test_share = 0.3,
                           alpha = c(200, 100, 10, 1, 0.1, 0.01, 0.001), trees = 100, depth = 5,
-                          mtry = NULL, tuning = 10, cores = getOption("mc.cores", 2), ...) {
+                          mtry = NULL, tuning = 10, cores = getOption("mc.cores", 2),
+                          blocks = NULL, na_codes = NULL, ...) {
   check_no_dots(...)
+  data <- recode_columns(data, traits, covariates, na_codes)
   settings <- list(
     protocol = check_choice(protocol, c("holdout", "han2020")),
     iterations = check_count(iterations, max = max_resamples),
@@ -89,22 +99,35 @@ twin_classify <- function(data, traits, id, zyg, iterations = 1000, permutations
     depth = if (identical(depth, Inf)) .Machine$integer.max else check_count(depth),
     seed = resolve_seed(seed)
   )
+  sexes <- sex_of_rows(data, sex)
   twins <- twin_sets(
-    data, traits, id, zyg, covariates, MZ, DZ, sex_of_rows(data, sex), TRUE,
+    data, traits, id, zyg, covariates, MZ, DZ, sexes, TRUE,
     check_pairs = function(pairs) check_classifier_size(pairs, length(traits), settings$iterations)
   )
   check_enough_sets(twins, 5)
   features <- pair_features(twins, settings)
   width <- ncol(features$x)
   settings$mtry <- if (is.null(mtry)) floor(sqrt(width)) else check_count(mtry, max = width)
-  study <- classifier_study(features, settings)
+  strata <- classifier_strata(twins, data, covariates, sexes, blocks)
+  study <- c(classifier_study(features, settings), strata["stratum"])
+  settings$covariates <- covariates_as_text(covariates)
   twins$census$notes <- c(twins$census$notes, features$notes)
   fit <- list(
     census = twins$census, settings = settings, traits = colnames(study$x),
-    pairs = c(MZ = sum(study$is_mz), DZ = sum(!study$is_mz))
+    pairs = c(MZ = sum(study$is_mz), DZ = sum(!study$is_mz)),
+    strata = strata[c("within", "confounded")]
   )
   results <- list(permuted = permute_classifiers(study, cores), tuning = tune_forest(study, cores))
   new_result(c(fit, resample_classifiers(study, cores), results), "twin_classify")
+}
+
+classifier_strata <- function(twins, data, covariates, sexes, blocks) {
+  is_mz <- twins$is_mz[!duplicated(twins$set)]
+  if (isFALSE(check_quoted(blocks))) {
+    return(list(stratum = rep(1L, length(is_mz)), within = character(), confounded = FALSE))
+  }
+  columns <- strata_columns(data, twins$rows, covariates, sexes, blocks)
+  zygosity_strata(columns, twins$set, is_mz)
 }
 
 check_penalties <- function(alpha) {

@@ -30,9 +30,30 @@ describe_protocol <- function(fit) {
       count_of(settings$iterations, "split"), count_of(settings$permutations, "permutation")
     ),
     if (settings$protocol == "holdout") {
-      "Protocol \"holdout\": whole families are held out, and accuracy is balanced. Chance is 0.5."
+      "Protocol \"holdout\": whole families are held out, and accuracy is balanced."
     },
-    leak_note(settings$protocol)
+    leak_note(settings$protocol), describe_chance(fit)
+  )
+}
+
+describe_chance <- function(fit) {
+  confounded <- isTRUE(fit$strata$confounded)
+  permuted <- if (!is.null(fit$permuted)) colMeans(fit$permuted[-1, , drop = FALSE])
+  c(
+    if (confounded) {
+      paste0(
+        "Zygosity is confounded with ", cli::ansi_collapse(fit$strata$within, last = " or "),
+        ", so accuracy can exceed 0.5 without genes. The p-value allows for that."
+      )
+    },
+    if (!is.null(permuted)) {
+      sprintf(
+        "With zygosity permuted %s, accuracy is %.2f for ridge and %.2f for the forest.",
+        strata_phrase(fit$strata) %||% "across families", permuted[1], permuted[2]
+      )
+    } else if (!confounded && fit$settings$protocol == "holdout") {
+      "Chance is 0.5."
+    }
   )
 }
 

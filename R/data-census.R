@@ -1,9 +1,9 @@
 # Who was analysed, and which rows were left out.
 
 # A row counts once, under the first reason that applies.
-count_left_out <- function(reasons) {
-  gone <- vapply(Reduce(`|`, reasons, accumulate = TRUE), sum, 0L)
-  rows <- diff(c(0L, gone))
+count_left_out <- function(reasons, copies = NULL) {
+  count <- if (is.null(copies)) sum else function(gone) sum(copies[gone])
+  rows <- diff(c(0L, unlist(lapply(Reduce(`|`, reasons, accumulate = TRUE), count))))
   data.frame(reason = names(reasons)[rows > 0], rows = rows[rows > 0])
 }
 
@@ -15,17 +15,21 @@ abort_no_rows <- function(left_out) {
   abort_heritwin("No row is left to analyse. Rows were left out for: {format_left_out(left_out)}.")
 }
 
-take_census <- function(people, rows, left_out) {
+# `copies` is the number of people that each of `people` stands for, if not one.
+take_census <- function(people, rows, left_out, copies = NULL) {
   members <- count_members(people$family, people$zygosity)
-  types <- vctrs::vec_count(members, sort = "key")
+  types <- vctrs::vec_group_loc(members)
+  types <- vctrs::vec_slice(types, vctrs::vec_order(types$key))
+  per_family <- copies[!duplicated(people$family)] %||% rep(1L, nrow(members))
+  count <- unlist(lapply(types$loc, function(families) sum(per_family[families])))
   families <- data.frame(
-    type = apply(types$key, 1, describe_family),
-    families = types$count,
-    people = types$count * as.integer(rowSums(types$key))
+    type = apply(types$key, 1, describe_family), families = count,
+    people = count * as.integer(rowSums(types$key))
   )
   families <- families[order(-families$families), ]
   rownames(families) <- NULL
-  new_census(rows, nrow(people), left_out, families)
+  total <- sum(families$people)
+  new_census(if (is.null(copies)) rows else total, total, left_out, families)
 }
 
 # For analyses that take no account of families.

@@ -1,10 +1,32 @@
 # Users' columns, of whatever class, as plain R vectors.
 
 check_data <- function(data, arg = rlang::caller_arg(data)) {
+  if (!missing(data) && is_covariance_table(data)) {
+    abort_heritwin(c(
+      "{.arg {arg}} is a covariance or correlation matrix, where raw data are needed.",
+      i = "{.fn twin_sem_wide} takes such matrices in {.arg mzData} and {.arg dzData}."
+    ))
+  }
   if (missing(data) || !is.data.frame(data)) abort_heritwin("{.arg {arg}} must be a data frame.")
   if (nrow(data) == 0) abort_heritwin("{.arg {arg}} has no rows.")
   check_size(nrow(data), max_rows, sprintf("rows in `%s`", arg))
   data
+}
+
+# Square and symmetric, or one triangle of that, with or without a column of names.
+is_covariance_table <- function(data) {
+  is_table <- is.data.frame(data) || is.matrix(data)
+  if (!is_table || nrow(data) < 2 || !(ncol(data) - nrow(data)) %in% 0:1) {
+    return(FALSE)
+  }
+  columns <- Filter(is_plain_numbers, as.list(as.data.frame(data)))
+  if (length(columns) != nrow(data)) {
+    return(FALSE)
+  }
+  x <- bind_columns(columns)
+  known <- ifelse(is.na(x), t(x), x)
+  isTRUE(all(diag(x) > 0, abs(known - t(known)) <= 1e-6 * abs(known)) &&
+    all((known^2 < outer(diag(x), diag(x)) & known != round(known))[lower.tri(x)]))
 }
 
 # A plain data frame of the named columns, in which every kind of blank is NA.
@@ -14,6 +36,8 @@ plain_columns <- function(data, columns) {
 }
 
 plain_column <- function(x, name) {
+  if (inherits(x, "Surv")) abort_censored(name)
+  if (!is.null(attr(x, "as_given"))) attr(x, "as_given") <- NULL
   x <- without_labels(x)
   if (inherits(x, "AsIs")) oldClass(x) <- setdiff(oldClass(x), "AsIs")
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
@@ -26,6 +50,13 @@ plain_column <- function(x, name) {
     if (!identical(tidy, levels(x))) levels(x) <- tidy
   }
   if (is.character(x)) tidy_text(x, name) else x
+}
+
+abort_censored <- function(name) {
+  abort_heritwin(c(
+    "{.code {name}} is a censored time to an event, which cannot be used here.",
+    i = "Write {.code Surv(time, status)}, on its own, on the left of {.fn twin_sem}'s formula."
+  ))
 }
 
 # haven's labelled columns keep their codes. Codes that SPSS declares missing become NA.
@@ -76,6 +107,14 @@ format_id <- function(id) if (is.double(id)) sprintf("%.16g", id) else as.charac
 
 # A trait, or any other column that must be numbers. NA stays NA.
 check_numeric <- function(x, name) {
+  if (is.ordered(x) || is.factor(x) && nlevels(x) == 2) {
+    abort_heritwin(c(
+      "Column {.field {name}} holds categories, such as {.val {levels(x)[1]}}, where numbers are
+       needed.",
+      i = "{.fn twin_sem} fits a binary or ordered trait as a liability. To take the categories as
+           scores, convert them with {.fn as.integer}."
+    ))
+  }
   if (is.character(x) || is.factor(x)) abort_text_for_numbers(x, name)
   check_magnitude(check_finite(as.double(x), name), name)
 }
@@ -123,8 +162,15 @@ refuse_rows <- function(bad, values, name, requirement) {
   }
 }
 
+# Judged from the range, which is exact: a mean or an SD has rounding error that depends on the
+# processor. Differences in the last few bits are not variation.
+varies <- function(x) {
+  x <- x[!is.na(x)]
+  length(x) > 0 && max(x) - min(x) > 1e-14 * max(abs(range(x)))
+}
+
 check_varies <- function(x, name) {
-  if (length(x) == 0 || min(x) == max(x)) {
+  if (!varies(x)) {
     abort_heritwin(
       "{.field {name}} is constant in the rows analysed, so it has no variance to share out."
     )
@@ -132,19 +178,30 @@ check_varies <- function(x, name) {
   x
 }
 
-# A measure that was read as text would otherwise be fitted as one category per value.
+# A measure that was read as text, or as a factor, would otherwise be fitted as one category per
+# value. Numbers in a factor are categories, unless a stray level is what made it a factor.
 check_covariate <- function(x, name) {
-  if (!is.character(x)) {
+  if (!is.character(x) && !is.factor(x)) {
     return(check_finite(x, name))
   }
-  values <- unique(x[!is.na(x)])
+  values <- as.character(unique(x[!is.na(x)]))
   whole <- grepl("^[-+]?[0-9]+$", values)
-  decimal <- grepl("^[-+]?[0-9]*[.,][0-9]+$", values)
-  numbers <- whole | decimal
-  if (sum(numbers) > 5 && mean(numbers) > 0.5 && !all(whole)) {
-    abort_text_for_numbers(x, name, "If its values are categories, make it a factor first.")
+  numbers <- whole | grepl("^[-+]?[0-9]*[.,][0-9]+$", values)
+  is_misread <- if (is.factor(x)) !is.ordered(x) && has_stray_level(values) else !all(whole)
+  if (sum(numbers) > 5 && mean(numbers) > 0.5 && is_misread) {
+    abort_text_for_numbers(
+      x, name, "If its values are categories, write {.code factor({name})} in the formula."
+    )
   }
   x
+}
+
+# A band such as "10+" or a site called "other" is no stray.
+has_stray_level <- function(values) {
+  text <- values[is.na(suppressWarnings(as.double(values)))]
+  stray <- "^(\\W+|\\.[a-z]|#?n[./]?a\\.?|nan|null|#.*!|missing|[-+]?[0-9]*,[0-9]+)$"
+  any(grepl(stray, text, ignore.case = TRUE)) ||
+    length(values) > 25 && any(says_missing(text))
 }
 
 # cbind() of a named list, whose names could otherwise be taken for its arguments.
@@ -152,7 +209,8 @@ bind_columns <- function(columns) `colnames<-`(do.call(cbind, unname(columns)), 
 
 # Integers 1, 2, ... in order of first appearance, equal where all the vectors given are equal.
 group_index <- function(...) {
-  columns <- vctrs::df_list(..., .name_repair = "unique_quiet")
+  columns <- vctrs::df_list(..., .name_repair = "minimal")
+  names(columns) <- seq_along(columns)
   as.vector(vctrs::vec_group_id(vctrs::new_data_frame(columns)))
 }
 

@@ -35,7 +35,7 @@ unkept_function <- function(...) {
 # plain_columns(), with one spelling for zygosity labels that differ only in letter case.
 model_columns <- function(data, columns, zyg) {
   frame <- plain_columns(data, columns)
-  labels <- frame[[zyg]]
+  labels <- frame[[zyg %||% ""]]
   if (is.character(labels) || is.factor(labels)) {
     spellings <- sort(unique(as.character(labels)), method = "radix")
     merged <- spellings[match(tolower(spellings), tolower(spellings))]
@@ -69,7 +69,11 @@ covariate_frame <- function(formula, data) {
   if (has_group_term(formula[[2]])) {
     abort_heritwin("Covariates cannot hold a random effect. For sites, use {.code factor(site)}.")
   }
-  for (name in intersect(all.vars(formula), names(data))) check_covariate(data[[name]], name)
+  uses <- variable_uses(formula)
+  for (name in intersect(names(uses), names(data))) {
+    check <- if (all(uses[names(uses) == name] == "factor")) check_finite else check_covariate
+    check(data[[name]], name)
+  }
   frame <- rethrow_as_heritwin(
     stats::model.frame(formula, data, na.action = stats::na.pass, drop.unused.levels = TRUE),
     "Cannot evaluate {.code {deparse1(formula)}} on the data."
@@ -131,53 +135,20 @@ check_design_size <- function(frame, terms) {
 #   aliased   the names of the columns dropped
 #   constant  the coefficients that give a column of ones, or NULL if there are none
 condition_design <- function(x) {
-  to_user <- diag(1, ncol(x))
-  if (ncol(x) > 1 && all(x[, 1] == 1)) {
-    dense <- which(colSums(x == 0) < nrow(x) / 2)[-1]
-    to_user[1, dense] <- -colMeans(x[, dense, drop = FALSE])
-    # A constant that differs only by rounding must centre to zero, not to noise.
-    centred <- sweep(x[, dense, drop = FALSE], 2, to_user[1, dense], `+`)
-    x[, dense] <- centred * (abs(centred) > 1e-14 * abs(x[, dense]))
-  }
-  sizes <- sqrt(colSums(x^2))
-  extreme <- colnames(x)[!is.finite(sizes) | (sizes < 1e-120 & colSums(x != 0) > 0)]
+  found <- call_engine(design_condition_cpp(x))
+  extreme <- colnames(x)[found$extreme]
   if (length(extreme) > 0) {
     abort_heritwin("{.field {extreme}} {?is/are} too large or too small to compute with. Rescale.")
   }
-  decomposition <- qr(x, tol = 1e-10)
-  kept <- decomposition$pivot[seq_len(decomposition$rank)]
-  basis <- stable_basis(
-    qr.R(decomposition)[seq_along(kept), seq_along(kept), drop = FALSE], nrow(x)
-  )
+  kept <- found$kept
+  to_user <- found$to_user[kept, kept, drop = FALSE]
   design <- list(
-    x = apply_basis(x[, kept, drop = FALSE], basis),
-    to_user = to_user[kept, kept, drop = FALSE] %*% basis,
+    x = if (length(kept) == ncol(x)) found$x else found$x[, kept, drop = FALSE],
+    to_user = `rownames<-`(to_user, colnames(x)[kept]),
     aliased = colnames(x)[setdiff(seq_len(ncol(x)), kept)]
   )
-  rownames(design$to_user) <- colnames(x)[kept]
-  ones <- rep(1, nrow(x))
-  if (length(kept) > 0 && max(abs(qr.resid(decomposition, ones))) < 1e-7) {
-    design$constant <- backsolve(basis, qr.coef(decomposition, ones)[kept])
-  }
+  if (found$has_constant) design$constant <- backsolve(to_user, found$constant[kept])
   design
-}
-
-# `r` is the triangular factor of a design. The result gives each column a mean square of 1.
-stable_basis <- function(r, rows) {
-  norms <- sqrt(colSums(r^2))
-  basis <- diag(1 / norms, ncol(r))
-  for (j in which(abs(diag(r)) < 0.02 * norms)) {
-    basis[, j] <- backsolve(r, as.double(seq_len(ncol(r)) == j))
-  }
-  basis * sqrt(rows)
-}
-
-apply_basis <- function(x, basis) {
-  mixed <- which(colSums(basis != 0) > 1)
-  orthogonalised <- x %*% basis[, mixed, drop = FALSE]
-  for (j in seq_len(ncol(x))) x[, j] <- x[, j] * basis[j, j]
-  x[, mixed] <- orthogonalised
-  unname(x)
 }
 
 aliased_note <- function(aliased) {

@@ -18,7 +18,8 @@ check_families <- function(rows) {
   abort_for_families(
     ids[size > max_family_size],
     paste("there are more than", max_family_size, "people, which is the limit"),
-    "Check that the column identifies families, and that unknown families are NA."
+    "Check that the column identifies families, and that unknown families are NA. Larger families
+     need a pedigree: see {.code ?twin_pedigrees}."
   )
   abort_for_families(
     ids[members[, "MZ"] == 1 & members[, "DZ"] == 1 & size == 2], "one twin is MZ and the other DZ",
@@ -59,6 +60,40 @@ abort_for_families <- function(ids, problem, remedy) {
   }
   ids <- format_id(unique(ids))
   abort_heritwin(c("In {cli::qty(length(ids))}famil{?y/ies} {.val {ids}}, {problem}.", i = remedy))
+}
+
+# In a pedigree file the parents have rows, and a label such as "NotTwin" makes siblings of them.
+# Nothing names the column of person ids, so any column may give them away. `roles` are the columns
+# that are something else.
+check_no_parents <- function(rows, data, roles) {
+  is_sibling <- rows$zygosity == "sibling"
+  parents <- if (any(is_sibling)) parent_columns(rows, data)
+  # The parents' own parents are unknown.
+  founders <- is_sibling & Reduce(`&`, lapply(parents, `%in%`, c(0, NA)), length(parents) > 0)
+  if (!any(founders)) {
+    return(invisible())
+  }
+  family <- group_index(rows$family_id)
+  key <- function(ids, at) paste(family[at], format_id(ids[at]))
+  named <- unlist(lapply(parents, function(ids) key(ids, !ids %in% c(0, NA))))
+  others <- as.list(data)[!names(data) %in% c(roles, names(parents))]
+  for (ids in comparable_columns(others, rows$row)) {
+    is_parent <- key(ids, founders) %in% named
+    if (mean(is_parent) < 0.25 || anyDuplicated(group_index(family, ids))) next
+    abort_for_families(
+      rows$family_id[founders][is_parent], "a row labelled as a sibling is a parent of the others",
+      "To fit parents, name {.arg person}, {.arg mother} and {.arg father}. To leave them out, set
+       their zygosity to NA."
+    )
+  }
+}
+
+# The parents' ids, from the columns given or else from columns of the usual names.
+parent_columns <- function(rows, data) {
+  given <- rows[intersect(c("mother", "father"), names(rows))]
+  usual <- "^(mother|father|mom|mum|dad|mat|pat)(_?id)?$"
+  found <- grepl(usual, names(data), ignore.case = TRUE, useBytes = TRUE)
+  if (length(given) > 0) given else comparable_columns(as.list(data)[found], rows$row)
 }
 
 # Families that hold two or more of the people given, as when a model asks for MZ pairs.

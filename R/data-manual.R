@@ -10,9 +10,13 @@
 #' | DZ | DZ, dizygotic, fraternal, NotMZ, DZF, DZMM and the like |
 #' | DZ, opposite sex | OS, DOS, DZOS, DZFM, DZMF |
 #' | Sibling | sib, sibling, brother, sister, NotTwin |
+#' | Half sibling of the others | half sibling, half-sib, half brother |
+#' | Unrelated, in the same home | adopted, adoptee, step sibling, foster child |
 #'
-#' Other labels, and codes such as 1 and 2, are an error until `MZ` or `DZ` says what they mean.
-#' With exactly two labels, naming one settles the other. haven's value labels are read too.
+#' A label may carry its code or the twins' sex, as in `"1: monozygotic"`, `"same-sex DZ"` and
+#' `"dizygotic, opposite sex"`. Other labels, and codes such as 1 and 2, are an error until `MZ` or
+#' `DZ` says what they mean. With exactly two labels, naming one settles the other, unless that is
+#' another kind of relative, such as `"cousin"` or 0.25. haven's value labels are read too.
 #'
 #' @section Families:
 #' Single twins, triplets and siblings are all used. A family's MZ members are taken as one
@@ -22,7 +26,14 @@
 #' largest family, and every other size, is in [twin_limits].
 #'
 #' Where a row is a person, more than 5 families with four or more twins, if that is also over 5% of
-#' them, are taken for repeated rows and refused.
+#' them, are taken for repeated rows and refused. So are triplets or siblings who agree in a whole
+#' row, or in a finely measured column, far more often than the sample's pairs do: a merge has
+#' doubled them. A doubled single twin cannot be told from a concordant pair. Parents' rows that are
+#' labelled as siblings are refused where columns of person and parent ids show them.
+#' [twin_pedigrees] says how to fit parents and any other relatives.
+#'
+#' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, swapped or not,
+#' where chance cannot explain it. With a binary or coarse trait, that may take a family id.
 #'
 #' Ids may be text, factors, numbers or `integer64`. Text stays text, so `"007"` is not `"7"`.
 #' Numbers of 2^53 and more have lost digits, and are an error.
@@ -32,6 +43,40 @@
 #' stays. Blank text counts as missing. Collinear covariates are dropped and named, as by `lm()`.
 #' Infinite values, a constant trait and numbers that arrived as text are errors. Every error has
 #' the class `heritwin_error`, and every warning the class `heritwin_warning`.
+#'
+#' A covariate whose every value has a value label, as haven reads them, is a factor. Wrap it in
+#' `as.numeric()` for one slope. Only [twin_sem_wide()] takes covariance matrices.
+#'
+#' @section Codes for missing values:
+#' A few values of -99 can remove all of a trait's heritability, so every analysis looks for such
+#' codes in its traits and covariates. Codes become NA, and the summary counts them by column.
+#'
+#' | `na_codes` | Meaning |
+#' |---|---|
+#' | `NULL`, the default | Labelled codes are missing, and a bare code is an error |
+#' | `c(-99, 999)` | These are missing too, in every trait and covariate |
+#' | `FALSE` | Every value is data, except those that an SPSS file declares missing |
+#' | `list(iq = -1, income = FALSE)` | The same, by column. One unnamed element covers the others |
+#'
+#' A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777 or 99.9, that lies beyond all
+#' the others by more than the length of their tail. A lone value must lie further out than one that
+#' recurs, or than a negative value among positive ones. Beside a scale without gaps, such as 1 to 5
+#' or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is searched where the formula
+#' converts it, as with `as.numeric()`. A skewed trait's tail, a floor and the ends of a scale are
+#' data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
+#' name those in `na_codes`. Zeros in images have a rule of their own, in [twin_scan_images].
+#'
+#' In a pedigree, [twin_sem()] and [genetic_cor()] refuse a trait of only 1, 2, and 0 or -9, which
+#' is how PLINK writes controls, cases and the unknown. Name its codes, or give it `FALSE`.
+#'
+#' A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
+#' half as frequent as 1. That could be a binary trait with a code, so it is an error until
+#' `na_codes` or a label settles it.
+#'
+#' A code is labelled if it has any value label. A value whose label says only that it is missing,
+#' such as "refused" or "don't know", is missing too, unless it is a point inside the scale. "Never
+#' refused" and "declined a lot" are answers. Labelled negative codes are also missing where no
+#' other value has a label, or where the others are no and yes.
 #'
 #' @section Arguments that name columns:
 #' `id`, `zyg`, `person`, `mother`, `father`, `household` and `sex` each name one column, in quotes,

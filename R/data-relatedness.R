@@ -1,25 +1,80 @@
 # Who is related to whom, and how closely.
 
 # Sorts the families of twin_sample()'s `people` into patterns that have the same relationships in
-# the same order. Returns each family's `pattern` and, per pattern, the matrices `a`, `d` and `c` of
-# additive, dominance and shared-environment correlations.
+# the same order. Returns each family's `pattern` and, per pattern,
+#   kernels    how much each two members share of A, C, D, T (the twin environment) and E
+#   relations  what they are to each other: "self", "MZ", "DZ", "sibling", "half sibling", ...
 family_relatedness <- function(people) {
-  ties <- family_ties(people)
-  position <- sequence(tabulate(people$family))
-  tie_code <- group_index(ties)
-  pattern <- integer(max(people$family))
-  for (members in split(seq_along(position), position)) {
-    family <- people$family[members]
-    pattern[family] <- max(pattern) + group_index(pattern[family], tie_code[members])
+  if (!is.null(people[["kin"]])) {
+    return(kin_relatedness(people))
   }
-  pattern <- group_index(pattern)
+  if (any(c("mother", "father", "household", "unshared") %in% names(people))) {
+    return(relatedness_of_ties(people))
+  }
+  # The labels then say it all, so one family can stand for all that have the same.
+  alike <- family_sequences(as.integer(people$zygosity), people$family)
+  examples <- vctrs::vec_slice(people, !duplicated(alike)[people$family])
+  examples$family <- group_index(examples$family)
+  related <- relatedness_of_ties(examples)
+  related$pattern <- related$pattern[alike]
+  related
+}
+
+# Numbers the families by the sequence of their members' `codes`.
+family_sequences <- function(codes, family) {
+  size <- tabulate(family)
+  before <- cumsum(size) - size
+  pattern <- integer(length(size))
+  for (place in seq_len(max(size))) {
+    own <- which(size >= place)
+    pattern[own] <- max(pattern) + group_index(pattern[own], codes[before[own] + place])
+  }
+  group_index(pattern)
+}
+
+relatedness_of_ties <- function(people) {
+  ties <- family_ties(people)
+  pattern <- family_sequences(group_index(ties), people$family)
   in_example <- people$family %in% which(!duplicated(pattern))
-  examples <- split(ties[in_example, ], people$family[in_example])
-  list(pattern = pattern, matrices = unname(lapply(examples, relatedness_matrices)))
+  examples <- vctrs::vec_split(vctrs::vec_slice(ties, in_example), people$family[in_example])$val
+  list(
+    pattern = pattern, kernels = lapply(examples, kernels_of_ties),
+    relations = lapply(examples, relations_of_ties)
+  )
+}
+
+# What every engine takes. `family` is by person and `kernels` by pattern. The rest are by family.
+engine_families <- function(family, pattern, kernels, weight = rep(1, length(pattern)),
+                            cluster = seq_along(pattern)) {
+  list(
+    first_row = which(!duplicated(family)), pattern = pattern, weight = weight, cluster = cluster,
+    kernels = unname(kernels)
+  )
+}
+
+# The pairs of each relation, named by it.
+count_relations <- function(related, weight = rep(1, length(related$pattern)),
+                            kinds = c("MZ", "DZ", "sibling")) {
+  if (!is.null(related[["pairs"]])) {
+    weight <- weight[related$family[related$pairs$first]]
+    return(vapply(kinds, function(kind) sum(weight[related$pairs$relation == kind]), 0))
+  }
+  count <- function(x) tabulate(match(x, kinds), length(kinds)) / 2
+  pairs <- vapply(related$relations, count, numeric(length(kinds)))
+  stats::setNames(drop(pairs %*% group_sums(weight, related$pattern)), kinds)
+}
+
+# Fewer pairs than this cannot support a covariance of their own.
+min_free_pairs <- 20L
+
+# Whether a twin environment can be told from genes and from the family's environment.
+has_enough_siblings <- function(related, ...) {
+  pairs <- count_relations(related, ...)
+  pairs[["sibling"]] >= min_free_pairs && min(pairs[c("MZ", "DZ")]) >= 2
 }
 
 # Per person, the position in the family of the first member with the same mother, and likewise for
-# father, household and genotype.
+# father, household, genotype and birth.
 family_ties <- function(people) {
   start <- match(people$family, people$family)
   first_with <- function(key) {
@@ -27,14 +82,30 @@ family_ties <- function(people) {
     match(group, group) - start + 1L
   }
   ties <- lapply(c(mother = "mother", father = "father", household = "household"), function(role) {
-    first_with(complete_ids(people[[role]], people))
+    if (is.null(people[[role]]) && !any(people[["unshared"]] > 0, na.rm = TRUE)) {
+      return(rep(1L, length(start)))
+    }
+    # The labels "half sibling" and "adopted" stand in for parents' ids that are not given.
+    is_own <- (people[["unshared"]] %||% 0) >= c(mother = 2, father = 1, household = Inf)[[role]] &
+      is.na(people[[role]] %||% NA)
+    first_with(group_index(complete_ids(people[[role]], people), is_own * seq_along(start)))
   })
   is_mz <- people$zygosity == "MZ"
   ties$genotype <- first_with(
     ifelse(is_mz, -group_index(ties$mother, ties$father), seq_along(is_mz))
   )
   check_mz_parents(people, is_mz, ties$genotype)
+  ties$birth <- first_with(group_index(ties$mother, birth_of(people)))
   vctrs::new_data_frame(ties)
+}
+
+# A family's twins are one birth, unless they make both an MZ and a DZ pair.
+birth_of <- function(people) {
+  members <- count_members(people$family, people$zygosity)
+  two_pairs <- (members[, "MZ"] > 1 & members[, "DZ"] > 1)[people$family]
+  birth <- -as.integer(people$zygosity) * two_pairs
+  siblings <- which(people$zygosity == "sibling")
+  replace(birth, siblings, siblings)
 }
 
 # An unknown parent or household is the co-twin's, or else the first one known in the family, so
@@ -72,13 +143,21 @@ half_sibling_note <- function(people) {
   )
 }
 
-relatedness_matrices <- function(ties) {
+kernels_of_ties <- function(ties) {
   same <- lapply(ties, function(tie) outer(tie, tie, `==`) + 0)
   list(
-    a = pmax(same$genotype, (same$mother + same$father) / 4),
-    d = pmax(same$genotype, same$mother * same$father / 4),
-    c = same$household
+    A = pmax(same$genotype, (same$mother + same$father) / 4), C = same$household,
+    D = pmax(same$genotype, same$mother * same$father / 4), T = same$birth, E = diag(nrow(ties))
   )
+}
+
+relations_of_ties <- function(ties) {
+  same <- function(tie) outer(ties[[tie]], ties[[tie]], `==`)
+  full <- same("mother") & same("father")
+  closeness <- 2 + same("mother") + same("father") + (full & same("birth")) + same("genotype") +
+    diag(nrow(ties))
+  kinds <- c("unrelated", "adoptive or step", "half sibling", "sibling", "DZ", "MZ", "self")
+  matrix(kinds[closeness - (closeness == 2 & !same("household"))], nrow(ties))
 }
 
 # For drawing relatives. The covariance may be singular, as that of MZ twins' genes is.

@@ -6,45 +6,80 @@
 # `person`, each row is a person. `leave_out` is a list of logical vectors, named by the reason that
 # the summary gives. `content` is a data frame of the values analysed: rows, people and families are
 # ordered by it, so that seeded results depend on neither row order nor the spelling of ids.
+# `copies` is the number of rows that each row stands for in the census, if not one.
+# With `one_row`, a person may have only one row. `shares_ids` says that a parent's id is a person's
+# wherever the two are equal, even across families.
 #
 # Returns
 #   rows     the rows used, sorted by family and person
 #   person   for each of those rows, its row in `people`
 #   people   family (1, 2, ...), zygosity, opposite_sex, family_id and, where they were named,
-#            person_id, mother, father and household
+#            person_id, mother, father, household and kin (see kin_rows())
 #   census   the counts that summary() opens with
 twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, mother = NULL,
-                        father = NULL, household = NULL, leave_out = list(), content = NULL) {
+                        father = NULL, household = NULL, leave_out = list(), content = NULL,
+                        copies = NULL, relatedness = NULL, one_row = is.null(person),
+                        shares_ids = FALSE) {
   check_data(data)
-  check_column(zyg, data)
-  check_column(id, data)
-  rows <- vctrs::new_data_frame(c(
-    list(row = seq_len(nrow(data)), family_id = id_column(data, id)),
-    read_zygosity(data, zyg, MZ, DZ),
-    optional_ids(data, person = person, mother = mother, father = father, household = household)
-  ))
-  unplaced <- list(
-    "no family id" = is.na(rows$family_id),
-    "no zygosity" = is.na(rows$zygosity),
-    "no person id" = is.na(rows[["person"]] %||% rows$row)
+  columns <- list(
+    id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), MZ = MZ, DZ = DZ,
+    person = person, mother = mother, father = father, household = household,
+    relatedness = check_quoted(relatedness), one_row = one_row, shares_ids = shares_ids
   )
+  rows <- kin_rows(data, columns) %||% sibship_rows(data, columns)
+  note <- attr(rows, "note")
+  unplaced <- unplaced_rows(rows)
+  blank <- if (is.null(rows[["kin"]])) Reduce(`&`, unplaced[1:2]) else Reduce(`|`, unplaced)
+  reasons <- c(list("empty row" = empty_rows(data, blank)), unplaced, leave_out)
+  rows <- vctrs::vec_slice(rows, !Reduce(`|`, reasons))
+  left_out <- count_left_out(reasons, copies)
+  if (nrow(rows) == 0) abort_no_rows(left_out)
+  sample <- arrange_sample(rows, content)
+  people <- sample$people
+  census <- if (is.null(people[["kin"]])) take_census else kin_census
+  sample$census <- census(people, nrow(rows), left_out, copies[sample$rows])
+  sample$census$notes <- c(note, codes_note(data), if (!is.null(people[["kin"]])) {
+    kin_note(people, copies[sample$rows])
+  } else if (!is.null(c(mother, father))) {
+    half_sibling_note(people)
+  })
+  sample
+}
+
+unplaced_rows <- function(rows) {
+  lacking <- list(
+    "no family id" = rows$family_id, "no zygosity" = rows$zygosity,
+    "no person id" = rows[["person"]] %||% rows$row, "no relatedness" = rows[["kin"]] %||% rows$row
+  )
+  lapply(lacking, is.na)[if (is.null(rows[["kin"]])) 1:3 else c(3, 1, 4, 2)]
+}
+
+# The rows of families that are twins and their siblings.
+sibship_rows <- function(data, columns) {
+  for (role in c("id", "zyg")) if (is.null(columns[[role]])) abort_role_missing(role)
+  rows <- vctrs::new_data_frame(c(
+    list(row = seq_len(nrow(data)), family_id = id_column(data, columns$id)),
+    read_zygosity(data, columns$zyg, columns$MZ, columns$DZ),
+    rlang::exec(optional_ids, data, !!!columns[c("person", "mother", "father", "household")])
+  ))
+  if (columns$one_row && !is.null(columns$person)) {
+    check_distinct_people(rows$person, group_index(rows$family_id, rows$person), rows$family_id)
+    rows$person <- NULL
+  }
   # Contradictions are sought before rows go for a missing value, which could hide or fake one.
-  placed <- !Reduce(`|`, unplaced)
+  placed <- !Reduce(`|`, unplaced_rows(rows))
   check_families(vctrs::vec_slice(rows, placed))
+  if (columns$one_row) check_no_repeated_people(vctrs::vec_slice(rows, placed), data)
+  roles <- unlist(columns[c("id", "mother", "father")])
+  check_no_parents(vctrs::vec_slice(rows, placed), data, roles)
   for (role in intersect(c("mother", "father", "household"), names(rows))) {
     rows[[role]][placed] <- known_per_person(vctrs::vec_slice(rows, placed), role)
   }
+  rows
+}
 
-  reasons <- c(
-    list("empty row" = empty_rows(data, Reduce(`&`, unplaced[1:2]))), unplaced, leave_out
-  )
-  rows <- vctrs::vec_slice(rows, !Reduce(`|`, reasons))
-  left_out <- count_left_out(reasons)
-  if (nrow(rows) == 0) abort_no_rows(left_out)
-  sample <- arrange_sample(rows, content)
-  sample$census <- take_census(sample$people, nrow(rows), left_out)
-  if (!is.null(c(mother, father))) sample$census$notes <- half_sibling_note(sample$people)
-  sample
+abort_role_missing <- function(role) {
+  abort_heritwin("{.arg {role}} is missing: give the name of that column.")
 }
 
 # A parent or household may be given on only some of a person's rows. As in pedigree files, a parent
@@ -84,7 +119,7 @@ arrange_sample <- function(rows, content) {
   person <- person_index(rows, family)
   rank <- content_rank(rows, content)
   family_rank <- rank_groups(rank, family)
-  person_rank <- rank_groups(rank, person)
+  person_rank <- if (is.null(rows[["person"]])) rank else rank_groups(rank, person)
   sorted <- order(
     family_rank[family], family, rows$zygosity, person_rank[person], person, rank,
     method = "radix"

@@ -2,19 +2,34 @@
 
 zygosity_levels <- c("MZ", "DZ", "sibling")
 
-# Matched against labels in lower case, without spaces or punctuation.
-zygosity_patterns <- c(
-  MZ = "^(mz|mono[sz]ygo(tic|te|us)|identical)(twins?)?(f|m|ff|mm|(fe)?males?|ss)?$",
-  opposite_sex = "^((dz)?(os|oppositesex)|dos|dzo|osdz|dz(fm|mf))$",
-  DZ = paste0(
-    "^(dz|ssdz|notmz|di[sz]ygo(tic|te|us)|fraternal|nonidentical)",
-    "(twins?)?(f|m|ff|mm|(fe)?males?|ss|samesex)?$"
-  ),
-  sibling = "^((full)?sib(ling)?s?|not?n?twins?|brother|sister)$"
-)
+# Matched against bare_labels().
+zygosity_patterns <- local({
+  mz <- "(mz|mono[sz]ygo(tic|te|us)|identical)"
+  dz <- "(dz|notmz|di[sz]ygo(tic|te|us)|fraternal|no[nt]identical)"
+  same <- "(ss|(same|like)(sex(ed)?|gender))?"
+  sex <- "(f{1,2}|m{1,2}|(male)+s?|(female)+s?|(wo)?men|boys?|girls?)?"
+  opposite <- "(os|fm|mf|malefemale|femalemale|(opp|opposite|different|unlike|mixed)(sex|gender))"
+  alike <- function(kind) paste0("^", same, sex, kind, "+", same, sex, same, "$")
+  c(
+    MZ = alike(mz), DZ = alike(dz),
+    opposite_sex = paste0("^(dos|dzo|os|", dz, "+", opposite, "|", opposite, dz, "+|oppositesex)$"),
+    sibling = "^(nontwin)?((full)?sib(ling)?s?|brother|sister|nontwin)$",
+    half = "^((p|m)aternal)?half(sib(ling)?s?|brothers?|sisters?)$",
+    adopted = "^(adopt(ed|ees?|ive)|step|foster)(sib(ling)?s?|child|brothers?|sisters?)?$"
+  )
+})
+
+# In lower case, without punctuation, a code before or after the words, or the word "twins".
+bare_labels <- function(labels) {
+  words <- gsub("^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels))
+  bare <- gsub("[[:space:]_.,:;/()-]", "", words)
+  twins <- "twin(s(?!i|ame))?"
+  bare <- sub(paste0("^not?[an]?", twins), "nontwin", bare, perl = TRUE)
+  gsub(paste0("(?<!^non)", twins, "|pairs?"), "", bare, perl = TRUE)
+}
 
 recognise_zygosity <- function(labels) {
-  bare <- gsub("[[:space:]_./()-]", "", tolower(labels))
+  bare <- bare_labels(labels)
   kind <- rep(NA_character_, length(labels))
   for (name in names(zygosity_patterns)) kind[grepl(zygosity_patterns[[name]], bare)] <- name
   kind
@@ -26,15 +41,21 @@ read_zygosity <- function(data, zyg, MZ = NULL, DZ = NULL) {
   distinct <- unique(values[!is.na(values)])
   labels <- as.character(distinct)
   captions <- value_captions(data[[zyg]], distinct)
+  # As a covariate, a labelled column has become a factor, which `MZ` may still name by code.
+  codes <- attr(data[[zyg]], "codes")
+  if (!is.null(codes)) labels <- as.character(codes[match(labels, make.unique(names(codes)))])
   recognised <- recognise_zygosity(captions)
-  kind <- sub("opposite_sex", "DZ", recognised)
+  kind <- sub("half|adopted", "sibling", sub("opposite_sex", "DZ", recognised))
   kind <- apply_named_labels(kind, labels, captions, list(MZ = MZ, DZ = DZ))
   label_of_row <- match(values, distinct)
-  if (anyNA(kind)) abort_unknown_labels(labels, is.na(kind), label_of_row, zyg)
-  list(
+  if (anyNA(kind)) abort_unknown_labels(labels, captions, is.na(kind), label_of_row, zyg)
+  unshared <- match(recognised, c("half", "adopted"), 0) * (kind == "sibling")
+  read <- list(
     zygosity = factor(kind, zygosity_levels)[label_of_row],
     opposite_sex = (recognised %in% "opposite_sex" & kind == "DZ")[label_of_row]
   )
+  # The number of parents whom a person does not share with the others.
+  c(read, if (any(unshared > 0)) list(unshared = unshared[label_of_row]))
 }
 
 # The value labels of a haven column, or else the values themselves.
@@ -59,14 +80,37 @@ apply_named_labels <- function(kind, labels, captions, named) {
   for (i in seq_along(named)) kind[matches[[i]]] <- names(named)[i]
 
   one_of_two <- length(named) == 1 && any(matches[[1]]) && length(unique(tolower(labels))) == 2
-  if (one_of_two) kind[is.na(kind)] <- setdiff(c("MZ", "DZ"), names(named))
+  open <- is.na(kind) & !names_other_relative(captions)
+  if (one_of_two) kind[open] <- setdiff(c("MZ", "DZ"), names(named))
   kind
 }
 
-abort_unknown_labels <- function(labels, unknown, label_of_row, zyg) {
+# A word for another kind of relative, or a coefficient of relatedness that no twin has.
+names_other_relative <- function(captions) {
+  number <- suppressWarnings(as.double(captions))
+  grepl(other_relative_words, captions, ignore.case = TRUE) |
+    (number > 0 & number < 1 & number != 0.5) %in% TRUE
+}
+
+other_relative_words <- paste0(
+  "half|step|adopt|foster|cousin|unrelated|parent|mother|father|spouse|founder|child|offspring|",
+  "^\\W*(hs|mum|mom|dad)\\W*$"
+)
+
+abort_unknown_labels <- function(labels, captions, unknown, label_of_row, zyg) {
   rows <- tabulate(label_of_row, length(labels))
-  listed <- paste0(encodeString(labels, quote = '"'), " (", count_of(rows, "row"), ")")
+  shown <- ifelse(labels == captions, labels, paste(labels, "=", captions))
+  listed <- paste0(encodeString(shown, quote = '"'), " (", count_of(rows, "row"), ")")
   listed <- sort(listed[unknown]) # nolint: object_usage_linter.
+  if (any(names_other_relative(captions[unknown]))) {
+    abort_heritwin(c(
+      "Column {.field {zyg}} has labels for relatives who are neither twins nor siblings, or
+       coefficients of relatedness: {listed}.",
+      i = "Give a pedigree in {.arg person}, {.arg mother} and {.arg father}, or name the
+           coefficients in {.arg relatedness}. See {.code ?twin_pedigrees}.",
+      i = "Or set those labels to NA, and the rows are left out."
+    ))
+  }
   abort_heritwin(c(
     "Column {.field {zyg}} has {sum(unknown)} zygosity label{?s} of unknown meaning: {listed}.",
     i = "Say what they mean with {.arg MZ} and {.arg DZ}, as in {.code MZ = 1:2, DZ = 3:5}.",

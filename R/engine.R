@@ -18,10 +18,15 @@ call_engine <- function(code) {
   tryCatch(code, "C++Error" = function(error) abort_heritwin("{conditionMessage(error)}"))
 }
 
-# The children of parallel::mclapply() already fill the cores, so each runs serially.
+# RcppParallel's pool does not survive a fork, whoever started it, and one thread never touches it.
+# It applies its own cap only to jobs that name no number of threads.
 usable_cores <- function(cores) {
   cores <- check_count(cores, max = max_cores)
-  if (Sys.getpid() == the$loading_process) cores else 1L
+  if (cores == 1 || Sys.getpid() != the$loading_process || parallelly::isForkedChild()) {
+    return(1L)
+  }
+  cap <- strtoi(Sys.getenv("RCPP_PARALLEL_NUM_THREADS"), 10L)
+  min(cores, defaultNumThreads(), cap[isTRUE(cap > 0)])
 }
 
 # Without a seed, one is taken from the caller's stream, so that set.seed() fixes the result too.

@@ -6,16 +6,22 @@
 #'
 #' For a fit from [twin_sem()] the intervals are profile-likelihood intervals. Where a trait's
 #' component is estimated at zero its correlation does not exist: the estimate is NA, the
-#' interval is the whole range, and the `status` is `"no variance"` in place of `"ok"`.
+#' interval is the whole range, and the `status` is `"no variance"` in place of `"ok"`. Without
+#' bounds a ratio can pass 1, and its status is then `"not a correlation"`.
 #'
 #' @param data A fit, or a data frame.
-#' @inheritParams heritability
+#' @param share Logical: whether to give, in the place of the correlations, each component's share
+#'   of the traits' covariance (`h2`, `c2`, `e2`). Where components pull opposite ways, shares lie
+#'   outside 0 to 1.
+#' @inheritParams heritability.twin_sem
 #' @inheritParams twin_hlm
 #' @param ... Passed to the method, which refuses what it does not know.
 #' @return A data frame of class `twin_cor` with one row per pair of traits and component: `trait1`,
 #'   `trait2`, `component`, `estimate`, `lower` and `upper`, and `group` if the fit has groups. The
-#'   components are `rG` (additive genetic), `rC` (shared environment), `rD` (dominance), `rE`
-#'   (unique environment) and `rP` (phenotypic), as far as the model has them.
+#'   components are `rG` (additive genetic), `rC` (shared environment), `rD` (dominance), `rT` (twin
+#'   environment), `rE` (unique environment) and `rP` (phenotypic), as far as the model has them.
+#'   The types `"u"`, `"flex"` and `"sat"` give `rMZ` and `rDZ` instead: the observed correlations
+#'   of one twin's trait with the co-twin's other trait.
 #' @examplesIf requireNamespace("OpenMx", quietly = TRUE)
 #' data(twinData, package = "OpenMx")
 #' people <- twin_long(twinData, c("ht", "wt"), sep = "")
@@ -37,49 +43,51 @@ genetic_cor.default <- function(data, ...) {
 
 #' @rdname genetic_cor
 #' @export
-genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores", 2), ...) {
-  check_method(data, ...)
-  traits <- colnames(data$data$y)
-  if (length(traits) < 2 || is.null(data$model$components)) {
+genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores", 2),
+                                 share = FALSE, at = NULL, ...) {
+  fit <- check_method(data, ...)
+  check_untimed(fit$data, "Genetic correlations need")
+  if (ncol(fit$data$y) < 2) {
     abort_heritwin(c(
-      "Genetic correlations need two or more traits in a model with components, such as ACE.",
-      i = "Fit one with a formula like {.code cbind(ht, wt) ~ age}."
+      "Genetic correlations need two or more traits.",
+      i = "Fit them with a formula like {.code cbind(ht, wt) ~ age}."
     ))
   }
-  form <- moment_forms(data$parts, length(traits))
-  targets <- list()
-  for (pair in utils::combn(length(traits), 2, simplify = FALSE)) {
-    for (group in levels(data$data$people$group)) {
-      labels <- list(trait1 = traits[pair[1]], trait2 = traits[pair[2]], group = group)
-      found <- trait_correlation_targets(form, data$model, group, pair[1], pair[2])
-      targets <- c(targets, lapply(found, c, labels))
-    }
+  if (check_flag(share) && is.null(fit$model$components)) {
+    abort_heritwin("{.arg share} needs a model with components, such as ACE.")
   }
-  labels <- c("trait1", "trait2", "group", "component")
-  table <- profile_targets(data, targets, labels, level, cores)
-  table$status <- correlation_status(if (data$converged) "ok" else "not converged", table$estimate)
-  new_result_table(table, "twin_cor", census = data$census)
+  built <- at_moderators(rebuild_model(fit), fit, at)
+  table <- profile_quantities(built, correlation_quantities(built, share), level, cores)
+  fitted <- if (fit$converged) "ok" else "not converged"
+  table$status <- correlation_status(fitted, table$estimate * !share)
+  settings <- list(model = model_title(fit), robust = uses_sandwich(fit), level = level)
+  new_result_table(table, "twin_cor", census = fit$census, settings = settings)
 }
 
 #' Genetic correlations among many traits
 #'
-#' Fits a bivariate AE model to every pair of traits, by maximum likelihood on whole families, as
-#' SOLAR does. Each fit is the one that [twin_sem()] gives for those two traits, so it uses everyone
+#' Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
+#' Each fit is the one that [twin_sem()] gives for those two traits, so it uses everyone
 #' who has either. The pairs are fitted apart, and their estimates need not form a positive definite
-#' matrix.
+#' matrix. In a pedigree, spouses are taken as uncorrelated.
 #'
-#' Han and Adolphs (2020) used `inverse_normal = TRUE` and
-#' `covariates = ~ sex * (age + I(age^2))`.
+#' A trait with two values, or an ordered factor, is a liability, which `inverse_normal` leaves as
+#' it is. Its pairs take far longer than those of continuous traits.
 #'
-#' @param traits Character vector: two or more numeric columns. See [twin_limits].
+#' Han and Adolphs (2020) used SOLAR's model, which is `type = "ae"` and `robust = FALSE`, with
+#' `inverse_normal = TRUE` and `covariates = ~ sex * (age + I(age^2))`. That model takes any shared
+#' environment for genes.
+#'
+#' @param traits Character vector: two or more numeric, binary or ordered columns. See
+#'   [twin_limits].
+#' @param type String: a type of [twin_sem()] that has components, or `NULL` for its default.
 #' @param covariates One-sided formula, such as `~ age + sex`, or `NULL`.
 #' @param inverse_normal Logical: whether to replace each trait, before covariates are fitted, by
 #'   the normal quantile of rank / (n + 1).
 #' @inheritParams twin_sem
 #' @inheritParams genetic_cor
 #' @param ... Must be empty.
-#' @return The table of [genetic_cor()] with the components `rG`, `rE` and `rP`, and a `status` that
-#'   is `"ok"` or says why the row is NA: `"binary"` (a trait has only two values),
+#' @return The table of [genetic_cor()], with a `status` that is `"ok"` or says why the row is NA:
 #'   `"no variance"`, `"not identified"` or `"not converged"`. `summary()` says who was analysed,
 #'   and [plot()][plot.twin_cor] draws the matrix.
 #' @examplesIf requireNamespace("OpenMx", quietly = TRUE)
@@ -88,26 +96,55 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' result <- genetic_cor(people, c("ht", "wt", "bmi"), "fam", "zygosity", covariates = ~age)
 #' summary(result)
 #' @export
-genetic_cor.data.frame <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, DZ = NULL,
+genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL,
+                                   MZ = NULL, DZ = NULL,
                                    mother = NULL, father = NULL, household = NULL,
                                    inverse_normal = FALSE, level = 0.95,
-                                   cores = getOption("mc.cores", 2), ...) {
+                                   cores = getOption("mc.cores", 2), type = NULL, robust = TRUE,
+                                   na_codes = NULL, person = NULL, relatedness = NULL, ...) {
   check_no_dots(...)
+  data <- recode_columns(data, traits, covariates, na_codes)
+  if (!is.null(type)) check_choice(type, setdiff(component_types, "e"))
+  check_flag(robust)
   check_kin_columns(check_data(data), mother, father, household)
   check_flag(inverse_normal)
-  critical <- critical_deviance(level)
-  y <- trait_matrix(data, traits)
+  check_probability(level)
+  ordered <- ordered_traits(data, if (!missing(traits) && is_text(traits)) traits)
+  y <- trait_matrix(replace_columns(data, lapply(ordered, as.integer)), traits)
   if (!ncol(y) %in% 2:max_pair_traits) {
     abort_heritwin("{.arg traits} must name 2 to {format_count(max_pair_traits)} columns.")
   }
-  sample <- covariate_sample(
-    data, covariates,
-    leave_out = unusable_rows(y), id = id, zyg = zyg, MZ = MZ, DZ = DZ,
-    mother = mother, father = father, household = household
+  kin <- list(
+    id = check_quoted(id), zyg = check_quoted(zyg), MZ = MZ, DZ = DZ, mother = mother,
+    father = father, household = household, person = check_quoted(person),
+    relatedness = check_quoted(relatedness)
   )
+  sample <- rlang::exec(
+    covariate_sample, data, covariates, unusable_rows(y), !!!kin, one_row = TRUE, shares_ids = TRUE
+  )
+  check_case_control_codes(data, traits, sample, na_codes)
   y <- y[sample$rows, , drop = FALSE]
   for (name in traits) check_varies(y[!is.na(y[, name]), name], name)
-  if (inverse_normal) y[] <- apply(y, 2, normal_scores)
-  table <- fit_trait_pairs(sample, y, critical, cores)
-  new_result_table(table, "twin_cor", census = sample$census)
+  is_liability <- traits %in% names(ordered) | apply(y, 2, is_two_valued)
+  if (inverse_normal) {
+    y[, !is_liability] <- apply(y[, !is_liability, drop = FALSE], 2, normal_scores)
+    data <- with_trait_values(data, y[, !is_liability, drop = FALSE], sample$rows)
+  }
+  paired <- pair_data(sample, y)
+  types <- type %||% default_types(paired, sem_model("ace"))
+  type <- tolower(types[1])
+  sample$census$notes <- c(
+    sample$census$notes, attr(types, "note"),
+    if_given("Fitted as liabilities, with thresholds: %s.", traits[is_liability]),
+    if (count_relations(paired$related, kinds = "spouses") >= min_free_pairs) {
+      random_mating_note("a model of one trait")
+    }
+  )
+  fit_pair <- pair_fitter(data, covariates, c(kin, list(type = type, robust = robust)))
+  model <- sem_model(type, robust = robust)
+  table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
+  new_result_table(table, "twin_cor", census = sample$census, settings = list(
+    type = type, covariates = if (!is.null(covariates)) deparse1(covariates),
+    inverse_normal = inverse_normal, robust = robust, level = level
+  ))
 }

@@ -30,7 +30,7 @@ heritability.default <- function(x, level = 0.95, ...) {
   abort_heritwin("{.arg x} must be a model fitted by heritwin, not {.cls {class(x)}}.")
 }
 
-share_names <- c(A = "h2", C = "c2", D = "d2", E = "e2")
+share_names <- c(A = "h2", C = "c2", D = "d2", T = "t2", F = "f2", E = "e2")
 
 # The components to show, which by default are the shares.
 chosen_components <- function(components, available) {

@@ -1,3 +1,9 @@
+#' @section Threads:
+#' Functions with the argument `cores` run on RcppParallel's threads, and their number never changes
+#' a result. It is capped by the processor's cores, by [RcppParallel::setThreadOptions()] and by the
+#' environment variable `RCPP_PARALLEL_NUM_THREADS`. A forked process, such as a child of
+#' `parallel::mclapply()`, uses one thread.
+#'
 #' @seealso [twin_data] for what goes in, and [twin_result] for what comes back.
 #' @examples
 #' people <- twin_simulate(mz = 200, dz = 200, seed = 1) # synthetic
@@ -5,6 +11,7 @@
 #' @keywords internal
 #' @useDynLib heritwin, .registration = TRUE
 #' @importFrom Rcpp evalCpp
+#' @importFrom RcppParallel defaultNumThreads
 #' @importFrom rlang %||% .data :=
 "_PACKAGE"
 

@@ -7,6 +7,10 @@
 #' * `loo()` estimates how well the model would predict a family that it has not seen. Pass several
 #'   results to [loo::loo_compare()].
 #'
+#' `pp_check()` censors the replicates as the data were. Of a very large study it shows evenly
+#' spaced families, and says how many. `log_lik()` and `loo()` take all responses together, and any
+#' crossed effects as known, as they nearly are to a new family that sees the same items.
+#'
 #' The integral is exact for the gaussian and log-normal families without a window. For the others
 #' it is estimated by importance sampling from each family's Laplace approximation.
 #'
@@ -16,6 +20,7 @@
 #' @param group String: the name of one of the model's columns, for the grouped plots.
 #' @param ndraws Whole number: the draws to use, spread over the chains. `NULL` uses all, or for
 #'   `pp_check()` a number that suits the plot.
+#' @param resp String: which of several responses. `NULL` is the first.
 #' @param samples Whole number: the importance samples per family and draw.
 #' @inheritParams twin_hlm
 #' @param ... For `pp_check()`, arguments of the bayesplot function. Otherwise empty.
@@ -33,9 +38,11 @@ NULL
 
 #' @rdname twin_hlm_checks
 #' @export
-pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, seed = NULL, ...) {
-  model <- check_format(object)$model
-  is_count <- hlm_families[[model$family]]$support == "count"
+pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, seed = NULL,
+                              resp = NULL, ...) {
+  object <- check_format(object)
+  r <- chosen_response(object, resp)
+  is_count <- family_of(object$model$responses[[r]])$support %in% c("count", "ordered")
   choices <- grep("^ppc_loo|_data$|_km_", bayesplot::available_ppc(), value = TRUE, invert = TRUE)
   type <- check_choice(
     type %||% if (is_count) "bars" else "dens_overlay", sub("ppc_", "", choices), "type"
@@ -52,58 +59,88 @@ pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, 
   }
   shows_each_draw <- grepl("overlay|hist|dens|freqpoly|boxplot|scatter$|error_binned", type)
   ndraws <- ndraws %||% min(if (shows_each_draw) 10 else 200, draw_count(object))
+  most_rows <- if (shows_each_draw) 1e6 else 1e7
+  rows <- fitted_rows(object$model, r, NULL, most_rows / length(chosen_draws(object, ndraws)))
   arguments <- list(
-    y = model$response$y[order(model$rows)],
-    yrep = posterior_predict(object, ndraws = ndraws, seed = seed)
+    y = rows$values$y,
+    yrep = censor_like(
+      abs_if_signed(replicate_rows(object, r, rows, ndraws, seed, 1), rows), rows$values
+    )
   )
-  if (!is.null(group)) arguments$group <- fitted_column(object, group, "group")
+  if (!is.null(group)) arguments$group <- fitted_column(object, group, "group")[rows$names]
   arguments <- c(arguments, list(...))
   if (is_string(arguments[["x"]])) {
-    arguments$x <- fitted_column(object, arguments[["x"]], "x")
+    arguments$x <- fitted_column(object, arguments[["x"]], "x")[rows$names]
   }
-  rethrow_as_heritwin(rlang::inject(plot(!!!arguments)), "Cannot draw {.val {type}}.")
+  drawn <- rethrow_as_heritwin(rlang::inject(plot(!!!arguments)), "Cannot draw {.val {type}}.")
+  if (!is.null(rows$note)) drawn <- drawn + ggplot2::labs(caption = rows$note)
+  standalone_plot(without_raw_values(drawn))
 }
 
 fitted_column <- function(fit, name, arg) {
   if (!is_string(name) || !name %in% names(fit$data)) {
     abort_heritwin("{.arg {arg}} must name one of the model's columns: {.field {names(fit$data)}}.")
   }
-  plain_column(fit$data[[name]], name)[sort(fit$model$rows)]
+  plain_column(fit$data[[name]], name)
+}
+
+# One deadline, or one floor, applies to every trial. Limits that vary are known only where they
+# were met. An interval is shown by its lower end, as the data are.
+censor_like <- function(replicates, values) {
+  for (side in intersect(c(-1, 1), values$cens)) {
+    met <- values$cens == side
+    limit <- unique(values$y[met])
+    if (length(limit) > 1) limit <- ifelse(met, values$y, side * Inf)
+    replicates[] <- side * pmin(side * replicates, side * rep(limit, each = nrow(replicates)))
+  }
+  for (row in which(values$cens == 2)) {
+    inside <- replicates[, row] > values$y[row] & replicates[, row] < values$y2[row]
+    replicates[which(inside), row] <- values$y[row]
+  }
+  replicates
 }
 
 # Families x draws, for the parameters in `draws`, which come from engine_draws().
-family_log_lik <- function(fit, draws, samples, cores) {
-  model <- fit$model
-  family <- model$people$family
-  check_held(length(draws$ids), 3 * max(family), "Lower {.arg ndraws}.")
+family_log_lik <- function(model, draws, samples, cores) {
+  count <- length(model$families$pattern)
+  check_held(length(draws$ids), 3 * count, "Lower {.arg ndraws}.")
   pairs <- ceiling(check_count(samples, max = max_importance_samples) / 2)
   densities <- run_engine(
-    function(job) cpp_hlm_log_lik(engine_spec(model), draws, pairs, job),
+    function(job) hlm_integrate_cpp(engine_spec(model), draws, pairs, job),
     "Integrating latent effects", length(draws$ids), cores
   )
-  constants <- log_density_constants(model$response, hlm_families[[model$family]], model$units)
-  densities + group_sums(constants, family[model$cell_person[model$cell]])
+  family <- group_index(model$people$family[model$units$person])
+  constants <- lapply(model$responses, function(response) {
+    values <- response$values
+    exact <- rep_len((values$cens %||% 0) == 0, length(values$y))
+    by_trial <- family_of(response)$log_constant(values, response$scale) * exact
+    group_sums(c(by_trial, numeric(count)), c(family[response$unit[response$cell]], seq_len(count)))
+  })
+  densities + Reduce(`+`, constants)
+}
+
+# The families' numbers, named and ordered by id, so that the columns of different fits line up.
+families_by_id <- function(model) {
+  ids <- format_id(model$people$family_id[!duplicated(model$people$family)])
+  sorted <- order(nchar(ids), ids, method = "radix")
+  stats::setNames(sorted, ids[sorted])
 }
 
 #' @rdname twin_hlm_checks
 #' @export
 log_lik.twin_hlm <- function(object, ndraws = NULL, samples = 32,
                              cores = getOption("mc.cores", 2), ...) {
-  check_method(object, ...)
-  densities <- family_log_lik(
-    object, engine_draws(object, chosen_draws(object, ndraws)), samples, cores
-  )
-  # Ordered by id, so that the columns of different fits line up.
-  people <- object$model$people
-  ids <- format_id(people$family_id[!duplicated(people$family)])
-  sorted <- order(nchar(ids), ids, method = "radix")
-  `colnames<-`(t(densities[sorted, , drop = FALSE]), ids[sorted])
+  object <- check_method(object, ...)
+  draws <- engine_draws(object, chosen_draws(object, ndraws))
+  densities <- family_log_lik(object$model, draws, samples, cores)
+  sorted <- families_by_id(object$model)
+  `colnames<-`(t(densities[sorted, , drop = FALSE]), names(sorted))
 }
 
 #' @rdname twin_hlm_checks
 #' @export
 loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.cores", 2), ...) {
-  check_method(x, ...)
+  x <- check_method(x, ...)
   if (inherits(ndraws, "twin_hlm")) {
     abort_heritwin("Give {.fn loo} one fit, and compare the results with {.fn loo::loo_compare}.")
   }
@@ -113,25 +150,54 @@ loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.c
   if (length(chosen_draws(x, ndraws)) < 10 * x$settings$chains) {
     abort_heritwin("{.fn loo} needs at least 10 draws per chain, and should have hundreds.")
   }
-  densities <- log_lik(x, ndraws, samples, cores)
-  chains <- if (is.null(ndraws)) x$settings$chains else 1
-  chain <- rep(seq_len(chains), each = nrow(densities) / chains)
-  relative <- exp(sweep(densities, 2, apply(densities, 2, max)))
-  # The posterior package warns when it caps an effective sample size, which does no harm here.
-  r_eff <- suppressWarnings(loo::relative_eff(relative, chain, cores = 1))
-  result <- loo::loo(densities, r_eff = r_eff, cores = 1)
+  ids <- chosen_draws(x, ndraws)
+  if (length(ids) * length(x$model$families$pattern) > 3 * numbers_per_block) {
+    result <- loo_in_blocks(x, ids, samples, cores)
+  } else {
+    densities <- log_lik(x, ndraws, samples, cores)
+    chains <- if (is.null(ndraws)) x$settings$chains else 1
+    chain <- rep(seq_len(chains), each = nrow(densities) / chains)
+    relative <- exp(sweep(densities, 2, apply(densities, 2, max)))
+    # The posterior package warns when it caps an effective sample size, which does no harm here.
+    r_eff <- suppressWarnings(loo::relative_eff(relative, chain, cores = 1))
+    result <- loo::loo(densities, r_eff = r_eff, cores = 1)
+  }
   # loo_compare() warns when the hashes of two responses differ.
-  structure(result, yhash = rlang::hash(sort(x$model$response$y)))
+  y <- unlist(lapply(x$model$responses, function(response) response$values$y))
+  structure(result, yhash = rlang::hash(sort(y)))
+}
+
+# loo asks for one family after another, so only a block of them is held. The relative efficiency of
+# the log posterior stands for each family's, which would take a second pass.
+loo_in_blocks <- function(fit, ids, samples, cores, size = numbers_per_block) {
+  draws <- engine_draws(fit, ids)
+  sorted <- families_by_id(fit$model)
+  block <- ceiling(seq_along(sorted) / max(size %/% length(ids), 1))
+  held <- list(block = 0)
+  one_family <- function(data_i, ...) {
+    i <- data_i[1]
+    if (held$block != block[i]) {
+      families <- sort(sorted[block == block[i]])
+      densities <- family_log_lik(only_families(fit$model, families), draws, samples, cores)
+      held <<- list(block = block[i], families = families, densities = t(densities))
+    }
+    held$densities[, match(sorted[i], held$families)]
+  }
+  mixing <- suppressWarnings(posterior::ess_basic(fit$sampler[, , "lp__"])) / length(ids)
+  loo::loo(function(data_i, draws) one_family(data_i),
+    data = matrix(seq_along(sorted)), draws = 0, cores = 1,
+    r_eff = rep(min(mixing, 1, na.rm = TRUE), length(sorted))
+  )
 }
 
 #' @rdname twin_hlm_methods
 #' @export
 logLik.twin_hlm <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   draws <- engine_draws(object, seq_len(draw_count(object)))
   draws$values <- matrix(rowMeans(draws$values))
   draws$ids <- 1L
-  structure(sum(family_log_lik(object, draws, 1000, 1)),
+  structure(sum(family_log_lik(object$model, draws, 1000, 1)),
     df = length(draws$values), nobs = stats::nobs(object), class = "logLik"
   )
 }

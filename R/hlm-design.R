@@ -1,5 +1,5 @@
-# The designs of the fixed effects, the smooths, the latent effects and sigma. Each has a row per
-# cell, and a recipe that rebuilds it for new data.
+# The designs of the fixed effects, the smooths, the latent effects and the other parameters. Each
+# has a row per `kept` row of the data.
 
 # Data-dependent bases such as ns() see every row, as in lm(). Only then are the `kept` rows taken.
 linear_design <- function(formula, data, kept, constants) {
@@ -19,13 +19,11 @@ fixed_design <- function(parts, data, kept, constants) {
   smooths <- unlist(
     lapply(parts$smooths, build_smooths, data[kept, , drop = FALSE], parts$env), FALSE
   )
+  check_size(
+    ncol(linear$x) + sum(basis_widths(smooths)), max_coefficients, "coefficients in the formula"
+  )
   columns <- smooth_columns(smooths, data[kept, , drop = FALSE], parts$env)
   free <- cbind(linear$x, columns$free)
-  if (ncol(free) + ncol(columns$penalised) > max_coefficients) {
-    abort_heritwin(
-      "{.arg formula} has more than {max_coefficients} coefficients, which is the limit."
-    )
-  }
   design <- if (ncol(free) > 0) condition_design(free)
   if (is.null(design$constant)) {
     abort_heritwin(c(
@@ -52,7 +50,7 @@ rebuild_fixed_design <- function(fixed, data) {
 # Whether the fixed effects can carry the mean of every latent effect.
 spans_latent <- function(fixed, z) {
   free <- fixed$x[, seq_along(fixed$constant), drop = FALSE]
-  max(abs(z - free %*% solve(crossprod(free), crossprod(free, z), tol = 0))) < 1e-5
+  all(z == 1) || max(abs(z - free %*% solve(crossprod(free), crossprod(free, z), tol = 0))) < 1e-5
 }
 
 # The latent effects are sampled, and have their priors, in a basis that does not depend on how the
@@ -64,7 +62,7 @@ spans_latent <- function(fixed, z) {
 #   names       of the basis
 #   scale       each basis column's size in the user's units
 #   weights     a row per reported effect, of its weights on the basis
-#   conditions  for a factor, each cell's level
+#   conditions  for a factor, each row's level
 latent_design <- function(formula, data, kept, constants, trait) {
   linear <- linear_design(formula, data, kept, constants)
   x <- linear$x
@@ -144,39 +142,42 @@ slope_basis <- function(x, has_level) {
   )
 }
 
-# Where the formula gives every combination of its variables its own SD, those SDs are the
-# parameters. Otherwise they are the SD at the covariates' means and the slopes of its logarithm.
+# The fixed part of a parameter other than the mean. Where the formula gives every combination of
+# its variables its own value, those values are the `bases`. Otherwise there is one base, at the
+# covariates' means, and there are slopes on the link scale. A parameter that is not `based` is 1 at
+# those means.
 #
-# Returns each cell's `level`, the engine's SigmaDesign, the `names` of the SDs and the slopes, and
-# the slopes' `scale`.
-sigma_design <- function(formula, data, kept, constants) {
+# Returns each kept row's `level`, each level's `base` and `slopes`, the `labels` of the bases, and
+# the slopes' `names` and `scale`.
+level_design <- function(formula, data, kept, constants, name, based = TRUE) {
+  if (!based) formula <- formula_of(labels(stats::terms(formula)), TRUE, environment(formula))
   linear <- linear_design(formula, data, kept, constants)
   design <- if (ncol(linear$x) > 0) condition_design(linear$x)
   if (is.null(design$constant)) {
-    abort_heritwin("The formula for sigma needs an intercept, or a factor that stands for one.")
+    abort_heritwin("The formula for {name} needs an intercept, or a factor that stands for one.")
   }
   x <- linear$x[, rownames(design$to_user), drop = FALSE]
   if (ncol(x) == 1) {
-    return(separate_sigmas(rep(1L, nrow(x)), "sigma"))
+    return(separate_levels(rep(1L, nrow(x)), if (based) ""))
   }
   level <- vctrs::vec_rank(linear$frame, ties = "dense")
   examples <- match(seq_len(max(level)), level)
-  if (length(examples) == ncol(x)) {
+  if (based && length(examples) == ncol(x)) {
     values <- lapply(linear$frame[examples, , drop = FALSE], as.character)
-    return(separate_sigmas(level, do.call(paste, c("sigma", unname(values), sep = "_"))))
+    return(separate_levels(level, do.call(paste, c(unname(values), sep = "_"))))
   }
   basis <- slope_basis(x, has_level = TRUE)
   list(
-    level = level, sds = 1L, base = rep(1L, length(examples)),
-    slopes = unname(x[examples, ] %*% basis$to_basis[, -1]),
-    names = c("sigma", basis$names[-1]), scale = basis$scale[-1]
+    level = level, labels = if (based) "", base = rep(1L, length(examples)),
+    slopes = unname(x[examples, ] %*% basis$to_basis[, -1]), names = basis$names[-1],
+    scale = basis$scale[-1]
   )
 }
 
-# With no names, there is one level whose SD is fixed at 1.
-separate_sigmas <- function(level, names = character()) {
+# With no labels, there is one level, and the parameter is fixed at 1.
+separate_levels <- function(level, labels = NULL) {
   list(
-    level = level, sds = length(names), base = seq_len(max(level)),
-    slopes = matrix(0, max(level), 0), names = names, scale = numeric()
+    level = level, labels = labels, base = seq_len(max(level)), slopes = matrix(0, max(level), 0),
+    names = character(), scale = numeric()
   )
 }

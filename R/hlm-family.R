@@ -1,74 +1,25 @@
-# The response distributions, parameterised as in brms.
+# Reads a family however it is given, and lets calls written for brms run without it.
 
-# In the order of the engine's Density.
-engine_densities <- c(
-  "gaussian", "shifted_lognormal", "student", "exgaussian", "binomial", "poisson", "Gamma",
-  "inverse.gaussian"
+# The links of the other parameters, which are brms's defaults.
+parameter_links <- c(
+  link_sigma = "log", link_nu = "logm1", link_beta = "log", link_ndt = "log", link_shape = "log",
+  link_bs = "log", link_bias = "logit", link_disc = "log", threshold = "flexible"
 )
-
-# `scale` is where the linear predictor lives. `trial_variance` is NULL without a residual SD.
-# `draw` takes the linear predictor and a list of sigma, the `extra` parameter and `size`.
-hlm_family <- function(name, scale, support, draw, density = name, link = "identity", extra = NULL,
-                       trial_variance = NULL) {
-  mget(c("name", "scale", "support", "draw", "density", "link", "extra", "trial_variance"))
-}
-
-sigma_squared <- function(sigma, extra) sigma^2
-
-hlm_families <- list(
-  gaussian = hlm_family("gaussian", "identity", "real",
-    draw = function(eta, p) stats::rnorm(length(eta), eta, p$sigma),
-    trial_variance = sigma_squared
-  ),
-  lognormal = hlm_family("lognormal", "log", "positive",
-    draw = function(eta, p) stats::rlnorm(length(eta), eta, p$sigma),
-    density = "gaussian", trial_variance = sigma_squared
-  ),
-  shifted_lognormal = hlm_family("shifted_lognormal", "log", "positive",
-    draw = function(eta, p) p$extra + stats::rlnorm(length(eta), eta, p$sigma),
-    extra = "ndt", trial_variance = sigma_squared
-  ),
-  student = hlm_family("student", "identity", "real",
-    draw = function(eta, p) eta + p$sigma * stats::rt(length(eta), p$extra),
-    extra = "nu", trial_variance = function(sigma, extra) sigma^2 * extra / (extra - 2)
-  ),
-  exgaussian = hlm_family("exgaussian", "identity", "real",
-    draw = function(eta, p) {
-      stats::rnorm(length(eta), eta, p$sigma) + p$extra * (stats::rexp(length(eta)) - 1)
-    },
-    extra = "beta", trial_variance = function(sigma, extra) sigma^2 + extra^2
-  ),
-  bernoulli = hlm_family("bernoulli", "logit", "count",
-    draw = function(eta, p) stats::rbinom(length(eta), 1, stats::plogis(eta)),
-    density = "binomial", link = "logit"
-  ),
-  binomial = hlm_family("binomial", "logit", "count",
-    draw = function(eta, p) stats::rbinom(length(eta), p$size, stats::plogis(eta)),
-    link = "logit"
-  ),
-  poisson = hlm_family("poisson", "log", "count",
-    draw = function(eta, p) stats::rpois(length(eta), exp(eta)),
-    link = "log"
-  ),
-  Gamma = hlm_family("Gamma", "log", "positive",
-    draw = function(eta, p) stats::rgamma(length(eta), p$extra, p$extra * exp(-eta)),
-    link = "log", extra = "shape"
-  ),
-  inverse.gaussian = hlm_family("inverse.gaussian", "log", "positive",
-    draw = function(eta, p) draw_inverse_gaussian(exp(eta), p$extra),
-    link = "log", extra = "shape"
-  )
-)
-
-# Michael, Schucany and Haas's method: one of the two roots that give the same chi-square.
-draw_inverse_gaussian <- function(mean, shape) {
-  spread <- mean * stats::rnorm(length(mean))^2 / (2 * shape)
-  ratio <- 1 + spread + sqrt(spread * (spread + 2))
-  mean * ifelse(stats::runif(length(mean)) < ratio / (1 + ratio), 1 / ratio, ratio)
-}
 
 # The links that Gamma() and inverse.gaussian() carry when they are called without one.
 stats_default_links <- c(Gamma = "inverse", inverse.gaussian = "1/mu^2")
+
+# A name per response, or NA to choose by the data. One family serves every response.
+resolve_families <- function(family, count) {
+  several <- is.character(family) || is.list(family) && !inherits(family, "family")
+  families <- if (several) as.list(family) else list(family)
+  if (!length(families) %in% c(1, count)) {
+    abort_heritwin("{.arg family} must be one family, or a list with one for each response.")
+  }
+  is_open <- function(x) is.null(x) || count > 1 && identical(x, NA_character_)
+  names <- vapply(families, function(x) if (is_open(x)) NA_character_ else resolve_family(x), "")
+  if (!all(is.na(names))) unname(names)
+}
 
 # Returns the name of a family given as a string, a family object or its function.
 resolve_family <- function(family) {
@@ -76,24 +27,51 @@ resolve_family <- function(family) {
   given <- if (inherits(family, "family")) family else list(family = family)
   name <- check_choice(given$family, names(hlm_families), "family")
   link <- hlm_families[[name]]$link
-  if (!all(given$link %in% c(link, stats_default_links[name]))) {
+  # Such an object was made before the call, and does not tell whether its link was asked for.
+  if (isTRUE(given[["link"]] == stats_default_links[name]) && !isTRUE(given$written)) {
+    warn_heritwin("{name} is fitted with the log link, not with the {.val {given$link}} link that
+                   {.arg family} holds. Write {.code link = \"log\"}.")
+  } else if (!all(given[["link"]] == link)) {
     abort_heritwin("{.arg family} {name} takes only the {link} link, not {.val {given$link}}.")
+  }
+  for (other in intersect(names(given), names(parameter_links))) {
+    if (!identical(given[[other]], parameter_links[[other]])) {
+      abort_heritwin(
+        "{.arg {other}} can only be {.val {parameter_links[[other]]}}, not {.val {given[[other]]}}."
+      )
+    }
   }
   name
 }
 
 # Evaluates an argument so that a call written for brms runs without brms. Names that the caller
-# already has are left alone.
+# already has are left alone, except the two of stats whose default link is not ours.
 with_brms_names <- function(quosure) {
-  as_family <- function(name) {
-    function(link = NULL) structure(list(family = name, link = link), class = "family")
-  }
-  stand_ins <- c(list(bf = list), sapply(names(hlm_families), as_family, simplify = FALSE))
   env <- rlang::quo_get_env(quosure)
   # An argument that was evaluated on its way here, as by lapply(), has no environment left.
   if (identical(env, emptyenv())) {
     return(rlang::quo_get_expr(quosure))
   }
-  lacking <- !vapply(names(stand_ins), exists, TRUE, envir = env)
-  eval(rlang::quo_get_expr(quosure), list2env(stand_ins[lacking], parent = env))
+  stand_ins <- c(list(bf = bf_stand_in), sapply(names(hlm_families), family_stand_in))
+  replaced <- vapply(names(stand_ins), FUN.VALUE = TRUE, function(name) {
+    !exists(name, env) || name %in% names(stats_default_links) &&
+      identical(get(name, env), getExportedValue("stats", name))
+  })
+  eval(rlang::quo_get_expr(quosure), list2env(stand_ins[replaced], parent = env))
+}
+
+family_stand_in <- function(name) {
+  function(link = hlm_families[[name]]$link, ...) {
+    if (rlang::is_symbol(substitute(link), c("log", "identity", "inverse", "logit", "probit"))) {
+      link <- as.character(substitute(link))
+    }
+    family <- structure(list(family = name, link = link, written = TRUE, ...), class = "family")
+    resolve_family(family)
+    family
+  }
+}
+
+bf_stand_in <- function(formula, ..., family = NULL, center = TRUE) {
+  main <- if (check_flag(center)) formula else uncentred(formula)
+  structure(list(formula = main, pforms = list(...), family = family), class = "brmsformula")
 }

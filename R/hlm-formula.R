@@ -1,60 +1,110 @@
 # Takes a brms-style formula apart.
 
-# Returns
+# Returns the formula's `env` and its `responses`, each with
 #   response    the expression left of any `|`
-#   additions   the expressions for se, trials, lb and ub, where given
+#   additions   the expressions right of it, by argument, such as se, lb or gr
+#   ar          the `time` and the further `groups` of any ar() term
+#   predictors  one for `mu`, and one for each other parameter that has a formula
+#
+# A predictor has
 #   fixed       a one-sided formula
+#   centred     whether the intercept has its prior at the covariates' means
 #   smooths     a list of s() calls
 #   bars        a list of group terms, each with its `effects` formula and its `groups`
-#   sigma       a one-sided formula, or NULL
 parse_hlm_formula <- function(formula) {
   formulas <- formula_list(formula)
-  main <- formulas[[1]]
-  left <- main[[2]]
-  has_additions <- rlang::is_call(left, "|")
-  c(
-    list(
-      response = if (has_additions) left[[2]] else left,
-      additions = if (has_additions) parse_additions(left[[3]]) else list(),
-      sigma = parse_sigma(formulas[-1]),
-      env = environment(main)
-    ),
-    parse_predictors(main[-2])
-  )
+  by_response <- split(formulas, cumsum(starts_response(formulas)))
+  responses <- unname(lapply(by_response, parse_response))
+  traits <- vapply(responses, function(part) deparse1(part$response), "")
+  if (anyDuplicated(traits)) {
+    abort_heritwin("{.arg formula} has {.field {traits[duplicated(traits)]}} as a response twice.")
+  }
+  list(responses = responses, env = environment(formulas[[1]]))
 }
 
+# One flat list, in which a parameter's formula follows that of its response.
 formula_list <- function(formula) {
-  if (inherits(formula, "brmsformula")) {
-    settings <- attributes(formula$formula)
-    if (length(c(formula$pfix, formula$autocor, settings$autocor)) > 0 || isTRUE(settings$nl)) {
-      abort_heritwin("{.arg formula} cannot fix parameters, be non-linear or have autocorrelation.")
-    }
-    formula <- c(list(formula$formula), formula$pforms)
-  }
-  formulas <- if (is.list(formula)) formula else list(formula)
+  formulas <- flatten_formulas(formula)
   if (length(formulas) == 0 || !all(vapply(formulas, rlang::is_formula, TRUE, lhs = TRUE))) {
     abort_heritwin("{.arg formula} must be a formula such as {.code y ~ age + (1 | fam / subj)}.")
   }
   formulas
 }
 
-parse_sigma <- function(formulas) {
-  if (length(formulas) == 0) {
-    return(NULL)
+flatten_formulas <- function(formula) {
+  if (inherits(formula, "mvbrmsformula")) {
+    if (isTRUE(formula$rescor)) {
+      abort_heritwin(
+        "Responses are related through people's effects only. Leave out {.arg rescor}."
+      )
+    }
+    formula <- formula$forms
+  } else if (inherits(formula, "brmsformula")) {
+    settings <- attributes(formula$formula)
+    if (length(c(formula$pfix, formula$autocor, settings$autocor)) > 0 || isTRUE(settings$nl)) {
+      abort_heritwin("{.fn bf} cannot fix parameters, be non-linear or take {.arg autocor} here.")
+    }
+    if (isFALSE(settings$cmc) || identical(settings$decomp, "QR")) {
+      abort_heritwin("{.fn bf} cannot take {.arg cmc} or {.arg decomp} here. Leave them out.")
+    }
+    main <- if (isFALSE(settings$center)) uncentred(formula$formula) else formula$formula
+    formula <- c(list(main), formula$pforms)
   }
-  sigma <- formulas[[1]]
-  if (length(formulas) > 1 || !identical(sigma[[2]], quote(sigma))) {
-    abort_heritwin("Beside the main formula, {.arg formula} can hold only {.code sigma ~ ...}.")
+  if (is.list(formula)) do.call(c, unname(lapply(formula, flatten_formulas))) else list(formula)
+}
+
+starts_response <- function(formulas) {
+  others <- unique(unlist(lapply(hlm_families, function(family) names(family$parameters))))
+  seq_along(formulas) == 1 | !vapply(formulas, function(f) rlang::is_symbol(f[[2]], others), TRUE)
+}
+
+# Per response, the family that its bf() holds, or NULL.
+families_in_formula <- function(formula) {
+  if (inherits(formula, "mvbrmsformula")) formula <- formula$forms
+  if (inherits(formula, "brmsformula")) {
+    return(list(formula$family))
   }
-  parts <- parse_predictors(sigma[-2])
-  if (length(parts$bars) + length(parts$smooths) > 0) {
-    abort_heritwin("The formula for sigma cannot have group terms or smooths.")
+  if (is.list(formula) && !all(vapply(formula, rlang::is_formula, TRUE))) {
+    return(do.call(c, unname(lapply(formula, families_in_formula))))
   }
-  parts$fixed
+  vector("list", sum(starts_response(formula_list(formula))))
+}
+
+# bf(center = FALSE) means what `0 + Intercept` does: the intercept is a coefficient like any other.
+uncentred <- function(formula) {
+  if (attr(stats::terms(formula[-2]), "intercept") == 1) {
+    formula[[3]] <- bquote(.(formula[[3]]) + 0 + Intercept)
+  }
+  formula
+}
+
+parse_response <- function(formulas) {
+  left <- formulas[[1]][[2]]
+  has_additions <- rlang::is_call(left, "|")
+  if (rlang::is_call(if (has_additions) left[[2]] else left, "mvbind")) {
+    abort_heritwin("For several responses, give {.arg formula} a list with a formula for each.")
+  }
+  predictors <- lapply(formulas, function(formula) parse_predictors(formula[-2]))
+  names(predictors) <- c("mu", vapply(formulas[-1], function(f) as.character(f[[2]]), ""))
+  if (anyDuplicated(names(predictors))) {
+    abort_heritwin("{.field {names(predictors)[duplicated(names(predictors))]}} has two formulas.")
+  }
+  for (name in names(predictors)[-1]) {
+    if (length(c(predictors[[name]]$smooths, predictors[[name]]$ar)) > 0) {
+      abort_heritwin("The formula for {name} cannot have smooths or {.fn ar}.")
+    }
+  }
+  list(
+    response = if (has_additions) left[[2]] else left,
+    additions = if (has_additions) parse_additions(left[[3]]) else list(),
+    ar = predictors$mu$ar, predictors = predictors
+  )
 }
 
 addition_templates <- list(
-  se = function(se) NULL, trials = function(trials) NULL, trunc = function(lb, ub) NULL
+  se = function(se) NULL, trials = function(trials) NULL, trunc = function(lb, ub) NULL,
+  cens = function(x, y2) NULL, dec = function(x) NULL, thres = function(..., gr) NULL,
+  subset = function(x) NULL
 )
 
 parse_additions <- function(expression) {
@@ -64,16 +114,19 @@ parse_additions <- function(expression) {
     return(both)
   }
   message <- "Cannot use {.code {deparse1(expression)}} after the response. The choices are
-              {.code se(s)}, {.code trials(n)} and {.code trunc(lb, ub)}."
+              {.code se(s)}, {.code trials(n)}, {.code trunc(lb, ub)}, {.code cens(x, y2)},
+              {.code dec(x)}, {.code thres(gr = g)} and {.code subset(x)}."
   if (!rlang::is_call(expression, names(addition_templates)) || length(expression) == 1) {
     abort_heritwin(message)
   }
-  template <- addition_templates[[rlang::call_name(expression)]]
-  as.list(rethrow_as_heritwin(match.call(template, expression), message))[-1]
+  kind <- rlang::call_name(expression)
+  given <- as.list(rethrow_as_heritwin(match.call(addition_templates[[kind]], expression), message))
+  if (kind == "thres" && !identical(names(given), c("", "gr"))) abort_heritwin(message)
+  stats::setNames(given, sub("^x$", kind, names(given)))[-1]
 }
 
 unsupported_terms <- c(
-  "||", "offset", "te", "ti", "t2", "mo", "me", "mi", "cs", "gp", "ar", "ma", "arma", "cosy"
+  "||", "offset", "te", "ti", "t2", "mo", "me", "mi", "cs", "gp", "ma", "arma", "cosy"
 )
 
 # terms() finds the bars, which spares every fit the second that loading Matrix takes.
@@ -84,7 +137,7 @@ parse_predictors <- function(formula) {
   if (length(refused) > 0) {
     abort_heritwin("{.arg formula} has {.code {deparse1(refused[[1]])}}, which is not supported.")
   }
-  is_special <- vapply(variables, rlang::is_call, TRUE, c("|", "s"))
+  is_special <- vapply(variables, rlang::is_call, TRUE, c("|", "s", "ar"))
   labels <- attr(terms, "term.labels")
   special <- logical(length(labels))
   if (length(labels) > 0) special <- colSums(attr(terms, "factors")[is_special, , drop = FALSE]) > 0
@@ -94,12 +147,14 @@ parse_predictors <- function(formula) {
     )
   }
   specials <- lapply(labels[special], str2lang)
-  is_bar <- vapply(specials, rlang::is_call, TRUE, "|")
+  calls_to <- function(name) Filter(function(x) rlang::is_call(x, name), specials)
   env <- environment(formula)
+  has_intercept <- attr(terms, "intercept") == 1
+  written <- !has_intercept & labels == "Intercept"
   list(
-    fixed = formula_of(labels[!special], attr(terms, "intercept") == 1, env),
-    smooths = specials[!is_bar],
-    bars = unlist(lapply(specials[is_bar], expand_bar, env), recursive = FALSE)
+    fixed = formula_of(labels[!special & !written], has_intercept || any(written), env),
+    centred = !any(written), smooths = calls_to("s"), ar = parse_ar(calls_to("ar")),
+    bars = unlist(lapply(calls_to("|"), expand_bar, env), recursive = FALSE)
   )
 }
 
@@ -107,7 +162,21 @@ formula_of <- function(labels, intercept, env) {
   stats::reformulate(c(if (intercept) "1" else "0", labels), env = env)
 }
 
-# `fam / subj` stands for two terms, grouped by `fam` and by `fam:subj`.
+parse_ar <- function(calls) {
+  if (length(calls) == 0) {
+    return(NULL)
+  }
+  message <- "Write one {.code ar(time)} or {.code ar(time, gr)}, with columns that give the order
+              of a person's trials. Only a lag of 1 is fitted."
+  given <- as.list(rethrow_as_heritwin(match.call(function(time, gr, p) NULL, calls[[1]]), message))
+  if (length(calls) > 1 || !is.name(given$time) || !isTRUE((given$p %||% 1) == 1)) {
+    abort_heritwin(message)
+  }
+  list(time = as.character(given$time), groups = all.vars(given$gr))
+}
+
+# `fam / subj` stands for two terms, grouped by `fam` and by `fam:subj`. In brms, a label between
+# two bars correlates the effects of different formulas, as a person's always are here.
 expand_bar <- function(bar, env) {
   group <- bar[[3]]
   by <- NULL
@@ -119,83 +188,23 @@ expand_bar <- function(bar, env) {
   if (!all(operators %in% c("/", ":", "("), length(all.vars(group)) > 0, all.vars(bar) != ".")) {
     abort_heritwin("In {.code {deparse1(bar)}}, the groups must be plain column names.")
   }
-  effects <- rlang::new_formula(NULL, bar[[2]], env)
+  labelled <- rlang::is_call(bar[[2]], "|")
+  effects <- rlang::new_formula(NULL, without_bar_labels(bar)[[2]], env)
   lapply(labels(stats::terms(rlang::new_formula(NULL, group))), function(label) {
-    list(effects = effects, groups = all.vars(str2lang(label)), by = by)
+    list(effects = effects, groups = all.vars(str2lang(label)), by = by, labelled = labelled)
   })
 }
 
-# Reduces the group terms, however they are spelt, to the `family` and `person` columns and one
-# formula of `effects`.
-resolve_bars <- function(bars, data, zyg, zygosity) {
-  if (!all(unlist(lapply(bars, `[[`, "by")) == zyg)) {
-    abort_heritwin("In {.fn gr}, {.arg by} can only be the zygosity column, {.field {zyg}}.")
-  }
-  bars <- lapply(bars, strip_zygosity_indicator, data, zygosity)
-  columns <- unique(unlist(lapply(bars, `[[`, "groups")))
-  check_columns(columns, data, "formula")
-  by_level <- split(bars, vapply(bars, function(bar) toString(sort(bar$groups)), ""))
-  both_zygosities <- function(level) {
-    sides <- sort(vapply(level, `[[`, "", "zygosity"))
-    identical(sides, "") || identical(sides, c("DZ", "MZ"))
-  }
-  effects <- unique(lapply(bars, function(bar) deparse1(bar$effects)))
-  if (!length(columns) %in% 1:2 || length(by_level) != length(columns) || length(effects) != 1 ||
-    !all(vapply(by_level, both_zygosities, TRUE))) {
-    abort_heritwin(c(
-      "{.arg formula} needs group terms for the family and, with trials, for the person, with the
-       same effects in each and no other groups.",
-      i = "Write {.code (1 | fam)}, {.code (1 | fam / subj)} or {.code (0 + cond | fam / subj)}."
-    ))
-  }
-  columns <- family_first(columns, bars, data)
-  list(
-    family = columns[1], person = if (length(columns) == 2) columns[2], effects = bars[[1]]$effects
-  )
+without_bar_labels <- function(x) {
+  if (rlang::is_call(x, "|") && rlang::is_call(x[[2]], "|")) x[[2]] <- x[[2]][[2]]
+  if (rlang::is_call(x, c("+", "-", "("))) x[-1] <- lapply(x[-1], without_bar_labels)
+  x
 }
 
-# The family stands alone beside `fam:subj`. If both stand alone, it is the one that the other is
-# nested in. Person ids that restart in each family nest in nothing, and have the fewer values.
-family_first <- function(columns, bars, data) {
-  groups <- lapply(bars, `[[`, "groups")
-  alone <- unique(unlist(groups[lengths(groups) == 1]))
-  if (length(alone) < 2) {
-    return(union(alone, columns))
+# The formulas and calls that hold a response's covariates.
+covariate_terms <- function(part) {
+  of_predictor <- function(x) {
+    c(x$fixed, x$smooths, x$person, lapply(c(x$bars, x$crossed), `[[`, "effects"))
   }
-  ids <- vctrs::new_data_frame(lapply(c(a = alone[1], b = alone[2]), id_column, data = data))
-  pairs <- vctrs::vec_unique(ids[stats::complete.cases(ids), ])
-  nested <- !vapply(pairs, anyDuplicated, 0L)
-  values <- vapply(pairs, vctrs::vec_unique_count, 0L)
-  alone[order(if (any(nested)) nested else -values)]
-}
-
-# In brms, each zygosity gets its own variance through terms such as (0 + MZ:cond | fam).
-strip_zygosity_indicator <- function(bar, data, zygosity) {
-  terms <- stats::terms(bar$effects)
-  factors <- attr(terms, "factors")
-  uses <- lapply(labels(terms), function(label) rownames(factors)[factors[, label] > 0])
-  intercept <- attr(terms, "intercept") == 1
-  bar$zygosity <- ""
-  for (name in intersect(if (!intercept) Reduce(intersect, uses), names(data))) {
-    side <- indicated_zygosity(plain_column(data[[name]], name), name, zygosity)
-    if (length(side) == 1) {
-      bar$zygosity <- side
-      uses <- lapply(uses, setdiff, name)
-      intercept <- any(lengths(uses) == 0)
-    }
-  }
-  labels <- vapply(uses[lengths(uses) > 0], paste, "", collapse = ":")
-  bar$effects <- formula_of(labels, intercept, environment(bar$effects))
-  bar
-}
-
-indicated_zygosity <- function(x, name, zygosity) {
-  known <- !is.na(x) & zygosity %in% c("MZ", "DZ")
-  indicates <- function(side) !is.factor(x) && all(x[known] == (zygosity[known] == side))
-  side <- Filter(indicates, c("MZ", "DZ"))
-  if (name %in% c("MZ", "DZ") && !name %in% side) {
-    abort_heritwin("Column {.field {name}} must be 1 for {name} twins and 0 for the others, as the
-                    zygosity column has them.")
-  }
-  side
+  unlist(lapply(unname(part$predictors), of_predictor), use.names = FALSE)
 }

@@ -1,8 +1,8 @@
-#' Genetic correlations between conditions
+#' Genetic correlations between the effects of a Bayesian fit
 #'
-#' Correlates each source of variance across the conditions, or the coefficients, of a Bayesian fit
-#' whose `structure` is `"ace"`, `"ade"` or `"ae"`. `rP` is the correlation of people's true values,
-#' free of the noise of trials.
+#' Correlates each source of variance across the conditions, coefficients, responses and parameters
+#' (such as `sigma`) on which people differ, in a Bayesian fit whose `structure` is not
+#' `"zygosity"`. `rP` is the correlation of people's true values, free of the noise of trials.
 #'
 #' @param data A fit from [twin_hlm()].
 #' @inheritParams heritability
@@ -15,17 +15,16 @@
 #' @export
 genetic_cor.twin_hlm <- function(data, level = 0.95, point = "median", # nolint: object_name_linter.
                                  interval = "eti", ...) {
-  check_method(data, ...)
+  data <- check_method(data, ...)
   latent <- data$model$latent
   if (data$model$structure == "zygosity" || length(latent$names) < 2) {
     abort_heritwin(c(
-      "Genetic correlations need two or more conditions or coefficients, each with a genetic part.",
+      "Genetic correlations need two or more effects, each with a genetic part.",
       i = "Fit {.code (0 + cond | fam / subj)} with {.code structure = \"ace\"}, {.val ade} or
            {.val ae}."
     ))
   }
-  # The rows after these are contrasts of them.
-  weights <- latent$weights[seq_along(latent$names), ]
+  weights <- latent$weights[!latent$effects$is_contrast, ]
   covariance <- component_covariances(data)
   with_total <- function(i, j) {
     parts <- covariance(weights[i, ], weights[j, ])

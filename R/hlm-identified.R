@@ -1,17 +1,36 @@
 # Refuses models that the data cannot identify, or that are too large.
 
-check_identified <- function(model, response, family) {
-  check_repeats(model, response, family)
-  conditions <- model$latent$conditions %||% 1L
+check_identified <- function(response, model) {
+  mean <- response$predictors$mu
+  person <- model$units$person[response$unit]
+  check_repeats(response, person, model)
+  conditions <- mean$latent$conditions %||% 1L
   for (condition in unique(conditions)) {
-    people <- model$people[unique(model$cell_person[conditions == condition]), ]
+    people <- model$people[unique(person[conditions == condition]), ]
     people$family <- group_index(people$family)
-    check_relatives(people, model$structure, rownames(model$latent$weights)[condition])
+    check_relatives(people, model$structure, rownames(mean$latent$weights)[condition])
   }
-  if (length(model$fixed$constant) >= max(model$people$family)) {
+  # Covariates that vary within families, as items do, take nothing from the variance between them.
+  family <- model$people$family[person][!duplicated(mean$level)]
+  free <- mean$x[, seq_along(mean$constant), drop = FALSE]
+  if (ncol(free) >= max(family) && sum(is_constant_within(free, family)) >= max(family)) {
     abort_heritwin("{.arg formula} has as many coefficients as there are families. Use fewer.")
   }
-  if (model$person_level) check_twins_differ(model$people, response$y, model$trait)
+  if (ncol(free) >= sum(cell_counts(response))) {
+    abort_heritwin("{.arg formula} has as many coefficients as there are rows. Use fewer.")
+  }
+  if (model$person_level) check_twins_differ(model$people, response$values$y, response$trait)
+}
+
+# Per column.
+is_constant_within <- function(x, group) {
+  colSums(abs(x - x[match(group, group), , drop = FALSE]) > 1e-9) == 0
+}
+
+# Whether a trial's noise follows from its mean or is given, so that one trial can show what is
+# left.
+has_known_noise <- function(values, family) {
+  any(!is.null(values$se), family == "poisson", values$trials > 1)
 }
 
 # `people` are those with data on `effect`.
@@ -26,13 +45,13 @@ check_relatives <- function(people, structure, effect) {
     return(invisible())
   }
   sources <- strsplit(structure, "")[[1]]
-  relations <- lapply(family_relatedness(people)$matrices, function(matrices) {
+  relations <- lapply(family_relatedness(people)$kernels, function(matrices) {
     do.call(cbind, lapply(source_kernels(matrices, sources), c))
   })
   if (qr(do.call(rbind, relations))$rank < length(sources)) {
     abort_heritwin(c(
       "{.field {effect}} has too few kinds of relatives to tell {toupper(sources)} apart.",
-      i = "That takes MZ pairs, and DZ pairs or siblings."
+      i = "That takes MZ pairs, and DZ pairs {if (structure == 'acte') 'and' else 'or'} siblings."
     ))
   }
 }
@@ -50,41 +69,58 @@ check_twins_differ <- function(people, y, trait) {
 }
 
 # The variance between people must be distinguishable from that between trials.
-check_repeats <- function(model, response, family) {
-  effects <- ncol(model$cells$z)
-  cell_person <- model$cell_person
-  setting <- group_index(cell_person, model$cells$z)
-  is_constant <- all(model$cells$z == 1)
-  if (!is_constant && max(setting) == max(cell_person) && (effects > 1 || model$person_level)) {
+check_repeats <- function(response, person, model) {
+  person_level <- model$person_level
+  most_trials <- max(group_sums(cell_counts(response), person))
+  for (at in each_predictor(list(response), "latent")) {
+    z <- at$predictor$latent$z
+    if (ncol(z) > 1 || person_level) check_effects_vary(z, person)
+    if (at$dpar != "mu" && most_trials <= ncol(z)) {
+      abort_heritwin("Nobody has repeated trials, so {at$dpar} cannot differ between people.")
+    }
+  }
+  if (!person_level && !has_known_noise(response$values, response$family)) {
+    z <- response$predictors$mu$latent$z
+    if (most_trials <= ncol(z)) abort_single_trials(family_of(response), response$trait)
+    check_trials_vary(response, group_index(person, z)[response$cell], model)
+  }
+}
+
+check_effects_vary <- function(z, person) {
+  if (!all(z == 1) && !anyDuplicated(person[!duplicated(group_index(person, z))])) {
     abort_heritwin(c(
       "The effects in the group terms do not vary within any person.",
       i = "They need several rows per person, as in {.code (0 + cond | fam / subj)}."
     ))
   }
-  has_known_noise <- any(!is.null(response$se), family$name == "poisson", response$trials > 1)
-  if (!model$person_level && !has_known_noise) {
-    if (max(group_sums(model$cells$count, cell_person)) <= effects) abort_single_trials(family)
-    check_trials_vary(response, setting[model$cell])
-  }
 }
 
 # `setting` numbers the combinations of person and latent design.
-check_trials_vary <- function(response, setting) {
+check_trials_vary <- function(response, setting, model) {
+  values <- response$values
   repeats <- duplicated(setting)
-  if (any(repeats) && all(response$y == response$y[!repeats][setting], response$squares == 0)) {
+  if (any(repeats) && all(values$y == values$y[!repeats][setting], values$squares == 0)) {
     abort_heritwin(c(
-      "The response never varies among a person's trials.",
-      i = "If it was measured once, keep one row per person and use {.code (1 | fam)}."
+      "{.field {response$trait}} never varies among a person's trials.",
+      i = if (length(model$responses) == 1) {
+        "If it was measured once, keep one row per person and use {.code (1 | fam)}."
+      } else {
+        "Keep each of its measurements on one row, with NA on the others. If there is one per
+         person, its formula can have only what is the same on all of a person's rows."
+      }
     ))
   }
 }
 
-abort_single_trials <- function(family) {
+abort_single_trials <- function(family, trait) {
   abort_heritwin(c(
-    "Nobody has repeated trials, so the {family$name} family cannot tell trials from people.",
+    "Nobody has repeated trials of {.field {trait}}, so the {family$name} family cannot tell trials
+     from people.",
     i = switch(family$name,
       bernoulli = ,
-      binomial = "For one yes or no per person, use the liability model of {.fn twin_sem}.",
+      cumulative = ,
+      binomial = "For one category per person, use the liability model of {.fn twin_sem}.",
+      negbinomial = "For one count per person, use poisson, whose people's effects add the rest.",
       Gamma = ,
       inverse.gaussian = "For one value per person, use lognormal with {.code (1 | fam)}.",
       "For one value per person, use {.code (1 | fam)}. For means, give {.code y | se(s)}."
@@ -94,18 +130,22 @@ abort_single_trials <- function(family) {
 
 # The work per family is cubic in its effects, or in its observations if sigma splits them further.
 check_family_effects <- function(model) {
-  block <- group_index(model$cell_person, model$cells$level)
-  effects <- ncol(model$cells$z)
-  family <- model$people$family
-  observed <- group_sums(
-    pmin(tabulate(block), effects), family[model$cell_person[!duplicated(block)]]
-  )
-  size <- pmax(observed, tabulate(family) * effects)
+  effects <- length(model$latent$names)
+  check_size(effects, max_effects, "latent effects per person")
+  family <- model$people$family[model$units$person]
+  size <- tabulate(family) * effects
+  if (model$conjugate) {
+    response <- model$responses[[1]]
+    block <- group_index(response$unit, response$predictors$sigma$level)
+    observed <- pmin(tabulate(block), effects)
+    size <- pmax(size, group_sums(observed, family[response$unit[!duplicated(block)]]))
+  }
   abort_for_families(
-    model$people$family_id[size[family] > max_family_effects],
+    model$people$family_id[size[model$people$family] > max_family_effects],
     paste(
-      "people times effects and residual SDs come to more than the limit of", max_family_effects
+      "people times sessions, effects and residual SDs come to more than the limit of",
+      max_family_effects
     ),
-    "Use fewer effects in the group terms, and only factors in the formula for sigma."
+    "Use fewer sessions or effects in the group terms, and only factors in the formula for sigma."
   )
 }

@@ -35,7 +35,10 @@ hlm_heading <- function(fit) {
   settings <- fit$settings
   formulas <- vapply(fit$arguments$formula, deparse1, "")
   c(
-    sprintf("Bayesian twin model: %s family, %s structure", fit$model$family, fit$model$structure),
+    sprintf(
+      "Bayesian twin model: %s %s, %s structure", paste(fit$model$family, collapse = " and "),
+      if (length(fit$model$family) > 1) "families" else "family", fit$model$structure
+    ),
     strwrap(paste("Formula:", paste(formulas, collapse = ", ")), exdent = 2),
     if (is.null(fit$sampler)) {
       sprintf("Draws: %s from the prior alone", format_count(draw_count(fit)))
@@ -58,8 +61,10 @@ print_problems <- function(problems) {
 #' @rdname twin_hlm_methods
 #' @export
 print.twin_hlm <- function(x, digits = 3, ...) {
-  check_method(x, ...)
-  print_result(x, hlm_heading(x), heritability(x), digits)
+  x <- check_method(x, ...)
+  table <- heritability(x)
+  print_result(x, hlm_heading(x), shares_to_print(table), digits)
+  print_unresolved_note(table)
   print_problems(x$convergence$problems)
   invisible(x)
 }
@@ -67,7 +72,7 @@ print.twin_hlm <- function(x, digits = 3, ...) {
 #' @rdname twin_hlm_methods
 #' @export
 summary.twin_hlm <- function(object, level = 0.95, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   shown <- parameter_draws(object)[object$model$parameters$class != "s"]
   summary <- list(
     census = object$census, heading = hlm_heading(object), level = level,
@@ -88,7 +93,8 @@ print.summary.twin_hlm <- function(x, digits = 3, ...) {
   writeLines(
     c("", x$heading, "", sprintf("Heritability (median and %s%% interval):", 100 * x$level))
   )
-  print_table(x$heritability, digits)
+  print_table(shares_to_print(x$heritability), digits)
+  print_unresolved_note(x$heritability)
   writeLines(c("", "Parameters:"))
   shown <- x$parameters
   values <- c("estimate", "lower", "upper")
@@ -101,30 +107,34 @@ print.summary.twin_hlm <- function(x, digits = 3, ...) {
 #' @rdname twin_hlm_methods
 #' @export
 tidy.twin_hlm <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
-  check_method(x, ...)
+  x <- check_method(x, ...)
   check_flag(conf.int)
   shares <- share_draws(x)
   parameters <- parameter_draws(x)
   draws <- unname(c(shares$draws, parameters))
   intervals <- summarise_intervals(draws, check_probability(conf.level))
   table <- data.frame(
-    effect = c(shares$table$effect, rep(x$model$trait, length(parameters))),
+    effect = c(shares$table$effect, c("", x$model$trait)[parameter_responses(x$model) + 1]),
     term = c(shares$table$component, names(parameters)), estimate = intervals$estimate,
     std.error = vapply(draws, stats::sd, 0), conf.low = intervals$lower,
-    conf.high = intervals$upper, summarise_mixing(draws)
+    conf.high = intervals$upper, summarise_mixing(draws),
+    status = c(share_status(shares, x), rep("ok", length(parameters)))
   )
   table[conf.int | !startsWith(names(table), "conf.")]
 }
+
+# Correlations belong to no one response, unless there is only one.
+parameter_responses <- function(model) pmax(model$parameters$response, length(model$trait) == 1)
 
 parameter_draws <- function(fit) lapply(asplit(fit$draws, 3), matrix, nrow(fit$draws))
 
 #' @rdname twin_hlm_methods
 #' @export
 glance.twin_hlm <- function(x, ...) {
-  check_method(x, ...)
+  x <- check_method(x, ...)
   found <- x$convergence
   data.frame(
-    family = x$model$family, structure = x$model$structure, nobs = stats::nobs(x),
+    family = toString(x$model$family), structure = x$model$structure, nobs = stats::nobs(x),
     people = x$census$people, families = sum(x$census$families$families), draws = draw_count(x),
     rhat = found$rhat %||% NA, ess_bulk = found$ess_bulk %||% NA,
     divergent = found$divergent %||% NA,
@@ -133,38 +143,45 @@ glance.twin_hlm <- function(x, ...) {
 }
 
 coefficient_draws <- function(fit) {
-  `colnames<-`(class_draws(fit, "b"), rownames(fit$model$fixed$to_user))
+  model <- fit$model
+  draws <- position_draws(fit, parameter_positions(model, c("gap", "b")))
+  response <- model$responses[[1]]
+  is_plain <- length(model$responses) == 1 && is.null(response$categories)
+  if (is_plain) {
+    return(`colnames<-`(draws, rownames(response$predictors$mu$to_user)))
+  }
+  `colnames<-`(draws, sub("^b_", "", colnames(draws)))
 }
 
 #' @rdname twin_hlm_methods
 #' @export
 coef.twin_hlm <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   apply(coefficient_draws(object), 2, stats::median)
 }
 
 #' @rdname twin_hlm_methods
 #' @export
 fixef.twin_hlm <- function(object, summary = TRUE, level = 0.95, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   draws <- coefficient_draws(object)
   if (!check_flag(summary)) {
     return(draws)
   }
-  data.frame(summarise_effects(asplit(draws, 2), level), row.names = colnames(draws))
+  data.frame(summarise_effects(t(draws), level), row.names = colnames(draws))
 }
 
 #' @rdname twin_hlm_methods
 #' @export
 vcov.twin_hlm <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   stats::cov(coefficient_draws(object))
 }
 
 #' @rdname twin_hlm_methods
 #' @export
 confint.twin_hlm <- function(object, parm, level = 0.95, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   draws <- coefficient_draws(object)
   draws <- draws[, check_parm(parm, colnames(draws)), drop = FALSE]
   tails <- (1 + c(-1, 1) * check_probability(level)) / 2
@@ -174,7 +191,8 @@ confint.twin_hlm <- function(object, parm, level = 0.95, ...) {
 #' @rdname twin_hlm_methods
 #' @export
 update.twin_hlm <- function(object, formula., ...) { # nolint: object_name_linter.
-  arguments <- check_format(object)$arguments
+  object <- check_format(object)
+  arguments <- object$arguments
   if (!missing(formula.)) {
     given <- with_brms_names(rlang::enquo(formula.))
     if (inherits(given, "brmsformula")) arguments$family <- given$family %||% arguments$family
@@ -201,7 +219,7 @@ update_hlm_formula <- function(old, new) {
 #' @rdname twin_hlm_methods
 #' @exportS3Method posterior::as_draws
 as_draws.twin_hlm <- function(x, ...) { # nolint: object_name_linter.
-  check_method(x, ...)
+  x <- check_method(x, ...)
   shares <- share_draws(x)$draws
   names <- c(names(shares), x$model$parameters$name, if (!is.null(x$sampler)) "lp__")
   values <- c(unlist(shares, use.names = FALSE), x$draws, x$sampler[, , "lp__"])

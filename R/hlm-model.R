@@ -1,124 +1,162 @@
-# From the user's frame to a model: who is analysed, and the arrays that the engine takes.
+# From the user's frame to a model: who is analysed, and each response with its predictors.
+#
+# A model has
+#   family, trait  a name per response
+#   people, rows   from twin_sample()
+#   units          the people, or their occasions, that each have a vector of latent effects
+#   latent         what that vector holds
+#   components     the covariance matrices of that vector, and `families`, who shares each
+#   responses      each with its `values` by trial, those trials' `rows` among the model's, each
+#                  trial's `cell`, each cell's `unit`, its `scale` and its `predictors`
 
-# `parts` comes from parse_hlm_formula(). `labels` holds zyg, MZ, DZ, mother, father and household.
-build_hlm_model <- function(parts, data, family_name, structure, labels) {
-  family <- hlm_families[[family_name]]
-  input <- read_hlm_input(parts, data, labels)
+# `parts` comes from parse_hlm_formula(). `labels` holds twin_hlm()'s arguments.
+build_hlm_model <- function(parts, data, labels) {
+  parts <- resolve_groups(parts, data, labels$zyg, rough_zygosity(data, labels))
+  families <- rep_len(labels$family %||% NA_character_, length(parts$responses))
+  input <- read_hlm_input(parts, data, labels, families)
   sample <- input$sample
-  response <- read_response(parts, input$rows, family)
-  settings <- response[intersect(names(response), c("se", "lb", "ub"))]
-  cell <- sorted_runs(c(list(sample$person), input$rows[input$predictors], settings))
-  kept <- which(!duplicated(cell))
+  rows <- lapply(input$used, function(used) vctrs::vec_slice(input$rows, used))
+  for (r in which(is.na(families))) {
+    families[r] <- default_family(parts$responses[[r]], rows[[r]], parts$env)
+  }
+  values <- Map(read_response, parts$responses, rows, hlm_families[families], list(parts$env))
+  if (length(values) > 1) values <- Map(as_exact_values, values, input$used, families, list(sample))
+  occasions <- find_occasions(parts, input, values, families)
+  for (r in exact_at_waves(parts, occasions, families)) {
+    values[[r]]$se <- numeric(length(values[[r]]$y))
+    occasions$own[r] <- TRUE
+  }
+  units <- latent_units(sample, occasions)
 
   model <- list(
-    family = family_name, structure = structure, trait = deparse1(parts$response),
-    groups = input$groups[c("family", "person")], columns = input$columns,
-    constants = input$constants, people = sample$people, rows = sample$rows, response = response,
-    cell = cell, cell_person = sample$person[kept], units = response_units(response, family),
-    person_level = is_person_level(input$groups, response, family)
+    family = families, structure = labels$structure,
+    trait = vapply(parts$responses, function(part) deparse1(part$response), ""),
+    groups = parts$groups, columns = input$columns, constants = input$constants,
+    people = sample$people, rows = sample$rows,
+    units = units$units, occasions = occasions[c("name", "columns", "waves")],
+    person_level = length(values) == 1 &&
+      is_person_level(parts$groups, values[[1]], hlm_families[[families]])
   )
-  model$components <- latent_components(structure, model$groups, model$person_level)
-  kin <- family_kernels(structure, model$components, model$people)
-  model$families <- list(
-    cell_start = run_starts(model$cell_person), person_start = run_starts(model$people$family),
-    pattern = kin$pattern, kernels = kin$kernels
-  )
-  model <- add_designs(model, parts, input, kept)
-  check_identified(model, response, family)
+  context <- c(model, list(
+    zyg = labels$zyg, env = parts$env, unit_of_row = units$of_row,
+    with_occasions = model$trait[occasions$reached]
+  ))
+  model$responses <- unname(Map(
+    build_response, parts$responses, families, values, rows, input$used, list(context)
+  ))
+  model$latent <- latent_vector(model$responses)
+  model$conjugate <- is_conjugate(model$responses)
   check_family_effects(model)
+  model <- add_relatedness(model, occasions, occasion_effects(parts, model, occasions))
+  for (response in model$responses) check_identified(response, model)
   model$census <- sample$census
   model$census$notes <- c(
-    model$census$notes, kin$note, attr(response, "note"), model$fixed$note,
-    aliased_note(model$fixed$aliased)
+    model$census$notes, input$notes, attr(model$families, "note"),
+    occasion_note(occasions, !is.null(parts$groups$session)), unlist(lapply(values, attr, "note")),
+    unlist(lapply(model$responses, function(response) {
+      c(response$predictors$mu$note, aliased_note(response$predictors$mu$aliased))
+    }))
   )
   model
 }
 
-# Finds the sample, and returns with it its `rows` of the model's columns.
-read_hlm_input <- function(parts, data, labels) {
-  zygosity <- read_zygosity(data, labels$zyg, labels$MZ, labels$DZ)$zygosity
-  groups <- resolve_bars(parts$bars, data, labels$zyg, zygosity)
-  right <- as.expression(c(parts$fixed, parts$smooths, groups$effects, parts$sigma))
-  predictors <- used_columns(right, data, parts$env)
-  left <- as.expression(c(parts$additions, parts$response))
-  columns <- union(predictors, used_columns(left, data, parts$env))
-  frame <- model_columns(data, columns, labels$zyg)
-
-  # Sorting by the factor with the most levels first lets the engine skip its zeros.
-  count_levels <- function(x) if (is.factor(x) || is.character(x)) length(unique(x)) else 0L
-  widths <- vapply(frame[predictors], count_levels, 0L)
-  sorting <- setdiff(union(predictors[order(-widths)], columns), labels$zyg)
-  leave_out <- missing_values(frame)
-  size <- if (is.name(parts$additions$trials)) frame[[as.character(parts$additions$trials)]]
-  if (!is.null(size)) leave_out$`no trials` <- size %in% 0
-  sample <- twin_sample(data, groups$family, labels$zyg, labels$MZ, labels$DZ,
-    person = groups$person, mother = labels$mother, father = labels$father,
-    household = labels$household, leave_out = leave_out, content = frame[sorting]
-  )
-  list(
-    sample = sample, groups = groups, columns = columns, predictors = predictors,
-    rows = vctrs::vec_slice(frame, sample$rows),
-    constants = formula_constants(c(right, left), data, parts$env)
-  )
-}
-
-add_designs <- function(model, parts, input, kept) {
-  family <- hlm_families[[model$family]]
-  latent <- latent_design(input$groups$effects, input$rows, kept, model$constants, model$trait)
-  fixed <- fixed_design(parts, input$rows, kept, model$constants)
-  # A latent effect has a mean of zero, so any other mean would pass for variance between families.
-  if (!spans_latent(fixed, latent$z)) {
-    added <- labels(stats::terms(input$groups$effects))
-    parts$fixed <- formula_of(c(labels(stats::terms(parts$fixed)), added), TRUE, parts$env)
-    fixed <- fixed_design(parts, input$rows, kept, model$constants)
-    fixed$note <- sprintf("Added to the fixed effects, to carry their mean: %s.", toString(added))
+# Beside other responses, one value per person has no residual: its unique environment is a latent
+# effect, and so can correlate with theirs.
+as_exact_values <- function(values, used, family, sample) {
+  if (family == "gaussian" && is.null(values$se) && !anyDuplicated(sample$person[used])) {
+    values$se <- numeric(length(values$y))
   }
-  sigma <- choose_sigma(parts$sigma, model, input$rows, kept)
-  model$cells <- c(
-    list(x = fixed$x, z = latent$z, level = sigma$level),
-    lapply(response_cells(model$response, model$cell, family, model$units), unname)
-  )
-  model$fixed <- fixed[names(fixed) != "x"]
-  model$latent <- latent[names(latent) != "z"]
-  model$sigma <- sigma[names(sigma) != "level"]
-  model
+  values
 }
 
-choose_sigma <- function(formula, model, rows, kept) {
-  one_level <- rep(1L, length(kept))
-  if (is.null(hlm_families[[model$family]]$trial_variance) || !is.null(model$response$se)) {
-    if (!is.null(formula)) {
-      abort_heritwin(
-        "This model has no residual SD, so {.code sigma ~ ...} has nothing to describe."
-      )
+# The same holds for one value per wave. Otherwise what a person's responses share on the day would
+# be put down to their family.
+exact_at_waves <- function(parts, occasions, families) {
+  is_bare <- vapply(parts$responses, FUN.VALUE = TRUE, function(part) {
+    length(c(part$predictors[-1], part$ar, setdiff(names(part$additions), "subset"))) == 0
+  })
+  if (sum(occasions$reached) > 1) {
+    which(occasions$reached & !occasions$own & is_bare & families == "gaussian")
+  }
+}
+
+add_relatedness <- function(model, occasions = NULL, varying = NULL) {
+  stable <- latent_components(model$structure, model$groups)
+  # With one value per person, the person's own component is the residual.
+  components <- rbind(
+    stable[!(model$person_level & stable$own), ], occasion_components(stable, occasions)
+  )
+  components$effects <- Map(components$stable, components$own, f = function(stable, own) {
+    if (stable) {
+      return(seq_along(model$latent$names))
     }
-    return(separate_sigmas(one_level))
-  }
-  given <- if (!is.null(formula)) sigma_design(formula, rows, kept, model$constants)
-  if (model$person_level && !identical(given$level, one_level)) {
-    return(person_level_sigma(given, model))
-  }
-  given %||% separate_sigmas(one_level, "sigma")
+    if (own) own_occasion_effects(varying, model, occasions) else varying
+  })
+  kin <- family_kernels(model$structure, components, model$people)
+  model$components <- components
+  model$families <- structure(
+    unit_families(kin, components, model$people, model$units), note = kin$note
+  )
+  model
 }
 
-person_level_sigma <- function(given, model) {
-  by_zygosity <- model$structure == "zygosity"
-  level <- if (by_zygosity) as.integer(model$people$zygosity) else rep(1L, nrow(model$people))
-  if (!is.null(given) && !identical(group_index(given$level), group_index(level))) {
-    abort_heritwin(c(
-      "With one value per person, sigma is the unique environment, and one heritability needs one
-       sigma.",
-      i = "It can differ only by zygosity, under {.code structure = \"zygosity\"}."
-    ))
+build_response <- function(part, family, values, rows, used, context) {
+  unit <- context$unit_of_row[used]
+  covariates <- all.vars(as.expression(covariate_terms(part)))
+  columns <- intersect(c(covariates, crossed_columns(part)), names(rows))
+  settings <- values[intersect(names(values), c("se", "lb", "ub", "cens", "item", "category"))]
+  if (!is.null(values$cens)) {
+    settings$ends <- cbind(values$y, values$y2) * (values$cens != 0)
   }
-  separate_sigmas(level, if (by_zygosity) c("sigma_MZ", "sigma_DZ") else "sigma")
+  cell <- group_index(unit, rows[columns], !!!unname(settings))
+  previous <- NULL
+  if (!is.null(part$ar)) {
+    series <- group_index(unit, rows[intersect(part$ar$groups, names(rows))])
+    previous <- previous_trials(rows[[part$ar$time]], series, part$ar$time)
+    if (all(is.na(previous))) abort_heritwin("{.fn ar} needs several trials of one person.")
+    cell <- group_index(cell, cell[previous])
+  }
+  sorted <- order(unit, cell, method = "radix")
+  cell <- group_index(cell[sorted])
+  response <- list(
+    family = family, trait = deparse1(part$response), values = lapply(values, `[`, sorted),
+    categories = attr(values, "categories"), rows = used[sorted], cell = cell,
+    unit = unit[sorted][!duplicated(cell)],
+    previous = if (!is.null(previous)) match(previous[sorted], sorted),
+    scale = hlm_families[[family]]$scale_of(values)
+  )
+  response$anchors <- shift_anchors(response)
+  response$predictors <- build_predictors(part, response, vctrs::vec_slice(rows, sorted), context)
+  response
 }
 
-# Numbers the runs of rows that are alike in every one of `columns`.
-sorted_runs <- function(columns) {
-  names(columns) <- seq_along(columns)
-  as.vector(vctrs::vec_identify_runs(vctrs::new_data_frame(columns)))
+# The quantiles from which the engine takes the frame of a shift.
+shift_anchors <- function(response) {
+  if (response$family != "shifted_lognormal") {
+    return(numeric())
+  }
+  y <- sort(response$values$y, method = "radix")
+  anchors <- y[(length(y) * (2 * 1:48 - 1)) %/% 96 + 1]
+  family_of(response)$to_engine(if (anchors[1] < anchors[48]) anchors else range(y), response$scale)
 }
 
-# Where each run of 1, 2, ... starts, and one past the end.
-run_starts <- function(index) cumsum(c(1L, tabulate(index)))
+# Whether the latent effects are integrated out, rather than sampled.
+is_conjugate <- function(responses) {
+  response <- responses[[1]]
+  sigma <- response$predictors$sigma
+  values <- response$values
+  has_window <- any(is.finite(c(values$lb, values$ub))) &&
+    any(is.finite(unlist(cell_bounds(response)[c("lower", "upper")])))
+  length(responses) == 1 && family_of(response)$density == "normal" && !has_window &&
+    all(values$cens == 0) && length(c(response$previous, sigma$latent, sigma$crossed)) == 0
+}
+
+cell_counts <- function(response) {
+  count <- response$values$count
+  if (is.null(count)) tabulate(response$cell) else group_sums(count, response$cell)
+}
+
+# Per trial of a response, its person.
+person_of_trials <- function(model, response) model$units$person[response$unit[response$cell]]
+
+effect_count <- function(model) nrow(model$units) * length(model$latent$names)

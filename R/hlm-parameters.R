@@ -1,113 +1,200 @@
 # The model's parameters, and their values in the user's units and in the engine's.
 
-# A row per parameter, in the order of the engine's Layout. `class`, `coef` and `group` are as in
-# brms. Past the coefficients, a user's value is `multiplier` times the engine's.
+# A row per parameter, in the engine's order.
+#
+#   name, class, coef, group, dpar   as in brms
+#   role        to the engine: a threshold's "gap", a coefficient "b", a penalised one "s" and its
+#               "sds", an "sd" or "cor" of effects, or another parameter's "base" or "slope"
+#   response    whose it is
+#   owner       for "sd" and "cor", the component, or minus the crossed term
+#   multiplier  the user's value over the engine's, but for the linear_map() of "gap" and "b"
+#   lower, upper, link   in the engine's units
 parameter_table <- function(model) {
-  unit <- model$units$unit
-  coefs <- sub("^\\(Intercept\\)$", "Intercept", rownames(model$fixed$to_user))
-  smooths <- unique(model$fixed$smooth_of)
-  sigma_sds <- utils::head(model$sigma$names, model$sigma$sds)
-  sigma_slopes <- model$sigma$names[-seq_len(model$sigma$sds)]
-  extra <- hlm_families[[model$family]]$extra
-  latent <- latent_parameters(model$components, model$latent, unit)
-  table <- rbind(
-    parameter_rows(sprintf("b_%s", coefs), "b", coefs),
-    parameter_rows(sprintf("s_%s", model$fixed$penalised), "s", multiplier = unit),
-    parameter_rows(sprintf("sds_%s", smooths), "sds", smooths, multiplier = unit),
-    latent$sds,
-    parameter_rows(sigma_sds, "sigma", sub("^sigma_?", "", sigma_sds), multiplier = unit),
-    latent$correlations,
-    parameter_rows(
-      sprintf("b_sigma_%s", sigma_slopes), "b_sigma", sigma_slopes, "", 1 / model$sigma$scale
-    ),
-    parameter_rows(extra, extra, multiplier = extra_multiplier(model))
+  means <- Filter(function(at) at$dpar == "mu", each_predictor(model$responses))
+  others <- Filter(function(at) at$dpar != "mu", each_predictor(model$responses))
+  table <- vctrs::vec_rbind(
+    !!!lapply(means, mean_parameters, model), latent_parameters(model),
+    !!!lapply(others, other_parameter_rows, model)
   )
+  rank <- ifelse(table$class == "sigma", "sigma", table$role)
+  ranks <- c("gap", "b", "s", "sds", "sd", "sigma", "cor", "slope", "base")
+  table <- vctrs::vec_slice(table, order(match(rank, ranks)))
   table$name <- make.unique(table$name, "_")
   table
 }
 
-parameter_rows <- function(name, class, coef = "", group = "", multiplier = 1) {
-  if (length(name) > 0) data.frame(name, class, coef, group, multiplier)
+parameter_rows <- function(name, class, coef = "", group = "", multiplier = 1, role = class,
+                           response = 0L, dpar = "mu", owner = 0L, lower = -Inf, upper = Inf,
+                           link = "identity") {
+  vctrs::new_data_frame(lapply(mget(names(formals(parameter_rows))), rep_len, length(name)))
 }
 
-latent_parameters <- function(components, latent, unit) {
-  rows <- function(class, coefs, multiplier) {
-    component <- components[rep(seq_len(nrow(components)), each = length(coefs)), ]
-    name <- sprintf("%s_%s__%s", class, component$name, coefs)
-    parameter_rows(name, class, coefs, component$group, multiplier)
+mean_parameters <- function(at, model) {
+  mean <- at$predictor
+  response <- model$responses[[at$response]]
+  rows <- function(class, labels, ...) {
+    name <- join_parts(class, join_parts(at$prefix, labels))
+    parameter_rows(name, class, response = at$response, ...)
   }
-  pairs <- which(upper.tri(diag(length(latent$names))), arr.ind = TRUE)
-  pair_names <- sprintf("%s__%s", latent$names[pairs[, 1]], latent$names[pairs[, 2]])
-  list(
-    sds = rows("sd", latent$names, unit / latent$scale), correlations = rows("cor", pair_names, 1)
+  sets <- length(response$categories)
+  coefs <- sub("^\\(Intercept\\)$", "Intercept", rownames(mean$to_user))
+  coefs <- coefs[seq_along(coefs) > sets]
+  smooths <- unique(mean$smooth_of)
+  vctrs::vec_rbind(
+    if (sets > 0) {
+      table <- threshold_table(response)
+      thresholds <- rows("b", threshold_labels(response),
+        coef = as.character(table$position), group = names(response$categories)[table$set],
+        role = rep(c("gap", "b"), c(nrow(table) - sets, sets)),
+        lower = rep(c(0, -Inf), c(nrow(table) - sets, sets))
+      )
+      replace(thresholds, "class", "Intercept")
+    },
+    rows("b", coefs, coef = coefs), rows("s", as.character(mean$penalised), multiplier = at$unit),
+    rows("sds", smooths, coef = smooths, multiplier = at$unit, lower = 0)
   )
 }
 
-extra_multiplier <- function(model) {
-  switch(model$family,
-    shifted_lognormal = min(model$response$y),
-    inverse.gaussian = exp(model$units$offset),
-    exgaussian = model$units$unit,
-    1
+latent_parameters <- function(model) {
+  components <- model$components
+  latent <- model$latent[c("names", "coef", "response", "dpar", "size")]
+  crossed <- crossed_terms(model)
+  vctrs::vec_rbind(
+    !!!lapply(seq_len(nrow(components)), function(k) {
+      effects <- lapply(latent, `[`, components$effects[[k]])
+      sd_and_cor_rows(effects, components$name[k], components$group[k], k)
+    }),
+    !!!lapply(seq_along(crossed), function(i) {
+      term <- crossed[[i]]
+      effects <- list(
+        names = join_parts(term$prefix, term$names), coef = term$names, response = term$response,
+        dpar = term$dpar, size = term$unit / term$scale
+      )
+      sd_and_cor_rows(effects, term$group, term$group, -i)
+    })
   )
 }
 
-# The user's free coefficients are `map` times the engine's, plus `offset`.
-coefficient_map <- function(model) {
-  to_user <- model$fixed$to_user
-  constant <- as.vector(to_user %*% model$fixed$constant)
+sd_and_cor_rows <- function(effects, label, group, owner) {
+  pairs <- which(upper.tri(diag(length(effects$names))), arr.ind = TRUE)
+  pair_names <- sprintf("%s__%s", effects$names[pairs[, 1]], effects$names[pairs[, 2]])
+  vctrs::vec_rbind(
+    parameter_rows(sprintf("sd_%s__%s", label, effects$names), "sd", effects$coef, group,
+      effects$size, response = effects$response, dpar = effects$dpar, owner = owner, lower = 0
+    ),
+    parameter_rows(sprintf("cor_%s__%s", label, pair_names), "cor", pair_names, group,
+      owner = owner, lower = -1, upper = 1
+    )
+  )
+}
+
+other_parameter_rows <- function(at, model) {
+  response <- model$responses[[at$response]]
+  parameter <- other_parameters(response)[[at$dpar]]
+  predictor <- at$predictor
+  labels <- as.character(predictor$labels)
+  # Only a parameter that is the same for every trial is bounded by the fastest of them.
+  is_constant <- length(c(predictor$base, predictor$latent, predictor$crossed)) == 1
+  upper <- if (is_constant || parameter$link != "log") parameter$upper(response$scale) else Inf
+  vctrs::vec_rbind(
+    parameter_rows(join_parts(at$prefix, labels), at$dpar, labels, "",
+      parameter$size(response$scale), "base", at$response, at$dpar,
+      lower = parameter$lower, upper = upper, link = parameter$link
+    ),
+    parameter_rows(sprintf("b_%s_%s", at$prefix, predictor$names), paste0("b_", at$dpar),
+      predictor$names, "", 1 / predictor$scale, "slope", at$response, at$dpar
+    )
+  )
+}
+
+parameter_positions <- function(model, role, response = NULL, dpar = NULL) {
+  table <- model$parameters
+  which(
+    table$role %in% role & table$response == (response %||% table$response) &
+      table$dpar == (dpar %||% table$dpar)
+  )
+}
+
+# A response's thresholds and free coefficients, at `positions`, are `map` times the engine's plus
+# `offset`.
+linear_map <- function(model, r) {
+  response <- model$responses[[r]]
+  to_user <- response$predictors$mu$to_user
+  constant <- as.vector(to_user %*% response$predictors$mu$constant)
   # The intercept alone carries a large offset, with no rounding spilt on the slopes.
   if (rownames(to_user)[1] == "(Intercept)") constant <- as.double(seq_along(constant) == 1)
-  list(map = unname(to_user) * model$units$unit, offset = constant * model$units$offset)
+  map <- unname(to_user) * response$scale$unit
+  if (!is.null(response$categories)) {
+    table <- threshold_table(response)
+    gaps <- gap_sums(table)
+    slopes <- map[-seq_along(response$categories), , drop = FALSE]
+    map <- rbind(
+      cbind(gaps, -map[table$set, , drop = FALSE]),
+      cbind(matrix(0, nrow(slopes), ncol(gaps)), slopes)
+    )
+    constant <- numeric(nrow(map))
+  }
+  list(
+    positions = parameter_positions(model, c("gap", "b"), r), map = map,
+    offset = constant * response$scale$offset
+  )
 }
 
 # Both take and return a matrix with a row per parameter and a column per draw.
 to_user_values <- function(values, model) {
-  coefficients <- coefficient_map(model)
-  free <- model$parameters$class == "b"
-  values[free, ] <- coefficients$map %*% values[free, , drop = FALSE] + coefficients$offset
+  for (r in seq_along(model$responses)) {
+    linear <- linear_map(model, r)
+    rows <- linear$positions
+    values[rows, ] <- linear$map %*% values[rows, , drop = FALSE] + linear$offset
+  }
   values * model$parameters$multiplier
 }
 
 to_engine_values <- function(values, model) {
-  coefficients <- coefficient_map(model)
-  free <- model$parameters$class == "b"
-  values[free, ] <- backsolve(coefficients$map, values[free, , drop = FALSE] - coefficients$offset)
+  for (r in seq_along(model$responses)) {
+    linear <- linear_map(model, r)
+    rows <- linear$positions
+    invert <- if (is.null(model$responses[[r]]$categories)) backsolve else solve_exactly
+    values[rows, ] <- invert(linear$map, values[rows, , drop = FALSE] - linear$offset)
+  }
   values / model$parameters$multiplier
 }
 
-# What glue_hlm.cpp reads as a Model.
-engine_spec <- function(model) {
-  fixed <- model$fixed
-  c(
-    list(
-      density = match(hlm_families[[model$family]]$density, engine_densities),
-      cells = model$cells, families = model$families, sigma = model$sigma,
-      smooth = group_index(fixed$smooth_of),
-      constant = c(fixed$constant, numeric(length(fixed$smooth_of)))
-    ),
-    engine_priors(model),
-    model$pilot
-  )
-}
+# Columns in very different units are no sign of a singular matrix.
+solve_exactly <- function(a, b) solve(a, b, tol = 0)
 
-# A fit's draws of the parameters of one class, as draws x parameters.
-class_draws <- function(fit, class) {
-  wanted <- fit$model$parameters$class %in% class
-  draws <- fit$draws[, , wanted, drop = FALSE]
-  matrix(draws, prod(dim(draws)[1:2]), dimnames = list(NULL, fit$model$parameters$name[wanted]))
+# A fit's draws of some parameters, as draws x parameters.
+position_draws <- function(fit, positions) {
+  names <- list(NULL, fit$model$parameters$name[positions])
+  matrix(fit$draws[, , positions, drop = FALSE], draw_count(fit), dimnames = names)
 }
 
 draw_count <- function(fit) prod(dim(fit$draws)[1:2])
 
-# Draws of the residual SD, as draws x levels. With known standard errors, it is 1.
-sigma_draws <- function(fit) {
-  sigma <- fit$model$sigma
-  if (sigma$sds == 0) {
-    return(matrix(1, draw_count(fit)))
+# A parameter other than the mean, without latent or crossed effects, on its link scale, as levels x
+# draws. from_link() takes that to the user's units.
+linked_levels <- function(fit, r, dpar, ids = seq_len(draw_count(fit))) {
+  response <- fit$model$responses[[r]]
+  predictor <- response$predictors[[dpar]]
+  parameter <- other_parameters(response)[[dpar]]
+  draws <- function(role) {
+    t(position_draws(fit, parameter_positions(fit$model, role, r, dpar))[ids, , drop = FALSE])
   }
-  log_ratios <- class_draws(fit, "b_sigma") %*% (t(sigma$slopes) * sigma$scale)
-  class_draws(fit, "sigma")[, sigma$base, drop = FALSE] * exp(log_ratios)
+  linked <- predictor$slopes %*% (draws("slope") * predictor$scale)
+  if (length(predictor$labels) == 0) {
+    return(linked)
+  }
+  bases <- draws("base") / parameter$size(response$scale)
+  bases <- switch(parameter$link,
+    identity = bases,
+    log = log(bases - parameter$lower),
+    logit = stats::qlogis(bases)
+  )
+  linked + unname(bases[predictor$base, , drop = FALSE])
 }
 
-extra_draws <- function(fit) as.vector(class_draws(fit, hlm_families[[fit$model$family]]$extra))
+from_link <- function(linked, response, dpar) {
+  parameter <- other_parameters(response)[[dpar]]
+  lowest <- if (parameter$link == "log") parameter$lower else 0
+  (lowest + inverse_links[[parameter$link]](linked)) * parameter$size(response$scale)
+}

@@ -1,114 +1,151 @@
 # Rough moment estimates, from which the engine starts and by which it scales its coordinates. They
 # affect speed, never the posterior.
 
-# Returns the engine's `start`, `noise` and `resolution`.
+# A row per parameter: its `start` and, for an SD, the `noise` and `resolution` of its transform.
 pilot_estimates <- function(model) {
-  cells <- pilot_cells(model)
-  free <- model$cells$x[, seq_along(model$fixed$constant), drop = FALSE]
-  weighted <- free * cells$count
-  beta <- solve(crossprod(weighted, free), crossprod(weighted, cells$mean), tol = 0)
-  spread <- pilot_variances(model, cells, cells$mean - as.vector(free %*% beta))
-  sds <- rbind(
-    pilot_smooths(model, spread), pilot_latent(model, spread), pilot_sigmas(model, spread)
-  )
-  extra <- switch(model$family,
-    shifted_lognormal = 0.5,
-    student = 10,
-    exgaussian = sqrt(spread$trial / 2),
-    Gamma = ,
-    inverse.gaussian = 1 / spread$trial
-  )
-  classes <- model$parameters$class
-  start <- c(
-    beta, numeric(sum(classes == "s")), sqrt(sds$variance),
-    numeric(sum(classes %in% c("cor", "b_sigma"))), extra
-  )
-  list(start = start, noise = sds$noise, resolution = pmin(sqrt(2 / sds$count), 0.7))
+  table <- model$parameters
+  pilot <- matrix(0, nrow(table), 3, dimnames = list(NULL, c("start", "noise", "resolution")))
+  moments <- lapply(model$responses, pilot_moments, model)
+  for (r in seq_along(moments)) pilot <- pilot_response(pilot, model, r, moments[[r]])
+  pilot[table$role == "sd" & table$owner > 0, ] <- pilot_latent(model, moments)
+  crossed <- crossed_terms(model)
+  for (i in seq_along(crossed)) {
+    pilot[table$role == "sd" & table$owner == -i, ] <-
+      pilot_crossed(crossed[[i]], model, moments[[crossed[[i]]$response]])
+  }
+  pilot
 }
 
-# The cells on the link scale, as if they were Gaussian with variance sigma^2 / (count * weight).
-pilot_cells <- function(model) {
-  cells <- model$cells
-  sums <- cells$sums
-  linked <- function(y) cell_moments(y, model$cell)
-  weight <- cells$weight
-  moments <- switch(hlm_families[[model$family]]$density,
-    gaussian = sums,
-    shifted_lognormal = linked(log(cells$trials + 0.5)),
-    student = ,
-    exgaussian = linked(cells$trials),
-    binomial = {
-      rate <- stats::plogis(model$units$centre)
-      weight <- rate * (1 - rate) * sums[, 2] / cells$count
-      cbind(model$units$centre + (sums[, 1] / sums[, 2] - rate) / (rate * (1 - rate)), 0)
-    },
-    poisson = {
-      weight <- exp(model$units$centre)
-      cbind(log((sums[, 1] + 1) / (cells$count + 1 / weight)), 0)
-    },
-    linked(log(model$response$y) - model$units$offset)
-  )
-  list(mean = moments[, 1], squares = moments[, 2], count = cells$count, weight = weight)
+# The rows for SDs whose `variance` is blurred by `noise`, and rests on `count` values.
+pilot_sds <- function(variance, noise, count) {
+  cbind(sqrt(variance), noise, pmin(sqrt(2 / count), 0.7))
 }
+
+pilot_response <- function(pilot, model, r, moments) {
+  response <- model$responses[[r]]
+  rows <- function(role, dpar = NULL) parameter_positions(model, role, r, dpar)
+  pilot[rows("b"), 1] <- moments$beta
+  if (length(rows("gap")) > 0) {
+    gaps <- diff(c(0, rough_thresholds(response)))
+    pilot[rows("gap"), 1] <- gaps[threshold_table(response)$gap > 0]
+  }
+  if (length(rows("sds")) > 0) pilot[rows("sds"), ] <- pilot_smooths(response, moments)
+  for (dpar in unique(model$parameters$dpar[rows("base")])) {
+    start <- other_parameters(response)[[dpar]]$start(moments$trial, response$scale)
+    pilot[rows("base", dpar), 1] <- start
+    if (dpar != "sigma") next
+    sigma <- response$predictors$sigma
+    count <- group_sums(cell_counts(response), sigma$base[sigma$level])
+    pilot[rows("base", dpar), ] <- pilot_sds(start^2, start^2 / 20, count / 2)
+  }
+  pilot
+}
+
+# The response as if it were normal, in the rows of the mean's design.
+pilot_moments <- function(response, model) {
+  family <- family_of(response)
+  values <- response$values
+  mean <- response$predictors$mu
+  linear <- family$linearise(family$to_engine(values$y, response$scale), response)
+  if (!is.null(values$se)) linear$weight <- pmax(values$se / response$scale$unit, 1e-4)^-2
+  row <- mean$level[response$cell]
+  trials <- values$count %||% 1
+  sums <- rowsum(cbind(trials * linear$y, trials, trials * (linear$weight %||% 1)), row)
+  average <- unname(sums[, 1] / sums[, 2])
+  squares <- sum(trials * (linear$y - average[row])^2, values$squares / response$scale$unit^2)
+
+  free <- mean$x[, seq_along(mean$constant), drop = FALSE]
+  root <- sqrt(sums[, 2])
+  beta <- solve_exactly(crossprod(free * root), crossprod(free, average * sums[, 2]))
+  fitted <- as.vector(free %*% beta)
+  cells <- which(!duplicated(mean$level))
+  rows <- list(
+    z = mean$latent$z[cells, , drop = FALSE], count = sums[, 2], precision = sums[, 3],
+    person = group_index(model$units$person[response$unit[cells]]), residual = average - fitted
+  )
+  known <- if (model$person_level) mean(rows$residual^2) / 2 else if (!is.null(linear$weight)) 1
+  variances <- pilot_variances(rows, squares, known)
+  if (variances$trial < 1e-18) {
+    abort_heritwin("The covariates and group terms predict {.field {response$trait}} exactly.")
+  }
+  c(variances, list(
+    beta = beta, residual = linear$y - fitted[row], precision = mean(linear$weight %||% 1),
+    trials = sum(rows$count) / max(rows$person)
+  ))
+}
+
+# Each person's rough effects, in units of the SD that the model expects of them.
+person_scores <- function(model) pilot_moments(model$responses[[1]], model)$scores
 
 # The variance of a `trial` and, per latent effect, its `sampling` and `latent` variances.
-pilot_variances <- function(model, cells, residual) {
-  z <- model$cells$z
-  person <- model$cell_person
-  precision <- cells$count * cells$weight
-  information <- rowsum(precision * z^2, person)
-  estimates <- rowsum(precision * z * residual, person) / pmax(information, 1e-12)
-  leftover <- residual - rowSums(z * estimates[person, , drop = FALSE])
-  freedom <- max(sum(cells$count) - length(estimates), 1)
-  trial <- if (model$person_level) {
-    mean(residual^2) / 2
-  } else if (!is.null(model$response$se) || hlm_families[[model$family]]$support == "count") {
-    1
-  } else if (sum(cells$count - 1) > freedom / 4) {
-    sum(cells$squares) / sum(cells$count - 1)
+pilot_variances <- function(rows, squares, trial) {
+  information <- rowsum(rows$precision * rows$z^2, rows$person)
+  estimates <- rowsum(rows$precision * rows$z * rows$residual, rows$person) /
+    pmax(information, 1e-12)
+  leftover <- rows$residual - rowSums(rows$z * estimates[rows$person, , drop = FALSE])
+  freedom <- max(sum(rows$count) - length(estimates), 1)
+  trial <- trial %||% if (sum(rows$count - 1) > freedom / 4) {
+    squares / sum(rows$count - 1)
   } else {
-    sum(cells$squares, precision * leftover^2) / freedom
-  }
-  if (trial < 1e-18) {
-    abort_heritwin("The covariates and group terms predict {.field {model$trait}} exactly.")
+    sum(squares, rows$precision * leftover^2) / freedom
   }
   sampling <- trial / apply(information, 2, function(x) stats::median(x[x > 0]))
   # People with little information have wild estimates, which the cap tames.
   observed <- apply(estimates^2, 2, function(x) mean(pmin(x, 9 * stats::quantile(x, 0.9))))
-  list(
-    trial = trial, sampling = sampling,
-    latent = pmax(observed - sampling, observed / 10, sampling / 20)
-  )
+  latent <- pmax(observed - sampling, observed / 10, sampling / 20)
+  expected <- sweep(trial / information, 2, latent, `+`)
+  list(trial = trial, sampling = sampling, latent = latent, scores = estimates / sqrt(expected))
 }
 
-pilot_smooths <- function(model, spread) {
-  smooth <- group_index(model$fixed$smooth_of)
-  if (length(smooth) == 0) {
-    return(NULL)
-  }
-  columns <- model$cells$x[, -seq_along(model$fixed$constant), drop = FALSE]
+pilot_smooths <- function(response, moments) {
+  mean <- response$predictors$mu
+  smooth <- group_index(mean$smooth_of)
+  columns <- mean$x[, -seq_along(mean$constant), drop = FALSE]
   size <- group_sums(colMeans(columns^2), smooth) / tabulate(smooth)
-  noise <- (spread$sampling[1] + spread$latent[1]) / (size * nrow(model$people))
-  data.frame(variance = 10 * noise, noise = noise, count = tabulate(smooth))
+  noise <- (moments$sampling[1] + moments$latent[1]) / (size * nrow(moments$scores))
+  pilot_sds(variance = 10 * noise, noise = noise, count = tabulate(smooth))
 }
+
+# People are taken to differ by about a fifth in any parameter but the mean.
+rough_variance <- 0.04
 
 # A person's own variance is blurred by sampling error. A shared one is also blurred by the own.
-pilot_latent <- function(model, spread) {
-  own <- rep(model$components$own, each = length(spread$latent))
-  data.frame(
-    variance = spread$latent / 2,
-    noise = ifelse(
-      own, spread$sampling + spread$latent / 100, (spread$sampling + spread$latent / 2) / 2
-    ),
-    count = max(model$people$family) / 2
+pilot_latent <- function(model, moments) {
+  effects <- vctrs::vec_rbind(!!!lapply(each_predictor(model$responses, "latent"), function(at) {
+    own <- moments[[at$response]]
+    if (at$dpar == "mu") {
+      return(vctrs::data_frame(latent = unname(own$latent), sampling = unname(own$sampling)))
+    }
+    size <- colMeans(at$predictor$latent$z^2)
+    vctrs::data_frame(latent = rough_variance, sampling = 1 / (own$trials * size))
+  }))
+  components <- model$components
+  k <- rep(seq_len(nrow(components)), lengths(components$effects))
+  effects <- vctrs::vec_slice(effects, unlist(components$effects))
+  stable <- components$stable[k]
+  latent <- effects$latent / ifelse(stable, 1, 4)
+  sampling <- effects$sampling * ifelse(stable, 1, nrow(model$units) / nrow(model$people))
+  pilot_sds(
+    variance = latent / 2, count = max(model$people$family) / 2,
+    noise = ifelse(components$own[k], sampling + latent / 100, (sampling + latent / 2) / 2)
   )
 }
 
-pilot_sigmas <- function(model, spread) {
-  if (model$sigma$sds == 0) {
-    return(NULL)
+pilot_crossed <- function(term, model, moments) {
+  response <- model$responses[[term$response]]
+  z <- term$z[response$cell, , drop = FALSE]
+  index <- term$index[response$cell]
+  information <- pmax(rowsum(z^2, index), 1e-12)
+  noise <- 1 / apply(information, 2, function(x) stats::median(x[x > 1e-12]))
+  count <- nrow(term$levels)
+  if (term$dpar != "mu") {
+    return(pilot_sds(variance = rep(rough_variance, ncol(z)), noise = noise, count = count))
   }
-  variance <- spread$trial / if (model$family == "exgaussian") 2 else 1
-  count <- group_sums(model$cells$count, model$sigma$base[model$cells$level])
-  data.frame(variance = variance, noise = variance / 20, count = count / 2)
+  # Where each person has one level, as with sites, people's differences blur the levels' too.
+  person <- person_of_trials(model, response)
+  nested <- all(index == index[match(person, person)])
+  noise <- noise * (moments$trial / moments$precision + nested * moments$latent[1] * moments$trials)
+  estimates <- rowsum(z * moments$residual, index) / information
+  observed <- apply(estimates^2, 2, function(x) mean(pmin(x, 9 * stats::quantile(x, 0.9))))
+  pilot_sds(variance = pmax(observed - noise, noise / 2), noise = noise, count = count)
 }

@@ -1,39 +1,96 @@
 # Predictions and replicated data. Results follow the order of the user's rows.
 
-# The linear predictor on the link scale, as cells x draws.
-linear_predictor <- function(fit, rows, ids, cores) {
-  model <- fit$model
-  beta <- engine_draws(fit, ids)$values[seq_len(ncol(rows$x)), , drop = FALSE]
-  eta <- rows$x %*% beta
-  known <- which(!is.na(rows$person))
-  if (length(known) > 0) {
-    effects <- effect_draws(fit, ids, cores)
-    first <- (rows$person[known] - 1) * ncol(rows$z)
-    for (a in seq_len(ncol(rows$z))) {
-      eta[known, ] <- eta[known, ] + rows$z[known, a] * effects[first + a, , drop = FALSE]
-    }
-  }
-  model$units$offset + model$units$unit * eta
+# Work goes through in blocks of about this many numbers, so that memory does not grow with the job.
+numbers_per_block <- 4e6
+
+draw_blocks <- function(ids, width) {
+  split(ids, ceiling(seq_along(ids) / max(1, numbers_per_block %/% width)))
 }
 
-# Draws go through in blocks, so that memory does not grow with their number.
-draw_blocks <- function(ids, width) split(ids, ceiling(seq_along(ids) / max(1, 4e6 %/% width)))
+chosen_response <- function(fit, resp) {
+  if (is.null(resp)) 1L else match(check_choice(resp, fit$model$trait, "resp"), fit$model$trait)
+}
+
+# Returns a function of draw ids, which gives the parameters `dpars` as cells x draws: the mean on
+# its link scale, and the others in the user's units. `rows` come from prediction_rows().
+parameter_source <- function(fit, r, rows, dpars, cores) {
+  model <- fit$model
+  response <- model$responses[[r]]
+  effects_at <- effect_source(fit, rows$unit, rows$stable, cores)
+  crossed <- Filter(function(term) term$response == r, crossed_terms(model))
+  function(ids) {
+    effects <- effects_at(ids)
+    sapply(dpars, simplify = FALSE, function(dpar) {
+      predictor <- rows$predictors[[dpar]]
+      linked <- if (dpar == "mu") {
+        coefficients <- parameter_positions(model, c("b", "s"), r)
+        predictor$x %*% engine_draws(fit, ids)$values[coefficients, , drop = FALSE]
+      } else {
+        linked_levels(fit, r, dpar, ids)
+      }
+      linked <- linked[predictor$level, , drop = FALSE]
+      positions <- latent_positions(model, r, dpar)
+      if (!is.null(effects) && length(positions) > 0) {
+        linked <- add_effects(
+          linked, predictor$latent$z, outer(effects$first, positions, `+`), effects$draws
+        )
+      }
+      terms <- Filter(function(term) term$dpar == dpar, crossed)
+      for (i in seq_along(predictor$crossed)) {
+        term <- utils::modifyList(terms[[i]], predictor$crossed[[i]][c("index", "z")])
+        linked <- add_effects(linked, term$z, crossed_rows(term), fit$crossed[, ids, drop = FALSE])
+      }
+      if (dpar != "mu") {
+        return(from_link(linked, response, dpar))
+      }
+      response$scale$offset + response$scale$unit * linked + first_thresholds(fit, r, rows$set, ids)
+    })
+  }
+}
+
+# `positions` are each cell's rows of `effects`, or NA where it has none.
+add_effects <- function(linked, z, positions, effects) {
+  known <- which(!is.na(positions[, 1]))
+  for (a in seq_len(ncol(positions))) {
+    linked[known, ] <- linked[known, ] + z[known, a] * effects[positions[known, a], , drop = FALSE]
+  }
+  linked
+}
+
+threshold_draws <- function(fit, r, ids) {
+  table <- fit$model$parameters
+  positions <- which(table$class == "Intercept" & table$response == r)
+  t(position_draws(fit, positions)[ids, , drop = FALSE])
+}
+
+# What takes the intercept of each cell's threshold `set` out of the engine's mean.
+first_thresholds <- function(fit, r, set, ids) {
+  if (is.null(set)) {
+    return(0)
+  }
+  first <- match(set, threshold_table(fit$model$responses[[r]])$set)
+  unname(threshold_draws(fit, r, ids)[first, , drop = FALSE])
+}
 
 #' Predictions and replicated data from a Bayesian twin fit
 #'
 #' * `predict()` and `fitted()` give the posterior mean of a typical trial: the linear predictor
 #'   put back on the response's scale, without regard to any response window. That is the median
-#'   for the log-normal families, the probability for the binary ones, and otherwise the mean.
+#'   for the log-normal families, the probability for the binary ones, and otherwise the mean: of
+#'   the categories' numbers for `cumulative`, and of the time for `wiener`.
 #' * `residuals()` gives the response, as a proportion for the binomial, minus that.
 #' * `posterior_predict()` draws new trials of the same people, within any response window.
 #'   `simulate()` does the same in the layout of [stats::simulate()].
 #'
 #' @param object A fit from [twin_hlm()].
 #' @param newdata Data frame, or `NULL` for the rows analysed. If it has the id columns, people
-#'   whom the fit knows get their latent effects. In `predict()`, others get none.
+#'   whom the fit knows get their latent effects. In `predict()`, others get none. Nor does a new
+#'   item or a new session have an effect of its own.
 #' @param type String: `"response"`, or `"link"` for the linear predictor.
-#' @param re_formula `NULL` to use the latent effects, or `NA` to leave them out.
+#' @param re_formula `NULL` to use the latent and crossed effects, or `NA` to leave them out.
 #' @param ndraws,nsim Whole numbers: the draws to use, spread over the chains. `NULL` uses all.
+#' @param resp String: which of several responses. `NULL` is the first.
+#' @param negative_rt Logical: for `wiener`, whether times at the lower boundary are negative.
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
 #' @return A vector, a draws by rows matrix from `posterior_predict()`, or a data frame with a
@@ -47,19 +104,28 @@ draw_blocks <- function(ids, width) split(ids, ceiling(seq_along(ids) / max(1, 4
 #' dim(posterior_predict(fit, ndraws = 20))
 #' @export
 predict.twin_hlm <- function(object, newdata = NULL, type = "response", re_formula = NULL,
-                             ndraws = NULL, cores = getOption("mc.cores", 2), ...) {
-  check_method(object, ...)
-  scale <- hlm_families[[object$model$family]]$scale
-  if (check_choice(type, c("response", "link")) == "link") scale <- "identity"
-  inverse <- list(identity = identity, log = exp, logit = stats::plogis)[[scale]]
-  rows <- prediction_rows(object, newdata, re_formula)
+                             ndraws = NULL, cores = getOption("mc.cores", 2), resp = NULL, ...) {
+  object <- check_method(object, ...)
+  r <- chosen_response(object, resp)
+  response <- object$model$responses[[r]]
+  family <- family_of(response)
+  on_link <- check_choice(type, c("response", "link")) == "link"
+  dpars <- c(
+    "mu", if (!on_link) intersect(c("ndt", "bs", "bias", "disc"), names(family$parameters))
+  )
+  rows <- prediction_rows(object, r, newdata, re_formula, dpars)
   ids <- chosen_draws(object, ndraws)
-  total <- 0
-  for (block in draw_blocks(ids, max(nrow(rows$x), effect_count(object$model)))) {
-    total <- total + rowSums(inverse(linear_predictor(object, rows, block, cores)))
+  parameters_at <- parameter_source(object, r, rows, dpars, cores)
+  cells <- length(rows$unit)
+  total <- numeric(cells)
+  for (block in if (cells > 0) draw_blocks(ids, 4 * cells * length(object$model$latent$names))) {
+    p <- parameters_at(block)
+    if (!is.null(rows$set)) {
+      p <- c(p, threshold_settings(response, rows$set, threshold_draws(object, r, block)))
+    }
+    total <- total + rowSums(if (on_link) p$mu else family$typical(p$mu, p))
   }
-  shift <- if (scale == "log") sum(class_draws(object, "ndt")[ids, ]) else 0
-  stats::setNames(((total + shift) / length(ids))[rows$cell], rows$names)
+  stats::setNames((total / length(ids))[rows$cell], rows$names)
 }
 
 #' @rdname predict.twin_hlm
@@ -68,42 +134,61 @@ fitted.twin_hlm <- function(object, ...) stats::predict(object, ...)
 
 #' @rdname predict.twin_hlm
 #' @export
-residuals.twin_hlm <- function(object, re_formula = NULL, ndraws = NULL, ...) {
-  check_method(object, ...)
-  response <- object$model$response
-  observed <- (response$y / response$trials %||% 1)[order(object$model$rows)]
-  observed - stats::predict(object, re_formula = re_formula, ndraws = ndraws)
+residuals.twin_hlm <- function(object, re_formula = NULL, ndraws = NULL, resp = NULL, ...) {
+  object <- check_method(object, ...)
+  values <- fitted_rows(object$model, chosen_response(object, resp), NA)$values
+  values$y / values$trials %||% 1 -
+    stats::predict(object, re_formula = re_formula, ndraws = ndraws, resp = resp)
 }
 
 #' @rdname predict.twin_hlm
 #' @export
 posterior_predict.twin_hlm <- function(object, newdata = NULL, re_formula = NULL, ndraws = NULL,
-                                       seed = NULL, cores = getOption("mc.cores", 2), ...) {
-  check_method(object, ...)
-  model <- object$model
-  rows <- prediction_rows(object, newdata, re_formula)
-  ids <- chosen_draws(object, ndraws)
-  check_held(length(ids), length(rows$cell), "Lower {.arg ndraws}.")
-  if (is.null(re_formula) && anyNA(rows$person) || anyNA(rows$cell)) {
+                                       seed = NULL, cores = getOption("mc.cores", 2), resp = NULL,
+                                       negative_rt = FALSE, ...) {
+  object <- check_method(object, ...)
+  r <- chosen_response(object, resp)
+  rows <- prediction_rows(object, r, newdata, re_formula)
+  if (is.null(re_formula) && anyNA(rows$unit) || anyNA(rows$cell)) {
     abort_heritwin(c(
       "Each row of {.arg newdata} needs its covariates, and a person whom the fit knows.",
       i = "Set {.code re_formula = NA} for trials of an average person."
     ))
   }
-  response <- response_settings(object, newdata)
-  level <- response$level
-  sigma <- sigma_draws(object)
-  extra <- extra_draws(object)
-  replicates <- matrix(0, length(ids), length(level), dimnames = list(NULL, rows$names))
-  with_optional_seed(seed, for (block in draw_blocks(seq_along(ids), nrow(rows$x))) {
-    eta <- linear_predictor(object, rows, ids[block], cores)
+  if (!is.null(newdata)) rows <- with_trial_settings(rows, object, r, newdata)
+  replicates <- replicate_rows(object, r, rows, ndraws, seed, cores)
+  if (check_flag(negative_rt)) replicates else abs_if_signed(replicates, rows)
+}
+
+abs_if_signed <- function(replicates, rows) {
+  if (is.null(rows$predictors$bs)) replicates else abs(replicates)
+}
+
+# Draws x rows.
+replicate_rows <- function(fit, r, rows, ndraws, seed, cores) {
+  response <- fit$model$responses[[r]]
+  family <- family_of(response)
+  values <- rows$values
+  ids <- chosen_draws(fit, ndraws)
+  check_held(length(ids), length(rows$cell), "Lower {.arg ndraws}.")
+  parameters_at <- parameter_source(fit, r, rows, names(response$predictors), cores)
+  draw_one <- function(p, id) {
+    p$sigma <- values$se %||% p$sigma
+    p$trials <- values$trials
+    if (!is.null(rows$set)) {
+      p <- c(p, threshold_settings(response, rows$set[rows$cell], threshold_draws(fit, r, id)))
+    }
+    if (!is.null(rows$previous)) {
+      return(draw_in_series(family, p$mu, p, rows$previous))
+    }
+    draw_in_window(family, p$mu, p, values$lb, values$ub)
+  }
+  replicates <- matrix(0, length(ids), length(rows$cell), dimnames = list(NULL, rows$names))
+  width <- 4 * length(rows$unit) * length(fit$model$latent$names)
+  with_optional_seed(seed, for (block in draw_blocks(seq_along(ids), width)) {
+    p <- parameters_at(ids[block])
     for (i in seq_along(block)) {
-      draw <- ids[block[i]]
-      settings <- list(
-        sigma = response$se %||% sigma[draw, level], extra = extra[draw],
-        size = response$trials %||% 1
-      )
-      replicates[block[i], ] <- draw_in_window(model$family, eta[rows$cell, i], settings, response)
+      replicates[block[i], ] <- draw_one(lapply(p, function(x) x[rows$cell, i]), ids[block[i]])
     }
   })
   if (anyNA(replicates)) {
@@ -113,52 +198,14 @@ posterior_predict.twin_hlm <- function(object, newdata = NULL, re_formula = NULL
   replicates
 }
 
-# What falls outside the window is drawn again: by inversion where the family is a transformed
-# normal, and otherwise by rejection, twice as often in each round.
-draw_in_window <- function(family, eta, settings, response) {
-  family <- hlm_families[[family]]
-  y <- family$draw(eta, settings)
-  lower <- rep_len(response$lb %||% -Inf, length(y))
-  upper <- rep_len(response$ub %||% Inf, length(y))
-  pending <- which(y < lower | y > upper)
-  y[pending] <- NA
-  at <- function(rows) list(sigma = settings$sigma[rows], extra = settings$extra)
-  if (family$density %in% c("gaussian", "shifted_lognormal")) {
-    y[pending] <- invert_in_window(
-      family, eta[pending], at(pending), lower[pending], upper[pending]
-    )
-    return(y)
-  }
-  for (tries in 2^(0:12)) {
-    if (length(pending) == 0) break
-    rows <- rep(pending, min(tries, ceiling(2e5 / length(pending))))
-    candidates <- family$draw(eta[rows], at(rows))
-    inside <- which(candidates >= lower[rows] & candidates <= upper[rows])
-    y[rows[inside]] <- candidates[inside]
-    pending <- pending[is.na(y[pending])]
-  }
-  y
-}
-
-# On the log scale and in the left tail, where pnorm() keeps its precision.
-invert_in_window <- function(family, eta, settings, lower, upper) {
-  shift <- if (family$name == "shifted_lognormal") settings$extra else 0
-  link <- if (family$scale == "log") function(y) log(pmax(y - shift, 0)) else identity
-  ends <- (cbind(link(lower), link(upper)) - eta) / settings$sigma
-  side <- ifelse(ends[, 1] > 0, -1, 1)
-  low <- stats::pnorm(pmin(side * ends[, 1], side * ends[, 2]), log.p = TRUE)
-  high <- stats::pnorm(pmax(side * ends[, 1], side * ends[, 2]), log.p = TRUE)
-  log_p <- high + log1p(stats::runif(length(eta)) * expm1(low - high))
-  y <- eta + settings$sigma * side * stats::qnorm(log_p, log.p = TRUE)
-  pmin(pmax(if (family$scale == "log") shift + exp(y) else y, lower), upper)
-}
-
 #' @rdname predict.twin_hlm
 #' @export
-simulate.twin_hlm <- function(object, nsim = 1, seed = NULL, ...) { # nolint: object_name_linter.
-  check_method(object, ...)
-  replicates <- posterior_predict(
-    object, ndraws = check_count(nsim, max = draw_count(object)), seed = seed
+simulate.twin_hlm <- function(object, nsim = 1, seed = NULL, # nolint: object_name_linter.
+                              resp = NULL, negative_rt = FALSE, ...) {
+  object <- check_method(object, ...)
+  replicates <- posterior_predict(object,
+    ndraws = check_count(nsim, max = draw_count(object)), seed = seed, resp = resp,
+    negative_rt = negative_rt
   )
   stats::setNames(data.frame(t(replicates)), paste0("sim_", seq_len(nsim)))
 }

@@ -4,9 +4,9 @@
 draw_from_prior <- function(model, draws) {
   priors <- model$priors
   parameters <- model$parameters
-  on_coefficients <- priors$class %in% c("Intercept", "b")
+  on_coefficients <- priors$role %in% c("level", "gap", "b")
   improper <- priors$name[on_coefficients & priors$distribution == "flat"]
-  if (length(improper) > 0 || sum(on_coefficients) != sum(parameters$class == "b")) {
+  if (length(improper) > 0 || sum(on_coefficients) != sum(parameters$role %in% c("gap", "b"))) {
     abort_heritwin(c(
       "Sampling from the prior needs one proper prior per coefficient.",
       x = if (length(improper) > 0) "The prior of {.field {improper}} is flat.",
@@ -15,36 +15,36 @@ draw_from_prior <- function(model, draws) {
   }
   drawn <- matrix(0, nrow(priors), draws)
   for (i in which(priors$class != "cor")) drawn[i, ] <- draw_one_prior(priors[i, ], draws)
-  correlations <- which(priors$class == "cor")
-  for (rows in split(correlations, group_index(sub("__.*", "", priors$name[correlations])))) {
-    drawn[rows, ] <- replicate(draws, draw_lkj(length(model$latent$names), priors$a[rows[1]]))
+  for (rows in split(which(priors$class == "cor"), priors$owner[priors$class == "cor"])) {
+    size <- sum(priors$owner == priors$owner[rows[1]] & priors$role == "sd")
+    drawn[rows, ] <- replicate(draws, draw_lkj(size, priors$a[rows[1]]))
   }
+  thresholds <- which(priors$class == "Intercept" & priors$role != "level")
+  sets <- group_index(priors$response[thresholds], priors$group[thresholds])
+  for (rows in split(thresholds, sets)) drawn[rows, ] <- apply(drawn[rows, , drop = FALSE], 2, sort)
 
   values <- matrix(0, nrow(parameters), draws)
-  values[!parameters$class %in% c("b", "s"), ] <- drawn[!on_coefficients, ]
-  smooth_sds <- values[
-    parameters$class == "sds", , drop = FALSE
-  ][group_index(model$fixed$smooth_of), ]
-  values[parameters$class == "s", ] <- stats::rnorm(length(smooth_sds), 0, smooth_sds)
-  coefficients <- coefficient_priors(model)
-  centred <- drawn[on_coefficients, , drop = FALSE] - coefficients$offset
-  user <- coefficient_map(model)
-  values[parameters$class == "b", ] <- user$map %*% solve(
-    coefficients$map, centred, tol = 0
-  ) + user$offset
+  values[priors$position[!on_coefficients], ] <- drawn[!on_coefficients, ]
+  for (r in seq_along(model$responses)) {
+    smooth <- group_index(model$responses[[r]]$predictors$mu$smooth_of)
+    sds <- values[parameter_positions(model, "sds", r)[smooth], ]
+    values[parameter_positions(model, "s", r), ] <- stats::rnorm(length(sds), 0, sds)
+    linear <- linear_priors(model, r)
+    engine <- solve_exactly(linear$map, drawn[linear$rows, , drop = FALSE] - linear$offset)
+    user <- linear_map(model, r)
+    values[user$positions, ] <- user$map %*% engine + user$offset
+  }
   values
 }
 
-# By inversion within the parameter's range. The shift's multiplier is the smallest response.
+# By inversion within the parameter's range.
 draw_one_prior <- function(prior, draws) {
-  range <- switch(prior$class,
-    Intercept = ,
-    b = ,
-    b_sigma = c(-Inf, Inf),
-    nu = c(2, Inf),
-    ndt = c(0, prior$multiplier),
-    c(0, Inf)
-  )
+  range <- c(prior$lower, prior$upper) * prior$multiplier
+  if (prior$logged) {
+    linked <- draw_one_prior(transform(prior, lower = -Inf, upper = Inf, logged = FALSE), draws)
+    return(range[1] + inverse_links[[prior$link]](linked))
+  }
+  if (prior$role == "gap") range <- c(-Inf, Inf)
   between <- function(cdf, quantile, ...) {
     ends <- cdf(range, ...)
     quantile(stats::runif(draws, ends[1], ends[2]), ...)
@@ -64,6 +64,7 @@ draw_one_prior <- function(prior, draws) {
     logistic = between(stats::plogis, stats::qlogis, a, b),
     exponential = between(stats::pexp, stats::qexp, a),
     gamma = between(stats::pgamma, stats::qgamma, a, b),
+    beta = between(stats::pbeta, stats::qbeta, a, b),
     lognormal = between(stats::plnorm, stats::qlnorm, a, b),
     inv_gamma = between(
       function(x) stats::pgamma(1 / x, a, b, lower.tail = FALSE),

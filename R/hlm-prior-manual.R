@@ -5,19 +5,23 @@
 #'
 #' @section Defaults:
 #' Let *s* be the SD of the response on the link scale, and *m* its median there. For binary and
-#' count responses, *s* is 1 and *m* is the link of the mean.
+#' count responses, *s* is 1 and *m* is the link of the mean. For ordered ones, and for a drift
+#' rate,
+#' *s* is 1 and *m* is 0. The diffusion model's unit of time is the median response.
 #'
 #' | Class | Parameter | Prior |
 #' |---|---|---|
-#' | `Intercept` | The linear predictor at the covariates' means | `student_t(3, m, 2.5 s)` |
+#' | `Intercept` | The mean, or a threshold, at average covariates | `student_t(3, m, 2.5 s)` |
 #' | `b` | Coefficients | flat |
-#' | `sd`, `sigma`, `sds` | SDs of latent effects, trials, smooths | `student_t(3, 0, 2.5 s)` |
+#' | `sd`, `sigma`, `sds` | SDs of effects, trials and smooths | `student_t(3, 0, 2.5 s)` |
 #' | `cor` | Correlations of latent effects | `lkj(1)` |
 #' | `beta` | The ex-Gaussian's exponential mean | `student_t(3, 0, 2.5 s)` |
 #' | `nu` | Student's degrees of freedom | `gamma(2, 0.1)`, above 2 |
 #' | `shape` | The shape; for the inverse Gaussian, over the median response | `gamma(0.01, 0.01)` |
 #' | `ndt` | The shift | flat, from 0 to the smallest response |
-#' | `b_sigma` | Slopes of log sigma | `student_t(3, 0, 2.5)` |
+#' | `bs` | The diffusion model's boundary separation | `gamma(1, 1)` |
+#' | `bias`, `ar` | Its starting point; the autocorrelation | flat |
+#' | `b_sigma`, `sd` | Slopes and SDs on log sigma, or another parameter | `student_t(3, 0, 2.5)` |
 #'
 #' Each is cut to its parameter's range.
 #' The widths for slopes' SDs and for `b_sigma` are per SD of their variable. Where the formula for
@@ -31,18 +35,24 @@
 #' which any correlation fits. That biases twin correlations downward.
 #'
 #' @section What the priors imply for the shares:
-#' Under `"ace"`, `"ade"` and `"ae"`, every source of variance has the same prior, so no share is
-#' favoured: each has a prior mean of 1/3, or 1/2 under `"ae"`. Given a total variance that is small
-#' beside the prior's width, as it is once there are data, the shares are close to
+#' Outside `"zygosity"`, every source of variance has the same prior, so no share is favoured:
+#' each has a prior mean of 1/3 under `"ace"`. Given a total variance that is
+#' small beside the prior's width, as it is once there are data, the shares are close to
 #' Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
 #'
 #' @section Setting priors:
 #' Give `prior` strings named by class or by parameter, as in
 #' `c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")`, or the result of
-#' `brms::prior()`, whose `class`, `coef` and `group` are matched with those of `prior_summary()`.
+#' `brms::prior()`, whose `class`, `coef`, `group`, `dpar` and `resp` select the parameters.
 #' The more specific prior wins. The distributions are `normal`, `student_t`, `cauchy` and
-#' `logistic`; for positive parameters also `exponential`, `gamma`, `inv_gamma` and `lognormal`; and
-#' `lkj` for correlations. They take Stan's arguments, and are cut to the parameter's range.
+#' `logistic`; for positive parameters also `exponential`, `gamma`, `inv_gamma` and `lognormal`;
+#' `beta` for `bias`; and `lkj` for correlations. They take Stan's arguments, and are cut to the
+#' parameter's range.
+#'
+#' A table from `brms::get_prior()` can be given as it is, and every prior in it is used. Its
+#' `Intercept` for `dpar = sigma` is a prior on the logarithm of each residual SD, and its `sd` for
+#' `coef = Intercept` is the prior of the `level`. With `0 + Intercept`, `bf(center = FALSE)` or a
+#' prior on `b_Intercept`, the intercept is a coefficient of class `b`, at covariates of zero.
 #'
 #' `sample_prior = "only"` draws from the prior alone, which needs a proper prior on `b`.
 #'

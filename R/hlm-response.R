@@ -1,26 +1,41 @@
-# The response, checked against its family and put into the engine's units.
+# A response and what the formula adds to it, checked against its family.
 
-# Returns, per row, `y` and whichever of `se`, `trials`, `lb` and `ub` the formula gives.
-read_response <- function(parts, data, family) {
-  name <- deparse1(parts$response)
-  check_additions(names(parts$additions), family)
-  y <- evaluate_column(parts$response, data, parts$env)
+# Returns, per row, `y` and the additions under their arguments' names.
+read_response <- function(part, data, family, env) {
+  name <- deparse1(part$response)
+  check_additions(c(names(part$additions), if (!is.null(part$ar)) "ar"), family)
+  y <- evaluate_column(part$response, data, env)
   if (family$name == "bernoulli") y <- as_binary(y, name)
-  response <- list(y = check_numeric(check_defined(y, name), name))
-  attr(response, "note") <- attr(y, "note")
-  for (addition in names(parts$additions)) {
-    label <- deparse1(parts$additions[[addition]])
-    x <- check_defined(evaluate_column(parts$additions[[addition]], data, parts$env), label)
-    is_bound <- addition %in% c("lb", "ub") && is.numeric(x)
-    response[[addition]] <- if (is_bound) as.double(x) else check_numeric(x, label)
-  }
-  if (family$name == "bernoulli") response$trials <- rep(1, nrow(data))
-  check_support(response, name, family)
-  response
+  if (family$support == "ordered") y <- as_category_codes(y, name)
+  values <- c(
+    list(y = check_numeric(check_defined(y, name), name)),
+    read_additions(part$additions[names(part$additions) != "subset"], data, env)
+  )
+  notes <- c(attr(y, "note"), attr(values$dec, "note"))
+  if (family$name == "bernoulli") values$trials <- rep(1, nrow(data))
+  if (!is.null(values$dec)) values$dec <- as.double(values$dec)
+  check_support(values, name, family)
+  if (family$support == "ordered") values <- with_categories(values, name)
+  structure(values, note = notes)
+}
+
+read_additions <- function(additions, data, env) {
+  Map(names(additions), additions, f = function(kind, expression) {
+    label <- deparse1(expression)
+    x <- evaluate_column(expression, data, env)
+    if (kind != "y2") check_defined(x, label)
+    switch(kind,
+      gr = x,
+      cens = as_censoring(x, label),
+      dec = as_decision(x, label),
+      if (kind %in% c("lb", "ub", "y2") && is.numeric(x)) as.double(x) else check_numeric(x, label)
+    )
+  })
 }
 
 evaluate_column <- function(expression, data, env) {
   label <- deparse1(expression) # nolint: object_usage_linter.
+  if (rlang::is_call(expression, "Surv")) abort_censored(label)
   x <- tryCatch(suppressWarnings(eval(expression, data, env)), error = function(error) {
     for (name in intersect(all.vars(expression), names(data))) check_numeric(data[[name]], name)
     abort_heritwin("Cannot evaluate {.code {label}} on the data.", parent = error)
@@ -31,9 +46,24 @@ evaluate_column <- function(expression, data, env) {
   rep(x, length.out = nrow(data))
 }
 
+# The shares of a response with two values are those of its liability, however it is coded.
+default_family <- function(part, data, env) {
+  y <- evaluate_column(part$response, data, env)
+  additions <- setdiff(names(part$additions), "subset")
+  if ("dec" %in% additions) {
+    "wiener"
+  } else if (length(additions) == 0 && length(unique(y[!is.na(y)])) == 2) {
+    "bernoulli"
+  } else if (is.ordered(y) || "gr" %in% additions) {
+    "cumulative"
+  } else {
+    "gaussian"
+  }
+}
+
 # As in glm(), the second of two categories is the success.
 as_binary <- function(y, name) {
-  if (!is.factor(y) && !is.character(y)) {
+  if (!is.factor(y) && !is.character(y) && (all(y %in% 0:1) || !is_two_valued(y))) {
     return(y)
   }
   categories <- factor(y)
@@ -43,32 +73,77 @@ as_binary <- function(y, name) {
   structure(as.integer(categories) - 1, note = note)
 }
 
-check_additions <- function(additions, family) {
-  allowed <- c(
-    if (family$name %in% c("gaussian", "student")) "se",
-    if (family$name == "binomial") "trials",
-    if (family$support != "count") c("lb", "ub"),
-    if (family$name == "gaussian") c("count", "squares")
-  )
-  refused <- sub("^[lu]b$", "trunc", setdiff(additions, allowed))
-  if (length(refused) > 0) {
+boundary_labels <- list(
+  c("lower", "upper"), c("0", "1"), c("-1", "1"), c("false", "true"), c("no", "yes"),
+  c("error", "correct"), c("incorrect", "correct"), c("wrong", "correct"), c("wrong", "right"),
+  c("inaccurate", "accurate"), c("miss", "hit"), c("failure", "success")
+)
+
+# The boundary sets the sign of the drift, so neither the alphabet nor a factor's order chooses it.
+as_decision <- function(x, name) {
+  if (is.logical(x) || is.numeric(x) && (all(x %in% 0:1) || !is_two_valued(x))) {
+    return(x)
+  }
+  given <- as.character(unique(x))
+  words <- tolower(trimws(given))
+  pair <- Find(function(pair) all(words %in% pair), boundary_labels)
+  if (is.null(pair)) {
     abort_heritwin(c(
-      "The {family$name} family cannot take {.fn {unique(refused)}}.",
-      i = "{.fn se} is for gaussian and student, {.fn trials} for binomial, and {.fn trunc} for
-           continuous responses."
+      "In {.fn dec}, {.field {name}} has the values {.val {sort(unique(x))}}, which do not say
+       which is the upper boundary.",
+      i = "Name it, as in {.code dec({name} == {deparse1(as.vector(x[1]), control = NULL)})}."
     ))
   }
-  if (family$name == "binomial" && !"trials" %in% additions) {
+  upper <- given[words == pair[2]]
+  note <- sprintf("The upper boundary is %s = %s.", name, c(upper, pair[2])[1])
+  structure(as.double(as.character(x) %in% upper), note = note)
+}
+
+as_category_codes <- function(y, name) {
+  if (is.character(y) || is.factor(y) && !is.ordered(y) && nlevels(y) > 2) {
+    abort_heritwin("The categories of {.field {name}} have no order. Use {.fn ordered} or numbers.")
+  }
+  if (is.factor(y) || is.logical(y)) as.integer(y) else y
+}
+
+# brms's codes.
+as_censoring <- function(x, name) {
+  codes <- c(left = -1, none = 0, right = 1, interval = 2)
+  found <- if (is.numeric(x) || is.logical(x)) match(x, codes) else match(x, names(codes))
+  refuse_rows(is.na(found), x, name, "left (-1), none (0), right (1) or interval (2)")
+  unname(codes[found])
+}
+
+check_additions <- function(additions, family) {
+  kinds <- c(lb = "trunc", ub = "trunc", y2 = "cens", gr = "thres")[additions]
+  kinds <- unique(ifelse(is.na(kinds), additions, kinds))
+  refused <- setdiff(kinds, c("subset", family$additions))
+  if (length(refused) > 0) {
+    able <- Filter(function(other) refused[1] %in% other$additions, hlm_families) # nolint
+    abort_heritwin(c(
+      "The {family$name} family cannot take {.fn {refused[1]}}.",
+      i = "That is for {names(able)}."
+    ))
+  }
+  if ("ar" %in% kinds && any(c("trunc", "cens", "se") %in% kinds)) {
+    abort_heritwin("{.fn ar} cannot be combined with {.fn trunc}, {.fn cens} or {.fn se}.")
+  }
+  if (family$name == "binomial" && !"trials" %in% kinds) {
     abort_heritwin("The binomial family needs {.code y | trials(n)}. For 0 and 1, use bernoulli.")
+  }
+  if (family$name == "wiener" && !"dec" %in% kinds) {
+    abort_heritwin(
+      "The wiener family needs each trial's decision, as in {.code rt | dec(correct)}."
+    )
   }
 }
 
-check_support <- function(response, name, family) {
-  y <- response$y
+check_support <- function(values, name, family) {
+  y <- values$y
   needs <- paste("for the", family$name, "family")
   if (family$support == "positive") refuse_rows(y <= 0, y, name, paste("above 0", needs))
-  if (!is.null(response$trials)) {
-    size <- response$trials
+  if (!is.null(values$trials)) {
+    size <- values$trials
     refuse_rows(size < 1 | size != round(size), size, "trials()", "a whole number from 1")
     range <- if (family$name == "bernoulli") "0 or 1" else "a whole number from 0 to trials()"
     refuse_rows(y < 0 | y > size | y != round(y), y, name, paste(range, needs))
@@ -76,97 +151,32 @@ check_support <- function(response, name, family) {
   } else if (family$support == "count") {
     refuse_rows(y < 0 | y != round(y), y, name, paste("a whole number from 0", needs))
   }
-  refuse_rows(response$se < 0, response$se, "se()", "0 or more")
-  outside <- y < (response$lb %||% -Inf) | y > (response$ub %||% Inf)
+  refuse_rows(values$se < 0, values$se, "se()", "0 or more")
+  outside <- y < (values$lb %||% -Inf) | y > (values$ub %||% Inf)
   refuse_rows(outside, y, name, "within the window of trunc()")
+  refuse_rows(!values$dec %in% 0:1, values$dec, "dec()", "0 or 1")
+  ends <- values$y2 %||% rep(NA, length(y))
+  refuse_rows(values$cens == 2 & (is.na(ends) | ends <= y), y, name, "below y2 of cens(x, y2)")
+  if (length(values$cens) > 0 && all(abs(values$cens) == 1)) {
+    abort_heritwin(
+      "Every value of {.field {name}} is censored. In {.fn cens}, 0 is an exact value."
+    )
+  }
   check_varies(y, name)
 }
 
-# The response's `centre` and `spread` on the link scale, which the default priors follow, and the
-# engine's units: a linear predictor is `offset` + `unit` times the engine's.
-response_units <- function(response, family) {
-  y <- response$y
-  if (family$support == "count") {
-    rate <- sum(y) / sum(response$trials %||% length(y))
-    centre <- if (family$scale == "logit") stats::qlogis(rate) else log(rate)
-    return(list(centre = centre, spread = 1, offset = 0, unit = 1))
+# Per row, the one before it in its series, or NA. `series` numbers the rows' series.
+previous_trials <- function(time, series, name) {
+  if (!is.numeric(time) && !is.ordered(time) && !is_time(time)) {
+    abort_heritwin("In {.fn ar}, {.field {name}} must hold numbers or times.")
   }
-  linked <- if (family$scale == "log") log(y) else y
-  count <- response$count %||% 1
-  squares <- sum(count * (linked - mean(linked))^2, response$squares)
-  centre <- stats::median(linked)
-  spread <- sqrt(squares / (sum(response$count %||% length(y)) - 1))
-  if (!is.finite(spread) || spread == 0) {
-    abort_heritwin("The response is too large or too small to compute with. Change its units.")
+  if (vctrs::vec_duplicate_any(vctrs::data_frame(series = series, time = time))) {
+    abort_heritwin(c(
+      "In {.fn ar}, {.field {name}} gives two of a person's trials the same place.",
+      i = "If it restarts in each block, write {.code ar({name}, block)}."
+    ))
   }
-  if (any(response$se > 1e12 * spread)) {
-    abort_heritwin("Standard errors are over 1e12 times the response's SD. Check their units.")
-  }
-  standardised <- family$scale == "identity" || family$name == "lognormal"
-  list(
-    centre = centre, spread = spread,
-    offset = if (family$name == "shifted_lognormal") min(linked) else centre,
-    unit = if (standardised) spread else 1
-  )
-}
-
-# A response, or an end of its window, as the engine takes it.
-to_engine_units <- function(y, family, units) {
-  if (family$support == "positive") y[y <= 0] <- NA
-  switch(family$name,
-    lognormal = (log(y) - units$offset) / units$unit,
-    shifted_lognormal = expm1(log(y) - units$offset),
-    Gamma = ,
-    inverse.gaussian = y / exp(units$offset),
-    (y - units$offset) / units$unit
-  )
-}
-
-# What the engine leaves out of each row's log density, for it to be on the response's own scale.
-log_density_constants <- function(response, family, units) {
-  y <- response$y
-  switch(family$density,
-    binomial = lchoose(response$trials, y),
-    poisson = -lgamma(y + 1),
-    Gamma = -log(y),
-    inverse.gaussian = units$offset / 2 - 1.5 * log(y),
-    shifted_lognormal = rep(-units$offset, length(y)),
-    -log(units$unit) - if (family$name == "lognormal") log(y) else 0 * y
-  )
-}
-
-# The response's part of the engine's Cells. `cell` is sorted.
-response_cells <- function(response, cell, family, units) {
-  first <- !duplicated(cell)
-  y <- to_engine_units(response$y, family, units)
-  rows <- response$count %||% rep(1, length(y))
-  count <- group_sums(rows, cell)
-  bound <- function(x, none) {
-    x <- to_engine_units(x[first] %||% rep(none, length(count)), family, units)
-    replace(x, is.na(x), none)
-  }
-  # A standard error of zero is kept a little above it, which moves no result past its 8th digit.
-  se <- pmax((response$se[first] %||% units$unit) / units$unit, 1e-4)
-  has_sums <- !family$density %in% c("shifted_lognormal", "student", "exgaussian")
-  list(
-    count = count,
-    sums = switch(family$density,
-      gaussian = cell_moments(y, cell, rows, (response$squares %||% 0) / units$unit^2),
-      binomial = rowsum(cbind(y, response$trials), cell),
-      Gamma = rowsum(cbind(y, log(y)), cell),
-      inverse.gaussian = rowsum(cbind(y, 1 / y), cell),
-      poisson = rowsum(y, cell),
-      matrix(0, 0, 0)
-    ),
-    weight = rep_len(se^-2, length(count)),
-    lower = bound(response$lb, -Inf), upper = bound(response$ub, Inf),
-    trials = if (has_sums) numeric() else y, trial_start = which(first)
-  )
-}
-
-# Each cell's mean and sum of squared deviations. A row may itself summarise `rows` trials.
-cell_moments <- function(y, cell, rows = 1, squares = 0) {
-  sums <- rowsum(cbind(rows * y, rows), cell)
-  mean <- unname(sums[, 1] / sums[, 2])
-  cbind(mean, squares = group_sums(rows * (y - mean[cell])^2 + squares, cell))
+  sorted <- order(series, time)
+  before <- replace(c(NA, sorted[-length(sorted)]), !duplicated(series[sorted]), NA)
+  before[order(sorted)]
 }

@@ -34,33 +34,30 @@ sampling_settings <- function(chains, iter, warmup, thin, control, seed) {
   )
 }
 
-# Whether the latent effects are integrated out, rather than sampled.
-is_conjugate <- function(model) {
-  hlm_families[[model$family]]$density %in% c("gaussian", "shifted_lognormal") &&
-    !any(is.finite(model$cells$lower), is.finite(model$cells$upper))
-}
-
-effect_count <- function(model) nrow(model$people) * ncol(model$cells$z)
-
-# Returns the `draws` and the `sampler`'s diagnostics as iterations x chains x variables, and any
-# sampled latent `effects` in the engine's units, with a column per draw.
+# Returns the `draws` and the `sampler`'s diagnostics as iterations x chains x variables. Any
+# sampled latent `effects`, and any `crossed` ones, are in the engine's units with a column per
+# draw.
 run_sampler <- function(model, settings, init, cores) {
   # Summaries make a few copies of the parameters' draws, but none of the latent effects'.
-  width <- 5 * (nrow(model$parameters) + 8 * nrow(model$latent$weights) + nrow(model$sigma$slopes))
+  levels <- sum(vapply(each_predictor(model$responses), function(at) NROW(at$predictor$slopes), 0))
+  width <- 5 * (nrow(model$parameters) + 8 * nrow(model$latent$weights) + levels) +
+    2 * crossed_count(model) + effect_count(model) * !model$conjugate
   check_held(
-    as.double(settings$chains) * settings$draws, width + effect_count(model) * !is_conjugate(model),
-    "Lower {.arg iter}, or raise {.arg thin}."
+    as.double(settings$chains) * settings$draws, width, "Lower {.arg iter}, or raise {.arg thin}."
   )
   spec <- engine_spec(model)
   settings <- c(settings, starting_values(init, model, settings))
   result <- run_engine(
-    function(job) cpp_hlm_sample(spec, settings, job), "Sampling",
+    function(job) hlm_sample_cpp(spec, settings, job), "Sampling",
     settings$chains * (settings$warmup + as.double(settings$draws) * settings$thin), cores
   )
+  parameters <- seq_len(nrow(model$parameters))
+  values <- to_user_values(result$values[parameters, , drop = FALSE], model)
   list(
-    draws = by_chain(to_user_values(result$values, model), model$parameters$name, settings),
+    draws = by_chain(values, model$parameters$name, settings),
     sampler = by_chain(result$diagnostics, sampler_variables, settings),
-    effects = if (!is_conjugate(model)) result$effects
+    effects = if (!model$conjugate) result$effects,
+    crossed = if (crossed_count(model) > 0) result$values[-parameters, , drop = FALSE]
   )
 }
 
@@ -71,12 +68,12 @@ by_chain <- function(values, names, settings) {
 # The posterior at the mode's coordinates plus each column of `offsets`.
 probe_posterior <- function(model, offsets = matrix(0, coordinate_count(model))) {
   run_engine(
-    function(job) cpp_hlm_probe(engine_spec(model), offsets, job), "Finding the mode", 1, 1
+    function(job) hlm_probe_cpp(engine_spec(model), offsets, job), "Finding the mode", 1, 1
   )
 }
 
 coordinate_count <- function(model) {
-  nrow(model$parameters) + effect_count(model) * !is_conjugate(model)
+  nrow(model$parameters) + crossed_count(model) + effect_count(model) * !model$conjugate
 }
 
 starting_values <- function(init, model, settings) {
@@ -98,14 +95,29 @@ starting_values <- function(init, model, settings) {
       "{.arg init} must be {.val random}, a number, a function, or one list per chain."
     )
   }
-  mode <- to_user_values(probe_posterior(model)$values, model)
-  starts <- vapply(init, overlay_init, as.vector(mode), as.vector(mode), model$parameters)
-  list(starts = to_engine_values(starts, model), start_spread = 0)
+  list(starts = given_starts(init, model), start_spread = 0)
+}
+
+# The engine's values, with a column per chain.
+given_starts <- function(init, model) {
+  mode <- probe_posterior(model)$values
+  parameters <- seq_len(nrow(model$parameters))
+  user <- as.vector(to_user_values(mode[parameters, , drop = FALSE], model))
+  starts <- mode[, rep(1, length(init)), drop = FALSE]
+  starts[parameters, ] <- to_engine_values(
+    vapply(init, overlay_init, user, user, model$parameters), model
+  )
+  inside <- starts[parameters, , drop = FALSE]
+  inside <- is.finite(inside) & inside > model$parameters$lower & inside < model$parameters$upper
+  outside <- model$parameters$name[rowSums(!inside) > 0]
+  if (length(outside) > 0) abort_heritwin("{.arg init} puts {.field {outside}} out of range.")
+  starts
 }
 
 # `values` are named by parameter or by class. As in brms, class b leaves out the intercept.
 overlay_init <- function(values, start, parameters) {
-  class <- replace(parameters$class, parameters$name == "b_Intercept", "Intercept")
+  class <- parameters$class
+  class[class == "b" & parameters$coef == "Intercept"] <- "Intercept"
   for (i in seq_along(values)) {
     name <- rlang::names2(values)[i]
     rows <- which(parameters$name == name | class == name)
@@ -118,11 +130,6 @@ overlay_init <- function(values, start, parameters) {
     }
     start[rows] <- value
   }
-  lowest <- c(Intercept = -Inf, b = -Inf, s = -Inf, b_sigma = -Inf, nu = 2, cor = -1)[class]
-  lowest[is.na(lowest)] <- 0
-  highest <- ifelse(class %in% c("cor", "ndt"), parameters$multiplier, Inf)
-  outside <- parameters$name[!is.finite(start) | start <= lowest | start >= highest]
-  if (length(outside) > 0) abort_heritwin("{.arg init} puts {.field {outside}} out of range.")
   start
 }
 
@@ -132,7 +139,7 @@ judge_convergence <- function(fit) {
   # e2 is 1 - rMZ, and so has its diagnostics.
   shares <- shares$draws[shares$table$component != "e2"]
   # Coefficients are many and close to normal, so the cheaper R-hat serves for them.
-  is_coefficient <- fit$model$parameters$class %in% c("b", "s")
+  is_coefficient <- fit$model$parameters$role %in% c("b", "s", "gap", "slope")
   rhat <- c(
     apply(fit$draws[, , is_coefficient, drop = FALSE], 3, posterior::rhat_basic),
     apply(fit$draws[, , !is_coefficient, drop = FALSE], 3, posterior::rhat),
@@ -150,25 +157,29 @@ judge_convergence <- function(fit) {
 # Where a category has only successes or only zeros, a flat prior leaves its coefficient unbounded.
 separation_problem <- function(fit) {
   model <- fit$model
-  if (hlm_families[[model$family]]$support != "count") {
-    return(NULL)
-  }
-  free <- seq_along(model$fixed$constant)
-  beta <- engine_draws(fit, seq_len(draw_count(fit)))$values[free, , drop = FALSE]
-  reach <- apply(beta, 1, function(x) diff(range(x))) * apply(abs(model$cells$x), 2, max)[free]
-  if (max(reach) > 40) {
-    sprintf(
-      "The data do not bound %s, as when a group has one outcome. Give class `b` a `prior`.",
-      model$parameters$name[which.max(reach)]
-    )
-  }
+  unlist(lapply(seq_along(model$responses), function(r) {
+    if (!family_of(model$responses[[r]])$support %in% c("count", "ordered")) {
+      return(NULL)
+    }
+    free <- parameter_positions(model, "b", r)
+    beta <- engine_draws(fit, seq_len(draw_count(fit)))$values[free, , drop = FALSE]
+    largest <- apply(abs(model$responses[[r]]$predictors$mu$x), 2, max)[seq_along(free)]
+    reach <- apply(beta, 1, function(x) diff(range(x))) * largest
+    if (max(reach) > 40) {
+      sprintf(
+        "The data do not bound %s, as when a group has one outcome. Give class `b` a `prior`.",
+        model$parameters$name[free[which.max(reach)]]
+      )
+    }
+  }))
 }
 
 convergence_problems <- function(found, draws, settings) {
   c(
     character(),
     if (!isTRUE(found$rhat < 1.01)) {
-      sprintf("The chains disagree (R-hat %.3f). Raise `iter`.", found$rhat)
+      finding <- if (settings$chains == 1) "The chain has not settled" else "The chains disagree"
+      sprintf("%s (R-hat %.3f). Raise `iter`.", finding, found$rhat)
     },
     if (!isTRUE(found$ess_bulk >= 100 * settings$chains)) {
       sprintf("Some shares rest on only %.0f effective draws. Raise `iter`.", found$ess_bulk)

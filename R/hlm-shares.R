@@ -1,62 +1,82 @@
 # From draws of the covariance matrices to draws of heritability and its relatives.
 
-# Returns a function of two weight vectors on the latent basis, which gives draws of their
-# covariance under each component, as a named list.
+# Returns a function of two rows of weights on the latent vector, which gives draws of their
+# covariance under each stable component, as a named list.
 component_covariances <- function(fit) {
   model <- fit$model
-  effects <- length(model$latent$names)
-  sds <- class_draws(fit, "sd")
-  correlations <- class_draws(fit, "cor")
-  pairs <- which(upper.tri(diag(effects)), arr.ind = TRUE)
+  size <- model$latent$size
+  pairs <- which(upper.tri(diag(length(size))), arr.ind = TRUE)
+  stable <- which(model$components$stable)
+  entries <- lapply(stats::setNames(stable, model$components$name[stable]), function(k) {
+    draws <- position_draws(fit, which(model$parameters$owner == k))
+    sd <- draws[, seq_along(size), drop = FALSE]
+    cbind(sd^2, draws[, -seq_along(size), drop = FALSE] * sd[, pairs[, 1]] * sd[, pairs[, 2]])
+  })
   function(left, right) {
-    left <- left * model$latent$scale
-    right <- right * model$latent$scale
+    left <- left / size
+    right <- right / size
     cross <- left[pairs[, 1]] * right[pairs[, 2]] + left[pairs[, 2]] * right[pairs[, 1]]
-    covariances <- lapply(seq_len(nrow(model$components)) - 1, function(k) {
-      sd <- sds[, k * effects + seq_len(effects), drop = FALSE]
-      r <- correlations[, k * nrow(pairs) + seq_len(nrow(pairs)), drop = FALSE]
-      as.vector(sd^2 %*% (left * right) + (r * sd[, pairs[, 1]] * sd[, pairs[, 2]]) %*% cross)
-    })
-    stats::setNames(covariances, model$components$name)
+    lapply(entries, function(draws) as.vector(draws %*% c(left * right, cross)))
   }
 }
 
-# Returns a function that gives draws of the variance of a trial, per zygosity, for an effect: its
-# mean over the trials of the effect's condition, or over both conditions of a contrast.
-trial_variances <- function(fit) {
+# Returns a function that gives draws of the variance of a trial, per zygosity: its mean over the
+# trials of each of some conditions, and then over those.
+trial_variances <- function(r, fit, covariance) {
   model <- fit$model
-  if (model$sigma$sds == 0) {
-    return(function(effect) NULL)
+  response <- model$responses[[r]]
+  if (length(response$predictors$sigma$labels) == 0) {
+    return(function(conditions) NULL)
   }
-  variances <- hlm_families[[model$family]]$trial_variance(sigma_draws(fit), extra_draws(fit))
-  conditions <- model$latent$conditions %||% rep(1L, length(model$cell_person))
-  zygosity <- model$people$zygosity[model$cell_person, drop = TRUE]
-  mean_variance <- function(condition, side) {
-    used <- conditions == condition
+  others <- response$predictors[-1]
+  kind <- group_index(!!!unname(lapply(others, `[[`, "level")))
+  p <- sapply(names(others), simplify = FALSE, function(dpar) {
+    linked <- linked_levels(fit, r, dpar)[others[[dpar]]$level[!duplicated(kind)], , drop = FALSE]
+    # Where people's SDs differ, this is their root mean square.
+    level <- latent_positions(model, r, dpar)[1]
+    if (!is.na(level) && dpar != "nu") {
+      weights <- as.double(seq_along(model$latent$names) == level)
+      total <- Reduce(`+`, covariance(weights, weights)) / (1 + (model$structure == "zygosity"))
+      linked <- linked + rep(total, each = nrow(linked))
+    }
+    from_link(linked, response, dpar)
+  })
+  variances <- family_of(response)$trial_variance(p) / (1 - (p$ar %||% 0)^2)
+  condition <- response$predictors$mu$latent$conditions %||% rep(1L, length(kind))
+  zygosity <- model$people$zygosity[model$units$person[response$unit], drop = TRUE]
+  counts <- cell_counts(response)
+  mean_variance <- function(wanted, side) {
+    used <- condition == wanted
     if (any(used & zygosity == side)) used <- used & zygosity == side
-    trials <- group_sums(model$cells$count * used, model$cells$level)
-    as.vector(variances %*% trials) / sum(trials)
+    as.vector(proportions(group_sums(counts * used, kind)) %*% variances)
   }
-  function(effect) {
-    count <- max(conditions)
-    involved <- if (count == 1) 1 else if (effect <= count) effect else c(1, effect - count + 1)
+  function(conditions) {
     sapply(levels(zygosity), simplify = FALSE, function(side) {
-      Reduce(`+`, lapply(involved, mean_variance, side)) / length(involved)
+      Reduce(`+`, lapply(conditions, mean_variance, side)) / length(conditions)
     })
   }
 }
 
 # Returns a `table` of effect and component, and for each row its `draws` as iterations x chains.
-share_draws <- function(fit) {
-  weights <- fit$model$latent$weights
+# `latent` has the `weights` of the effects, and describes them as latent_vector() does.
+share_draws <- function(fit, latent = fit$model$latent, widening = fit$widening) {
+  weights <- latent$weights
+  effects <- latent$effects
   covariance <- component_covariances(fit)
-  trial_variance <- trial_variances(fit)
+  trial_variance <- lapply(seq_along(fit$model$responses), trial_variances, fit, covariance)
   shares_of <- if (fit$model$structure == "zygosity") zygosity_shares else structured_shares
-  shares <- lapply(seq_len(nrow(weights)), function(effect) {
-    shares_of(
-      covariance(weights[effect, ], weights[effect, ]), trial_variance(effect),
-      fit$model$person_level
-    )
+  shares <- lapply(seq_len(nrow(weights)), function(i) {
+    variance <- covariance(weights[i, ], weights[i, ])
+    trial <- if (effects$dpar[i] == "mu") {
+      trial_variance[[effects$response[i]]](effects$conditions[[i]])
+    }
+    if (fit$model$person_level) {
+      # The residual is in the response's units, and the weights may not be.
+      ratio <- (weights[i, 1] / fit$model$latent$weights[1, 1])^2
+      variance <- c(variance, lapply(own_variances(trial, fit$model$structure), `*`, ratio))
+      trial <- NULL
+    }
+    shares_of(stretch_variances(variance, widening[i] %||% 1), trial)
   })
   draws <- unlist(shares, recursive = FALSE)
   table <- data.frame(effect = rep(rownames(weights), lengths(shares)), component = names(draws))
@@ -64,25 +84,42 @@ share_draws <- function(fit) {
   list(table = table, draws = lapply(draws, matrix, dim(fit$draws)[1]))
 }
 
-zygosity_shares <- function(variance, trial, person_level) {
-  own <- if (person_level) trial else list(MZ = variance$person_MZ, DZ = variance$person_DZ)
-  total <- list(MZ = variance$family_MZ + own$MZ, DZ = variance$family_DZ + own$DZ)
+# The draws of the reported effects, or of the user's contrasts of them.
+chosen_shares <- function(fit, contrast) {
+  if (is.null(contrast)) {
+    return(share_draws(fit))
+  }
+  latent <- contrast_effects(contrast, fit$model$latent)
+  share_draws(fit, latent, if (!is.null(fit$widening)) sandwich_factors(fit, latent, 1))
+}
+
+# With one value per person, the residual is the person's own component.
+own_variances <- function(trial, structure) {
+  if (structure != "zygosity") {
+    return(list(E = trial[[1]]))
+  }
+  list(person_MZ = trial$MZ, person_DZ = trial$DZ)
+}
+
+zygosity_shares <- function(variance, trial) {
+  total <- list(
+    MZ = variance$family_MZ + variance$person_MZ, DZ = variance$family_DZ + variance$person_DZ
+  )
   mz <- variance$family_MZ / total$MZ
   dz <- variance$family_DZ / total$DZ
   # Falconer's shares, which are never clipped to [0, 1].
   shares <- list(h2 = 2 * (mz - dz), c2 = 2 * dz - mz, e2 = 1 - mz, rMZ = mz, rDZ = dz)
-  c(shares, if (!person_level) variability_ratio(trial, total))
+  c(shares, variability_ratio(trial, total))
 }
 
-structured_shares <- function(variance, trial, person_level) {
-  if (person_level) variance$E <- trial[[1]]
+structured_shares <- function(variance, trial) {
   total <- Reduce(`+`, variance)
   shares <- lapply(variance, `/`, total)
   names(shares) <- share_names[names(shares)]
-  r_dz <- shares$h2 / 2 + (shares$c2 %||% 0) + (shares$d2 %||% 0) / 4
+  r_dz <- shares$h2 / 2 + (shares$c2 %||% 0) + (shares$t2 %||% 0) + (shares$d2 %||% 0) / 4
   c(
     shares, if (!is.null(shares$d2)) list(H2 = shares$h2 + shares$d2),
-    list(rMZ = 1 - shares$e2, rDZ = r_dz), if (!person_level) variability_ratio(trial, list(total))
+    list(rMZ = 1 - shares$e2, rDZ = r_dz), variability_ratio(trial, list(total))
   )
 }
 
@@ -98,13 +135,15 @@ variability_ratio <- function(trial, total) {
 #' @param point String: a Bayesian fit's estimate, `"median"`, `"mean"` or `"mode"`.
 #' @param interval String: a Bayesian fit's interval, `"eti"` (equal tails) or `"hdi"` (highest
 #'   density). Chen et al. report the mode and the HDI.
+#' @param contrast Numbers named by a Bayesian fit's effects, such as `c(con = -1, inc = 1)`, or a
+#'   list of such vectors. The table is then that of those weighted sums, under the list's names.
 #' @export
 heritability.twin_hlm <- function(x, level = 0.95, point = "median", # nolint: object_name_linter.
-                                  interval = "eti", ...) {
-  check_method(x, ...)
-  shares <- share_draws(x)
-  cbind(
+                                  interval = "eti", contrast = NULL, ...) {
+  x <- check_method(x, ...)
+  shares <- chosen_shares(x, contrast)
+  mark_unresolved(cbind(
     shares$table, summarise_intervals(shares$draws, level, point, interval),
-    summarise_mixing(shares$draws)
-  )
+    summarise_mixing(shares$draws), status = share_status(shares, x)
+  ))
 }

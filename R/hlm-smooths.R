@@ -84,12 +84,13 @@ apply_scaling <- function(values, scaling) {
   data.frame(Map(rescale, values, scaling))
 }
 
+basis_widths <- function(smooths) vapply(smooths, function(term) nrow(term$free), 0)
+
 # Returns the `free` and `penalised` columns, and for each penalised one the name of its SD.
 smooth_columns <- function(smooths, data, env) {
   columns <- list(free = matrix(0, nrow(data), 0), penalised = matrix(0, nrow(data), 0))
   numbered <- function(x, label) `colnames<-`(x, sprintf("%s_%d", label, seq_len(ncol(x))))
-  widths <- vapply(smooths, function(term) nrow(term$free), 0)
-  check_entries(nrow(data), sum(widths), "the bases of the smooths")
+  check_entries(nrow(data), sum(basis_widths(smooths)), "the bases of the smooths")
   smooth_of <- character()
   for (term in smooths) {
     values <- lapply(term$inputs, eval, data, env)

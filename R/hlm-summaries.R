@@ -18,10 +18,10 @@ summarise_intervals <- function(draws, level, point = "median", interval = "eti"
   )
 }
 
-# The columns of fixef() and ranef().
+# The columns of fixef() and ranef(), for each row of `draws`.
 summarise_effects <- function(draws, level) {
-  intervals <- summarise_intervals(draws, level)
-  cbind(intervals[1], sd = vapply(draws, stats::sd, 0, USE.NAMES = FALSE), intervals[-1])
+  found <- hlm_summarise_cpp(draws, (1 + c(-1, 0, 1) * check_probability(level)) / 2)
+  data.frame(estimate = found[, 3], sd = found[, 1], lower = found[, 2], upper = found[, 4])
 }
 
 # The density within the range of the draws, with the mass that smoothing pushes past either end

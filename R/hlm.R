@@ -12,17 +12,69 @@
 #' | Trials | `y ~ age + (1 \| fam / subj)` |
 #' | Conditions and their contrasts | `y ~ cond + (0 + cond \| fam / subj)` |
 #' | Slopes | `y ~ time + (1 + time \| fam / subj)` |
+#' | Sessions | `y ~ cond + (0 + cond \| fam / subj / session)` |
+#' | Items, sites or raters | `y ~ cond + (1 \| fam / subj) + (cond \| item) + (1 \| site)` |
+#' | Trials that depend on the last | `y ~ ar(trial) + (1 \| fam / subj)` |
 #' | Successes out of `n` | `y \| trials(n) ~ ...` |
 #' | A response window | `y \| trunc(lb = 200, ub = 2000) ~ ...` |
-#' | A residual SD that varies | `bf(y ~ ..., sigma ~ cond)`, or `list()` in place of `bf()` |
+#' | A deadline, or a floor | `y \| cens(late) ~ ...`; -1 is left, 0 exact, 1 right, 2 up to `y2` |
+#' | Questionnaire items | `bf(y \| thres(gr = item) ~ ..., disc ~ (1 \| item))` |
+#' | Times and decisions | `rt \| dec(correct) ~ ...` |
+#' | A residual SD that varies | `bf(y ~ ..., sigma ~ cond * zyg)`; `list()` can replace `bf()` |
+#' | Each person's variability | `bf(y ~ (1 \| fam / subj), sigma ~ (1 \| fam / subj))` |
+#' | Several responses | `list(rt ~ (1 \| fam / subj), correct ~ (1 \| fam / subj))` |
 #'
 #' Covariates may vary by family, person or trial, and may be penalised smooths, `s(age, by = sex)`.
 #' An effect in the group term is added to them if they lack it, and the summary says so. Person ids
 #' need only differ within a family. The spelling that brms needs, with 0/1 columns as in
 #' `(0 + MZ:cond | fam) + (0 + DZ:cond | fam) + ...`, gives the same model.
 #'
+#' Each zygosity has its own trial SD, `sigma`, since a difference in noise would otherwise pass for
+#' a difference between people. A formula for sigma is fitted as written: `sigma ~ 1` is the model
+#' of Chen et al.
+#'
 #' A factor in the group term is reported as each level, then each level minus the first, however it
-#' is coded. Other group terms are reported as their coefficients.
+#' is coded. Other group terms are reported as their coefficients. `heritability(contrast = )` gives
+#' any other weighted sum, such as an interaction.
+#'
+#' @section Occasions:
+#' A session's effects are no part of a person's total. Where co-twins have the same session labels,
+#' those effects have the twin structure too, so a day that twins share is not taken for their home.
+#'
+#' A slope over waves that relatives have in common gets the same treatment unasked: their residuals
+#' at one wave covary. Otherwise genes that act at one wave would pass for genes of change. This
+#' holds for each response with the slope, and beside further slopes. Visits that scatter around a
+#' schedule, as ages do, are matched between relatives in order. Each wave has its own variances if
+#' all follow one schedule. The summary names the column that was taken for time. `sigma ~ 1` gives
+#' independent residuals instead.
+#'
+#' A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
+#' values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
+#' that, or where visits follow no schedule, name the waves: `(1 + age | fam / subj / wave)`. One
+#' row per wave is enough. A slope that is constant within a wave stays the person's alone.
+#'
+#' `ar(trial)` makes each residual depend on that of the person's previous row, within any session.
+#' `ar(trial, block)` starts again in each block. As in brms, gaps are ignored and `sigma` is the SD
+#' of what is new. It is for the gaussian and log-normal families. It runs within waves, so `ar()`
+#' from one wave to the next needs `sigma ~ 1`.
+#'
+#' @section Crossed effects:
+#' Any other grouping, such as `(1 | item)`, has a covariance matrix of its own and is no part of
+#' the total. The family is recognised as the coarsest grouping that seldom mixes MZ and DZ twins.
+#'
+#' @section Other parameters and several responses:
+#' Every parameter but the shift of `shifted_lognormal` may have a formula, with covariates, crossed
+#' effects and people's effects, on its log or logit scale. People's effects are reported under the
+#' parameter's name, as `sigma`, and correlate with all their others; see [genetic_cor()].
+#' Where people have their own `sigma`, anyone with five or more trials and one value on all of them
+#' is left out and counted.
+#'
+#' Several responses take a list of formulas, in which a parameter's follows its response's, and one
+#' family or a list of them. Each response uses the rows where it and its covariates are known, or
+#' those of `y | subset(x)`, so tasks may be stacked or side by side. A gaussian response that is
+#' given once per person, such as a test score, has no trial noise. It counts once if it is copied
+#' to each of the person's rows. Growth responses with one value per wave have none either, so that
+#' their unique environments at a wave can correlate.
 #'
 #' @section Families:
 #' | Family | Scale of the effects | Other parameters |
@@ -34,11 +86,26 @@
 #' | `shifted_lognormal` | log(y - ndt) | `sigma`, `ndt` |
 #' | `bernoulli`, `binomial` | logit | |
 #' | `poisson` | log of the mean | |
+#' | `negbinomial` | log of the mean | `shape` |
+#' | `cumulative` | logit | thresholds, `disc` |
+#' | `wiener` | drift rate | `bs`, `ndt`, `bias` |
 #' | `Gamma`, `inverse.gaussian` | log of the mean | `shape` |
 #'
-#' `Gamma()` and `inverse.gaussian()` are always fitted with the log link, in place of the default
-#' links of stats. Only families with a `sigma` have an `Rv`. The gaussian and log-normal families,
-#' with no window, are the fastest, because their latent effects are integrated out.
+#' `Gamma()` and `inverse.gaussian()` have the log link, in place of the default links of stats. Any
+#' other link is an error. Only families with a `sigma` have an `Rv`. The gaussian and log-normal
+#' families, with no window, are the fastest, because their latent effects are integrated out.
+#'
+#' `ndt` lies below every response, so one anticipation would take it to 0. Responses over 5.5 SDs
+#' below the median on the log scale, and under half of the person's own median, are therefore left
+#' out and counted. For `shifted_lognormal`, `y | trunc(lb = 0)` keeps them all.
+#'
+#' `cumulative` is the graded response model, for ordered factors or numbered categories. With
+#' `thres(gr = item)` each item has its own thresholds, one between each two categories that occur.
+#' `disc` is 1 at the covariates' means. `wiener` is the diffusion model, whose upper boundary is a
+#' decision of 1, `TRUE`, or a label such as "upper", "correct" or "hit". For labels that do not say
+#' which is upper, write `dec(key == "left")`.
+#'
+#' With `cens()`, a censored row holds the limit as its response, and `NA` there is an error.
 #'
 #' @section Structures:
 #' Under `"zygosity"`, MZ and DZ twins each have a family and a person covariance matrix. Their twin
@@ -46,7 +113,18 @@
 #' fall outside 0 to 1. A family with both MZ and DZ members is split by zygosity.
 #'
 #' Under `"ace"`, `"ade"` and `"ae"`, each source of variance has one matrix. Shares stay within 0
-#' to 1, siblings and half siblings count, and [genetic_cor()] relates the conditions.
+#' to 1, siblings and half siblings count, and [genetic_cor()] relates the conditions. With siblings
+#' use `"acte"`, which adds `t2`, an environment that only twins share. Without it, twins who are
+#' merely closer than siblings look genetic.
+#'
+#' @section Intervals:
+#' An effect's `status` in [heritability()] is `"unresolved"` where the 95% interval of its `h2` is
+#' wider than 1, or than 0.8 where shares are bounded. Prints and plots then show no estimate.
+#'
+#' The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
+#' at 0.001), `robust = TRUE` widens the draws of each effect's shares to their sandwich variance,
+#' and the summary gives the factor. The parameters keep their posterior. This applies to the
+#' families whose latent effects are integrated out.
 #'
 #' @section Limits:
 #' See [twin_limits]. Families whose latent effects are sampled store them for every draw.
@@ -54,8 +132,13 @@
 #' @param formula Formula, or a list of them; see Formulas.
 #' @param data Data frame with one row per trial or per person.
 #' @inheritParams twin_sem
-#' @param family String, or a family from stats or brms; see Families.
-#' @param structure String: `"zygosity"`, `"ace"`, `"ade"` or `"ae"`; see Structures.
+#' @param family String, or a family from stats or brms; see Families. `NULL` is `"bernoulli"` for
+#'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
+#'   otherwise `"gaussian"`. For several responses, also a list.
+#' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
+#'   of those by column. See [twin_data].
+#' @param robust Logical: whether to widen the shares' intervals on non-normal data; see Intervals.
+#' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response.
 #' @param chains Whole number: the Markov chains.
@@ -68,6 +151,8 @@
 #'   Otherwise a list with one list per chain, or a function that returns one, of values
 #'   named by parameter or by class, as in `list(sigma = 1, b_age = 0)`.
 #' @param control List of `adapt_delta` (0.9 by default) and `max_treedepth` (10).
+#' @param person String: the column of people's ids, for a pedigree with one row per person. With
+#'   trials, the formula names it. See [twin_pedigrees].
 #' @param cores Whole number: the threads to use. It never changes the result.
 #' @param seed Whole number: fixes the result, and leaves R's random stream alone. With `NULL`,
 #'   `set.seed()` fixes it.
@@ -86,52 +171,62 @@
 #' fit
 #' plot(fit)
 #' @export
-twin_hlm <- function(formula, data, zyg, family = "gaussian", structure = "zygosity", prior = NULL,
+twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygosity",
+                     prior = NULL,
                      sample_prior = "no", MZ = NULL, DZ = NULL, mother = NULL, father = NULL,
                      household = NULL, chains = 4, iter = NULL, warmup = NULL, thin = 1,
                      init = "random", control = list(), seed = NULL,
-                     cores = getOption("mc.cores", 2), ...) {
+                     cores = getOption("mc.cores", 2), robust = TRUE, na_codes = NULL,
+                     person = NULL, ...) {
   check_no_dots(...)
   data_name <- substitute(data)
   if (missing(formula)) check_given(formula)
   formula <- rethrow_as_heritwin(
     with_brms_names(rlang::enquo(formula)), "Cannot read {.arg formula}."
   )
-  family <- if (missing(family) && inherits(formula, "brmsformula") && !is.null(formula$family)) {
-    formula$family
+  parts <- parse_hlm_formula(formula)
+  family <- if (missing(family)) {
+    families_in_formula(formula)
   } else {
     rethrow_as_heritwin(with_brms_names(rlang::enquo(family)), "Cannot read {.arg family}.")
   }
   check_kin_columns(check_data(data), mother, father, household)
   arguments <- list(
-    formula = formula_list(formula), zyg = check_column(zyg, data), family = resolve_family(family),
-    structure = check_choice(structure, c("zygosity", "ace", "ade", "ae")), prior = prior,
+    formula = formula_list(formula), zyg = check_optional_column(zyg, data),
+    person = check_optional_column(person, data),
+    family = resolve_families(family, length(parts$responses)),
+    structure = check_choice(structure, hlm_structures), prior = prior,
     sample_prior = check_choice(sample_prior, c("no", "only")), MZ = MZ, DZ = DZ, mother = mother,
     father = father, household = household, chains = chains, iter = iter, warmup = warmup,
-    thin = thin, control = control, seed = seed
+    thin = thin, control = control, seed = seed, robust = check_flag(robust),
+    na_codes = na_codes
   )
   if (arguments$structure == "zygosity" && !is.null(c(mother, father, household))) {
-    abort_heritwin("Parents and households count only if {.arg structure} is ace, ade or ae.")
+    abort_heritwin("Parents and households count only if {.arg structure} is not zygosity.")
   }
   # A function would bring its environment into the fit.
   if (!is.function(init)) arguments$init <- init
-  fit <- fit_hlm(parse_hlm_formula(formula), data, arguments, init, usable_cores(cores))
+  traits <- lapply(parts$responses, function(part) c(part$additions, part$response))
+  covariates <- lapply(parts$responses, covariate_terms)
+  data <- recode_columns(data, unlist(traits), unlist(covariates), na_codes)
+  fit <- fit_hlm(parts, data, arguments, init, usable_cores(cores))
   if (is.symbol(data_name)) fit$data_name <- as.character(data_name)
   fit
 }
 
 fit_hlm <- function(parts, data, arguments, init, cores) {
   settings <- do.call(sampling_settings, arguments[names(formals(sampling_settings))], quote = TRUE)
-  model <- build_hlm_model(parts, data, arguments$family, arguments$structure, arguments)
+  model <- build_hlm_model(parts, data, arguments)
   model$parameters <- parameter_table(model)
   model$priors <- resolve_priors(arguments$prior, model)
   model$pilot <- pilot_estimates(model)
 
   arguments$formula <- lapply(arguments$formula, function(formula) {
-    rlang::new_formula(formula[[2]], formula[[3]], model$constants)
+    rlang::new_formula(formula[[2]], without_bar_labels(formula[[3]]), model$constants)
   })
   named <- c(
-    lapply(arguments$formula, all.vars), arguments[c("zyg", "mother", "father", "household")]
+    lapply(arguments$formula, all.vars),
+    arguments[c("zyg", "mother", "father", "household", "person")]
   )
   fit <- new_result(class = "twin_hlm", list(
     census = model$census, model = model[names(model) != "census"],
@@ -139,15 +234,23 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
     arguments = arguments, settings = settings
   ))
   if (arguments$sample_prior == "only") {
-    count <- as.double(settings$chains) * settings$draws
-    check_held(count, 5 * nrow(model$parameters), "Lower {.arg iter}.")
-    values <- with_optional_seed(settings$seed, draw_from_prior(model, count))
-    fit$draws <- by_chain(values, model$parameters$name, settings)
-    return(fit)
+    return(with_optional_seed(settings$seed, with_prior_draws(fit)))
   }
-  fit[c("draws", "sampler", "effects")] <- run_sampler(model, settings, init, cores)
+  fit[c("draws", "sampler", "effects", "crossed")] <- run_sampler(model, settings, init, cores)
+  fit$widening <- share_widening(fit, cores)
+  fit$census$notes <- c(fit$census$notes, widening_note(fit$widening))
   fit$convergence <- judge_convergence(fit)
   warn_if_unconverged(fit)
+  fit
+}
+
+with_prior_draws <- function(fit) {
+  model <- fit$model
+  count <- as.double(fit$settings$chains) * fit$settings$draws
+  check_held(count, 5 * nrow(model$parameters) + crossed_count(model), "Lower {.arg iter}.")
+  values <- draw_from_prior(model, count)
+  fit$draws <- by_chain(values, model$parameters$name, fit$settings)
+  fit$crossed <- draw_crossed_from_prior(model, to_engine_values(values, model))
   fit
 }
 
@@ -156,7 +259,7 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
 # the trials would give, which lets simulations skip them. Only methods that need no trials apply.
 hlm_from_summaries <- function(formula, data, zyg, count, squares, ..., cores = 1) {
   parts <- parse_hlm_formula(formula)
-  parts$additions <- list(count = as.name(count), squares = as.name(squares))
+  parts$responses[[1]]$additions <- list(count = as.name(count), squares = as.name(squares))
   defaults <- formals(twin_hlm)
   skipped <- c("formula", "data", "zyg", "init", "cores", "...")
   arguments <- lapply(defaults[setdiff(names(defaults), skipped)], eval)

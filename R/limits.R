@@ -7,13 +7,18 @@
 #' | Where | What | At most |
 #' |---|---|---|
 #' | Everywhere | Rows of data, given or simulated | `r format_count(max_rows)` |
-#' | | People in a family | `r max_family_size` |
+#' | | People in a family of twins and siblings | `r max_family_size` |
+#' | [twin_pedigrees] | People in a pedigree | `r format_count(max_pedigree_size)` |
+#' | | In a family, for AE of several traits | `r format_count(max_rotated_family)` |
+#' | | In a family, for any model | `r format_count(max_dense_family)` |
+#' | | Their squared sizes, summed | `r format_count(max_dense_entries)` |
 #' | | Columns of a design matrix | `r format_count(max_design_columns)` |
 #' | | Entries of a matrix of covariates, traits or simulations | `r format_count(max_entries)` |
 #' | | `permutations` | `r format_count(max_permutations)` |
 #' | | `cores` | `r format_count(max_cores)` |
-#' | [twin_hlm()] | Coefficients, with those of smooths | `r max_coefficients` |
+#' | [twin_hlm()] | Coefficients, with those of smooths | `r format_count(max_coefficients)` |
 #' | | Latent effects per person | `r max_effects` |
+#' | | Levels of a crossed term | `r format_count(max_crossed_levels)` |
 #' | | Latent effects per family | `r max_family_effects` |
 #' | | `iter`, `warmup` | `r format_count(max_iterations)` |
 #' | | `chains` | `r format_count(max_chains)` |
@@ -24,12 +29,20 @@
 #' | [twin_sem()] | Traits | `r max_sem_traits` |
 #' | | Levels of an ordered trait | `r max_trait_levels` |
 #' | | Groups | `r max_sem_groups` |
-#' | | Variances and covariances | `r max_sem_moments` |
+#' | | Columns of `moderator` | `r max_moderators` |
+#' | | Values of `at` | `r format_count(max_moderator_points)` |
+#' | | Variances, covariances and paths | `r format_count(max_sem_parameters)` |
+#' | | Characters of model syntax | `r format_count(max_syntax_characters)` |
 #' | | Coefficients, over all traits | `r format_count(max_sem_coefficients)` |
+#' | | Pairs of values in a pairwise likelihood | `r format_count(max_value_pairs)` |
 #' | | Sum of frequency weights | `r format_count(max_weight_sum)` |
+#' | | Paths in one panel of a diagram | `r max_diagram_paths` |
+#' | [twin_report()] | Results | `r max_report_results` |
 #' | [twin_aggregate()] | Conditions | `r max_conditions` |
 #' | [twin_scan()] | Traits | `r format_count(max_scan_traits)` |
-#' | | Columns of covariates | `r max_scan_covariates` |
+#' | | Columns of covariates, but for factors of over 12 levels | `r max_scan_covariates` |
+#' | | Levels of those factors, in all | `r format_count(max_scan_levels)` |
+#' | | `regions` | `r format_count(max_scan_regions)` |
 #' | [genetic_cor()] on a data frame | Traits | `r format_count(max_pair_traits)` |
 #' | [twin_factors()] | Traits | `r format_count(max_factored_traits)` |
 #' | Other functions that take `traits` | Traits | `r format_count(max_table_traits)` |
@@ -63,13 +76,18 @@ NULL
 
 max_rows <- 5e7
 max_family_size <- 40L
-max_design_columns <- 1000L
+max_pedigree_size <- 20000L
+max_rotated_family <- 5000L
+max_dense_family <- 500L
+max_dense_entries <- 5e6
+max_design_columns <- 1500L
 max_entries <- 2.5e8
 max_permutations <- 1e6
 max_cores <- 1024L
 
-max_coefficients <- 400L
+max_coefficients <- 1200L
 max_effects <- 12L
+max_crossed_levels <- 20000L
 max_family_effects <- 200L
 max_iterations <- 1e7
 max_chains <- 1000L
@@ -78,16 +96,22 @@ max_tree_depth <- 20L
 max_held_numbers <- 5e8
 max_importance_samples <- 1e6
 
-max_sem_traits <- 20L
+max_sem_traits <- 40L
 max_trait_levels <- 30L
 max_sem_groups <- 30L
-max_sem_moments <- 700L
+max_moderators <- 20L
+max_moderator_points <- 1000L
+max_sem_parameters <- 3300L
+max_syntax_characters <- 100000L
 max_sem_coefficients <- 5000L
+max_value_pairs <- 2e7
 max_weight_sum <- 1e8
 max_conditions <- 100L
 
 max_scan_traits <- 2e7
 max_scan_covariates <- 200L
+max_scan_levels <- 3000L
+max_scan_regions <- 2000L
 max_table_traits <- 100000L
 max_pair_traits <- 1000L
 max_factored_traits <- 1000L
@@ -104,6 +128,8 @@ max_planned_families <- 1e7
 max_plan_cells <- 1e6
 max_simulated_studies <- 1e6
 max_simulated_families <- 1e6
+max_diagram_paths <- 150L
+max_report_results <- 100L
 max_plot_panels <- 100L
 
 max_file_bytes <- 5e9

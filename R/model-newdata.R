@@ -5,9 +5,19 @@ columns_as_fitted <- function(data, fitted) {
   frame <- plain_columns(data, check_columns(names(fitted), data, "formula"))
   for (name in names(frame)) {
     if (all(is.na(frame[[name]]))) frame[[name]] <- vctrs::vec_init(fitted[[name]], nrow(frame))
+    frame[[name]] <- categories_as_fitted(frame[[name]], fitted[[name]])
     check_as_fitted(frame[[name]], fitted[[name]], name)
   }
   frame
+}
+
+# Where a labelled column was fitted as a factor, new rows may give its codes or its labels.
+categories_as_fitted <- function(x, fitted) {
+  codes <- attr(fitted, "codes")
+  if (is.null(codes) || !any(x %in% codes) || is.factor(x)) {
+    return(x)
+  }
+  ifelse(x %in% codes, make.unique(names(codes))[match(x, codes)], as.character(x))
 }
 
 check_as_fitted <- function(x, fitted, name) {

@@ -21,7 +21,8 @@ pair_sets <- function(designs) {
 
 expected_results <- function(designs, settings) {
   u <- attenuation(designs)
-  measures <- lapply(rlang::set_names(names(plan_measures)), expected_measure, designs, settings)
+  measures <- if (settings$type == "ae") c("width_h2", "power_a") else names(plan_measures)
+  measures <- lapply(rlang::set_names(measures), expected_measure, designs, settings)
   data.frame(
     attenuation = u, bias_h2 = (u - 1) * designs$h2, bias_c2 = (u - 1) * designs$c2, measures
   )
@@ -29,10 +30,13 @@ expected_results <- function(designs, settings) {
 
 expected_measure <- function(measure, designs, settings) {
   sets <- pair_sets(designs)
+  has_c <- settings$type == "ace"
+  covariance <- if (has_c) component_covariance else covariance_without_c
+  width <- function(part, share) share_width(designs, sets, covariance, part, share, settings$level)
   switch(measure,
-    width_h2 = share_width(designs, sets, c(1, 0, 0), designs$h2, settings$level),
-    width_c2 = share_width(designs, sets, c(0, 1, 0), designs$c2, settings$level),
-    power_a = power_of_test(noncentrality(sets, pair_loadings[, "C"]), settings),
+    width_h2 = width(c(1, 0, 0), designs$h2),
+    width_c2 = width(c(0, 1, 0), designs$c2),
+    power_a = power_of_test(noncentrality(sets, has_c * pair_loadings[, "C"]), settings),
     power_c = power_of_test(noncentrality(sets, pair_loadings[, "A"]), settings)
   )
 }
@@ -49,28 +53,35 @@ component_covariance <- function(sets, left, right) {
     between(weights[, 1], redundant) * between(weights[, 2], redundant) / rowSums(noise)
 }
 
+# Fixing C at zero conditions the other estimates on it.
+covariance_without_c <- function(sets, left, right) {
+  with_c <- function(part) component_covariance(sets, part, c(0, 1, 0))
+  component_covariance(sets, left, right) - with_c(left) * with_c(right) / with_c(c(0, 1, 0))
+}
+
 # Fieller's interval: the shares s at which part - s * total is within z standard errors of zero.
-share_width <- function(designs, sets, part, share, level) {
+share_width <- function(designs, sets, covariance, part, share, level) {
   z2 <- stats::qchisq(level, 1)
   total <- c(1, 1, 1)
   # The error variance is itself estimated, from the spread of each person's trials.
   trial_df <- 2 * (designs$mz + designs$dz) * (1 + designs$contrast) * (designs$trials - 1)
   error_noise <- 2 * error_variance(designs)^2 / trial_df
-  a <- 1 - z2 * (component_covariance(sets, total, total) + error_noise)
-  b <- share - z2 * component_covariance(sets, part, total)
-  c <- share^2 - z2 * component_covariance(sets, part, part)
+  a <- 1 - z2 * (covariance(sets, total, total) + error_noise)
+  b <- share - z2 * covariance(sets, part, total)
+  c <- share^2 - z2 * covariance(sets, part, part)
   ifelse(a > 0, 2 * sqrt(pmax(b^2 - a * c, 0)) / a, Inf)
 }
 
 # The likelihood-ratio statistic at the expected data, for the model that keeps only E and the
-# component with these `loadings`. Fisher scoring is a weighted regression of the variances on them.
+# component with these `loadings`, if any. Fisher scoring is a weighted regression of the variances
+# on them.
 noncentrality <- function(sets, loadings) {
   x <- matrix(loadings, nrow(sets$size), 4, byrow = TRUE)
   fitted <- sets$variance
   for (step in 1:200) {
     weight <- proportions(sets$size / fitted^2, 1)
     centred <- x - rowSums(weight * x)
-    slope <- rowSums(weight * centred * sets$variance) / rowSums(weight * centred^2)
+    slope <- rowSums(weight * centred * sets$variance) / pmax(rowSums(weight * centred^2), 1e-300)
     change <- rowSums(weight * sets$variance) + slope * centred - fitted
     # Short steps keep every variance positive.
     largest <- do.call(pmax, asplit(abs(change / fitted), 2))

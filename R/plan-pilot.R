@@ -31,8 +31,9 @@ pilot_table <- function(pilot) {
 }
 
 # A share below zero is dropped and the other takes the MZ correlation, much as a bounded fit would.
+# A plan is for twins alone, whose shared environment includes the twin environment.
 pilot_shares <- function(estimates, wanted) {
-  found <- c(h2 = estimates$h2 %||% 0, c2 = estimates$c2 %||% 0)
+  found <- c(h2 = estimates$h2 %||% 0, c2 = sum(estimates$c2, estimates$t2))
   if (anyNA(found)) abort_heritwin("{.arg pilot} has no estimate of this effect's shares.")
   shares <- proportions(pmax(found, 1e-12)) * min(max(sum(found), 0), 0.99)
   if (any(abs(shares - found)[wanted] > 1e-6)) {
@@ -56,7 +57,7 @@ pilot_error <- function(pilot, position, ratio, given) {
   model <- pilot$model
   without_error <- if (is_hlm) model$person_level else is.null(pilot$data$errors)
   if (without_error) check_no_added_error(given)
-  conditions <- max(model$latent$conditions, 1)
+  conditions <- if (is_hlm) hlm_condition_count(pilot) else 1
   is_slope <- is_hlm && conditions == 1 && nrow(model$latent$weights) > 1
   if (is.null(ratio) || is_slope) {
     if (without_error || "Rv" %in% given) {
@@ -69,7 +70,7 @@ pilot_error <- function(pilot, position, ratio, given) {
   }
   list(
     Rv = ratio, contrast = position > conditions,
-    trials = max(round(sum(model$cells$count) / pilot$census$people / conditions), 2)
+    trials = max(round(hlm_trial_count(pilot) / pilot$census$people / conditions), 2)
   )
 }
 

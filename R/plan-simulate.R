@@ -25,13 +25,17 @@ simulate_designs <- function(designs, settings, seed) {
     ))
   }
   seeds <- withr::with_seed(resolve_seed(seed), sample.int(.Machine$integer.max, nrow(designs)))
+  is_plain <- length(settings$feature) == 0
+  if (!is_plain) check_differences(designs, settings)
+  study <- if (is_plain) simulate_study else simulate_differences
   fits <- with_progress_bar({
     progress <- progressr::progressor(studies)
     lapply(seq_len(nrow(designs)), function(i) {
-      run_replicates(simulate_study, designs[i, ], settings, seeds[i], progress)
+      run_replicates(study, designs[i, ], settings, seeds[i], progress)
     })
   })
-  rows <- lapply(seq_along(fits), function(i) summarise_replicates(fits[[i]], designs[i, ]))
+  summarise <- if (is_plain) summarise_replicates else summarise_differences
+  rows <- lapply(seq_along(fits), function(i) summarise(fits[[i]], designs[i, ]))
   structure(vctrs::vec_rbind(!!!rows), problems = count_problems(vctrs::vec_rbind(!!!fits)))
 }
 
@@ -121,20 +125,31 @@ draw_study <- function(design) {
 
 fit_study_sem <- function(study, settings, se = NULL) {
   if (is.null(study$cells)) se <- NULL
-  fit <- twin_sem(y ~ 1, study$people, "fam", "zyg", bounded = settings$bounded, se = se)
-  if (!fit$converged) abort_heritwin("The fit did not converge.")
+  fit <- fit_planned_sem(study$people, settings, list(se = se))
   tests <- stats::anova(fit)
-  p <- function(dropped) tests$p.value[grepl(paste("no", dropped), tests$model)]
+  # A component that the model leaves out is not detected.
+  p <- function(dropped) min(tests$p.value[grepl(paste("no", dropped), tests$model)], 1)
   list(fit = fit, detected = c(p("A"), p("C")) < settings$alpha)
+}
+
+# `model` has further arguments of twin_sem().
+fit_planned_sem <- function(people, settings, model) {
+  model <- c(model, settings[c("type", "bounded")])
+  fit <- rlang::exec(twin_sem, y ~ 1, people, "fam", "zyg", !!!model)
+  if (!fit$converged) abort_heritwin("The fit did not converge.")
+  fit
 }
 
 sem_outcome <- function(sem, settings, adjust = NULL) {
   table <- heritability(sem$fit, settings$level, adjust = adjust, cores = 1)
-  outcome_values(table[match(plan_components, table$component), ], sem$detected)
+  table <- table[match(plan_components, table$component), c("estimate", "lower", "upper")]
+  if (settings$type == "ae") table[plan_components == "c2", ] <- 0
+  outcome_values(table, sem$detected)
 }
 
 hlm_outcome <- function(study, design, settings, seed) {
   arguments <- c(list(zyg = "zyg", seed = seed, cores = 1), settings$sampler)
+  if (settings$type == "ae") arguments$structure <- arguments$structure %||% "ae"
   fit <- if (is.null(study$cells)) {
     do.call(twin_hlm, c(list(y ~ 1 + (1 | fam), study$people), arguments))
   } else {
@@ -199,11 +214,18 @@ summarise_replicates <- function(fits, design) {
       each("coverage_", plan_components, function(x) {
         mean(column(x, "lower") <= truth[[x]] & truth[[x]] <= column(x, "upper"))
       }),
-      replicates = nrow(used), failed = sum(all$failed), warned = sum(!is.na(used$problem)),
+      count_replicates(all),
       row.names = NULL
     )
   })
   vctrs::vec_rbind(!!!rows)
+}
+
+count_replicates <- function(fits) {
+  list(
+    replicates = sum(!fits$failed), failed = sum(fits$failed),
+    warned = sum(!fits$failed & !is.na(fits$problem))
+  )
 }
 
 count_problems <- function(fits) {

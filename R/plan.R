@@ -17,10 +17,11 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' method for a ratio, and are infinite where the study cannot show that people differ at all.
 #' Bounds and priors make intervals narrower than this.
 #'
-#' Power is that of the likelihood-ratio test, from its non-centrality. With `bounded = TRUE` the
-#' test is one-sided, as in a default [twin_sem()] fit; the formula then understates the power for
-#' A if `c2` is near zero. All of these are large-sample results, so simulate a study of fewer than
-#' about 500 families.
+#' Power is that of the likelihood-ratio test of a default [twin_sem()] fit, from its
+#' non-centrality: of ACE against CE for A, and against AE for C. With `type = "ae"` it is of AE
+#' against E, which takes far fewer families, but counts any shared environment as genes. The test
+#' is one-sided, or two-sided with `bounded = FALSE`. The printed plan names it. All of these are
+#' large-sample results, so simulate a study of fewer than about 500 families.
 #'
 #' @section Simulation:
 #' `method = "simulation"` draws synthetic studies and fits them with the package's own estimators:
@@ -39,6 +40,20 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' workers have heritwin, spreads them without changing the result. Progress goes to
 #' \pkg{progressr}. A fit that fails is counted and the rest are kept. If a worker dies, the
 #' replicates of the designs that it interrupts count as failed.
+#'
+#' @section Sex differences and moderation:
+#' With `sex` or `moderator`, the plan is simulated, and gives the power of each test that `anova()`
+#' makes of that model. `h2` and `c2` are then those of women, or those at the moderator's mean. Any
+#' error of measurement is known to the fit. A power from 200 `replicates` has a standard error of
+#' up to 0.035.
+#'
+#' | With | Column | Null hypothesis |
+#' |---|---|---|
+#' | `sex` | `power_genes` | The same genes act in both sexes. It needs pairs of opposite sex |
+#' | | `power_shares` | Given that, the sexes have the same shares |
+#' | | `power_variance` | Given that too, they have the same variance |
+#' | `moderator` | `power_moderation` | No path changes with the moderator |
+#' | | `power_moderation_a`, `_c`, `_e` | That path does not change |
 #'
 #' @param mz,dz Vectors of whole numbers: the MZ and DZ families. Without `dz`, each study has as
 #'   many DZ as MZ families.
@@ -64,10 +79,13 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' @param replicates Whole number: the simulated studies per design.
 #' @param sampler Named list of `chains`, `iter`, `warmup`, `control`, `structure` or `prior`, for
 #'   the `"hlm"` estimator.
+#' @param type String: the model that will be fitted, `"ace"` or `"ae"`. With `"ae"`, `c2` is 0.
+#' @param sex,moderator Named lists of the differences to detect, as in [twin_simulate()].
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
 #' @return A data frame of class `twin_plan` with a row per design: its inputs, the `attenuation`,
 #'   the bias of averaging (`bias_h2`, `bias_c2`), `width_h2`, `width_c2`, `power_a` and `power_c`.
+#'   An AE plan has no results for C.
 #'
 #' With a `target`, `reached` is `FALSE` where nothing suffices. That row shows the most that was
 #' tried: the most families that [twin_limits] allows, or infinitely many trials.
@@ -88,20 +106,26 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' plot(plan)
 #'
 #' twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 20, seed = 1)
+#' twin_plan(500, moderator = list(a = 0.15), replicates = 10, seed = 1)
 #' @export
 twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: object_name_linter.
                       h2 = 0.5, c2 = 0.2, contrast = FALSE, pilot = NULL, effect = NULL,
                       target = NULL, solve = "families", level = 0.95, alpha = 0.05,
-                      bounded = FALSE, method = "analytic", estimators = c("means", "known_errors"),
-                      replicates = 200, sampler = list(), seed = NULL, ...) {
+                      bounded = TRUE, method = "analytic", estimators = c("means", "known_errors"),
+                      replicates = 200, sampler = list(), seed = NULL, type = "ace", sex = NULL,
+                      moderator = NULL, ...) {
   check_no_dots(...)
+  given <- names(match.call())
+  feature <- Filter(Negate(is.null), list(sex = sex, moderator = moderator))
+  if (length(feature) > 0 && !"method" %in% given) method <- "simulation"
   settings <- list(
     level = check_probability(level), alpha = check_probability(alpha),
     bounded = check_flag(bounded), method = check_choice(method, c("analytic", "simulation")),
-    target = check_target(target), solve = check_choice(solve, c("families", "trials"))
+    target = check_target(target), solve = check_choice(solve, c("families", "trials")),
+    type = check_choice(type, c("ace", "ae")), feature = feature
   )
-  given <- names(match.call())
   check_plan_mode(given, settings)
+  if (settings$type == "ae" && !"c2" %in% given) c2 <- 0
   inputs <- list(mz = mz, dz = dz, trials = trials, Rv = Rv, h2 = h2, c2 = c2, contrast = contrast)
   if (!is.null(pilot)) inputs <- inputs_from_pilot(pilot, effect, inputs, given)
   designs <- plan_grid(inputs, settings)
@@ -109,8 +133,10 @@ twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: o
   plan <- if (settings$method == "analytic") {
     cbind(designs, expected_results(designs, settings))
   } else {
+    if (length(feature) > 0) estimators <- "known_errors"
     simulate_designs(designs, simulation_settings(settings, estimators, replicates, sampler), seed)
   }
+  if (settings$type == "ae") plan[grep("_c2?$", names(plan))] <- NULL
   new_result_table(plan, "twin_plan", settings = settings)
 }
 
@@ -146,6 +172,10 @@ check_plan_mode <- function(given, settings) {
   )
   idle <- intersect(names(needs), given)
   if (length(idle) > 0) abort_heritwin("{.arg {idle[1]}} is used only with {needs[[idle[1]]]}.")
+  if (settings$type == "ae" && any(grepl("_c2?$", names(settings$target)))) {
+    abort_heritwin("An AE model has no C, so it cannot be the {.arg target}.")
+  }
+  if (length(settings$feature) > 0) check_difference_mode(given, settings)
 }
 
 plan_grid <- function(inputs, settings) {
@@ -171,6 +201,9 @@ plan_grid <- function(inputs, settings) {
   if (max(values$h2) + max(values$c2) > 1 - 1e-6) {
     abort_heritwin("{.arg h2} and {.arg c2} must add up to less than 1 in every combination.")
   }
+  if (settings$type == "ae" && max(values$c2) > 0) {
+    abort_heritwin("An AE model is for a trait without shared environment. Set {.arg c2} to 0.")
+  }
   grid <- expand.grid(values, KEEP.OUT.ATTRS = FALSE)
   if (is.null(inputs$dz)) grid$dz <- grid$mz
   grid
@@ -193,5 +226,42 @@ print.twin_plan <- function(x, digits = 3, ...) {
   shown <- utils::head(x, 200)
   print_table(shown, digits)
   if (nrow(shown) < nrow(x)) writeLines(paste("...", count_of(nrow(x), "row"), "in all"))
+  writeLines(c("", strwrap(plan_notes(x), getOption("width"), exdent = 2)))
   invisible(x)
+}
+
+#' @export
+summary.twin_plan <- function(object, ...) {
+  object <- check_method(object, ...)
+  new_summary(object, Designs = tidy(object), notes = plan_notes(object))
+}
+
+# What the powers and widths are of.
+plan_notes <- function(plan) {
+  settings <- attr(plan, "settings")
+  simulated <- settings$method == "simulation"
+  confidence <- 1 - settings$alpha
+  powers <- grep("^power_", names(plan), value = TRUE)
+  c(
+    vapply(powers, describe_power, "", settings = settings, USE.NAMES = FALSE),
+    describe_feature(settings[["feature"]]),
+    if ("hlm" %in% plan[["estimator"]]) {
+      sprintf("For hlm, power is how often the %g%% interval is above 0.", 100 * confidence)
+    },
+    if ("width_h2" %in% names(plan)) {
+      sprintf(
+        "Widths are of two-sided %g%% intervals%s.", 100 * settings$level,
+        if (simulated) "" else " with unbounded variances"
+      )
+    }
+  )
+}
+
+describe_power <- function(settings, measure) {
+  test <- plan_tests[match(measure, plan_tests$measure), ]
+  sprintf(
+    "%s: %slikelihood-ratio test of %s in %s, alpha = %g.", measure,
+    if (!test$on_bound) "" else if (settings$bounded) "one-sided " else "two-sided ", test$null,
+    toupper(settings[["type"]] %||% "ace"), settings$alpha
+  )
 }

@@ -8,7 +8,7 @@ plot.twin_classify <- function(x, type = "weights", domains = NULL, ...) {
     roc = plot_roc(x),
     tuning = plot_tuning(x$tuning)
   )
-  plot + ggplot2::labs(caption = leak_note(x$settings$protocol))
+  standalone_plot(plot + ggplot2::labs(caption = leak_note(x$settings$protocol)))
 }
 
 plot_accuracy <- function(splits) {

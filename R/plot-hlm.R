@@ -1,7 +1,8 @@
 #' Plot the posterior of the variance shares
 #'
 #' Draws a density per component and effect, as in Figure 6 of Chen et al. (2025), with the interval
-#' shaded and the estimate dashed. Where the model has trials, each effect's heading gives its `Rv`.
+#' shaded and the estimate dashed. An effect's heading gives its `Rv`, if it has one.
+#' An unresolved effect has no dashed line.
 #'
 #' @param x A fit from [twin_hlm()].
 #' @param components Character vector: the components of [heritability()] to show. The default is
@@ -17,11 +18,11 @@
 #' @export
 plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
                           interval = "eti", ...) {
-  check_method(x, ...)
+  x <- check_method(x, ...)
   layers <- posterior_layers(x, components, level, point, interval)
   kind <- c(eti = "equal-tailed", hdi = "highest-density")[[tolower(interval)]]
   mapping <- ggplot2::aes(.data$value, .data$density, colour = .data$component)
-  ggplot2::ggplot(layers$curves, mapping) +
+  plot <- ggplot2::ggplot(layers$curves, mapping) +
     ggplot2::geom_ribbon(
       ggplot2::aes(ymin = 0, ymax = .data$density, fill = .data$component), layers$shading,
       alpha = 0.25, colour = NA
@@ -34,23 +35,28 @@ plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
     ggplot2::labs(
       x = NULL, y = "Posterior density",
       title = if (length(x$convergence$problems) > 0) unconverged_banner,
-      caption = sprintf("Dashed: %s. Shaded: %s%% %s interval.", tolower(point), 100 * level, kind)
+      caption = paste(collapse = "\n", c(
+        sprintf("Dashed: %s. Shaded: %s%% %s interval.", tolower(point), 100 * level, kind),
+        strwrap(layers$note, 90)
+      ))
     ) +
     plot_theme() +
     ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0))
+  standalone_plot(plot)
 }
 
 # The `curves`, their `shading` and their `peaks`, each scaled to a height of 1.
 posterior_layers <- function(fit, components, level, point, interval) {
   shares <- share_draws(fit)
   table <- cbind(shares$table, summarise_intervals(shares$draws, level, point, interval))
+  table$status <- share_status(shares, fit)
+  note <- unresolved_note(table)
   components <- chosen_components(components, table$component)
   ratios <- table[table$component == "Rv", ]
-  if (nrow(ratios) > 0) {
-    ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
-    table$effect <- sprintf("%s (Rv %s)", table$effect, ratio)
-  }
-  table$effect <- in_given_order(table$effect)
+  ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
+  table$effect <- paste0(table$effect, ifelse(is.na(ratio), "", sprintf(" (Rv %s)", ratio)))
+  flag <- ifelse(table$status == "ok", "", "\nunresolved")
+  table$effect <- in_given_order(paste0(table$effect, flag))
   table$component <- factor(table$component, components)
   layer <- function(positions) {
     do.call(rbind, lapply(which(!is.na(table$component)), function(i) {
@@ -62,11 +68,12 @@ posterior_layers <- function(fit, components, level, point, interval) {
       )
     }))
   }
+  peaks <- layer(function(row, grid) row$estimate)
   list(
-    curves = layer(function(row, grid) grid),
+    note = note, curves = layer(function(row, grid) grid),
     shading = layer(
       function(row, grid) c(row$lower, grid[grid > row$lower & grid < row$upper], row$upper)
     ),
-    peaks = layer(function(row, grid) row$estimate)
+    peaks = peaks[!is_hidden(table)[!is.na(table$component)], ]
   )
 }

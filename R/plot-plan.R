@@ -6,7 +6,7 @@
 #'
 #' @param x A result of [twin_plan()].
 #' @param measure String: the column to draw, such as `"power_a"` or `"bias_h2"`. The default is the
-#'   trade-off for a plan with a target, and otherwise `"width_h2"`.
+#'   trade-off for a plan with a target, and otherwise `"width_h2"`, or else the first power.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -21,14 +21,24 @@ plot.twin_plan <- function(x, measure = NULL, ...) {
   check_columns(plan_inputs, plan, "x")
   plan$families <- plan$mz + plan$dz
   if (is.null(measure) && !is.null(settings$target)) {
-    return(plot_trade(plan, settings))
+    return(standalone_plot(plot_trade(plan, settings)))
   }
   results <- grep("^(attenuation|bias_|width_|power_|coverage_|r[MD]Z)", names(plan), value = TRUE)
-  measure <- check_choice(measure %||% "width_h2", results)
+  if (length(results) == 0) abort_heritwin("Every fit of this plan failed, so it has no result.")
+  measure <- measure %||% grep("^(width|power)_", results, value = TRUE)[1]
+  measure <- check_choice(measure, results)
   across <- if (length(unique(plan$families)) == 1) "trials" else "families"
   inputs <- c(setdiff("trials", across), "Rv", "h2", "c2", "contrast", "estimator")
   label <- if (measure %in% names(plan_measures)) plan_measures[[measure]] else measure
-  plot_designs(plan, across, measure, c(inputs, fixed_group(plan))) + ggplot2::labs(y = label)
+  label <- sub("^power_.*", "Power", label)
+  plot <- plot_designs(plan, across, measure, c(inputs, fixed_group(plan)))
+  standalone_plot(plot + ggplot2::labs(y = label, subtitle = test_subtitle(settings, measure)))
+}
+
+test_subtitle <- function(settings, measure) {
+  if (startsWith(measure, "power")) {
+    paste(strwrap(describe_power(settings, measure), 80), collapse = "\n")
+  }
 }
 
 # Where MZ and DZ families are crossed, a line holds the number of MZ families fixed.
@@ -43,7 +53,8 @@ plot_trade <- function(plan, settings) {
   plot_designs(plan[plan$reached, ], "families", "trials", inputs) +
     ggplot2::scale_y_log10(labels = format_count) +
     ggplot2::labs(
-      y = "Trials per condition", subtitle = paste0(plan_measures[[names(target)]], ": ", target),
+      y = "Trials per condition", title = paste0(plan_measures[[names(target)]], ": ", target),
+      subtitle = test_subtitle(settings, names(target)),
       caption = if (!all(plan$reached)) {
         paste("Out of reach:", count_of(sum(!plan$reached), "design"))
       }

@@ -19,12 +19,13 @@ plot.twin_cor <- function(x, components = x$component[1], cluster = FALSE, ...) 
   cells <- correlation_cells(x, components, check_flag(cluster))
   few <- nlevels(cells$row) <= 12
   excludes_zero <- cells[which(!few & (cells$lower > 0 | cells$upper < 0)), ]
-  plot_tiles(cells, "Correlation", numbers = few) +
+  plot <- plot_tiles(cells, "Correlation", numbers = few) +
     ggplot2::geom_point(data = excludes_zero, size = 0.2) +
     ggplot2::facet_wrap("panel") +
     ggplot2::coord_equal() +
     ggplot2::labs(caption = if (!few) "Dot: the interval excludes zero") +
     ggplot2::theme(axis.text = ggplot2::element_text(size = min(9, 260 / nlevels(cells$row))))
+  standalone_plot(plot)
 }
 
 # For plot_tiles(): each pair of traits in both orders, with a `panel` per group and component.

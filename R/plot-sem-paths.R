@@ -1,64 +1,161 @@
-# The path diagram of a twin pair.
+# The path diagram of a maximum-likelihood fit: which variables and arrows each panel has.
 
-# One row per latent factor of each twin, in each panel.
-path_nodes <- function(fit) {
-  targets <- Filter(function(target) target$component %in% share_names, share_targets(fit))
-  nodes <- do.call(rbind, lapply(targets, function(target) {
-    share <- target_value(target, fit$optimum$moments)
-    data.frame(
-      panel = join_names(target$group, target$effect), component = target$component, twin = 1:2,
-      # A negative variance has no path.
-      path = if (isTRUE(share >= 0)) sprintf("%.2f", sqrt(share)) else sprintf("var %.2f", share)
-    )
-  }))
-  nodes$factor <- names(share_names)[match(nodes$component, share_names)]
-  nodes$rank <- match(nodes$factor, fit$model$components)
-  nodes$centre <- ifelse(nodes$twin == 1, -1, 1) * 1.8
-  nodes$x <- nodes$centre + sign(nodes$centre) * (nodes$rank - mean(range(nodes$rank))) * 1.1
-  nodes$panel <- in_given_order(nodes$panel)
-  nodes
-}
+# With more than these, the components share a panel no longer.
+crowded <- c(paths = 18, factors = 6, covariances = 9)
 
-# Arcs between the twins' factors.
-path_arcs <- function(nodes) {
-  shared <- nodes[nodes$twin == 2 & nodes$factor != "E", ]
-  angle <- seq(0, pi, length.out = 41)
-  arcs <- shared[rep(seq_len(nrow(shared)), each = length(angle)), ]
-  arcs$y <- 1.85 + (0.05 + 0.5 * arcs$rank) * sin(angle[seq_len(min(nrow(arcs), length(angle)))])
-  arcs$x <- arcs$x * cos(angle[seq_len(min(nrow(arcs), length(angle)))])
-  arcs$label <- c(A = "MZ 1, DZ 0.5", C = "1", D = "MZ 1, DZ 0.25")[arcs$factor]
-  arcs
-}
-
-plot_sem_paths <- function(fit) {
+plot_sem_paths <- function(fit, standardized) {
   if (is.null(fit$model$components)) {
     abort_heritwin("A path diagram needs a model with components, such as ACE.")
   }
-  nodes <- path_nodes(fit)
-  arcs <- path_arcs(nodes)
-  arrow <- function(ends) ggplot2::arrow(20, ggplot2::unit(2, "mm"), ends, "closed")
-  nodes$foot <- nodes$centre + 0.2 * (nodes$x - nodes$centre)
-  ggplot2::ggplot(nodes, ggplot2::aes(.data$x, 1.6, colour = .data$component)) +
-    ggplot2::geom_path(ggplot2::aes(y = .data$y), arcs, arrow = arrow("both")) +
-    ggplot2::geom_label(
-      ggplot2::aes(y = .data$y, label = .data$label), arcs[abs(arcs$x) < 1e-9, ],
-      size = 3
-    ) +
-    ggplot2::geom_segment(ggplot2::aes(xend = .data$foot, yend = 0.22), arrow = arrow("last")) +
-    ggplot2::geom_label(
-      ggplot2::aes((.data$x + .data$foot) / 2, 0.9, label = .data$path), size = 3
-    ) +
-    ggplot2::geom_point(shape = 21, size = 10, fill = "white") +
-    ggplot2::geom_text(ggplot2::aes(label = .data$factor)) +
-    ggplot2::geom_label(
-      ggplot2::aes(.data$centre, 0, label = paste("Twin", .data$twin)),
-      nodes[nodes$factor == "E", ],
-      colour = "black", label.padding = ggplot2::unit(0.5, "lines")
-    ) +
-    ggplot2::facet_wrap("panel") +
-    share_colours() +
-    ggplot2::coord_equal(xlim = c(-3.2, 3.2), ylim = c(-0.3, 3)) +
-    ggplot2::scale_x_continuous(NULL, breaks = NULL) +
-    ggplot2::scale_y_continuous(NULL, breaks = NULL) +
-    plot_theme()
+  if (is_timed(fit$data)) abort_timed_plot()
+  if ("F" %in% fit$model$components) {
+    abort_heritwin(
+      "Cultural transmission spans two generations, which a path diagram does not show."
+    )
+  }
+  traits <- colnames(fit$data$y)
+  is_pair <- length(traits) == 1 && fit$model$form == "cholesky" && is_classical(fit$data)
+  rows <- diagram_rows(if (is_pair) fit else with_paths(fit), standardized)
+  panels <- diagram_panels(rows, traits, fit$model$components)
+  check_size(max(vapply(panels, nrow, 0L)), max_diagram_paths, "paths in one panel of a diagram")
+  graphs <- lapply(panels, if (is_pair) twin_pair_graph else model_graph, traits)
+  draw_diagram(lapply(graphs, lay_out_diagram)) +
+    ggplot2::labs(caption = paste(collapse = "\n", c(
+      diagram_caption(rows, standardized, if (is_pair) traits), correlations_across_groups(fit)
+    )))
+}
+
+# Whether twins share what the classical design supposes.
+is_classical <- function(data) !has_kin(data) && is.null(mating_title(data))
+
+# The estimates of twin_paths() within groups, each running `from` one variable `to` another.
+diagram_rows <- function(fit, standardized) {
+  built <- rebuild_model(fit)
+  rows <- estimate_quantities(built, path_quantities(built, standardized))
+  rows$group <- rows[["group"]] %||% ""
+  rows <- rows[
+    rows$op != ":=" & rows$group %in% fit$data$people$group &
+      rows$component %in% c("all", fit$model$components),
+  ]
+  rows <- rows[order(match(rows$component, fit$model$components, 0)), ]
+  rows$from <- ifelse(rows$op == "~", rows$rhs, rows$lhs)
+  rows$to <- ifelse(rows$op == "~", rows$lhs, rows$rhs)
+  is_spread <- rows$op == "~~" & rows$from == rows$to
+  # A variance is drawn as a source of variance 1, whose path is its root. A negative one has none.
+  has_root <- is_spread & !(rows$estimate < 0) %in% TRUE
+  rows$text <- path_text(ifelse(has_root, sqrt(abs(rows$estimate)), rows$estimate), standardized)
+  rows$text[is_spread & !has_root] <- paste("var", rows$text[is_spread & !has_root])
+  if (is.null(fit$data$moderators)) with_personal_times(rows, fit$parameters) else with_slopes(rows)
+}
+
+# A loading that is each person's own time has that column's name.
+with_personal_times <- function(rows, parameters) {
+  personal <- parameters[nzchar(parameters$by), ]
+  own <- vctrs::vec_match(rows[c("lhs", "op", "rhs")], personal[c("lhs", "op", "rhs")])
+  rows$text[!is.na(own)] <- personal$by[own[!is.na(own)]]
+  rows
+}
+
+# A moderated path is one arrow, with a line of its label for each moderator.
+with_slopes <- function(rows) {
+  rows <- rows[order(nzchar(rows$moderator)), ]
+  sign <- ifelse(nzchar(rows$moderator) & !startsWith(rows$text, "-"), "+", "")
+  path <- group_index(rows[c("group", "component", "lhs", "op", "rhs")])
+  lines <- split(trimws(paste0(sign, rows$text, " ", rows$moderator)), path)
+  rows$text <- unname(vapply(lines, paste, "", collapse = "\n"))[path]
+  rows[!duplicated(path), ]
+}
+
+# Paths in the traits' units can have any size, and keep two digits or more.
+path_text <- function(x, standardized = TRUE) {
+  if (standardized) {
+    return(format_fixed(x, 2))
+  }
+  size <- floor(log10(abs(x)))
+  digits <- pmin(pmax(1 - size + (size >= 0), 0), 8)
+  format_fixed(x, ifelse((abs(x - round(x)) > 1e-9) %in% TRUE, digits, 0))
+}
+
+# The factors that exist in one component only, as that component named by them.
+own_factors <- function(rows, traits) {
+  homes <- unique(data.frame(name = c(rows$from, rows$to), component = rows$component))
+  shared <- c(traits, homes$name[duplicated(homes$name) | homes$component == "all"])
+  homes <- homes[!homes$name %in% shared, ]
+  stats::setNames(homes$component, homes$name)
+}
+
+# The rows of each panel, named by its title.
+diagram_panels <- function(rows, traits, components) {
+  groups <- split(rows, in_given_order(rows$group))
+  first <- groups[[1]]
+  factors <- names(own_factors(first, traits))
+  own_paths <- first$from[first$op != "~~" & first$component != "all"]
+  counts <- c(length(own_paths), length(factors), sum(first$op == "~~" & first$from != first$to))
+  if (all(counts <= crowded) && all(own_paths %in% factors)) {
+    return(groups)
+  }
+  unlist(recursive = FALSE, unname(Map(groups, names(groups), f = function(own, group) {
+    panels <- lapply(components, function(name) own[own$component %in% c("all", name), ])
+    stats::setNames(panels, paste0(group, if (nzchar(group)) ": ", component_titles[components]))
+  })))
+}
+
+component_titles <- c(
+  A = "Additive genetic", C = "Shared environment", D = "Dominance", T = "Twin environment",
+  F = "Cultural transmission", E = "Unique environment"
+)
+
+# What lay_out_diagram() takes. Covariances become the correlations of the sources.
+model_graph <- function(rows, traits) {
+  is_variance <- rows$op == "~~" & rows$from == rows$to
+  sources <- rows[is_variance, ]
+  links <- rows[rows$op == "~~" & !is_variance, ]
+  variance_of <- function(name) {
+    keys <- data.frame(to = name, component = links$component)
+    found <- vctrs::vec_match(keys, sources[names(keys)])
+    ifelse(is.na(found), 1, sources$estimate[found])
+  }
+  product <- pmax(variance_of(links$from), 0) * pmax(variance_of(links$to), 0)
+  links$text <- path_text(links$estimate / sqrt(product))
+  paths <- rows[rows$op != "~~", ]
+  name <- unique(c(paths$to[paths$op == "=~"], traits, rows$from, rows$to))
+  list(
+    variables = data.frame(
+      name, is_observed = name %in% traits, component = unname(own_factors(rows, traits)[name])
+    ),
+    paths = paths, sources = sources, links = links[which(product > 0), ]
+  )
+}
+
+# One trait is shown in both twins, with what they share of each component.
+twin_pair_graph <- function(rows, traits) {
+  twins <- c("Twin 1", "Twin 2")
+  both <- vctrs::vec_rep(rows, 2)
+  both$from <- both$to <- rep(twins, each = nrow(rows))
+  shared <- relation_weights[c("MZ", "DZ"), setdiff(rows$component, "E"), drop = FALSE]
+  graph <- model_graph(both, twins)
+  graph$links <- vctrs::data_frame(
+    from = twins[1], to = twins[2], component = as.character(colnames(shared)),
+    text = as.character(ifelse(shared["DZ", ] == 1, "1", paste("MZ 1, DZ", shared["DZ", ])))
+  )
+  graph
+}
+
+diagram_caption <- function(rows, standardized, pair_trait) {
+  paste(c(
+    if (standardized) "Standardised paths" else "Paths in the traits' units",
+    if (is.null(pair_trait)) ", for one person." else paste0(" to ", pair_trait, "."),
+    if (any(rows$op == "~~" & rows$from != rows$to)) " Two-headed arrows are correlations."
+  ), collapse = "")
+}
+
+# No arrow joins two panels.
+correlations_across_groups <- function(fit) {
+  built <- rebuild_model(fit)
+  shares <- estimate_quantities(built, share_quantities(built))
+  across <- shares[shares$component %in% correlation_names, ]
+  if (nrow(across) > 0) {
+    values <- paste(across$component, effect_labels(across), format_fixed(across$estimate, 2))
+    strwrap(paste0("Across groups: ", toString(values), "."), 90)
+  }
 }

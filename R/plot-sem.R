@@ -1,15 +1,33 @@
 #' Plots of a maximum-likelihood twin fit
 #'
 #' @param x A fit from [twin_sem()].
-#' @param type String.
+#' @param type String. The default is `"moderation"` for a fit with a moderator, and otherwise
+#'   `"shares"`.
 #'
 #' * `"shares"`: each share with its profile-likelihood interval.
-#' * `"twins"`: twin against co-twin by zygosity, after covariates. Each pair appears in both
-#'   orders. For a categorical trait it shows the counts of pairs.
-#' * `"paths"`: the path diagram of a twin pair for each trait, with standardised paths, whose
-#'   squares are the shares.
+#' * `"moderation"`: the variances and the shares over the middle 95% of a moderator's values, with
+#'   pointwise intervals. A share can change because the other variances do, so read both.
+#' * `"twins"`: twin against co-twin after covariates, by zygosity and `group`, with the observed
+#'   correlation. A pair within a group appears in both orders. Categorical traits have their counts
+#'   of pairs, unless the fit has other traits too, which are then shown alone.
+#' * `"paths"`: the path diagram, with the estimates of [twin_paths()].
+#' * `"risk"`, `"concordance"`: for a time to an event, the cumulative risk and the casewise
+#'   concordance by zygosity. These and its shares are drawn over time.
+#' @param standardized Logical: whether the paths are standardised.
+#' @param moderator String: the moderator on the x axis. The default is the first.
 #' @inheritParams heritability
 #' @param ... Must be empty.
+#' @section Path diagrams:
+#' Boxes are traits, and circles are latent. Each small circle is a source of variance 1, so its
+#' path is the root of a variance in [twin_paths()], and a standardised one's square is a share. A
+#' negative variance has no root, and is marked `var`. Two-headed arrows are correlations between
+#' sources, and are left out where either has no variance.
+#'
+#' One trait of a classical twin study is drawn in both twins, and any other model in one person.
+#' The default model of several traits has its Cholesky paths. Each group has a panel, and so has
+#' each component where one panel would be crowded. A moderated path has its slopes below it, per SD
+#' of the moderator if standardised. The text scales with the figure, so enlarge the figure to
+#' enlarge it.
 #' @return A ggplot.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
@@ -17,22 +35,29 @@
 #' plot(fit)
 #' plot(fit, type = "twins")
 #' plot(fit, type = "paths")
+#' plot(update(fit, moderator = ~age))
 #' @export
-plot.twin_sem <- function(x, type = "shares", level = 0.95, ...) {
-  check_method(x, ...)
-  plot <- switch(check_choice(type, c("shares", "twins", "paths")),
-    shares = plot_sem_shares(x, level),
-    twins = plot_sem_twins(x),
-    paths = plot_sem_paths(x)
+plot.twin_sem <- function(x, type = NULL, level = 0.95, standardized = TRUE, moderator = NULL,
+                          ...) {
+  x <- check_method(x, ...)
+  type <- type %||% if (is.null(x$data$moderators)) "shares" else "moderation"
+  types <- c("shares", "moderation", "twins", "paths", "risk", "concordance")
+  plot <- switch(check_choice(type, types),
+    shares = if (is_timed(x$data)) plot_timed(x, type, level) else plot_sem_shares(x, level),
+    risk = ,
+    concordance = plot_timed(x, type, level),
+    moderation = plot_sem_moderation(x, moderator, check_probability(level)),
+    twins = plot_sem_twins(check_has_people(x)),
+    paths = plot_sem_paths(x, check_flag(standardized))
   )
-  if (x$converged) plot else plot + ggplot2::labs(title = unconverged_banner)
+  standalone_plot(if (x$converged) plot else plot + ggplot2::labs(title = unconverged_banner))
 }
 
 plot_sem_shares <- function(fit, level) {
-  shares <- quiet_shares(fit, check_probability(level))
+  shares <- quietly_if_unconverged(fit, heritability(fit, check_probability(level)))
   shares <- shares[shares$component %in% share_names, ]
   shares$component <- in_given_order(shares$component)
-  shares$panel <- in_given_order(join_names(shares$group %||% "", shares$effect))
+  shares$panel <- in_given_order(effect_labels(shares))
   ggplot2::ggplot(shares, ggplot2::aes(.data$component, .data$estimate, colour = .data$component)) +
     ggplot2::geom_hline(yintercept = 0:1, colour = plot_colours[["grey"]]) +
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), na.rm = TRUE) +
@@ -43,71 +68,115 @@ plot_sem_shares <- function(fit, level) {
     plot_theme()
 }
 
-# Every two twins of one zygosity who both have the trait, in both orders.
+# The twin pairs that have each trait in both. A pair within a group appears in both orders, and
+# one that spans two has the first group's twin first.
 twin_pair_values <- function(fit, values) {
-  people <- fit$data$people
-  set <- group_index(people$family, people$zygosity)
-  size <- tabulate(set)[set]
-  twin <- rep(seq_along(set), size)
-  other <- match(set, set)[twin] + sequence(size) - 1L
-  kept <- twin != other & people$zygosity[twin] != "sibling"
+  pairs <- relative_pairs(fit$data)
+  pairs <- pairs[pairs$relation %in% c("MZ", "DZ"), ]
+  group <- fit$data$people$group
+  spans <- setdiff(sort(unique(pairs$group)), levels(group))
+  twin <- c(pairs$first, pairs$second)
+  other <- c(pairs$second, pairs$first)
+  kept <- which(as.integer(group[twin]) <= as.integer(group[other]))
+  pairs <- vctrs::vec_rep(vctrs::vec_rep(pairs, 2)[kept, ], ncol(values))
   pairs <- data.frame(
-    trait = in_given_order(rep(colnames(fit$data$y), each = sum(kept))),
-    zygosity = rep(people$zygosity[twin[kept]], ncol(values)),
+    trait = in_given_order(rep(colnames(values), each = length(kept))),
+    zygosity = factor(pairs$relation, c("MZ", "DZ")),
+    group = factor(pairs$group, c(levels(group), spans)), orders = 2 - pairs$group %in% spans,
     twin = as.vector(values[twin[kept], ]), other = as.vector(values[other[kept], ])
   )
   pairs <- pairs[stats::complete.cases(pairs), ]
   if (nrow(pairs) == 0) abort_heritwin("The fit has no complete twin pair to plot.")
-  pairs
+  pairs$panel <- pair_panels(pairs)
+  # The order of the rows would tell whose values they are.
+  `rownames<-`(pairs[order(pairs$twin, pairs$other), ], NULL)
+}
+
+pair_panels <- function(pairs) {
+  title <- trimws(paste(pairs$zygosity, pairs$group))
+  factor(title, unique(title[order(pairs$zygosity, pairs$group)]))
+}
+
+spanning_caption <- function(pairs) {
+  if (any(
+    pairs$orders == 1
+  )) "Where a pair spans two groups, the first group's twin is on the x axis."
+}
+
+abort_timed_plot <- function() {
+  abort_heritwin(
+    "For a time to an event, plot the types {.val {c('shares', 'risk', 'concordance')}}."
+  )
 }
 
 plot_sem_twins <- function(fit) {
-  if (!is.null(fit$data$levels)) {
+  if (is_timed(fit$data)) abort_timed_plot()
+  if (all(is_categorical(fit$data))) {
     return(plot_sem_counts(fit))
   }
-  residuals <- sem_residuals(fit)
+  residuals <- `colnames<-`(sem_residuals(fit), colnames(fit$data$y))
+  residuals <- residuals[, !is_categorical(fit$data), drop = FALSE]
   pairs <- twin_pair_values(fit, sweep(residuals, 2, apply(residuals, 2, stats::sd, TRUE), `/`))
-  panels <- vctrs::vec_split(pairs[c("twin", "other")], pairs[c("trait", "zygosity")])
-  panels$key$r <- vapply(panels$val, function(x) stats::cov(x)[2] / stats::var(x$twin), 0)
+  panels <- vctrs::vec_unique(pairs[c("trait", "zygosity", "group", "panel")])
+  observed <- observed_correlations(fit)
+  panels$r <- observed$observed[match(
+    paste(panels$trait, panels$group, panels$zygosity),
+    paste(observed$effect, observed$group, observed$relation)
+  )]
   ggplot2::ggplot(pairs, ggplot2::aes(.data$twin, .data$other)) +
     ggplot2::geom_point(
       ggplot2::aes(colour = .data$zygosity),
-      size = 0.8, alpha = min(0.7, 15 / sqrt(nrow(pairs) / ncol(residuals)))
+      size = 0.8, alpha = min(0.7, 12 / sqrt(nrow(pairs) / nrow(panels)))
     ) +
-    ggplot2::geom_abline(ggplot2::aes(slope = .data$r, intercept = 0), panels$key) +
+    ggplot2::geom_abline(ggplot2::aes(slope = .data$r, intercept = 0), panels, na.rm = TRUE) +
     ggplot2::geom_text(
-      ggplot2::aes(-Inf, Inf, label = sprintf("r = %.2f", .data$r)), panels$key,
-      hjust = -0.2, vjust = 1.6
+      ggplot2::aes(-Inf, Inf, label = sprintf("r = %.2f", .data$r)), panels,
+      hjust = -0.2, vjust = 1.6, size = 3.2
     ) +
-    ggplot2::facet_grid(trait ~ zygosity) +
+    list(
+      if (ncol(residuals) > 1) ggplot2::facet_grid(trait ~ panel) else ggplot2::facet_wrap("panel")
+    ) +
     group_colours(pairs$zygosity) +
     ggplot2::guides(colour = "none") +
     ggplot2::coord_equal() +
-    ggplot2::labs(x = "Twin (standardised residual)", y = "Co-twin") +
+    ggplot2::labs(
+      x = "Twin (standardised residual)", y = "Co-twin", caption = spanning_caption(pairs)
+    ) +
     plot_theme()
+}
+
+# A row per panel and two levels of one trait.
+pair_counts <- function(pairs, levels) {
+  as_level <- function(x) factor(x, seq_along(levels), levels)
+  counts <- as.data.frame(table(
+    twin = as_level(pairs$twin), other = as_level(pairs$other), panel = droplevels(pairs$panel)
+  ))
+  counts$pairs <- counts$Freq / pairs$orders[match(counts$panel, pairs$panel)]
+  twins <- stats::ave(counts$Freq, counts$twin, counts$panel, FUN = sum)
+  counts$share <- counts$Freq / pmax(twins, 1)
+  counts
 }
 
 plot_sem_counts <- function(fit) {
   pairs <- twin_pair_values(fit, fit$data$y)
-  as_level <- function(x) factor(x, seq_along(fit$data$levels), fit$data$levels)
-  counts <- as.data.frame(table(
-    twin = as_level(pairs$twin), other = as_level(pairs$other),
-    zygosity = droplevels(pairs$zygosity)
-  ))
-  counts$pairs <- counts$Freq / 2
-  twins <- stats::ave(counts$Freq, counts$twin, counts$zygosity, FUN = sum)
-  counts$share <- counts$Freq / pmax(twins, 1)
+  traits <- split(pairs, pairs$trait, drop = TRUE)
+  counts <- Map(pair_counts, traits, fit$data$levels[names(traits)])
+  counts <- vctrs::vec_rbind(!!!counts, .names_to = "trait")
+  if (length(traits) > 1) counts$panel <- in_given_order(paste0(counts$trait, ": ", counts$panel))
   ggplot2::ggplot(counts, ggplot2::aes(.data$twin, .data$other)) +
     ggplot2::geom_tile(ggplot2::aes(fill = .data$share), colour = "white", alpha = 0.7) +
     ggplot2::geom_text(ggplot2::aes(label = .data$pairs), size = 3) +
-    ggplot2::facet_wrap("zygosity") +
+    ggplot2::facet_wrap("panel", scales = "free") +
     ggplot2::scale_fill_gradient(
       low = "white", high = plot_colours[["blue"]], limits = 0:1, breaks = 0:2 / 2
     ) +
-    ggplot2::coord_equal() +
     ggplot2::labs(
       x = "Twin", y = "Co-twin", fill = "Share of co-twins",
-      caption = "Pairs, with each split evenly between its two orders"
+      caption = paste(
+        c("Pairs, with each split evenly between its two orders.", spanning_caption(pairs)),
+        collapse = "\n"
+      )
     ) +
-    plot_theme()
+    plot_theme() +
+    ggplot2::theme(aspect.ratio = 1)
 }

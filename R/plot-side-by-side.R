@@ -1,27 +1,23 @@
 #' @rdname twin_side_by_side
 #' @export
 plot.twin_side_by_side <- function(x, components = NULL, ...) {
-  check_method(x, ...)
-  components <- chosen_components(components, x$component)
-  methods <- unique(x$method)
-  placed <- function(table) {
-    table$row <- -match(table$method, methods)
-    table$method <- factor(table$method, methods)
-    table$effect <- factor(table$effect, unique(x$effect))
-    table$component <- factor(table$component, components)
-    table[stats::complete.cases(table[c("row", "effect", "component")]), ]
-  }
-  curves <- density_ridges(attr(x, "densities"))
-  ggplot2::ggplot(placed(as.data.frame(x)), ggplot2::aes(colour = .data$method)) +
-    ggplot2::geom_vline(xintercept = 0:1, colour = plot_colours[["grey"]]) +
-    list(if (!is.null(curves)) {
-      ggplot2::geom_ribbon(
-        ggplot2::aes(
-          .data$value, ymin = .data$row, ymax = .data$row + .data$height, fill = .data$method
-        ),
-        placed(curves),
-        alpha = 0.25, colour = NA
+  x <- check_method(x, ...)
+  layers <- side_by_side_layers(x, chosen_components(components, x$component))
+  methods <- levels(layers$estimates$method)
+  ridge <- ggplot2::aes(
+    .data$value, ymin = .data$row, ymax = .data$row + .data$height, fill = .data$method
+  )
+  plot <- ggplot2::ggplot(layers$estimates, ggplot2::aes(colour = .data$method)) +
+    ggplot2::geom_vline(xintercept = 0:1, colour = "grey75") +
+    list(if (!is.null(layers$curves)) {
+      list(
+        ggplot2::geom_ribbon(ridge, layers$shading, alpha = 0.25, colour = NA),
+        ggplot2::geom_ribbon(ridge, layers$curves, fill = NA, outline.type = "upper"),
+        ggplot2::geom_linerange(ridge[-4], layers$peaks, linetype = 2)
       )
+    }) +
+    list(if (nrow(layers$truth) > 0) {
+      ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate), layers$truth, linetype = 3)
     }) +
     ggplot2::geom_linerange(
       ggplot2::aes(y = .data$row, xmin = .data$lower, xmax = .data$upper), na.rm = TRUE
@@ -32,21 +28,66 @@ plot.twin_side_by_side <- function(x, components = NULL, ...) {
       NULL, -seq_along(methods), labels = methods, expand = ggplot2::expansion(add = c(0.5, 0.2))
     ) +
     group_colours(in_given_order(methods), c("colour", "fill")) +
-    ggplot2::labs(x = intervals_title(x), caption = unconverged_note(x)) +
+    ggplot2::labs(x = intervals_title(x), caption = side_by_side_caption(x, layers)) +
     plot_theme() +
     ggplot2::theme(legend.position = "none", strip.text.y = ggplot2::element_text(angle = 0))
+  standalone_plot(plot)
 }
 
-# Each density, scaled to fit between two rows of the plot, and cut where its tails vanish.
-density_ridges <- function(densities) {
-  if (NROW(densities) == 0) {
+# The `estimates` and the `truth`, and any densities' `curves`, `shading` and `peaks`.
+side_by_side_layers <- function(x, components) {
+  table <- without_unresolved(tidy(x))
+  is_truth <- table$method %in% attr(x, "truth") & !all(table$method %in% attr(x, "truth"))
+  fits <- table[!is_truth, ]
+  effects <- unique(fits$effect)
+  placed <- function(rows) {
+    rows$effect <- factor(rows$effect, effects, effect_headings(effects, fits))
+    rows$component <- factor(rows$component, components)
+    rows$method <- factor(rows$method, unique(fits$method))
+    rows$row <- -as.integer(rows$method)
+    rows[!is.na(rows$effect) & !is.na(rows$component), ]
+  }
+  ridges <- density_ridges(attr(x, "densities"), fits[fits$component %in% components, ])
+  lapply(c(list(estimates = fits, truth = table[is_truth, ]), ridges), placed)
+}
+
+effect_headings <- function(effects, table) {
+  ratios <- table[table$component == "Rv", ]
+  ratio <- signif(ratios$estimate[match(effects, ratios$effect)], 2)
+  ifelse(is.na(ratio), effects, sprintf("%s (Rv %s)", effects, ratio))
+}
+
+# Each density of a row of `table`, scaled to fit between two rows of the plot, and cut where its
+# tails vanish.
+density_ridges <- function(densities, table) {
+  keys <- c("method", "effect", "component")
+  found <- vctrs::vec_match(table[keys], densities[keys])
+  if (all(is.na(found))) {
     return(NULL)
   }
-  vctrs::vec_rbind(!!!lapply(seq_len(nrow(densities)), function(i) {
-    curve <- densities$density[[i]]
-    height <- 0.85 * curve$y / max(curve$y)
-    ends <- range(which(height > 0.01))
-    shown <- ends[1]:ends[2]
-    data.frame(densities[i, 1:3], value = curve$x[shown], height = height[shown], row.names = NULL)
-  }))
+  layer <- function(positions) {
+    vctrs::vec_rbind(!!!lapply(which(!is.na(found)), function(i) {
+      curve <- densities$density[[found[i]]]
+      height <- 0.85 * curve$y / max(curve$y)
+      value <- positions(table[i, ], curve$x[do.call(seq, as.list(range(which(height > 0.01))))])
+      height <- height[pmax(findInterval(value, curve$x), 1)]
+      data.frame(table[rep(i, length(value)), keys], value, height, row.names = NULL)
+    }))
+  }
+  list(
+    curves = layer(function(row, grid) grid),
+    shading = layer(
+      function(row, grid) c(row$lower, grid[grid > row$lower & grid < row$upper], row$upper)
+    ),
+    peaks = layer(function(row, grid) row$estimate[!is.na(row$estimate)])
+  )
+}
+
+side_by_side_caption <- function(x, layers) {
+  notes <- c(
+    if (nrow(layers$truth) > 0) "Dotted: the truth.",
+    if (any(is_hidden(layers$estimates))) "An unresolved effect has no point estimate.",
+    unconverged_note(x)
+  )
+  if (length(notes) > 0) paste(notes, collapse = " ")
 }

@@ -29,12 +29,15 @@ group_colours <- function(groups, aesthetics = "colour") {
   )
 }
 
-# Each share has one colour in every plot. Other components are grey.
-share_colours <- function(aesthetics = "colour") {
-  colours <- stats::setNames(plot_colours[c("blue", "green", "purple", "red")], share_names)
+# Each share has one colour in every plot. Other components are grey. `labels` adds a legend.
+share_colours <- function(aesthetics = "colour", other = "grey30", labels = NULL) {
+  colours <- stats::setNames(plot_colours[c("blue", "green", "purple", "red")], share_names[-(4:5)])
+  colours[["t2"]] <- "#E69F00"
+  colours[setdiff(names(labels), names(colours))] <- other
   ggplot2::scale_colour_manual(
-    values = c(colours, H2 = "grey30", rMZ = "grey30", rDZ = "grey30", Rv = "grey30"),
-    guide = "none", aesthetics = aesthetics
+    NULL,
+    values = colours, na.value = other, labels = labels %||% ggplot2::waiver(),
+    guide = if (is.null(labels)) "none" else "legend", aesthetics = aesthetics
   )
 }
 
@@ -67,4 +70,66 @@ two_panels <- function(left, right, share) {
     ggplot2::annotation_custom(ggplot2::ggplotGrob(right), share, 1) +
     ggplot2::coord_cartesian(c(0, 1), c(0, 1), expand = FALSE) +
     ggplot2::theme_void()
+}
+
+# Every plot method returns through this, so that a saved plot holds its layers' data and no more.
+# A ggplot refers to the frames of the functions that made it, and through them to the whole fit.
+# The copy refers to none, so its mappings and label functions can use no local variable.
+standalone_plot <- function(plot) {
+  force(plot)
+  callers <- as.list(sys.frames())
+  home_of_frame <- function(env) {
+    if (!is.environment(env) || inherits(env, "ggproto")) {
+      return(NULL)
+    }
+    home <- environmentName(topenv(env, NULL))
+    if (home %in% c("heritwin", "bayesplot")) {
+      home
+    } else if (any(vapply(callers, identical, TRUE, env))) {
+      "base"
+    }
+  }
+  unserialize(serialize(plot, NULL, xdr = FALSE, refhook = home_of_frame), asNamespace)
+}
+
+# A density, histogram, box or violin holds every value that it summarises. This leaves only the
+# summary. The axes must be untransformed.
+without_raw_values <- function(plot) {
+  summaries <- c("StatDensity", "StatBin", "StatBoxplot", "StatYdensity")
+  summarises <- vapply(plot$layers, function(layer) inherits(layer$stat, summaries), TRUE)
+  if (!any(summarises)) {
+    return(plot)
+  }
+  # With these scales, the built layers keep the keys of the legend in place of its colours.
+  keys <- c("colour", "fill", "alpha", "size", "linewidth")
+  built <- suppressMessages(ggplot2::ggplot_build(plot + ggplot2::scale_discrete_identity(keys)))
+  for (i in which(summarises)) {
+    layer <- plot$layers[[i]]
+    mapped <- names(c(layer$mapping, if (layer$inherit.aes) plot$mapping))
+    drawn <- built$data[[i]]
+    drawn <- drawn[setdiff(names(drawn), setdiff(c(keys, "linetype", "shape", "weight"), mapped))]
+    plot$layers[[i]] <- layer_as_drawn(layer, drawn, built$layout)
+  }
+  plot$layers <- Filter(function(layer) !inherits(layer$geom, "GeomBlank"), plot$layers)
+  own_data <- vapply(plot$layers, function(layer) is.data.frame(layer$data), TRUE)
+  if (all(own_data)) plot$data <- ggplot2::waiver()
+  plot
+}
+
+layer_as_drawn <- function(layer, drawn, layout) {
+  panels <- layout$layout[match(drawn$PANEL, layout$layout$PANEL), ]
+  drawn$PANEL <- NULL
+  axis <- layout$panel_scales_x[[1]]
+  if (axis$is_discrete()) drawn$x <- in_given_order(axis$get_limits())[round(as.double(drawn$x))]
+  if (!is.null(drawn$xmin)) drawn$width <- as.double(drawn$xmax - drawn$xmin)
+  drawn[c("xmin", "xmax")] <- NULL
+  # A facet's variable may be called "group" too.
+  columns <- stats::setNames(paste0(".", names(drawn)), names(drawn))
+  names(drawn) <- columns
+  mapping <- ggplot2::aes(!!!rlang::syms(columns))
+  ggplot2::layer(
+    layer$geom, "identity", cbind(drawn, panels[layout$facet$vars()]), mapping, "identity",
+    c(layer$aes_params, layer$geom_params),
+    inherit.aes = FALSE, check.aes = FALSE, check.param = FALSE, show.legend = layer$show.legend
+  )
 }

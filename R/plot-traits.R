@@ -4,7 +4,7 @@
 #'
 #' | Figure | Call |
 #' |---|---|
-#' | 1: correlations and reliability | `plot(reliability, correlations = genetic_cor(...))` |
+#' | 1: correlations and reliability | `plot(reliability, correlations = , observed = )` |
 #' | 2: four sets of estimates, and their agreement | `plot(agreement, domains = hcp_measures)` |
 #' | 3: the test between domains | `plot(twin_domains(...))` |
 #' | 4: as Figure 2, for factor scores | `plot(agreement)` |
@@ -24,6 +24,8 @@
 #'   [twin_domains()], or `NULL`.
 #' @param correlations A result of [genetic_cor()], whose phenotypic and genetic correlations are
 #'   drawn beside the reliabilities, or `NULL`.
+#' @param observed Matrix: raw correlations of the traits, from [stats::cor()], to draw in place of
+#'   the phenotypic ones in `correlations`, which are a model's and free of its covariates.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -48,17 +50,23 @@ plot_by_trait <- function(table, domains, label) {
     ggplot2::geom_linerange(ggplot2::aes(xmin = .data$lower, xmax = .data$upper)) +
     ggplot2::geom_point() +
     group_colours(table$domain) +
-    ggplot2::scale_x_continuous(n.breaks = 4) +
+    ggplot2::scale_x_continuous(
+      n.breaks = 4, labels = as.character, guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     ggplot2::labs(x = label, y = NULL) +
     plot_theme() +
     if (is.null(domains)) ggplot2::theme(legend.position = "none")
 }
 
 plot_by_method <- function(table, domains, label) {
-  table$method <- in_given_order(unname(method_titles[table$method]))
+  # A word to a line, so that five panels fit a page.
+  table$method <- in_given_order(sub(" ", "\n", unname(method_titles[table$method])))
   plot_by_trait(table, domains, label) +
     ggplot2::facet_wrap("method", nrow = 1, scales = "free_x") +
-    ggplot2::theme(panel.spacing.x = ggplot2::unit(1, "lines"))
+    ggplot2::theme(
+      strip.text = ggplot2::element_text(size = 8), axis.text.x = ggplot2::element_text(size = 7),
+      panel.spacing.x = ggplot2::unit(0.7, "lines")
+    )
 }
 
 matrix_cells <- function(m) {
@@ -71,32 +79,56 @@ matrix_cells <- function(m) {
 #' @rdname plot-traits
 #' @export
 plot.twin_falconer <- function(x, type = "estimates", domains = NULL, ...) {
-  check_method(x, ...)
-  if (check_choice(type, c("estimates", "correlations")) == "estimates") {
-    return(plot_by_trait(as.data.frame(x), domains, "Heritability: h2 under ACE, rMZ under ADE"))
+  x <- check_method(x, ...)
+  if (check_choice(type, c("estimates", "correlations")) == "estimates" && length(x$groups) == 2) {
+    label <- paste("Heritability:", falconer_estimand(x))
+    return(standalone_plot(plot_by_trait(as.data.frame(x), domains, label)))
   }
   table <- heritability(x)
   table <- table[table$component %in% c("rMZ", "rDZ"), ]
   table$trait <- table$effect
   table$component <- in_given_order(table$component)
-  plot_by_trait(table, domains, "Twin correlation") + ggplot2::facet_wrap("component")
+  standalone_plot(
+    plot_by_trait(table, domains, "Twin correlation") + ggplot2::facet_wrap("component")
+  )
 }
 
 #' @rdname plot-traits
 #' @export
-plot.twin_reliability <- function(x, domains = NULL, correlations = NULL, ...) {
+plot.twin_reliability <- function(x, domains = NULL, correlations = NULL, observed = NULL, ...) {
   check_method(x, ...)
   reliability <- plot_by_trait(x$table, domains, "Test-retest correlation")
-  if (is.null(correlations)) {
-    return(reliability)
+  if (is.null(correlations) && is.null(observed)) {
+    return(standalone_plot(reliability))
   }
   small <- ggplot2::theme(
-    axis.text = ggplot2::element_text(size = 6.5), legend.justification = "right"
+    axis.text = ggplot2::element_text(size = 6.5), legend.justification = "right",
+    axis.title.x = ggplot2::element_text(hjust = 1)
   )
-  check_result(correlations, "twin_cor", maker = "genetic_cor")
-  cells <- correlation_cells(correlations, chosen_components(c("rP", "rG"), correlations$component))
-  matrices <- plot_tiles(cells, "Correlation", numbers = FALSE) + ggplot2::facet_wrap("panel")
-  two_panels(matrices + small, reliability + small, 0.76)
+  matrices <- plot_tiles(trait_cells(correlations, observed), "Correlation", numbers = FALSE) +
+    ggplot2::facet_wrap("panel")
+  standalone_plot(two_panels(matrices + small, reliability + small, 0.76))
+}
+
+# The observed or else the phenotypic correlations, and then the genetic ones.
+trait_cells <- function(correlations, observed) {
+  cells <- NULL
+  if (!is.null(correlations)) {
+    check_result(correlations, "twin_cor", maker = "genetic_cor")
+    wanted <- chosen_components(c(if (is.null(observed)) "rP", "rG"), correlations$component)
+    cells <- correlation_cells(correlations, wanted)[c("row", "column", "value", "panel")]
+  }
+  if (is.null(observed)) {
+    return(cells)
+  }
+  traits <- colnames(observed)
+  named <- is_text(traits) && !anyDuplicated(traits) && identical(traits, rownames(observed))
+  if (!is.matrix(observed) || !is.numeric(observed) || !named) {
+    abort_heritwin("{.arg observed} must be a correlation matrix, with the traits' names.")
+  }
+  diag(observed) <- NA
+  own <- stats::na.omit(data.frame(matrix_cells(observed), panel = factor("Observed")))
+  vctrs::vec_rbind(own, cells)
 }
 
 #' @rdname plot-traits
@@ -104,20 +136,21 @@ plot.twin_reliability <- function(x, domains = NULL, correlations = NULL, ...) {
 plot.twin_agreement <- function(x, type = "both", domains = NULL, ...) {
   check_method(x, ...)
   type <- check_choice(type, c("both", "estimates", "correlations"))
-  label <- paste0(
-    "Estimate with its interval, or absolute weight with its SD",
-    if (x$corrected) ", divided by reliability"
-  )
-  estimates <- plot_by_method(x$table, domains, label)
+  label <- c("Estimate with its interval, or absolute weight with its SD", reliability_note(x))
+  estimates <- plot_by_method(x$table, domains, paste(label, collapse = "\n")) +
+    ggplot2::theme(axis.title.x = ggplot2::element_text(size = 9))
   correlations <- plot_tiles(matrix_cells(x$correlations), NULL) +
     ggplot2::coord_fixed() +
     ggplot2::labs(subtitle = "Rank correlation") +
-    ggplot2::theme(legend.position = "none")
-  switch(type,
-    estimates = estimates,
-    correlations = correlations,
-    both = two_panels(estimates, correlations, 0.77)
+    ggplot2::theme(legend.position = "none", plot.title.position = "plot")
+  small <- ggplot2::theme(
+    axis.text.y = ggplot2::element_text(size = 7), plot.subtitle = ggplot2::element_text(hjust = 1)
   )
+  standalone_plot(switch(type,
+    estimates = estimates,
+    correlations = correlations + ggplot2::labs(caption = reliability_note(x)),
+    both = two_panels(estimates + small, correlations + small, 0.69)
+  ))
 }
 
 #' @rdname plot-traits
@@ -127,7 +160,7 @@ plot.twin_domains <- function(x, ...) {
   titles <- sprintf("%s: p = %.2g", method_titles[x$table$method], x$table$p.value)
   x$null$panel <- factor(x$null$method, x$table$method, titles)
   x$table$panel <- in_given_order(titles)
-  ggplot2::ggplot(x$null) +
+  plot <- ggplot2::ggplot(x$null) +
     ggplot2::geom_rect(ggplot2::aes(
       xmin = .data$value - .data$width / 2, xmax = .data$value + .data$width / 2,
       ymin = 0, ymax = .data$share
@@ -139,9 +172,11 @@ plot.twin_domains <- function(x, ...) {
     ggplot2::facet_wrap("panel", scales = "free") +
     ggplot2::labs(
       x = paste("Absolute difference of means:", paste(names(x$domains), collapse = " against ")),
-      y = "Share of permutations", caption = "The line is the observed difference."
+      y = "Share of permutations",
+      caption = paste("The line is the observed difference.", reliability_note(x))
     ) +
     plot_theme()
+  standalone_plot(plot)
 }
 
 #' @rdname plot-traits
@@ -152,7 +187,7 @@ plot.twin_identify <- function(x, ...) {
   curve <- data.frame(rank, found = stats::ecdf(x$table$rank)(rank))
   chance <- data.frame(rank = x$candidates^seq(0, 1, by = 0.01))
   chance$found <- chance$rank / x$candidates
-  ggplot2::ggplot(curve, ggplot2::aes(.data$rank, .data$found)) +
+  plot <- ggplot2::ggplot(curve, ggplot2::aes(.data$rank, .data$found)) +
     ggplot2::geom_line(data = chance, colour = plot_colours[["grey"]], linetype = 2) +
     ggplot2::geom_step(colour = plot_colours[["blue"]], linewidth = 0.8) +
     ggplot2::scale_x_log10() +
@@ -161,13 +196,14 @@ plot.twin_identify <- function(x, ...) {
       y = "Share found at this rank or better", caption = "The dashed line is chance."
     ) +
     plot_theme()
+  standalone_plot(plot)
 }
 
 #' @rdname plot-traits
 #' @export
 plot.twin_factors <- function(x, type = "loadings", ...) {
   check_method(x, ...)
-  switch(check_choice(type, c("loadings", "scree", "scores")),
+  plot <- switch(check_choice(type, c("loadings", "scree", "scores")),
     loadings = {
       cells <- matrix_cells(x$loadings)
       plot_tiles(cells, "Loading", numbers = abs(cells$value) >= 0.3)
@@ -178,6 +214,7 @@ plot.twin_factors <- function(x, type = "loadings", ...) {
       plot_tiles(matrix_cells(stats::cor(scores, use = "pairwise.complete.obs")), "Correlation")
     }
   )
+  standalone_plot(plot)
 }
 
 plot_scree <- function(fit) {

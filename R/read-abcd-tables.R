@@ -1,6 +1,7 @@
 # ABCD's family, zygosity and demographic tables, in the layouts of releases 4.0, 5.x and 6.0.
 
 abcd_slots <- 1:4
+abcd_sexes <- c(rep(c("M", "F"), 3), "intersex", "intersex")
 abcd_races <- c("White", "Black", "Hispanic", "Asian", "Other")
 
 # Where releases differ in units or codes, each has a role of its own.
@@ -10,7 +11,8 @@ abcd_table_headers <- c(
     visit = c("eventname", "session_id"),
     fam = c("rel_family_id", "ab_g_stc__design_id__fam"), genetic_fam = "gn_y_genrel_id__fam",
     site = c("site_id_l", "ab_g_dyn__design_site"),
-    months = "interview_age", years = "ab_g_dyn__visit_age", sex = c("sex", "ab_g_stc__cohort_sex"),
+    months = "interview_age", years = "ab_g_dyn__visit_age",
+    sex = c("sex", "demo_sex_v2", "ab_g_stc__cohort_sex"),
     race_before_6 = "race_ethnicity", race_from_6 = "ab_g_stc__cohort_ethnrace__leg"
   ),
   stats::setNames(
@@ -118,7 +120,7 @@ parse_abcd_table <- function(text, twins) {
       site = list(site = site_name(text$site)),
       months = list(age = parse_numbers(text, name)),
       years = list(age = 12 * parse_numbers(text, name)),
-      sex = list(sex = coded(name, c("m", "f", "male", "female", 1, 2), rep(c("M", "F"), 3))),
+      sex = list(sex = coded(name, c("m", "f", "male", "female", 1:4), abcd_sexes)),
       race_before_6 = list(race = coded(name, 1:5, abcd_races)),
       race_from_6 = list(race = coded(name, c(2, 3, 1, 4, 13), abcd_races)),
       zygosity = stats::setNames(list(coded(name, 1:3, zygosity_levels)), name),

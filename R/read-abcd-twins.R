@@ -93,7 +93,8 @@ label_twins <- function(people, links) {
 check_twin_labels <- function(people) {
   zygosity <- factor(people$zyg, zygosity_levels)
   check_families(data.frame(family_id = people$fam, zygosity, person = people$key))
-  sexes <- vctrs::vec_unique(people[people$zyg == "MZ" & !is.na(people$sex), c("fam", "sex")])
+  is_compared <- people$zyg == "MZ" & people$sex %in% c("F", "M")
+  sexes <- vctrs::vec_unique(people[is_compared, c("fam", "sex")])
   abort_for_families(
     sexes$fam[duplicated(sexes$fam)], "the MZ twins differ in sex",
     "Correct the pair's records, or empty their zygosity to leave the pair out."

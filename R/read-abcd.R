@@ -10,9 +10,10 @@
 #' rows and headers in any letter case.
 #'
 #' @section Columns:
-#' Trial files need `subject`, `eventname`, `blockcode`, `trialnum`, `values.congruence`,
-#' `response`, `correct` and `latency`. Each table needs the person, and among them they need the
-#' rest:
+#' Trial files need `blockcode`, `values.congruence`, `response`, `correct` and `latency`. The
+#' person and the visit come from `subject` and `eventname`, or else from `sub-` and `ses-` in the
+#' file's path. Without `trialnum`, a block's trials are numbered in the order of the file. Each
+#' table needs the person, and among them they need the rest:
 #'
 #' | | Releases 4.0 and 5.x | Release 6.0 |
 #' |---|---|---|
@@ -23,11 +24,12 @@
 #' | Partner | `genetic_paired_subjectid_1` to `_4` | `gn_y_genrel_id__paired__01` to `__04` |
 #' | Site | `site_id_l`, or `site` in the trials | `ab_g_dyn__design_site` |
 #' | Age | `interview_age` | `ab_g_dyn__visit_age` |
-#' | Sex | `sex` | `ab_g_stc__cohort_sex` |
+#' | Sex | `sex`, `demo_sex_v2` | `ab_g_stc__cohort_sex` |
 #' | Race | `race_ethnicity` | `ab_g_stc__cohort_ethnrace__leg` |
 #'
 #' Ids match on the characters after `NDAR_INV` or `sub-`. Age and site are those of the visit.
-#' Family, sex and race come from the earliest visit that gives them.
+#' Family, sex and race come from the earliest visit that gives them. Sex is `F`, `M` or
+#' `intersex`. Parquet files are not read: use the TSV version of a table.
 #'
 #' @section Zygosity:
 #' Every slot is read, since the first need not be the co-twin. Two records of one pair that
@@ -35,8 +37,9 @@
 #' one of the identical two has trials, the remaining pair is DZ. A family with two separate sets of
 #' twins is split in two, by a suffix to `fam`.
 #'
-#' @param trials Character vector: the paths of one or more trial files, or of a folder, whose
-#'   `.csv`, `.tsv` and `.txt` files are all read.
+#' @param trials Character vector: the paths of one or more trial files, or of a folder, such as
+#'   `rawdata`. Its `.csv`, `.tsv` and `.txt` files are read at any depth. Those of other tasks, by
+#'   the `task-` in their names or by their columns, are skipped and counted.
 #' @param tables Character vector: the paths of the family, zygosity and demographic tables, in any
 #'   order.
 #' @param visit Number or string: the visit to read, in years since baseline or by its name in the
@@ -44,7 +47,7 @@
 #' @param blocks Character vector: `"equal"`, the block with as many congruent as incongruent
 #'   trials, and `"mc"`, the mostly congruent one.
 #' @param correct_only Logical: whether to leave out wrong answers. With `FALSE` the result has a
-#'   column `correct`.
+#'   column `correct`, as the diffusion model of [twin_hlm()] needs: `RT | dec(correct)`.
 #' @param window Two numbers: the shortest and the longest latency to keep, in milliseconds.
 #' @param columns Character vector of headers in your files, named by the standard headers that
 #'   they replace, as in `c(latency = "rt_ms")`.
@@ -76,10 +79,8 @@ read_abcd_stroop <- function(trials, tables, visit = 1, blocks = "equal", correc
   check_no_dots(...)
   filters <- stroop_filters(visit, blocks, correct_only, window)
   wanted <- rename_wanted(c(abcd_trial_headers, abcd_table_headers), columns)
-  files <- lapply(
-    trial_paths(check_given(trials)), read_stroop_file, wanted[names(abcd_trial_headers)]
-  )
-  rows <- vctrs::vec_rbind(!!!files)
+  paths <- trial_paths(check_given(trials), wanted$cond)
+  rows <- vctrs::vec_rbind(!!!lapply(paths, read_stroop_file, wanted[names(abcd_trial_headers)]))
   if (nrow(rows) == 0) abort_heritwin("{.arg trials} holds no trials.")
   if (!filters$visit %in% rows$visit) {
     abort_heritwin("No trial is of {.arg visit} {.val {visit}}, only {.val {unique(rows$visit)}}.")
@@ -94,16 +95,9 @@ read_abcd_stroop <- function(trials, tables, visit = 1, blocks = "equal", correc
   if (nrow(rows) == 0) abort_no_rows(left_out)
   people <- label_twins(people[people$key %in% rows$key, ], links)
   result <- stroop_table(rows, people, filters)
-  announce_stroop(result, left_out)
+  announce_stroop(result, left_out, attr(paths, "skipped") %||% 0)
   structure(result, left_out = left_out)
 }
-
-abcd_trial_headers <- list(
-  subject = c("subject", "subjectkey", "src_subject_id", "participant_id"),
-  event = c("eventname", "session_id"), block = "blockcode", trl = "trialnum",
-  cond = "values.congruence", response = "response", correct = "correct", RT = "latency",
-  trial_site = "site"
-)
 
 stroop_filters <- function(visit, blocks, correct_only, window) {
   if (!is_number(visit) && !is_string(visit)) {
@@ -116,38 +110,6 @@ stroop_filters <- function(visit, blocks, correct_only, window) {
   list(
     visit = visit_key(visit), blocks = vapply(blocks, check_choice, "", c("equal", "mc"), "blocks"),
     correct_only = check_flag(correct_only), window = window
-  )
-}
-
-trial_paths <- function(trials) {
-  if (rlang::is_string(trials) && dir.exists(trials)) {
-    trials <- list.files(
-      trials, "\\.(csv|tsv|txt)$", full.names = TRUE, recursive = TRUE, ignore.case = TRUE
-    )
-  }
-  if (!is.character(trials) || length(trials) == 0) {
-    abort_heritwin("{.arg trials} must be the paths of trial files, or a folder that has some.")
-  }
-  unique(trials)
-}
-
-read_stroop_file <- function(path, wanted) {
-  text <- read_abcd_file(path, wanted, "trials")
-  require_columns(names(text), wanted[names(wanted) != "trial_site"], path)
-  block <- for_distinct(text$block, function(code) {
-    code <- gsub("[^a-z]", "", tolower(code))
-    kind <- ifelse(grepl("equal", code), "equal", ifelse(grepl("mc", code), "mc", NA))
-    replace(kind, grepl("prac", code), "practice")
-  })
-  # Rows outside the test blocks can hold anything.
-  text[!block %in% c("equal", "mc"), c("trl", "cond", "response", "correct", "RT")] <- NA
-  conditions <- c("1" = "con", "2" = "inc", congruent = "con", incongruent = "inc")
-  vctrs::data_frame(
-    subj = text$subject, key = person_key(text$subject), visit = visit_key(text$event),
-    block = block, trl = parse_numbers(text, "trl"), cond = parse_codes(text, "cond", conditions),
-    answered = !grepl("^0([.,]0+)?$", text$response) & !is.na(text$response),
-    correct = parse_codes(text, "correct", c("0" = 0L, "1" = 1L, false = 0L, true = 1L)),
-    RT = parse_numbers(text, "RT"), site = site_name(text$trial_site %||% NA_character_)
   )
 }
 
@@ -205,7 +167,7 @@ stroop_table <- function(rows, people, filters) {
   table
 }
 
-announce_stroop <- function(table, left_out) {
+announce_stroop <- function(table, left_out, skipped) {
   people <- table[!duplicated(table$subj), ]
   gaps <- colSums(is.na(people[c("site", "age", "sex", "race")]))
   inform_heritwin(c(
@@ -215,6 +177,7 @@ announce_stroop <- function(table, left_out) {
       count_of(length(unique(people$fam)), "family", "families")
     ),
     sprintf("%s left out: %s", count_of(left_out$rows, "trial"), left_out$reason),
-    sprintf("%s kept with no %s", count_of(gaps, "twin"), names(gaps))[gaps > 0]
+    sprintf("%s kept with no %s", count_of(gaps, "twin"), names(gaps))[gaps > 0],
+    if (skipped > 0) paste(count_of(skipped, "file"), "in the folder skipped: not Stroop trials")
   ))
 }

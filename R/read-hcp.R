@@ -11,6 +11,7 @@
 #' Zygosity is the genotyped `ZygosityGT`. Without that, someone whose `ZygositySR` is `NotTwin` is
 #' a sibling, and a self-reported twin is of unknown zygosity (`NA`), so analyses leave them out and
 #' count them. Nobody is dropped here: a person in only one file has `NA` for the other's columns.
+#' A row of totals or a line of notes is no person, and the message names it.
 #'
 #' `NEOFAC_A` was scored wrongly in downloads before April 2018. Where a file has its twelve
 #' `NEORAW` items, the score is computed from them.
@@ -67,6 +68,7 @@ read_hcp <- function(open, restricted, retest = NULL, measures = heritwin::hcp_m
         i = "Downloads before April 2018 mis-score it. Include the items for both visits."
       ))
     }
+    files[[3]] <- again
     attr(people, "retest") <- vctrs::data_frame(subj = again$Subject, again[measures])
   }
   announce_hcp(people, files, measures)
@@ -83,6 +85,10 @@ agreeableness_items <- sprintf("NEORAW_%02d", c(4, 19, 34, 49, 9, 14, 24, 29, 39
 
 read_hcp_file <- function(path, wanted, measures, arg) {
   text <- read_delimited(path, wanted, arg)
+  check_subjects_given(text)
+  is_stray <- is_stray_row(text)
+  strays <- text$Subject[is_stray]
+  text <- vctrs::vec_slice(text, !is_stray)
   parse <- function(name) {
     switch(name,
       Subject = ,
@@ -98,11 +104,6 @@ read_hcp_file <- function(path, wanted, measures, arg) {
   present <- intersect(c(hcp_person_headers, measures), names(text))
   table <- vctrs::new_data_frame(lapply(rlang::set_names(present), parse))
   if (nrow(table) == 0) abort_heritwin("{.file {path}} has no rows.")
-  if (anyNA(table$Subject)) {
-    abort_heritwin(
-      "{.file {path}} has {count_of(sum(is.na(table$Subject)), 'row')} with no subject."
-    )
-  }
   repeated <- unique(table$Subject[duplicated(table$Subject)])
   if (length(repeated) > 0) {
     abort_heritwin(
@@ -111,7 +112,42 @@ read_hcp_file <- function(path, wanted, measures, arg) {
   }
   rescored <- "NEOFAC_A" %in% measures && all(agreeableness_items %in% names(text))
   if (rescored) table$NEOFAC_A <- score_agreeableness(text)
-  structure(vctrs::vec_slice(table, order(table$Subject, method = "radix")), rescored = rescored)
+  structure(
+    vctrs::vec_slice(table, order(table$Subject, method = "radix")),
+    rescored = rescored, strays = strays
+  )
+}
+
+check_subjects_given <- function(text) {
+  source <- attr(text, "source")
+  lines <- source$lines[is.na(text$Subject)]
+  if (length(lines) > 0) {
+    abort_heritwin(c(
+      "{.file {source$path}} has {count_of(length(lines), 'row')} with no subject, from line
+       {lines[1]}.",
+      i = "Fill in the subject, or delete a row of totals."
+    ))
+  }
+}
+
+# A row of totals or a line of notes has no sex or zygosity, and a subject that is written unlike
+# those of the people.
+is_stray_row <- function(text) {
+  described <- lapply(text[intersect(c("Gender", "ZygositySR"), names(text))], function(x) {
+    grepl("^(f|m|(fe)?male|(not)?mz|nottwin)$", tolower(x))
+  })
+  is_described <- Reduce(`|`, described, logical(nrow(text)))
+  shape <- gsub("[0-9]+", "0", gsub("[[:alpha:]]+", "a", text$Subject))
+  is_usual <- shape %in% c(shape[is_described], names(which.max(table(shape))))
+  !is_usual | !is_described & is_head_count(replace(text$Subject, !is_usual, NA))
+}
+
+# HCP's ids have six digits, so one much shorter number among ids of one length counts the people.
+is_head_count <- function(subject) {
+  width <- nchar(subject, keepNA = TRUE)
+  longest <- max(width, 0, na.rm = TRUE)
+  is_alone <- longest >= 5 && sum(width < longest, na.rm = TRUE) == 1
+  is_alone & grepl("^[0-9]+$", subject) & width <= longest - 2
 }
 
 score_agreeableness <- function(text) {
@@ -140,15 +176,22 @@ join_hcp_files <- function(first, second) {
 
 announce_hcp <- function(people, files, measures) {
   counts <- c(
-    "in only one of the two files" = 2 * nrow(people) - sum(vapply(files, nrow, 0L)),
+    "in only one of the two files" = 2 * nrow(people) - sum(vapply(files[1:2], nrow, 0L)),
     "of unknown zygosity" = sum(is.na(people$zyg)),
     "with a missing measure" = sum(rowSums(is.na(people[measures])) > 0),
     retested = NROW(attr(people, "retest"))
   )
-  rescored <- any(vapply(files, attr, TRUE, "rescored"))
+  rescored <- any(vapply(files[1:2], attr, TRUE, "rescored"))
+  strays <- unlist(lapply(files, attr, "strays"))
   inform_heritwin(c(
     paste0("Read ", count_of(nrow(people), "person", "people"), "."),
     paste(format_count(counts), names(counts))[counts > 0],
+    if (length(strays) > 0) {
+      paste0(
+        count_of(length(strays), "line"), " left out for being no person: ",
+        toString(encodeString(unique(strays), quote = '"'), width = 80)
+      )
+    },
     if (rescored) {
       "NEOFAC_A was computed from its items."
     } else if ("NEOFAC_A" %in% measures) {

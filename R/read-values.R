@@ -14,7 +14,7 @@ parse_numbers <- function(table, name) {
   if (!all(is.finite(numbers))) refuse(values[!is.finite(numbers)], "is not a number")
   marked <- lapply(c(point = ".", comma = ","), grep, values, fixed = TRUE, value = TRUE)
   if (all(lengths(marked) > 0)) refuse(marked$comma, "has a comma where others have a point")
-  doubtful <- marked[[if (attr(table, "source")$sep == ";") "point" else "comma"]]
+  doubtful <- marked[[if (attr(table, "source")$has_semicolons) "point" else "comma"]]
   if (length(doubtful) > 0 && all(grepl("^-?[1-9][0-9]{0,2}[.,][0-9]{3}$", doubtful))) {
     refuse(doubtful, "could be a decimal or thousands")
   }

@@ -2,11 +2,25 @@
 
 max_report_rows <- 1000L
 
+# The characters that fit across a page of Word, and those at which a cell of words wraps.
+page_width <- 104L
+wrapped_width <- 26L
+
+column_headings <- c(
+  h2 = "h\u00b2", c2 = "c\u00b2", d2 = "d\u00b2", t2 = "t\u00b2", f2 = "f\u00b2",
+  e2 = "e\u00b2", H2 = "H\u00b2",
+  p_cluster = "p (cluster)", h2_corrected = "Corrected h\u00b2", mean_h2 = "Mean h\u00b2",
+  p.value = "p", p_fdr = "p (FDR)", p_fwe = "p (FWE)", chisq = "Chi-square", std.error = "SE",
+  rhat = "R-hat", ess_bulk = "Bulk ESS", ess_tail = "Tail ESS", logLik = "Log-likelihood",
+  auc = "AUC", auc_sd = "SD of AUC", trait1 = "Trait 1", trait2 = "Trait 2", mz = "MZ", dz = "DZ"
+)
+
 # Every punctuation mark becomes a numeric entity, which no reader of Markdown, YAML or HTML takes
-# for markup. A backslash would not do: rmarkdown reads \( as the start of a formula.
+# for markup. A backslash would not do: rmarkdown reads \( as the start of a formula. Letters beyond
+# ASCII become entities too, which survive any locale.
 markdown_text <- function(x) {
   x <- gsub("[[:space:][:cntrl:]]+", " ", trimws(enc2utf8(as.character(x))))
-  marks <- gregexpr("[!-/:-@[-`{-~]", x, perl = TRUE)
+  marks <- gregexpr("[^0-9A-Za-z ]", x, perl = TRUE)
   regmatches(x, marks) <- lapply(regmatches(x, marks), function(found) {
     sprintf("&#%d;", utf8ToInt(paste(found, collapse = "")))
   })
@@ -15,38 +29,60 @@ markdown_text <- function(x) {
 
 markdown_paragraphs <- function(text) if (length(text) > 0) c(rbind(markdown_text(text), ""))
 
-markdown_tables <- function(tables) {
-  tables <- Filter(function(table) NROW(table) > 0, tables)
-  unlist(Map(markdown_table, tables, names(tables)), use.names = FALSE)
+markdown_heading <- function(text, level) c(paste(strrep("#", level), markdown_text(text)), "")
+
+markdown_warning <- function(lead, text) {
+  if (length(text) > 0) c(sprintf("> **%s**", lead), paste(">", markdown_text(text)), "")
 }
 
-markdown_table <- function(table, title) {
-  shown <- utils::head(as.data.frame(table), max_report_rows)
-  cells <- Map(
-    function(column, name) c(name, format_report_column(column, name)), shown, names(shown)
-  )
-  dashes <- strrep("-", vapply(cells, function(text) max(nchar(text), 3) + 2, 0))
-  rule <- ifelse(vapply(shown, is.numeric, TRUE), paste0(dashes, ":"), paste0(":", dashes))
-  rows <- do.call(paste, c(unname(lapply(cells, markdown_text)), sep = " | "))
-  rows <- append(rows, paste(rule, collapse = "|"), 1)
+markdown_table <- function(table, title, level) {
+  table <- journal_table(table)
+  shown <- utils::head(table, max_report_rows)
+  cells <- unname(Map(c, column_heading(names(shown)), shown))
+  number <- "^(unresolved |[-<[]*([0-9][-0-9.,e*]*|Inf)($| \\[| \\(|, |%)|$)"
+  is_number <- vapply(shown, function(x) all(grepl(number, x)), TRUE)
+  widths <- 2 + mapply(column_width, cells, is_number)
+  blocks <- lapply(column_blocks(widths, is_number), function(columns) {
+    rule <- sprintf(ifelse(is_number, "%s:", ":%s"), strrep("-", widths))[columns]
+    rows <- do.call(paste, c(lapply(cells[columns], markdown_text), sep = " | "))
+    c(paste0("| ", append(rows, paste(rule, collapse = "|"), 1), " |"), "")
+  })
   c(
-    paste("###", markdown_text(title)), "", paste0("| ", rows, " |"), "",
+    markdown_heading(title, level), unlist(blocks, use.names = FALSE),
     if (nrow(shown) < nrow(table)) {
-      markdown_paragraphs(sprintf("The first %d of %s.", nrow(shown), count_of(nrow(table), "row")))
+      markdown_paragraphs(
+        sprintf("The first %s of %s.", format_count(nrow(shown)), count_of(nrow(table), "row"))
+      )
     }
   )
 }
 
-format_report_column <- function(x, name) {
-  text <- if (!is.numeric(x)) {
-    as.character(x)
-  } else if (is_p_value(name)) {
-    format_p(x)
-  } else if (all(x == round(x), na.rm = TRUE) || startsWith(name, "ess_")) {
-    format_count(round(x))
-  } else {
-    # A coefficient in small units would otherwise round to nothing.
-    ifelse(abs(x) < 0.001 & abs(x) > 1e-12, sprintf("%.1e", x), sprintf("%.3f", round(x, 3) + 0))
+# Symbols such as rMZ, n and df keep their case.
+column_heading <- function(names) {
+  is_word <- grepl("^[a-z]{3}[a-z0-9_ ]*$", names)
+  words <- sub("^(.)", "\\U\\1", gsub("_", " ", names), perl = TRUE)
+  known <- unname(column_headings[names])
+  ifelse(is.na(known), ifelse(is_word, words, names), known)
+}
+
+# A heading, `cells[1]`, may break between words. A number may not break.
+column_width <- function(cells, is_number) {
+  longest <- function(text) max(nchar(text, "width"), 3)
+  body <- if (is_number) longest(cells[-1]) else min(longest(cells), wrapped_width)
+  max(body, longest(strsplit(cells[1], " ")[[1]]) + 1)
+}
+
+# A table that is wider than the page continues below, with the columns that name its rows repeated.
+column_blocks <- function(widths, is_number) {
+  keys <- seq_len(min(max(sum(cumsum(is_number) == 0), 1), 3))
+  others <- seq_along(widths)[-keys]
+  if (sum(widths) <= page_width || length(others) < 2) {
+    return(list(seq_along(widths)))
   }
-  replace(text, is.na(x), "")
+  room <- page_width - sum(widths[keys])
+  for (count in 2:length(others)) {
+    blocks <- split(others, ceiling(seq_along(others) * count / length(others)))
+    if (all(vapply(blocks, function(block) sum(widths[block]), 0) <= room)) break
+  }
+  lapply(blocks, function(block) c(keys, block))
 }

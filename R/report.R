@@ -1,12 +1,14 @@
-#' Write a report on a fit
+#' Write a report on one result or several
 #'
-#' Writes one self-contained HTML or Word file with the sample, the model in words, tables, plots
-#' and diagnostics, for co-authors who do not use R.
+#' Writes one self-contained HTML or Word file, for co-authors who do not use R. It has the sample,
+#' the method in enough detail for a paper, tables as journals print them, plots and diagnostics.
+#' [format()][format.twin_result] gives its main table as a data frame.
 #'
-#' Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
-#' no plot of individuals. If a family or person id is itself a covariate, the coefficients are left
-#' out. Counts are not rounded, so check small ones against your data-use agreement. Names and
-#' labels from the data appear as plain text.
+#' * A maximum-likelihood report opens with the table of [twin_describe()]. It has the observed and
+#'   the implied twin correlations, the path diagram and the tests of [twin_compare()].
+#' * A Bayesian report has every prior, the sampler's checks and a posterior predictive check. It
+#'   opens with any unresolved effect or plain misfit.
+#' * A list of results gives a chapter for each, after one table of all the fits' shares.
 #'
 #' Inside an R Markdown document, `twin_report(fit)` without a `file` puts the same sections in
 #' place. RStudio offers such a document under File, New File, R Markdown, From Template, "Twin
@@ -14,37 +16,67 @@
 #'
 #' Reports need the \pkg{rmarkdown} package and pandoc, which comes with RStudio.
 #'
+#' @section Privacy:
+#' Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
+#' no plot of individuals. A column counts as an id if the model names it as one, or if most of its
+#' values occur in only one or two families. Coefficients that are named after its values, as those
+#' of `factor(mother)` are, are left out. A constant that a formula compares with it, as in
+#' `I(fam == "F12")`, is shown as `...`. Results that do not keep their columns mask every such
+#' constant.
+#'
+#' Counts are not rounded, so check small ones against your data-use agreement. Names and labels
+#' from the data appear as plain text.
+#'
 #' @param fit The result of any analysis in this package, such as [twin_hlm()], [twin_sem()],
-#'   [twin_classify()], [twin_side_by_side()] or [twin_plan()].
+#'   [twin_classify()], [twin_side_by_side()] or [twin_plan()], or a list of results. The list's
+#'   names head the chapters.
 #' @param file String: the path to write, ending in `.html` or `.docx`.
 #' @param title String: the report's title. The default names the analysis.
-#' @param overwrite Logical: whether to replace an existing file.
+#' @param overwrite Logical: whether to replace an existing file. It is replaced only once the new
+#'   report is complete.
 #' @param ... Must be empty.
 #' @return The path, invisibly. Without `file`, the sections for knitr to insert.
 #' @examplesIf requireNamespace("rmarkdown", quietly = TRUE) && rmarkdown::pandoc_available()
 #' people <- twin_simulate(mz = 200, dz = 200, seed = 1)
 #' fit <- twin_sem(y ~ 1, people, id = "fam", zyg = "zyg")
 #' twin_report(fit, tempfile(fileext = ".html"), title = "A synthetic trait")
+#' twin_report(list(ACE = fit, AE = update(fit, type = "ae")), tempfile(fileext = ".docx"))
 #' @export
 twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, ...) {
   check_no_dots(...)
-  check_format(check_given(fit))
+  results <- check_reported(check_given(fit))
   check_flag(overwrite)
   if (!is_string(title %||% "")) abort_heritwin("{.arg title} must be one string.")
   if (is.null(file) && isTRUE(getOption("knitr.in.progress"))) {
-    return(report_in_place(report_content(fit), title))
+    return(report_in_place(lapply(results, report_content), title))
   }
   extension <- check_report_file(file, overwrite)
   if (!requireNamespace("rmarkdown", quietly = TRUE) || !rmarkdown::pandoc_available()) {
     abort_heritwin("A report needs the {.pkg rmarkdown} package and pandoc. Install them.")
   }
-  content <- report_content(fit)
-  rendered <- render_report(content, title %||% content$title, extension, withr::local_tempdir())
+  chapters <- lapply(results, report_content)
+  title <- title %||% if (length(chapters) == 1) chapters[[1]]$title else "Twin study report"
+  rendered <- render_report(chapters, title, extension, withr::local_tempdir())
   # The file may have appeared while the report was being made.
-  if (!suppressWarnings(file.copy(rendered, file, overwrite = overwrite, copy.mode = FALSE))) {
-    abort_heritwin("Cannot write {.file {file}}. Close it if it is open, or choose another path.")
-  }
+  check_report_file(file, overwrite)
+  put_in_place(rendered, file)
   invisible(file)
+}
+
+# Returns a list of results.
+check_reported <- function(fit) {
+  results <- if (rlang::is_bare_list(fit) && length(fit) > 0) fit else list(fit)
+  check_size(length(results), max_report_results, "results to report")
+  for (result in results) {
+    if (!inherits(result, "twin_result")) {
+      abort_heritwin(
+        "{.arg fit} must be the result of an analysis by heritwin, or a list of them, not
+         {.cls {class(result)}}."
+      )
+    }
+    check_format(result)
+  }
+  results
 }
 
 check_report_file <- function(file, overwrite) {
@@ -60,20 +92,40 @@ check_report_file <- function(file, overwrite) {
   if (endsWith(tolower(file), "docx")) "docx" else "html"
 }
 
+# A full disk can cut a copy short without an error. So the copy is made beside `file` and checked,
+# and only then takes its place, in one step.
+put_in_place <- function(source, file) {
+  # A link keeps pointing to the report, and the report keeps who may read it.
+  target <- normalizePath(file, mustWork = FALSE)
+  draft <- withr::local_tempfile(pattern = ".heritwin-", tmpdir = dirname(target))
+  if (file.create(draft, showWarnings = FALSE) && file.exists(target)) {
+    Sys.chmod(draft, file.mode(target), use_umask = FALSE)
+  }
+  is_whole <- suppressWarnings(file.append(draft, source)) &&
+    rlang::hash_file(draft) == rlang::hash_file(source)
+  if (!is_whole || !suppressWarnings(file.rename(draft, target))) {
+    abort_heritwin(c(
+      "Cannot write {.file {file}}. Any report that was there is unchanged.",
+      i = "Close it if it is open, check that the disk has room, or choose another path."
+    ))
+  }
+}
+
 # The source is plain Markdown, so nothing in it is ever run as code.
-render_report <- function(content, title, extension, folder) {
+render_report <- function(chapters, title, extension, folder) {
   source <- file.path(folder, "report.md")
   fields <- sprintf("%s: '%s'", c("title", "date"), markdown_text(c(title, format(Sys.Date()))))
-  heading <- c("---", fields, "---", "")
-  body <- report_markdown(
-    content, function(i) file.path(folder, paste0("plot", i, ".png")), basename
-  )
-  writeLines(enc2utf8(c(heading, body)), source, useBytes = TRUE)
+  body <- report_markdown(chapters, function(figure) {
+    basename(save_figure(figure, tempfile("plot", folder, ".png")))
+  })
+  writeLines(c("---", fields, "---", "", body), source)
   style <- system.file("report.css", package = "heritwin")
   format <- if (extension == "docx") {
-    rmarkdown::word_document()
+    rmarkdown::word_document(reference_docx = system.file("report.docx", package = "heritwin"))
   } else {
-    rmarkdown::html_vignette(css = style, highlight = NULL, mathjax = NULL)
+    rmarkdown::html_vignette(
+      css = style, highlight = NULL, mathjax = NULL, toc = length(chapters) > 1, toc_depth = 2
+    )
   }
   withr::local_options(rmarkdown.html_vignette.check_title = FALSE)
   rethrow_as_heritwin(
@@ -82,56 +134,20 @@ render_report <- function(content, title, extension, folder) {
   )
 }
 
-report_in_place <- function(content, title) {
-  body <- report_markdown(content, function(i) {
+report_in_place <- function(chapters, title) {
+  body <- report_markdown(chapters, function(figure) {
     the$report_plots <- (the$report_plots %||% 0) + 1
     path <- knitr::fig_path(".png", number = paste0("report-", the$report_plots))
     dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
-    path
-  }, identity)
-  heading <- if (!is.null(title)) c(paste("#", markdown_text(title)), "")
+    save_figure(figure, path)
+  })
+  heading <- if (!is.null(title)) markdown_heading(title, 1)
   knitr::asis_output(paste(c("", heading, body), collapse = "\n"))
 }
 
-# `path_of(i)` says where to save a plot, and `link_to(path)` how the document refers to it.
-report_markdown <- function(content, path_of, link_to) {
-  section <- function(heading, lines) if (length(lines) > 0) c(paste("##", heading), "", lines)
-  figures <- Map(function(figure, caption, i) {
-    path <- path_of(i)
-    ggplot2::ggsave(
-      path, figure$plot, width = figure$width, height = figure$height, dpi = 150, bg = "white"
-    )
-    c(sprintf("![%s](<%s>)", markdown_text(caption), link_to(path)), "")
-  }, content$figures, names(content$figures), seq_along(content$figures))
-  c(
-    if (length(content$problems) > 0) {
-      c("> **Do not rely on these results.**", paste(">", markdown_text(content$problems)), "")
-    },
-    section("Sample", c(
-      census_markdown(content$census), markdown_tables(list("By method" = content$samples))
-    )),
-    section("Method", markdown_paragraphs(content$method)),
-    section("Results", c(
-      markdown_tables(content$tables[1]), unlist(figures, use.names = FALSE),
-      markdown_tables(content$tables[-1])
-    )),
-    section(
-      "Diagnostics", c(markdown_paragraphs(content$diagnostics), markdown_tables(content$checks))
-    ),
-    markdown_paragraphs(
-      sprintf("Made with heritwin %s in R %s.", utils::packageVersion("heritwin"), getRversion())
-    )
+save_figure <- function(figure, path) {
+  ggplot2::ggsave(
+    path, figure$plot, width = figure$width, height = figure$height, dpi = 150, bg = "white"
   )
-}
-
-census_markdown <- function(census) {
-  if (is.null(census)) {
-    return(NULL)
-  }
-  c(
-    markdown_paragraphs(paste0("Analysed: ", format(census), ".")),
-    markdown_tables(list(Families = census$families, "Rows left out" = census$left_out)),
-    # Aliased columns are named after their levels, which could be people or families.
-    markdown_paragraphs(sub("^(Dropped as aliased[^:]*):.*", "\\1: some columns.", census$notes))
-  )
+  path
 }

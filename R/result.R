@@ -18,6 +18,15 @@
 #' An interval has the probability `level` and the columns `lower` and `upper`. The one exception is
 #' `tidy()` on the coefficients of [twin_sem()] and [twin_hlm()], which has broom's names.
 #'
+#' @section What a result holds:
+#' A fit from [twin_sem()] or [twin_hlm()] holds the columns that its model uses, for every row of
+#' the data: ids, traits and covariates. That lets it predict and refit, so **treat a saved fit as
+#' you treat the data**. Factor scores and other results about single people are data too. No result
+#' holds another column or any other object of your session.
+#'
+#' A plot holds only what it draws: single people's values if it shows them, and never an id. A
+#' [twin_report()] and the table of [format()][format.twin_result] hold only summaries.
+#'
 #' @param x,object The result of any analysis.
 #' @param row.names,optional As in [as.data.frame()].
 #' @param ... Must be empty, except that `as.data.frame()` takes what R passes to it.
@@ -31,7 +40,7 @@
 NULL
 
 # The layout of saved fits. Raise it, with a migration, when an older fit would no longer work.
-fit_format <- 1L
+fit_format <- 2L
 
 # A namespace is saved as its name, and loaded by readRDS(). So a result that refers to ours finds
 # its methods in a session that has not called library().
@@ -60,13 +69,24 @@ check_format <- function(x) {
       i = "A later version saved it. Update heritwin, or run the analysis again."
     ))
   }
+  if (is_number(format) && format < fit_format) upgrade_result(x) else x
+}
+
+# From format 1 to the present one. A class whose layout has not changed needs no method.
+upgrade_result <- function(x) UseMethod("upgrade_result")
+
+#' @export
+upgrade_result.default <- function(x) {
+  if (is.data.frame(x)) attr(x, "format") <- fit_format else x[["format"]] <- fit_format
   x
 }
 
-# How a method on a result starts. Its argument's name keeps clear of those in `...`.
+# How a method on a result starts. It returns the result in the present format. Its argument's name
+# keeps clear of those in `...`.
 check_method <- function(.result, ...) {
-  check_format(.result)
+  .result <- check_format(.result)
   check_no_dots(...)
+  invisible(.result)
 }
 
 check_row_names <- function(names, table) {

@@ -1,48 +1,51 @@
 # Scans blocks of traits, in turn or on workers.
 
+# The values in a block, which is 40 MB.
+block_entries <- 5e6
+
 # `part` is a block, or the numbers of the columns to load.
 scan_block <- function(part, spec, source, cores, tick = NULL) {
   block <- if (is.list(part)) part else load_block(source, part)
-  rows <- source$rows
-  if (!identical(block$ids, source$ids) || block$height != source$height) {
-    if (block$height != source$height || !setequal(block$ids, source$ids)) {
-      abort_heritwin("{.arg y} must return the same people for every block.")
-    }
-    rows <- match(source$ids, block$ids)[rows]
+  rows <- block_rows(block, source)
+  if (nrow(source$rescans) > 0) check_rescans_differ(block, rows, source$rescans)
+  codes <- declared_codes(block, rows, spec$na_codes)
+  result <- fit_block(spec, block, rows, codes, cores)
+  filled <- if (0 %in% spec$customary_codes) {
+    zero_filled_traits(result, block, rows, codes, spec$na_codes)
   }
-  binary <- binary_columns(block, rows)
-  # Left in, they would enter the permutations' maxima. Only then is the block copied.
-  if (length(binary) > 0 && spec$permutations > 0) {
-    blank <- rep(NA, block$height)
-    if (is.matrix(block$y)) block$y[, binary] <- blank else block$y[binary] <- list(blank)
+  result <- refit_without_zeros(result, filled$few, spec, block, rows, codes, cores)
+  doubtful <- c(with_bare_codes(result, block, rows, spec$na_codes), filled$most)
+  result <- set_aside(result, doubtful, "missing code")
+  if (spec$wants_influence) result <- c(result, sum_by_region(result, spec$regions, block$columns))
+  if (spec$permutations > 0 && !spec$keeps_scores) {
+    permuted <- permute_scores(spec, list(result$scores), z_caps(result, spec), cores)
+    result <- c(result, permuted[c("observed", "maxima")])
   }
-  steps <- length(block$names) * (spec$permutations + 1)
-  result <- run_engine(function(job) {
-    scan_cpp(spec, block$y, block$se, rows, block$height, job)
-  }, "Scanning", steps, cores)
+  result$influence <- NULL
+  result$scores <- if (spec$keeps_scores) list(result$scores)
   if (!is.null(tick)) tick()
-  result$estimates[binary, ] <- NA
-  result$estimates[binary, 1] <- match("binary", scan_statuses) - 1
-  result$estimates[binary, 2] <- attr(binary, "people")
-  c(result, list(traits = block$names))
+  c(result, list(traits = block$names, zero_filled = length(filled$few)))
 }
 
-# The columns with two values in these rows. Three different values clear a column, so a few rows
-# settle nearly all of them.
-binary_columns <- function(block, rows) {
-  values <- function(rows, columns) {
-    if (is.matrix(block$y)) {
-      return(block$y[rows, columns, drop = FALSE])
-    }
-    vapply(block$y[columns], `[`, numeric(length(rows)), rows)
+fit_block <- function(spec, block, rows, codes, cores) {
+  result <- run_engine(function(job) {
+    scan_traits_cpp(spec, block, rows, codes, job)
+  }, "Scanning", length(block$names), cores)
+  colnames(result$fits) <- scan_fields
+  result
+}
+
+block_rows <- function(block, source) {
+  if (block$height == source$height && identical(block$ids, source$ids)) {
+    return(source$rows)
   }
-  open <- seq_along(block$names)
-  for (probe in asplit(matrix(round(seq(1, length(rows), length.out = 24)), ncol = 3), 1)) {
-    x <- values(rows[probe], open)
-    open <- open[!(x[1, ] != x[2, ] & x[1, ] != x[3, ] & x[2, ] != x[3, ]) %in% TRUE]
+  if (block$height != source$height || !setequal(block$ids, source$ids)) {
+    abort_heritwin("{.arg y} must return the same people for every block.")
   }
-  binary <- Filter(function(j) is_two_valued(values(rows, j)), open)
-  structure(binary, people = vapply(binary, function(j) sum(!is.na(values(rows, j))), 0))
+  if (anyDuplicated(source$ids)) {
+    abort_heritwin("With rescans, {.arg y} must return its rows in one order for every block.")
+  }
+  match(source$ids, block$ids)[source$rows]
 }
 
 # A worker's own progress bar would reach the user only after the fact.
@@ -52,7 +55,8 @@ scan_block_quietly <- function(...) {
 
 slice_block <- function(block, columns) {
   slice <- function(x) if (is.matrix(x)) x[, columns, drop = FALSE] else x[columns]
-  replace(block, c("y", "se", "names"), lapply(block[c("y", "se", "names")], slice))
+  fields <- c("y", "se", "names", "labels", "columns")
+  replace(block, fields, lapply(block[fields], slice))
 }
 
 # Nobody has set a plan unless future is loaded, which would otherwise cost more than a small scan.
@@ -61,19 +65,10 @@ has_workers <- function() {
     !inherits(future::plan(), "sequential")
 }
 
-scan_blocks <- function(spec, source, analysed, block_size, cores) {
-  source$height <- sum(!is.na(source$rows))
-  source$rows <- source$rows[analysed]
-  if (anyNA(source$rows)) {
-    abort_heritwin(
-      "{count_of(sum(is.na(source$rows)), 'person', 'people')} in {.arg data} lack an id."
-    )
-  }
-  size <- check_count(block_size %||% ceiling(5e6 / source$height), arg = "block_size")
-  whole <- source$block
-  source$block <- NULL
-  if (!is.null(whole) && !has_workers()) {
-    return(scan_block(whole, spec, source, cores))
+scan_blocks <- function(spec, source, block_size, cores) {
+  size <- check_count(block_size %||% ceiling(block_entries / source$height), arg = "block_size")
+  if (!is.null(source$block) && !has_workers()) {
+    return(scan_block(source$block, spec, source, cores))
   }
   if (is.null(block_size) && has_workers()) {
     size <- min(size, ceiling(source$count / min(future::nbrOfWorkers(), source$count)))
@@ -81,34 +76,76 @@ scan_blocks <- function(spec, source, analysed, block_size, cores) {
   blocks <- lapply(seq(1L, source$count, by = size), function(first) {
     first:min(first - 1 + size, source$count)
   })
+  folder <- tempfile("scan")
+  withr::defer(unlink(folder, recursive = TRUE))
+  fetch <- block_fetcher(source, blocks, folder)
+  needed <- source[names(source) %in% c("y", "se", "person", "ids", "height", "rows", "rescans")]
   scan_parts <- if (has_workers()) scan_on_workers else scan_in_turn
-  results <- scan_parts(blocks, whole, spec, source[names(source) != "names"], cores)
-  collect <- function(field) lapply(results, `[[`, field)
-  list(
-    estimates = do.call(rbind, collect("estimates")), maxima = Reduce(pmax, collect("maxima")),
-    traits = source$names %||% unlist(collect("traits"))
+  join_blocks(scan_parts(blocks, fetch, spec, needed, cores), source$names)
+}
+
+# A function that gives a block in this process, or NULL if each worker loads its own.
+block_fetcher <- function(source, blocks, folder) {
+  if (!is.null(source$block)) {
+    return(function(columns) slice_block(source$block, columns))
+  }
+  if (is.null(source$headers)) {
+    return(NULL)
+  }
+  loaders <- Map(
+    stage_images, source$headers, list(source$geometry$elements), list(blocks),
+    file.path(folder, names(source$headers))
   )
+  function(columns) {
+    block <- load_block(loaders, columns)
+    block[c("ids", "names")] <- list(source$ids, source$names[columns])
+    block
+  }
 }
 
-scan_in_turn <- function(blocks, whole, spec, source, cores) {
+join_blocks <- function(results, names) {
+  joined <- lapply(stats::setNames(nm = names(results[[1]])), function(field) {
+    parts <- lapply(results, `[[`, field)
+    switch(field,
+      traits = , scores = do.call(c, parts),
+      maxima = Reduce(pmax, parts),
+      influence_sums = , score_sums = , zero_filled = Reduce(`+`, parts),
+      do.call(rbind, parts)
+    )
+  })
+  replace(joined, "traits", list(names %||% joined$traits))
+}
+
+scan_in_turn <- function(blocks, fetch, spec, source, cores) {
   bar <- cli::cli_progress_bar("Scanning blocks", total = length(blocks))
-  lapply(blocks, scan_block, spec, source, cores, function() cli::cli_progress_update(id = bar))
+  tick <- function() cli::cli_progress_update(id = bar)
+  lapply(blocks, function(part) scan_block((fetch %||% identity)(part), spec, source, cores, tick))
 }
 
-# A matrix goes out one block per worker at a time, so that it is never copied whole.
-scan_on_workers <- function(blocks, whole, spec, source, cores) {
+# What is fetched here goes out one block per worker at a time, so that it is never held twice.
+scan_on_workers <- function(blocks, fetch, spec, source, cores) {
   tick <- progressr::progressor(length(blocks))
-  wave <- if (is.null(whole)) length(blocks) else min(future::nbrOfWorkers(), length(blocks))
+  wave <- if (is.null(fetch)) length(blocks) else min(future::nbrOfWorkers(), length(blocks))
   # What the loaders refer to, which future would not look for inside a list.
   loaders <- list2env(list(.load_y = source[["y"]], .load_se = source[["se"]]), parent = baseenv())
   needs <- future::getGlobalsAndPackages(str2lang("list(.load_y, .load_se)"), loaders)
   results <- lapply(split(blocks, (seq_along(blocks) - 1) %/% wave), function(parts) {
-    if (!is.null(whole)) parts <- lapply(parts, slice_block, block = whole)
-    future.apply::future_lapply(
-      parts, scan_block_quietly,
-      spec = spec, source = source, cores = cores, tick = tick, future.seed = NULL,
-      future.globals = as.list(needs$globals), future.packages = needs$packages
+    if (!is.null(fetch)) parts <- lapply(parts, fetch)
+    withCallingHandlers(
+      future.apply::future_lapply(
+        parts, scan_block_quietly,
+        spec = spec, source = source, cores = cores, tick = tick, future.seed = NULL,
+        future.globals = as.list(needs$globals), future.packages = needs$packages
+      ),
+      FutureError = abort_lost_worker
     )
   })
   unlist(unname(results), recursive = FALSE)
+}
+
+abort_lost_worker <- function(error) {
+  abort_heritwin(c(
+    "A worker of the future plan failed, or was killed.",
+    i = "If it ran out of memory, lower {.arg block_size}. Then set the plan again."
+  ), parent = error)
 }

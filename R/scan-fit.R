@@ -1,28 +1,58 @@
 #' Exact twin models for many thousands of traits
 #'
-#' Fits the ACE, ADE or AE model of [twin_sem()] to every column of a people x traits matrix, such
-#' as the vertices of a brain surface, and tests each for additive genetic variance.
+#' Fits a model of [twin_sem()] to every column of a people x traits matrix, such as the vertices of
+#' a brain surface, and tests each for additive genetic variance.
 #'
 #' @section Tests:
-#' `p` comes from the likelihood ratio against the model without A, with the boundary mixture of
-#' [anova()][anova.twin_sem]. `p_fdr` is its Benjamini-Hochberg adjustment among the traits that
+#' `p` comes from the robust likelihood ratio against the model without A, with the boundary mixture
+#' of [anova()][anova.twin_sem]. `p_fdr` is its Benjamini-Hochberg adjustment among the traits that
 #' were fitted.
 #'
-#' `p_fwe` controls the family-wise error. Each permutation shuffles the labels MZ and DZ among
-#' families of the same make-up: the same twins, siblings and half siblings, and twins of the same
-#' sex. A trait's `p_fwe` is the share of permutations, counting the data as one, in which some
-#' trait reaches its statistic. Opposite-sex pairs, pairs of unknown sex and families without a twin
-#' pair keep their labels.
+#' `p_fwe` controls the family-wise error. Each permutation shuffles the labels MZ and DZ within
+#' strata: families with the same relatives, sex and `blocks`, and with the same covariates or about
+#' the same chance of being MZ. Its statistic `z` is the score test of A, which needs no refit. A
+#' trait's `p_fwe` is the share of permutations, counting the data as one, in which some trait
+#' reaches its `z`. Opposite-sex pairs, pairs of unknown sex and families without a twin pair keep
+#' their labels.
+#'
+#' Where the strata predict zygosity, a variance that differs between them would pass for genes. An
+#' ACE or ACTE scan then takes `p` from `z` too, and its summary says so.
 #'
 #' The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
-#' kind. Use them with ACE. Under AE or ADE a family's resemblance counts as A whatever its label,
-#' which leaves them valid but weak.
+#' kind. Under AE or ADE a family's resemblance counts as A in `p`, but never in `p_fwe`.
+#'
+#' @section A behaviour:
+#' `with` fits each trait together with one column of `data`, as `twin_sem(cbind(trait, with) ~ )`
+#' would. The shares and `loglik` are then that model's, and all p-values are two-sided tests of the
+#' genetic covariance. The table gains `rG`, which is NA where either trait has no genetic variance,
+#' the phenotypic correlation `rP`, and `genetic_share`, the part of `rP` that is genetic. Heritable
+#' traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
+#' Skewed scores can overstate `z`, so it is held within the root of the likelihood-ratio statistic.
+#'
+#' @section Pedigrees:
+#' `person`, `mother` and `father`, or `relatedness`, describe any family; see [twin_pedigrees].
+#' Spouses are taken as uncorrelated. Under `type = "ae"`, each pedigree is decomposed once for all
+#' traits, and again only where a trait has gaps in it. Other models, rescans and `se` invert each
+#' pedigree's covariance at every step, which is far slower and allows
+#' `r format_count(max_dense_family)` people in a family.
+#'
+#' Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
+#' scores random signs, which needs 20 families. That tests for any resemblance of relatives,
+#' shared environment included. Under other models the scores can be skewed the wrong way for
+#' random signs, so `permutations` is refused.
+#'
+#' @section Rescans:
+#' If `person` is named and someone has several rows, those are rescans. They may be in `y` alone,
+#' by its ids, or in `data` too, where their covariates can differ. The table gains `reliability`,
+#' the correlation of one person's scans, and `h2_corrected`, the heritability without their error.
+#' `h2` stays that of a single scan, and `e2` includes the error.
 #'
 #' @section Matching rows:
 #' If `y` has no row names, its rows are those of `data`, in order. If it has, they are matched to
 #' the `person` column or, without that argument, to whichever column or row names of `data` hold
-#' the same ids. People on one side only are an error. So are row names that match nothing,
-#' if `data` has a column that could be person ids: remove them to match by position.
+#' the same ids. People whom `data` lacks are left out and counted; if their ids are numbers, that
+#' needs `person`. People whom `y` lacks are an error. So are row names that match nothing, if
+#' `data` has a column that could be person ids: remove them to match by position.
 #'
 #' @section Large scans:
 #' A matrix is read in place. After `future::plan()` has named other workers, blocks of columns go
@@ -31,38 +61,61 @@
 #' results do not depend on the plan, the block size or the threads. See `vignette("scan")`.
 #'
 #' @param y Numeric matrix or data frame, with a row per person and a column per trait. Or a
-#'   function that takes a vector of column numbers and returns those columns. Missing values may
-#'   differ by trait.
+#'   function that takes a vector of column numbers and returns those columns. Or the paths of image
+#'   files; see [twin_scan_images]. Missing values may differ by trait.
 #' @param covariates One-sided formula, such as `~ age + sex`, or `NULL`. There is always an
-#'   intercept. See [twin_limits].
-#' @param permutations Whole number: the permutations for `p_fwe`. Each costs less than the scan.
+#'   intercept. A factor of more than 12 levels, such as a site, costs little and has no
+#'   coefficients in `coef()`, unless it is in an interaction. See [twin_limits].
+#' @param permutations Whole number: the permutations for `p_fwe`.
 #' @inheritParams twin_sem
 #' @inheritParams twin_hlm
-#' @param type String: `"ace"`, `"ade"` or `"ae"`.
-#' @param se Matrix, data frame or function: the known standard errors of `y`, in the same form and
-#'   order, or `NULL`. They are fitted exactly, as in [twin_sem()]. A value without one is missing.
+#' @param type String: `"ace"`, `"acte"`, `"ade"` or `"ae"`. The default is `"acte"` if there are
+#'   enough siblings to estimate a twin environment, and otherwise `"ace"`.
+#' @param robust Logical: whether tests and intervals allow for traits that are not normal, and `p`
+#'   for covariates that predict zygosity. The estimates do not depend on it.
+#' @param blocks Character vector: further columns, such as a site, within whose values zygosity is
+#'   permuted. With `FALSE` the strata ignore the covariates.
+#' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
+#'   of those by trait or covariate. See [twin_data], and [twin_scan_images] for zeros in images.
+#' @param se The known standard errors of `y`, as a matrix, data frame, function or files like it,
+#'   or `NULL`. They are fitted exactly, as in [twin_sem()]. A value without one is missing.
 #' @inheritParams genetic_cor.data.frame
 #' @param intervals Logical: whether to add profile-likelihood intervals, which take far longer than
 #'   the estimates.
 #' @inheritParams heritability
-#' @param person String: the column of person ids that match the row names of `y`, or a column of
-#'   the same name if `y` is a data frame.
+#' @param person String: the column of person ids that match the row names of `y`, a column of the
+#'   same name if `y` is a data frame, or the ids in the paths of images.
 #' @inheritParams twin_falconer
 #' @param traits Whole number or character vector: if `y` is a function, the number of traits, or
 #'   their names.
 #' @param block_size Whole number: the columns in a block. The default holds about 40 MB.
 #' @param cores Whole number: the threads on each machine or worker.
+#' @param with String: a continuous column of `data`, whose genetic correlation with each trait is
+#'   wanted. It cannot be a covariate, or the same within MZ pairs, as age is.
+#' @param variance_by String: a column, such as a site, whose groups differ in variance. Before each
+#'   fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.
+#' @param mask Path of an image, or a logical vector or array of an image's shape: only its values
+#'   other than 0 are scanned.
+#' @param surface Character vector: the mesh file of each surface in the images. For CIFTI that is
+#'   usually the left and then the right cortex.
+#' @param cluster String: `"tfce"` or `"mass"`, for inference on clusters; see [twin_scan_images].
+#' @param cluster_threshold Number: what the square of `z` must pass to count in a cluster's mass.
+#' @param neighbours Matrix or data frame: two columns of trait numbers, with a row per pair of
+#'   neighbours.
+#' @param regions `TRUE` for the mean heritability of all traits. For that of each region too, an
+#'   atlas as a path or an array, or a vector with a label per trait. 0 and NA are no region.
 #' @return An object of class `twin_scan`. `as.data.frame()` gives a row per trait:
 #'
-#' * `trait`, and `n`, the people who have it;
-#' * the shares `h2`, `c2` and `e2`, with `d2` under ADE, and the `variance` that they share. A
-#'   component that the model lacks is 0. With `intervals`, `h2_lower`, `h2_upper` and so on;
-#' * `loglik`, the likelihood-ratio `statistic`, `p`, `p_fdr` and `p_fwe`;
+#' * `trait`, and `n`, the number of its values;
+#' * the shares `h2`, `c2` and `e2`, with any `d2` or `t2`, and the `variance` that they share.
+#'   A component that the model lacks is 0. With `intervals`, `h2_lower`, `h2_upper` and so on;
+#' * `loglik`, the likelihood-ratio `statistic`, `p`, `p_fdr` and `p_fwe`, and `z` if permuted;
 #' * `status`: `"ok"`, or why the rest is NA: `"empty"`, `"constant"` (also if covariates or known
 #'   errors explain everything), `"infinite"`, `"invalid se"`, `"not identified"`,
-#'   `"not converged"` or `"binary"`. A trait with only two values needs the liability model of
-#'   [twin_sem()], and takes no part in the corrections for multiple tests.
-#' @seealso [twin_scan_methods]
+#'   `"not converged"`, `"missing code"` (it seems to hold one that `na_codes` does not name) or
+#'   `"binary"`. A trait with only two values needs the liability model of [twin_sem()]. Only traits
+#'   that are `"ok"` take part in the corrections for multiple tests.
+#' @seealso [twin_scan_methods], [twin_scan_images], [write_maps()]
 #' @examples
 #' # Synthetic data: the first 20 of 200 traits are heritable.
 #' people <- data.frame(fam = rep(1:400, each = 2), zyg = rep(c("MZ", "DZ"), each = 400))
@@ -74,111 +127,83 @@
 #' scan
 #' head(as.data.frame(scan))
 #' @export
-twin_scan <- function(y, data, id, zyg, covariates = NULL, permutations = 0, seed = NULL,
-                      type = "ace", se = NULL, inverse_normal = FALSE, intervals = FALSE,
-                      level = 0.95, person = NULL, sex = NULL, MZ = NULL, DZ = NULL, mother = NULL,
-                      father = NULL, household = NULL, traits = NULL, block_size = NULL,
-                      cores = getOption("mc.cores", 2), ...) {
+twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permutations = 0,
+                      seed = NULL, type = NULL, se = NULL, inverse_normal = FALSE,
+                      intervals = FALSE, level = 0.95, person = NULL, sex = NULL, MZ = NULL,
+                      DZ = NULL, mother = NULL, father = NULL, household = NULL, traits = NULL,
+                      block_size = NULL, cores = getOption("mc.cores", 2), robust = TRUE,
+                      blocks = NULL, na_codes = NULL, relatedness = NULL, with = NULL,
+                      variance_by = NULL, mask = NULL, surface = NULL, cluster = NULL,
+                      cluster_threshold = 2.71, neighbours = NULL, regions = NULL, ...) {
   check_no_dots(...)
   check_given(y)
-  check_kin_columns(check_data(data), mother, father, household)
-  model <- sem_model(check_choice(type, c("ace", "ade", "ae")))
-  permutations <- check_count(permutations, 0, max_permutations)
-  check_count(cores, max = max_cores)
-  if (check_flag(inverse_normal) && !is.null(se)) {
-    abort_heritwin("{.arg se} is in the traits' units, so it cannot go with {.arg inverse_normal}.")
-  }
-  sample <- scan_sample(
-    data, check_column(id, data), zyg, covariates, MZ, DZ, mother, father, household
-  )
-  source <- scan_source(y, se, traits, data, person)
-  spec <- c(scan_spec(sample, model, check_flag(intervals), level, !is.null(se)), list(
-    inverse_normal = inverse_normal, permutations = permutations, strata = list(), seed = 0L
+  kin <- c(check_kin_columns(check_data(data), mother, father, household), list(
+    id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), MZ = MZ, DZ = DZ,
+    person = check_optional_column(person, data), relatedness = check_quoted(relatedness)
   ))
-  if (permutations > 0) {
-    spec$strata <- permutation_strata(sample, data, sex)
-    spec$seed <- resolve_seed(seed)
-    sample$census$notes <- c(sample$census$notes, attr(spec$strata, "note"))
-  }
-  result <- scan_blocks(spec, source, sample$rows, block_size, cores)
-  scan <- list(
-    census = sample$census, type = model$type, level = if (intervals) level,
-    table = scan_table(result, spec, model), maxima = result$maxima
+  check_count(cores, max = max_cores)
+  check_probability(level)
+  covariates <- with_variance_group(covariates, variance_by, data)
+  settings <- check_scan_settings(list(
+    covariates = if (!is.null(covariates)) deparse1(covariates), robust = check_flag(robust),
+    inverse_normal = check_flag(inverse_normal), se = !is.null(se), na_codes = na_codes,
+    level = if (check_flag(intervals)) level, variance_by = variance_by,
+    blocks = check_quoted(blocks), permutations = check_count(permutations, 0, max_permutations),
+    seed = if (permutations > 0) resolve_seed(seed), with = check_optional_column(with, data),
+    cluster = if (!is.null(cluster)) check_choice(cluster, c("tfce", "mass")),
+    cluster_threshold = check_number(cluster_threshold, 0, 1e6),
+    regions = !is.null(regions) && !isFALSE(regions)
+  ))
+  check_behaviour_is_no_covariate(with, covariates)
+  names_kin <- !is.null(mother %||% father %||% relatedness)
+  source <- scan_source(y, se, traits, data, person, mask, surface, names_kin)
+  data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
+  sample <- scan_sample(data, covariates, c(kin, list(one_row = !source$repeats)))
+  source <- with_analysed_rows(source, sample)
+  model <- choose_scan_model(type, sample, settings$se)
+  sample$census$notes <- c(sample$census$notes, model$note)
+  settings$type <- model$type
+  spec <- scan_spec(sample, model, settings, data)
+  spec$zygosity <- zygosity_test(sample, data, covariates, sex, settings)
+  maps <- list(
+    clustering = scan_clustering(settings, neighbours, source$geometry, source$count),
+    regions = if (settings$regions) scan_regions(regions, source$geometry, source$count),
+    level = level
   )
-  warn_binary(scan$table$trait[scan$table$status == "binary"])
-  new_result(scan, "twin_scan")
+  run_scan(spec, source, sample, model, settings, maps, block_size, cores)
 }
 
-# Sorted by ids, so that the permutations do not depend on the order of the rows.
-scan_sample <- function(data, id, zyg, covariates, MZ, DZ, mother, father, household) {
-  ids <- optional_ids(data, id = id, mother = mother, father = father, household = household)
-  sample <- covariate_sample(
-    data, covariates,
-    id = id, zyg = zyg, MZ = MZ, DZ = DZ, mother = mother, father = father, household = household,
-    content = vctrs::new_data_frame(ids)
-  )
-  if (ncol(sample$design$x) > max_scan_covariates + 1) {
-    abort_heritwin(
-      "{.arg covariates} has {ncol(sample$design$x) - 1} columns, and the limit is
-       {max_scan_covariates}."
-    )
+# `maps` has the `clustering`, the `regions`, and the `level` of the regions' intervals.
+run_scan <- function(spec, source, sample, model, settings, maps, block_size, cores) {
+  spec$keeps_scores <- !is.null(maps$clustering)
+  spec$wants_influence <- settings$regions
+  spec$customary_codes <- customary_codes(settings$na_codes, !is.null(source$geometry))
+  if (settings$regions) {
+    check_entries(nlevels(maps$regions), settings$permutations, "the regions' permutations")
+    spec$regions <- region_codes(maps$regions)
   }
-  sample
-}
-
-scan_spec <- function(sample, model, intervals, level, has_errors) {
-  related <- family_relatedness(sample$people)
-  families <- function(components) {
-    kernels <- lapply(related$matrices, function(family) {
-      identity <- diag(nrow(family$a))
-      list(A = family$a, C = family$c, D = family$d, E = identity, none = 0 * identity)[components]
-    })
-    engine_families(sample$people$family, related$pattern, kernels)
+  result <- scan_blocks(spec, source, block_size, cores)
+  if (spec$keeps_scores) {
+    permuted <- permute_scores(spec, result$scores, z_caps(result, spec), cores, maps$clustering)
+    result <- c(result[names(result) != "scores"], permuted)
   }
-  parts <- data.frame(base = model$components, group = "")
-  anyone <- matrix(0, nrow(sample$people), dimnames = list(NULL, "any trait"))
-  check_sem_identified(list(families = families(model$components), parts = parts), anyone, model)
-  form <- moment_forms(parts, 1)
-  targets <- component_targets(model, function(mix, constant) form(mix, "", 1), has_errors)
-  has_middle <- nrow(parts) == 3
-  list(
-    families = families(if (has_middle) model$components else c("A", "none", "E")),
-    x = sample$design$x, has_middle = has_middle, critical = critical_deviance(level),
-    targets = targets[seq_len(intervals * nrow(parts))]
+  table <- scan_table(result, model, settings, maps$clustering)
+  warn_unfitted(table)
+  census <- sample$census
+  census$left_out <- rbind(census$left_out, source$left_out)
+  census$notes <- c(
+    census$notes, spec$zygosity$notes, sign_flip_note(spec), scan_codes_note(result)
   )
-}
-
-# Lists of the families that may trade zygosity.
-permutation_strata <- function(sample, data, sex) {
-  people <- sample$people
-  sexes <- sex_of_rows(data, sex)
-  sex <- attr(sexes, "column")
-  code <- if (is.null(sex)) rep(1, nrow(people)) else sexes[sample$rows]
-  code <- match(code, sort(unique(code), method = "radix"))
-  # Twins come first in their families.
-  first <- !duplicated(people$family)
-  is_twin <- people$zygosity != "sibling"
-  unlike <- people$opposite_sex | is.na(code) | code != code[first][people$family] |
-    people$zygosity != people$zygosity[first][people$family]
-  twins <- group_sums(is_twin, people$family)
-  free <- which(twins >= 2 & group_sums(is_twin & !unlike %in% FALSE, people$family) == 0)
-
-  is_mz <- people$zygosity[first] == "MZ"
-  people$zygosity[is_twin] <- "DZ"
-  make_up <- group_index(family_relatedness(people)$pattern, twins, code[first])
-  strata <- Filter(
-    function(families) length(unique(is_mz[families])) == 2, split(free, make_up[free])
+  settings[c("stratified", "rescans", "signs")] <- list(
+    isTRUE(spec$zygosity$wants_p), sample$has_rescans, spec$scores == score_kinds[["tested"]]
   )
-  if (length(strata) == 0) {
-    abort_heritwin(c(
-      "No MZ and DZ families have the same make-up, so zygosity cannot be permuted.",
-      i = "Permutations need MZ pairs and same-sex DZ pairs. Set {.code permutations = 0}."
-    ))
-  }
-  note <- paste0(
-    "Zygosity is permuted among ", count_of(sum(lengths(strata)), "family", "families"),
-    if (is.null(sex)) ". With no sex column, only labels mark opposite-sex pairs." else
-      paste0(", within ", sex, ".")
-  )
-  structure(unname(strata), note = note)
+  new_result(list(
+    census = census, type = model$type, level = settings$level, settings = settings, table = table,
+    maxima = result$maxima[-1, 1]^2, coefficients = scan_coefficients(result, sample$design),
+    geometry = kept_geometry(source$geometry),
+    clusters = if (spec$keeps_scores) cluster_table(table, source$geometry),
+    regions = if (settings$regions) {
+      region_table(maps$regions, result, table, spec, maps$level, cores)
+    }
+  ), "twin_scan")
 }

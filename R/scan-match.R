@@ -1,6 +1,6 @@
 # Which row of a scan's traits is whose.
 
-# For each row of `data`, its row in `y`.
+# The rows of `data`, in order and repeated where `y` alone has rescans, with their rows in `y`.
 match_scan_rows <- function(ids, height, data, person) {
   if (is.null(ids) && !is.null(person)) {
     abort_heritwin("{.arg person} is given, but {.arg y} has no row names to match it with.")
@@ -13,9 +13,9 @@ match_scan_rows <- function(ids, height, data, person) {
         i = "It needs a row per person and a column per trait."
       ))
     }
-    return(seq_len(height))
+    return(list(data = seq_len(height), y = seq_len(height)))
   }
-  matches <- Map(match_ids, keys, names(keys), list(ids))
+  matches <- Map(match_ids, keys, names(keys), list(ids), !is.null(person))
   if (length(unique(matches)) > 1) {
     abort_heritwin(c(
       "The row names of {.arg y} match {.field {names(keys)}} in different orders.",
@@ -23,7 +23,7 @@ match_scan_rows <- function(ids, height, data, person) {
     ))
   }
   # Subsetting a data frame to align it leaves such row names, and following them would undo that.
-  if (is.null(person) && setequal(ids, seq_len(height)) && is.unsorted(matches[[1]], TRUE)) {
+  if (is.null(person) && setequal(ids, seq_len(height)) && is.unsorted(matches[[1]]$y, TRUE)) {
     abort_heritwin(c(
       "The row names of {.arg y} are 1 to {height}, in another order than the rows of {.arg data}.",
       i = "If the rows are already aligned, remove the row names. If they are ids, name their column
@@ -79,23 +79,35 @@ person_keys <- function(ids, data, person) {
   keys[shared == max(shared, 0)]
 }
 
-match_ids <- function(key, name, ids) {
+# Numbers that overlap may do so by chance, unless the user `has_named` their column.
+match_ids <- function(key, name, ids, has_named) {
   ids <- trimws(ids)
   # R writes the number 100000 as 1e+05 in row names.
   scientific <- grepl("^[0-9.]+e[+][0-9]+$", ids) & !ids %in% key
   ids[scientific] <- format_id(as.double(ids[scientific]))
   if (anyNA(ids)) abort_heritwin("{.arg y} lacks an id in {count_of(sum(is.na(ids)), 'row')}.")
+  rows_in <- function(x) tabulate(match(x, x), length(x))[match(key, x, incomparables = NA)]
+  in_y <- rows_in(ids)
+  in_data <- rows_in(key)
   problems <- list(
-    "occur twice in `y`" = ids[duplicated(ids)],
-    "occur twice in `data`" = key[duplicated(key, incomparables = NA)],
-    "are in `y` only" = setdiff(ids, key), "are in `data` only" = setdiff(key, c(ids, NA))
+    "are in `data` only" = setdiff(key, c(ids, NA)),
+    "occur twice in `y`" = if (!has_named) ids[duplicated(ids)],
+    "have unequal numbers of rows in the two" = unique(key[which(in_data > 1 & in_data != in_y)]),
+    "are in `y` only" = if (!has_named && all(grepl("^[0-9]+$", ids))) setdiff(ids, key)
   )
   for (problem in names(problems)[lengths(problems) > 0]) {
     abort_heritwin(c(
       "The rows of {.arg y} do not match {.field {name}}.",
       x = "{count_of(length(problems[[problem]]), 'id')} {problem}: {.val {problems[[problem]]}}.",
-      i = "Give both the same people, once each, and name their column in {.arg person}."
+      i = "Give everyone in {.arg data} a row of {.arg y}, and name their column in {.arg person}.
+           Further rows of a person are then rescans."
     ))
   }
-  match(key, ids)
+  rows <- rep(seq_along(key), pmax(in_y / in_data, 1, na.rm = TRUE))
+  # A person's first row goes with their first, and so on.
+  visits <- function(id) {
+    group <- group_index(id)
+    vctrs::data_frame(id = id, visit = sequence(tabulate(group))[order(order(group))])
+  }
+  list(data = rows, y = vctrs::vec_match(visits(key[rows]), visits(ids)))
 }

@@ -1,43 +1,120 @@
-# Where a scan's traits come from: a matrix, a data frame, or a function that loads blocks.
+# Where a scan's traits come from: a matrix, a data frame, a function that loads blocks, or images.
 
-# Returns `y` and `se`, as tables or as functions, the `count` of traits and any `names` given, and
-# `ids`, the row names of `y` (or NULL) with `rows`, the row of `y` for each row of `data`.
-scan_source <- function(y, se, traits, data, person) {
-  if (is.null(check_optional_column(person, data))) check_no_id_among_traits(y, data)
-  if (!is.null(se) && is.function(se) != is.function(y)) {
-    abort_heritwin("{.arg y} and {.arg se} must both be functions, or neither.")
-  }
+# Returns
+#   block, or y and se, or headers and geometry    the traits, in one of those forms
+#   count, names  of the traits. The names may be unknown until the blocks are loaded
+#   height, ids   the rows of `y`, and their names or NULL
+#   matched       for each row to analyse, its row of `data` and of `y`
+#   repeats       whether some value of `person` is there twice
+# `names_kin` says that `person` may be there to describe the families.
+scan_source <- function(y, se, traits, data, person, mask, surface, names_kin) {
+  if (is.null(person)) check_no_id_among_traits(y, data)
   if (is.function(y) == is.null(traits)) {
     abort_heritwin(
       "Give {.arg traits}, their number or names, if and only if {.arg y} is a function."
     )
   }
-  source <- list(y = y, se = se, person = person, names = if (is.character(traits)) traits)
-  if (is.function(y)) {
-    if (is.character(traits)) traits <- length(traits)
-    source$count <- check_count(traits, max = max_scan_traits)
-    example <- load_block(source, 1L)
+  if (is_image_paths(y)) {
+    ids <- path_ids(check_paths(y, "y"), data, person, names_kin)
+    source <- image_source(y, se, mask, surface, ids, nrow(data))
+    elements <- source$geometry$elements
+    source$count <- length(elements)
+    source$names <- source$geometry$names[elements] %||% as.character(elements)
+  } else if (is.null(mask) && is.null(surface)) {
+    source <- table_source(y, se, traits, person)
   } else {
-    example <- source$block <- as_block(y, se, person)
-    source$count <- length(example$names)
-    source[c("y", "se")] <- NULL
+    abort_heritwin("{.arg mask} and {.arg surface} go with image files, and {.arg y} names none.")
   }
-  if (example$height != nrow(data) && source$count == nrow(data)) {
+  match_source(source, data, person, names_kin)
+}
+
+match_source <- function(source, data, person, names_kin) {
+  if (source$height != nrow(data) && source$count == nrow(data) && is.null(source$geometry)) {
     abort_heritwin("{.arg y} has a column per row of {.arg data}. People go in its rows: use t(y).")
   }
-  source$ids <- example$ids
-  source$rows <- match_scan_rows(example$ids, example$height, data, person)
+  # Without ids, `person` may still be there for a pedigree or for rescans. path_ids() has checked
+  # it against any images.
+  repeats <- function(rows) anyDuplicated(id_key(person, data)[rows], incomparables = NA) > 0
+  has_other_use <- any(names_kin, !is.null(source$geometry), !is.null(person) && repeats(TRUE))
+  is_key <- !is.null(source$ids) || !has_other_use
+  source$matched <- match_scan_rows(source$ids, source$height, data, if (is_key) person)
+  source$repeats <- !is.null(person) && repeats(source$matched$data)
   source
+}
+
+table_source <- function(y, se, traits, person) {
+  if (!is.null(se) && is.function(se) != is.function(y)) {
+    abort_heritwin("{.arg y} and {.arg se} must both be functions, or neither.")
+  }
+  if (!is.function(y)) {
+    block <- as_block(y, se, person)
+    return(c(block[c("ids", "height")], list(block = block, count = length(block$names))))
+  }
+  count <- if (is.character(traits)) length(traits) else traits
+  source <- list(
+    y = y, se = se, person = person, names = if (is.character(traits)) traits,
+    count = check_count(count, max = max_scan_traits, arg = "traits")
+  )
+  c(source, load_block(source, 1L)[c("ids", "height")])
+}
+
+# A person's one row of `data` serves each of their rescans.
+rows_for_source <- function(data, source) {
+  rows <- source$matched$data
+  if (length(rows) == nrow(data)) {
+    return(data)
+  }
+  vctrs::vec_slice(vctrs::new_data_frame(as.list(data), nrow(data)), rows)
+}
+
+# Adds the `rows` of `y` that the sample analyses, any `rescans` among them as pairs of positions,
+# and the count of rows that are `left_out` for belonging to nobody.
+with_analysed_rows <- function(source, sample) {
+  source$rows <- source$matched$y[sample$rows]
+  if (anyNA(source$rows)) {
+    abort_heritwin(
+      "{count_of(sum(is.na(source$rows)), 'person', 'people')} in {.arg data} lack an id."
+    )
+  }
+  ids <- sample$people$person_id
+  if (!is.null(source$ids) && anyDuplicated(ids)) {
+    abort_heritwin(c(
+      "The id {.val {format_id(ids[anyDuplicated(ids)])}} is in two families of {.arg data}.",
+      i = "Rows of {.arg y} can be matched only by ids that are each one person's."
+    ))
+  }
+  later <- which(duplicated(sample$person))
+  source$rescans <- cbind(later, match(sample$person[later], sample$person))
+  extra <- source$height - sum(!is.na(source$matched$y))
+  source$left_out <- if (extra > 0) data.frame(reason = "in y only", rows = as.integer(extra))
+  source
+}
+
+# A row that a merge has doubled would pass for a rescan without error.
+check_rescans_differ <- function(block, rows, rescans) {
+  sampled <- unique(round(seq(1, length(block$names), length.out = 20)))
+  columns <- lapply(sampled, block_column, block = block, rows = rows)
+  is_fine <- function(x) vctrs::vec_unique_count(x) > (length(x) - nrow(rescans)) / 2
+  is_copy <- function(x) (x[rescans[, 1]] == x[rescans[, 2]]) %in% TRUE
+  same <- lapply(Filter(is_fine, columns), is_copy)
+  copies <- sum(Reduce(`&`, same))
+  if (copies > 0 && length(same) >= 5 || copies == nrow(rescans) && copies >= 5) {
+    abort_heritwin(c(
+      "A person's values are repeated exactly in {count_of(copies, 'row')} of {.arg y}.",
+      i = "A rescan differs from the first scan. Remove rows that a merge has doubled."
+    ))
+  }
 }
 
 # A matrix as it is, or a data frame as a list of numeric columns.
 as_trait_table <- function(x, person, arg) {
+  if (inherits(x, "Surv")) abort_censored(arg)
   if (is.data.frame(x)) {
     return(frame_as_trait_table(x, person, arg))
   }
   is_numbers <- (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
   if (!is_numbers || length(dim(x)) > 2) {
-    abort_heritwin("{.arg {arg}} must give a numeric matrix or a data frame.")
+    abort_heritwin("{.arg {arg}} must give a numeric matrix, a data frame or image files.")
   }
   if (!is.matrix(x)) x <- as.matrix(x)
   list(values = x, ids = rownames(x), names = colnames(x), size = dim(x))
@@ -48,21 +125,26 @@ frame_as_trait_table <- function(x, person, arg) {
   if (any(names(x) %in% person)) ids <- id_key(person, x)
   columns <- as.list(x)[!names(x) %in% person]
   odd <- which(!vapply(columns, is_plain_numbers, TRUE))
+  labels <- replace(vector("list", length(columns)), odd, lapply(columns[odd], value_labels))
   columns[odd] <- Map(function(column, name) {
     if (NCOL(column) > 1) abort_heritwin("Column {.field {name}} of {.arg {arg}} is a matrix.")
     column <- plain_column(column, name)
     if (is.character(column) || is.factor(column)) abort_text_for_numbers(column, name)
     as.double(column)
   }, columns[odd], names(columns)[odd])
-  list(values = columns, ids = ids, names = names(columns), size = c(nrow(x), length(columns)))
+  list(
+    values = columns, labels = labels, ids = ids, names = names(columns),
+    size = c(nrow(x), length(columns))
+  )
 }
 
 is_plain_numbers <- function(x) is.null(attributes(x)) && (is.numeric(x) || is.logical(x))
 
-# `columns` numbers the traits that have no name.
+# `columns` are the traits' numbers in the scan.
 as_block <- function(y, se, person, columns = NULL) {
   y <- as_trait_table(y, person, "y")
   if (any(y$size == 0)) abort_heritwin("{.arg y} has no rows or no traits.")
+  columns <- columns %||% seq_len(y$size[2])
   if (!is.null(se)) {
     se <- as_trait_table(se, person, "se")
     if (is.null(y$ids) && !is.null(se$ids)) {
@@ -74,8 +156,8 @@ as_block <- function(y, se, person, columns = NULL) {
     }
   }
   list(
-    y = y$values, se = se$values, ids = y$ids, height = y$size[1],
-    names = y$names %||% as.character(columns %||% seq_len(y$size[2]))
+    y = y$values, se = se$values, labels = y$labels, ids = y$ids, height = y$size[1],
+    columns = columns, names = y$names %||% as.character(columns)
   )
 }
 
@@ -87,10 +169,9 @@ load_block <- function(source, columns) {
   }
   se <- if (!is.null(source[["se"]])) load(source[["se"]], "se")
   block <- as_block(load(source[["y"]], "y"), se, source$person, columns)
-  if (length(block$names) != length(columns)) {
-    abort_heritwin(
-      "{.arg y} returned {length(block$names)} traits when asked for {length(columns)}."
-    )
+  count <- if (is.matrix(block$y)) ncol(block$y) else length(block$y)
+  if (count != length(columns)) {
+    abort_heritwin("{.arg y} returned {count} traits when asked for {length(columns)}.")
   }
   block
 }

@@ -1,43 +1,135 @@
-# From the engine's estimates to a scan's table.
+# From the engine's results to a scan's table.
 
-# Those of ScanStatus in the engine, then our own.
+# Those of Status in the engine, then our own.
 scan_statuses <- c(
-  "ok", "empty", "constant", "infinite", "invalid se", "not identified", "not converged", "binary"
+  "ok", "empty", "constant", "infinite", "invalid se", "not identified", "not converged", "binary",
+  "missing code"
 )
 
-# The columns of `estimates` are those of ScanField in the engine.
-scan_table <- function(result, spec, model) {
-  column <- function(j) result$estimates[, j]
-  shares <- list(h2 = column(3), c2 = column(4), e2 = column(5))
-  if (model$type == "ade") {
-    shares <- list(h2 = shares$h2, c2 = 0 * shares$c2, d2 = shares$c2, e2 = shares$e2)
-    shares$H2 <- shares$h2 + shares$d2
+# Those of Field in the engine.
+scan_fields <- c("status", "n", "coded", "ends_in_code", "loglik", "statistic", "stratified_p")
+
+is_fitted <- function(result) result$fits[, "status"] == 0
+
+set_aside <- function(result, traits, status) {
+  if (length(traits) > 0) {
+    result$fits[traits, "status"] <- match(status, scan_statuses) - 1
+    result$fits[traits, c("loglik", "statistic", "stratified_p")] <- NA
+    for (field in c("moments", "limits", "coefficients")) result[[field]][traits, ] <- NA
   }
-  statistic <- column(8)
-  p <- likelihood_ratio_p(statistic, 1, on_bound = TRUE)
-  # Statistics that differ only by rounding are ties.
-  reaching <- spec$permutations - findInterval(statistic - 1e-6, sort(result$maxima))
+  result
+}
+
+scan_table <- function(result, model, settings, clustering) {
+  field <- function(name) unname(result$fits[, name])
+  fitted <- is_fitted(result)
+  is_paired <- !is.null(settings$with)
+  moments <- result$moments
+  if (anyNA(moments)) moments[is.na(moments) & fitted] <- 0
+  # With a behaviour, each component has the trait's variance, the covariance and the behaviour's.
+  entry <- function(x, k) {
+    columns <- matrix_columns(x, rep(model$components, each = 1 + 2 * is_paired))
+    if (is_paired) columns[seq(k, length(columns), by = 3)] else columns
+  }
+  variances <- entry(moments, 1)
+  absent <- lapply(entry(result$moments, 1), function(x) which(is.na(x) & fitted))
+  p <- scan_p(field("statistic"), field("stratified_p"), sides = 1 + is_paired)
   vctrs::new_data_frame(c(
-    list(trait = result$traits), shares, scan_limits(result$estimates, spec$targets, shares),
+    list(trait = result$traits), scan_share_columns(variances, model, absent),
+    if (is_paired) correlation_columns(variances, entry(moments, 2), entry(moments, 3)),
+    scan_limits(result, model, absent),
     list(
-      variance = column(6), n = as.integer(column(2)), loglik = column(7), statistic = statistic,
-      p = p, p_fdr = stats::p.adjust(p, "BH"),
-      p_fwe = (1 + reaching) / if (spec$permutations > 0) spec$permutations + 1 else NA,
-      status = scan_statuses[column(1) + 1]
-    )
+      variance = Reduce(`+`, variances), n = as.integer(field("n")), loglik = field("loglik"),
+      statistic = field("statistic"), p = p, p_fdr = stats::p.adjust(p, "BH")
+    ),
+    permutation_columns(result, fitted, is_paired),
+    if (!is.null(clustering)) cluster_columns(result, clustering, settings$cluster),
+    list(status = scan_statuses[field("status") + 1])
   ))
 }
 
-scan_limits <- function(estimates, targets, shares) {
-  limits <- lapply(seq_along(targets), function(k) {
-    name <- targets[[k]]$component
-    interval <- cbind(shares[[name]], estimates[, 7 + 2 * k + 0:1, drop = FALSE])
-    interval <- widen_lost_limits(interval, targets[k])
-    stats::setNames(list(interval[, 2], interval[, 3]), paste0(name, c("_lower", "_upper")))
-  })
-  limits <- unlist(limits, recursive = FALSE)
-  if (length(limits) > 0 && !is.null(shares$H2)) {
-    limits[c("H2_lower", "H2_upper")] <- list(1 - limits$e2_upper, 1 - limits$e2_lower)
+# The statistic of a variance is zero half of the time under the null, and otherwise chi-square.
+scan_p <- function(statistic, stratified, sides) {
+  p <- sides * stats::pnorm(-sqrt(statistic))
+  p[!is.na(stratified)] <- stratified[!is.na(stratified)]
+  replace(p, which(statistic < 1e-8), 1)
+}
+
+permutation_columns <- function(result, fitted, is_two_sided) {
+  if (is.null(result$maxima)) {
+    return(list(p_fwe = rep(NA_real_, length(fitted))))
   }
-  limits
+  z <- replace(result$observed[, 1], !fitted, NA)
+  list(z = z, p_fwe = family_wise_p(if (is_two_sided) abs(z) else z, result$maxima[, 1]))
+}
+
+matrix_columns <- function(x, names) {
+  stats::setNames(lapply(seq_along(names), function(k) x[, k]), names)
+}
+
+rescan_shares <- c("reliability", "h2_corrected")
+
+# `absent` lists, by component, the traits that went without it.
+scan_share_columns <- function(variances, model, absent) {
+  shares <- lapply(model$shares, function(share) {
+    Reduce(`+`, variances[share$part]) / Reduce(`+`, variances[share$whole])
+  })
+  for (name in intersect(rescan_shares, names(shares))) {
+    shares[[name]][c(absent$S, which(is.nan(shares[[name]])))] <- NA
+  }
+  if (is.null(shares$c2)) shares <- c(shares[1], list(c2 = 0 * shares$h2), shares[-1])
+  shares
+}
+
+# The search leaves a variance that is on its bound this close to it.
+no_genetic_share <- 1e-7
+
+correlation_columns <- function(trait, covariance, behaviour) {
+  totals <- lapply(list(trait, covariance, behaviour), Reduce, f = `+`)
+  lacks_genes <- pmin(trait$A / totals[[1]], behaviour$A / totals[[3]]) < no_genetic_share
+  genetic <- covariance$A / sqrt(trait$A) / sqrt(behaviour$A)
+  list(
+    rG = replace(pmin(pmax(genetic, -1), 1), which(lacks_genes), NA),
+    rP = totals[[2]] / sqrt(totals[[1]]) / sqrt(totals[[3]]),
+    genetic_share = covariance$A / totals[[2]]
+  )
+}
+
+# The end of the range is always a safe limit, and is all that is known of an absent component.
+scan_limits <- function(result, model, absent) {
+  limits <- result$limits
+  if (ncol(limits) == 0) {
+    return(NULL)
+  }
+  quantity <- rep(c(names(model$shares), "rG"), each = 2)[seq_len(ncol(limits))]
+  ends <- ifelse(seq_along(quantity) %% 2 == 0, 1, -(quantity == "rG"))
+  open <- is.na(limits) & is_fitted(result)
+  unknown <- array(FALSE, dim(limits))
+  unknown[absent[["T"]], quantity == "t2"] <- TRUE
+  unknown[absent[["S"]], quantity %in% rescan_shares] <- TRUE
+  limits[open | unknown] <- ends[col(limits)[open | unknown]]
+  lost <- sum(open & !unknown)
+  if (lost > 0) {
+    warn_heritwin("{lost} confidence limit{?s} could not be found. The end of the range stands in.")
+  }
+  matrix_columns(limits, paste0(quantity, c("_lower", "_upper")))
+}
+
+scan_coefficients <- function(result, design) {
+  terms <- rownames(design$to_user)
+  lapply(list(estimate = 0, se = length(terms)), function(offset) {
+    `colnames<-`(result$coefficients[, offset + seq_along(terms), drop = FALSE], terms)
+  })
+}
+
+warn_unfitted <- function(table) {
+  warn_binary(table$trait[table$status == "binary"])
+  coded <- table$trait[table$status == "missing code"]
+  if (length(coded) > 0) {
+    warn_heritwin(c(
+      "{.field {coded}} seem{?s/} to hold a code for missing values, and {?was/were} not fitted.",
+      i = "Name the codes, as in {.code na_codes = -99}, or 0 for the empty parts of images. Give
+           {.code na_codes = FALSE} if every value is data."
+    ))
+  }
 }

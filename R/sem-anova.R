@@ -16,7 +16,8 @@ likelihood_ratio_p <- function(statistic, df, on_bound) {
   replace(p, which(statistic < 1e-8), 1)
 }
 
-# `against` gives, for each fit, the position of the larger one that it is tested against, or NA.
+# `against` gives, for each fit, the position of the larger one that it is tested against, or NA. A
+# fit may be NULL.
 comparison_table <- function(fits, against) {
   value <- function(f) vapply(fits, function(fit) if (is.null(fit)) NA_real_ else f(fit), 0)
   usable <- function(f) value(function(fit) if (fit$converged) f(fit) else NA_real_)
@@ -25,29 +26,56 @@ comparison_table <- function(fits, against) {
     logLik = usable(function(fit) fit$loglik), AIC = usable(stats::AIC), BIC = usable(stats::BIC),
     against = names(fits)[against], row.names = NULL
   )
-  gain <- 2 * (table$logLik[against] - table$logLik)
-  # A model that fits better is not nested, as where the saturated one pools scarce relatives.
-  table$chisq <- ifelse(gain < -0.002, NA, pmax(gain, 0))
-  table$df <- table$parameters[against] - table$parameters
+  table <- cbind(table, likelihood_ratios(fits, against))
+  on_bound <- vapply(seq_along(fits), function(i) {
+    isTRUE(table$df[i] > 0) && is_on_bound(fits[[i]]$model, fits[[against[i]]]$model)
+  }, TRUE)
   table$p.value <- NA_real_
   for (i in which(table$df > 0)) {
-    larger <- fits[[against[i]]]$model
-    on_bound <- larger$bounded && !all(larger$components %in% fits[[i]]$model$components)
-    table$p.value[i] <- likelihood_ratio_p(table$chisq[i], table$df[i], on_bound)
+    table$p.value[i] <- likelihood_ratio_p(table$chisq[i], table$df[i], on_bound[i])
   }
+  table$reference <- ifelse(is.na(table$p.value), NA, ifelse(on_bound, "mixture", "chi-square"))
   warn_unconverged(table$model[is.na(table$logLik) & !is.na(table$parameters)])
-  new_result_table(table, "twin_comparison", census = Find(Negate(is.null), fits)$census)
+  columns <- c(setdiff(names(table), "scaling"), "scaling")
+  new_result_table(table[columns], "twin_comparison", census = Find(Negate(is.null), fits)$census)
+}
+
+# `chisq` is the likelihood ratio over its robust `scaling`.
+likelihood_ratios <- function(fits, against) {
+  field <- function(f) vapply(fits, function(fit) if (is.null(fit)) NA_real_ else f(fit), 0)
+  loglik <- field(function(fit) if (fit$converged) fit$loglik else NA_real_)
+  df <- field(function(fit) fit$df)
+  gain <- unname(2 * (loglik[against] - loglik))
+  # A model that fits better is not nested, as where the saturated one pools scarce relatives.
+  gain <- ifelse(gain < -0.002, NA, ifelse(gain > 1e-7, gain, 0))
+  scaling <- rep(NA_real_, length(fits))
+  for (larger in unique(against[!is.na(gain)])) {
+    tested <- which(against == larger & !is.na(gain))
+    scaling[tested] <- vapply(fits[tested], test_scaler(fits[[larger]]), 0)
+    balanced <- balanced_ratios(fits[tested], fits[[larger]])
+    is_balanced <- !is.na(balanced[, 1])
+    gain[tested[is_balanced]] <- balanced[is_balanced, 1]
+    scaling[tested[is_balanced]] <- balanced[is_balanced, 2]
+  }
+  data.frame(chisq = gain / scaling, df = as.integer(df[against] - df), scaling = scaling)
 }
 
 #' Likelihood-ratio tests of twin models
 #'
-#' With one fit, tests each of its components other than E, and the equality of its groups. With
-#' several fits to the same people, tests each against the smallest of the others that contains it.
+#' With one fit, tests each of its components other than E, its moderation, and what its groups have
+#' in common (see [twin_sem_groups]). With several fits to the same people, tests each against the
+#' smallest of the others that contains it. That includes structures among traits, such as the
+#' common pathway within the independent one. Tests are robust if the larger fit is.
 #'
 #' A variance of zero lies on the bound of a bounded model, so its test uses an equal mixture of
 #' chi-squares with 0 and 1 degrees of freedom. That is conservative if another component is zero
 #' too. Where more is dropped at once (two components, or a component of several traits), the
-#' mixture of `df - 1` and `df` gives an upper bound on the p-value.
+#' mixture of `df - 1` and `df` gives an upper bound on the p-value. The column `reference` says
+#' which distribution a test used.
+#'
+#' If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
+#' MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
+#' MZ and the DZ pairs alike in their covariates.
 #'
 #' @param object A fit from [twin_sem()].
 #' @param ... Further fits.
@@ -59,16 +87,17 @@ comparison_table <- function(fits, against) {
 #' anova(fit, update(fit, . ~ . - age))
 #' @export
 anova.twin_sem <- function(object, ...) {
-  others <- lapply(list(check_format(object), ...)[-1], check_format)
-  if (length(others) == 0) {
-    fits <- c(stats::setNames(list(object), toupper(object$model$type)), reduced_fits(object))
-    return(comparison_table(fits, c(NA, rep(1L, length(fits) - 1))))
+  fits <- lapply(list(object, ...), check_format)
+  if (length(fits) == 1) {
+    fits <- c(stats::setNames(fits, model_name(fits[[1]]$model)), reduced_fits(fits[[1]]))
+    tests <- with_group_tests(fits[[1]], fits, c(NA, rep(1L, length(fits) - 1)))
+    return(comparison_table(tests$fits, tests$against))
   }
-  is_fit <- vapply(others, inherits, TRUE, "twin_sem")
-  if (!all(is_fit)) do.call(check_no_dots, others[!is_fit])
-  fits <- unname(c(list(object), others))
-  for (fit in others) check_same_sample(object$data, fit$data)
-  names(fits) <- make.unique(vapply(fits, function(fit) toupper(fit$model$type), ""), " ")
+  is_fit <- vapply(fits, inherits, TRUE, "twin_sem")
+  if (!all(is_fit)) do.call(check_no_dots, fits[!is_fit])
+  fits <- on_one_likelihood(fits)
+  for (fit in fits[-1]) check_same_sample(fits[[1]]$data, fit$data)
+  names(fits) <- callers_names(fits, as.list(substitute(list(object, ...)))[-1])
   by_size <- order(vapply(fits, `[[`, 0, "df"))
   against <- vapply(fits, function(fit) {
     Find(function(k) is_nested(fit, fits[[k]]), by_size, nomatch = NA_integer_)
@@ -76,82 +105,37 @@ anova.twin_sem <- function(object, ...) {
   comparison_table(fits, against)
 }
 
+# A fit goes by its argument's name, or its variable's, or else its model's.
+callers_names <- function(fits, written) {
+  names <- Map(fits, written, rlang::names2(fits), f = function(fit, code, name) {
+    if (nzchar(name)) name else if (is.symbol(code)) as.character(code) else model_name(fit$model)
+  })
+  make.unique(unlist(names, use.names = FALSE), " ")
+}
+
+model_name <- function(model, type = toupper(model$type)) {
+  paste(c(type, sem_forms[[model$form]]$title), collapse = " ")
+}
+
 reduced_fits <- function(fit) {
   model <- fit$model
-  models <- list()
+  models <- if (model$form == "moderated") moderation_models(model, colnames(fit$data$y))
   for (dropped in setdiff(model$components, "E")) {
     type <- paste(setdiff(model$components, dropped), collapse = "")
-    models[[sprintf("%s (no %s)", type, dropped)]] <- sem_model(tolower(type), model$bounded)
+    models[[sprintf("%s (no %s)", type, dropped)]] <- with_type(model, tolower(type))
   }
-  if (nlevels(fit$data$people$group) > 1) {
-    models[["Equal groups"]] <- sem_model(model$type, model$bounded, pooled = TRUE)
-  }
-  lapply(models, fit_sem_model, data = fit$data)
+  c(lapply(models, try_sem_model, data = fit$data), random_mating_fit(fit))
 }
 
-check_same_sample <- function(first, second) {
-  values <- function(data) {
-    table <- cbind(
-      data$y, data$errors, data$weight[data$people$family], data$people$zygosity,
-      tabulate(data$people$family)[data$people$family]
-    )
-    vctrs::vec_sort(unname(table))
-  }
-  if (!identical(values(first), values(second)) || !identical(first$levels, second$levels)) {
-    abort_heritwin(c(
-      "The fits must be of the same traits, people, families, weights and standard errors.",
-      i = "A covariate with missing values leaves people out: drop those rows for every fit."
-    ))
-  }
+# Adds the tests of groups to `fits`, each of which is tested `against` the one in that position.
+with_group_tests <- function(fit, fits, against) {
+  steps <- if (nlevels(fit$data$people$group) > 1) equality_fits(fit)
+  before <- length(fits) + seq_along(steps) - 1L
+  list(fits = c(fits, steps), against = c(against, replace(before, seq_along(before) == 1, NA)))
 }
 
-is_nested <- function(small, large) {
-  strata <- function(fit) match(fit$model$means, correlation_types)
-  covariances <- if (is.null(large$model$components)) {
-    strata(small) <= strata(large)
-  } else {
-    !is.null(small$model$components) && all(small$model$components %in% large$model$components) &&
-      small$model$bounded >= large$model$bounded
-  }
-  groups <- all(small$arguments$group %in% large$arguments$group)
-  small$df < large$df && covariances && groups && spans_covariates(large$data, small$data)
-}
-
-spans_covariates <- function(large, small) {
-  design <- function(data) condition_design(data$x[order(data$rows), , drop = FALSE])$x
-  offset <- function(data) rep_len(data$offset %||% 0, nrow(data$x))[order(data$rows)]
-  shift <- offset(small) - offset(large)
-  wanted <- cbind(design(small), shift / max(abs(shift), 1e-300))
-  all(abs(qr.resid(qr(design(large)), wanted)) < 1e-6)
-}
-
-#' @export
-format.twin_comparison <- function(x, digits = 3, ...) {
-  check_method(x, ...)
-  check_count(digits, 0, 15)
-  columns <- Map(function(values, name) {
-    decimals <- if (name %in% c("logLik", "AIC", "BIC", "chisq")) min(digits, 2) else digits
-    text <- if (is.double(values)) sprintf("%.*f", decimals, values) else as.character(values)
-    if (name == "p.value") text <- format_p(values)
-    replace(text, is.na(values), "")
-  }, x, names(x))
-  vctrs::new_data_frame(columns)
-}
-
-#' @export
-print.twin_comparison <- function(x, digits = 3, ...) {
-  table <- as.matrix(format(x, digits, ...))
-  print_result(x, "Likelihood-ratio tests of twin models", NULL, digits)
-  rownames(table) <- x$model
-  print(table[, colnames(table) != "model", drop = FALSE], quote = FALSE, right = TRUE)
-  invisible(x)
-}
-
-#' @exportS3Method knitr::knit_print
-knit_print.twin_comparison <- function(x, ...) { # nolint: object_name_linter.
-  table <- format(x)
-  # Names of traits and groups are the user's text, and must not act as Markdown or HTML.
-  names(table) <- markdown_text(names(table))
-  align <- ifelse(vapply(x, is.numeric, TRUE), "r", "l")
-  knitr::knit_print(knitr::kable(table, "pipe", align = align), ...)
+# Whether the smaller model drops a bounded component, or fixes a correlation across groups at 1.
+is_on_bound <- function(smaller, larger) {
+  isTRUE(larger$bounded) && (!all(larger$components %in% c(smaller$components, "F")) ||
+    larger$equal %in% c("none", "only genes") && smaller$equal == "genes")
 }

@@ -1,11 +1,12 @@
 #' Test the twin model's assumptions, and compare ACE with its relatives
 #'
 #' Fits the usual sequence of models to the people and covariates of one fit. It starts from the
-#' saturated model, whose `rMZ` and `rDZ` are the observed twin correlations after covariates. It
-#' then equates means (with their slopes) and variances across twin order and across zygosity, each
-#' step tested against the one before. ACE and ADE are tested against the saturated model, and AE,
-#' CE and E against ACE. If `fit` is an ADE or DE model, AE, DE and E are tested against ADE
-#' instead.
+#' saturated model, whose `rMZ` and `rDZ` are the observed twin correlations after covariates. With
+#' several traits it next makes the covariances between twins symmetric. It then equates means (with
+#' their slopes) and variances across twin order and across zygosity, each step tested against the
+#' one before. ACE and ADE are tested against the saturated model, and AE, CE and E against ACE, or
+#' against ADE if `fit` has dominance. A twin environment adds ACTE and its parts. These all leave
+#' the traits' covariances free. Last come the fit's own structure, and the tests of its groups.
 #'
 #' A categorical trait has thresholds in the place of means and variances, and each counts as a
 #' parameter even where a level is empty in one kind of twin. Twin order comes from
@@ -16,10 +17,12 @@
 #' @param fit A fit from [twin_sem()] or [twin_sem_wide()].
 #' @param ... Must be empty.
 #' @return A data frame with one row per model, which prints and knits as a rounded table: `model`,
-#'   `parameters`, `logLik`, `AIC`, `BIC`, the test (`against`, `chisq`, `df`, `p.value`), and the
-#'   model's twin correlations and shares. With several traits or groups it has the correlations of
-#'   each, and no shares. A model that the data cannot identify, that is past [twin_limits] or
-#'   that does not converge is NA.
+#'   `parameters`, `logLik`, `AIC`, `BIC`, the test (`against`, `chisq`, `df`, `p.value`, its
+#'   `reference` distribution and its robust `scaling`), `CFI`, `RMSEA`, and the model's twin
+#'   correlations and shares. With several traits or groups it has the correlations of each, and no
+#'   shares. CFI's baseline has no covariance between people or traits, and RMSEA counts families. A
+#'   model that the data cannot identify, that is past [twin_limits] or that does not converge is
+#'   NA.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
 #' fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg", twinnum = "num")
@@ -27,39 +30,78 @@
 #' @export
 twin_compare <- function(fit, ...) {
   check_no_dots(...)
-  check_result(fit, "twin_sem")
-  assumptions <- assumption_models(!is.null(fit$data$levels))
-  dominance <- "D" %in% fit$model$components
-  types <- c("ACE", "ADE", "AE", "CE", if (dominance) "DE", "E")
-  models <- lapply(stats::setNames(tolower(types), types), sem_model, fit$arguments$bounded)
-  fits <- lapply(c(assumptions, models), function(model) {
-    tryCatch(fit_sem_model(fit$data, model), heritwin_error = function(error) {
-      if (!isTRUE(error$unfittable)) stop(error)
-    })
+  fit <- check_result(fit, "twin_sem")
+  assumptions <- assumption_models(fit)
+  candidates <- candidate_models(fit$model)
+  models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)
+  fits <- lapply(models, function(model) {
+    if (identical(model, fit$model)) fit else try_sem_model(fit$data, model)
   })
-  parent <- ifelse(dominance & types != "CE", "ADE", "ACE")
-  parent[1:2] <- "Saturated"
-  against <- c(NA, seq_along(assumptions[-1]), match(parent, names(fits)))
-  table <- comparison_table(fits, against)
+  against <- c(NA, seq_along(assumptions[-1]), match(candidates$against, names(fits)))
+  # No model without people's own times or moderators contains one with them.
+  is_personal <- vapply(fits, function(x) any(nzchar(x$parameters$by)), TRUE)
+  tests <- with_group_tests(fit, fits, replace(against, is_personal, NA))
+  fits <- tests$fits
+  table <- comparison_table(fits, tests$against)
   estimates <- do.call(vctrs::vec_rbind, unname(lapply(fits, comparison_estimates)))
-  estimates <- estimates[order(match(names(estimates), share_names, 0))]
+  estimates <- cbind(fit_indices(fits), estimates[order(match(names(estimates), share_names, 0))])
   table[names(estimates)] <- estimates
-  structure(table, census = fit$census)
+  settings <- list(model = model_title(fit), robust = uses_sandwich(fit))
+  structure(table, census = fit$census, settings = settings)
 }
 
-assumption_models <- function(categorical) {
-  if (categorical) {
+assumption_models <- function(fit) {
+  if (!is.null(fit$data$levels)) {
     return(list(
       "Saturated" = sem_model("sat"), "Equal thresholds by order" = sem_model("flex"),
       "Equal thresholds by zygosity" = sem_model("u")
     ))
   }
-  list(
-    "Saturated" = sem_model("sat"),
+  saturated <- list(Saturated = sem_model("sat", symmetric = FALSE), Symmetric = sem_model("sat"))
+  c(if (ncol(fit$data$y) > 1) saturated else list("Saturated" = sem_model("sat")), list(
     "Equal means by order" = sem_model("sat", means = "zygosity"),
     "Equal variances by order" = sem_model("flex"),
     "Equal means by zygosity" = sem_model("flex", means = "none"),
     "Equal variances by zygosity" = sem_model("u")
+  ))
+}
+
+# The unrestricted `models` of each type, and then the fit's own structure, with the name of the
+# model that each is tested `against`.
+candidate_models <- function(model) {
+  has <- function(component) component %in% model$components
+  against <- c(
+    ACTE = if (has("T")) "Saturated", ACE = if (has("T")) "ACTE" else "Saturated",
+    ADE = "Saturated", ATE = if (has("T")) "ACTE", AE = if (has("D")) "ADE" else "ACE",
+    CTE = if (has("T")) "ACTE", CE = "ACE", DE = if (has("D")) "ADE",
+    E = if (has("D")) "ADE" else "ACE"
+  )
+  bounded <- model$bounded || is.null(model$components)
+  types <- stats::setNames(tolower(names(against)), names(against))
+  models <- lapply(types, sem_model, bounded, equal = sub("free", "none", model$equal))
+  if (model$form != "cholesky" || model$type %in% mating_types) {
+    models[[model_name(model)]] <- model
+    unrestricted <- toupper(model$type)
+    against <- c(against, if (unrestricted %in% names(against)) unrestricted else "Saturated")
+  }
+  list(models = models, against = against)
+}
+
+# Each model's misfit to the saturated one, beyond chance, which is taken from its robust scaling
+# (Brosseau-Liard and Savalei 2014). CFI's baseline has no covariance between people or traits.
+fit_indices <- function(fits) {
+  saturated <- fits[[1]]
+  if (is.null(saturated)) {
+    return(data.frame(CFI = rep(NA_real_, length(fits)), RMSEA = NA_real_))
+  }
+  baseline <- sem_model("sat", form = "uncorrelated", unrelated = TRUE)
+  fits <- c(fits, list(try_sem_model(saturated$data, baseline)))
+  tests <- likelihood_ratios(fits, c(NA, rep(1L, length(fits) - 1)))
+  misfit <- pmax((tests$chisq - tests$df) * tests$scaling, 0)
+  own <- seq_len(length(fits) - 1)
+  data.frame(
+    CFI = 1 - misfit[own] / pmax(misfit[own], misfit[length(fits)], 1e-300),
+    RMSEA = sqrt(misfit / pmax(tests$df, 1) / sum(saturated$data$weight))[own]
   )
 }
 
@@ -69,9 +111,9 @@ comparison_estimates <- function(fit) {
   }
   several <- c(effect = ncol(fit$data$y), group = nlevels(fit$data$people$group)) > 1
   wanted <- c("rMZ", "rDZ", if (!any(several) && !is.null(fit$model$components)) share_names)
-  targets <- Filter(function(target) target$component %in% wanted, share_targets(fit))
-  names(targets) <- vapply(targets, function(target) {
-    paste(target[c("component", names(which(several)))], collapse = " ")
-  }, "")
-  vctrs::new_data_frame(lapply(targets, target_value, fit$optimum$moments))
+  built <- rebuild_model(fit)
+  shares <- estimate_quantities(built, share_quantities(built))
+  shares <- shares[shares$component %in% wanted & shares$effect %in% colnames(fit$data$y), ]
+  names <- do.call(paste, unname(shares[c("component", names(which(several)))]))
+  vctrs::new_data_frame(stats::setNames(as.list(shares$estimate), names), n = 1L)
 }

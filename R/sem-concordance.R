@@ -1,45 +1,64 @@
-# Concordances of a binary trait.
+# Concordances of binary traits.
 
-# For a binary trait, at the average covariates of each group: the chance that a person is affected,
-# that both twins are, and that both are given one named twin (casewise) or either (pairwise).
-sem_concordance <- function(fit, level) {
-  targets <- Filter(
-    function(target) target$component %in% c("rMZ", "rDZ") && target$within, share_targets(fit)
-  )
-  slopes <- linear_weights(fit)
-  tables <- lapply(targets, function(target) {
-    people <- fit$data$people$group == target$group
-    if (fit$model$means != "none") {
-      people <- people & fit$data$people$zygosity == substring(target$component, 2)
-    }
-    weight <- fit$data$weight[fit$data$people$family] * people
-    mean_liability <- drop(weight %*% slopes %*% fit$to_user) / sum(weight)
-    logits <- function(moments) {
-      stats::qlogis(pair_risks(sum(mean_liability * moments), target_value(target, moments)))
-    }
-    data.frame(
-      group = target$group, zygosity = substring(target$component, 2),
-      measure = c("prevalence", "both affected", "casewise concordance", "pairwise concordance"),
-      lapply(delta_interval(logits, fit$optimum, level), stats::plogis)
+concordance_measures <- c(
+  "prevalence", "both affected", "casewise concordance", "pairwise concordance"
+)
+
+# From the chance that a person is affected and that both twins are, the chances that both are given
+# one named twin (casewise) or either (pairwise).
+concordances <- function(one, both) c(one, both, both / one, both / (2 * one - both))
+
+# The values counted in complete pairs, beside those implied at each group's average covariates.
+sem_concordance <- function(fit, level, measures = concordance_measures) {
+  built <- rebuild_model(fit)
+  quantities <- concordance_quantities(built, fit)
+  quantities <- vctrs::vec_slice(quantities, quantities$measure %in% measures)
+  table <- profile_quantities(built, quantities, level, getOption("mc.cores", 2))
+  # Risks can be tiny, and are profiled as logarithms.
+  limits <- c("estimate", "lower", "upper")
+  table[limits] <- exp(table[limits])
+  counted <- counted_concordances(fit$data)
+  key <- function(x, zygosity) paste(x$effect, x[["group"]] %||% "", zygosity, x$measure)
+  row <- match(key(table, table$zygosity), key(counted, counted$relation))
+  table$observed <- as.double(counted$observed)[row]
+  table <- with_time_column(table, fit$data)
+  is_named <- ncol(fit$data$y) > 1 && !is_timed(fit$data)
+  columns <- c(if (is_named) "effect", "time", "group", "zygosity", "measure", "observed")
+  table[intersect(c(columns, limits), names(table))]
+}
+
+counted_concordances <- function(data) {
+  count <- function(a, b, weight) {
+    weight <- weight / sum(weight)
+    counted <- concordances(sum(weight * (a + b)) / 2, sum(weight * a * b))
+    list(measure = concordance_measures, observed = replace(counted, is.nan(counted), NA))
+  }
+  vctrs::vec_rbind(!!!lapply(binary_traits(data), function(trait) {
+    pairs <- if (is_timed(data)) followed_pairs(data, trait) else relative_pairs(data)
+    describe_pairs(with_traits(data, trait), data$y == 2, count, c("MZ", "DZ"), pairs)
+  }))
+}
+
+concordance_quantities <- function(built, fit) {
+  people <- fit$data$people
+  rows <- sem_rows(fit)
+  tape <- built$structure$tape
+  shares <- share_quantities(built)
+  shares <- shares[shares$component %in% c("rMZ", "rDZ") & shares$group %in% people$group &
+                     shares$effect %in% binary_traits(fit$data), ]
+  effects <- parameter_nodes(built$structure$size + seq_along(built$location$start), tape)
+  bind_quantities(lapply(vctrs::vec_chop(shares), function(share) {
+    zygosity <- substring(share$component, 2)
+    is_own <- fit$model$means == "none" | people$zygosity == zygosity
+    weight <- fit$data$weight[people$family] * (is_own & people$group == share$group)
+    to_user <- built$location$to_user[fit$effects$trait == share$effect, , drop = FALSE]
+    average <- drop(weight %*% linear_weights(fit, share$effect, rows) %*% to_user) / sum(weight)
+    liability <- weighted_sum(lapply(seq_along(effects), function(k) effects[k]), average)
+    both <- apply_operation("orthant", liability, as_nodes(share$node, tape))
+    new_quantities(
+      log(concordances(apply_operation("normal_cdf", liability), both)), maximum = 0,
+      effect = share$effect, group = share$group, zygosity = zygosity,
+      measure = concordance_measures
     )
-  })
-  without_empty_group(do.call(rbind, tables))
-}
-
-pair_risks <- function(mean, r) {
-  r <- max(min(r, 1 - 1e-9), -1 + 1e-9)
-  one <- stats::pnorm(mean)
-  both <- normal_rectangle_cpp(c(-mean, -mean), c(Inf, Inf), matrix(c(1, r, r, 1), 2))
-  c(one, both, both / one, both / (2 * one - both))
-}
-
-delta_interval <- function(f, optimum, level) {
-  estimate <- f(optimum$moments)
-  jacobian <- vapply(seq_along(optimum$moments), function(j) {
-    step <- 1e-6 * (seq_along(optimum$moments) == j)
-    (f(optimum$moments + step) - f(optimum$moments - step)) / 2e-6
-  }, estimate)
-  margin <- stats::qnorm((1 + level) / 2) *
-    sqrt(rowSums((jacobian %*% optimum$moment_covariance) * jacobian))
-  list(estimate = estimate, lower = estimate - margin, upper = estimate + margin)
+  }))
 }

@@ -3,45 +3,87 @@
 # `columns` holds the arguments that name columns or labels. Returns
 #   frame     the model's own columns, in all rows, from which update() starts again
 #   rows      each person's row of the data
-#   people    family, zygosity, group and twin (1 or 2)
-#   y, levels, x, offset, errors (known variances), weight (by family)
+#   people    family, zygosity, opposite_sex, group and twin (1 or 2)
+#   y, levels, x, offset, errors (known variances), times, moderators, weight (by family)
+#   censoring, spells   from sem_response()
 #   related   from family_relatedness()
+#   parents   twins and siblings as a pedigree, if the model `needs_parents`
 #   terms, xlevels, census
-sem_data <- function(formula, data, columns) {
+sem_data <- function(formula, data, columns, needs_parents = FALSE) {
   formula <- sem_formula(formula, data, columns)
-  env <- environment(formula)
-  covariates <- union(used_columns(formula[[3]], data, env), columns$group)
-  used <- c(used_columns(formula[[2]], data, env), covariates, columns$se, columns$weights)
-  frame <- model_columns(data, unique(used), columns$zyg)
-  response <- sem_response(formula, frame)
-  errors <- known_errors(frame, columns$se, response)
-  # A value whose standard error is unknown cannot be weighed.
-  y <- if (is.null(errors)) response$y else replace(response$y, is.na(errors), NA)
-  weight <- if (!is.null(columns$weights)) check_not_negative(frame, columns$weights)
-  leave_out <- c(
-    unusable_rows(response$y), list("missing standard error" = all_missing(y)),
-    missing_values(frame[c(covariates, columns$weights)]),
-    if (!is.null(weight)) list("weight of zero" = weight %in% 0)
+  grouping <- lapply(columns$group, function(name) call("factor", as.name(name)))
+  data <- recode_columns(
+    data, list(formula[[2]], columns$se, columns$times),
+    c(formula[[3]], columns$moderator[[2]], grouping), columns$na_codes
   )
+  values <- sem_values(formula, data, columns)
   sample <- twin_sample(
     data, columns$id, columns$zyg, columns$MZ, columns$DZ,
     mother = columns$mother, father = columns$father, household = columns$household,
-    leave_out = leave_out
+    leave_out = values$leave_out, copies = frequency_copies(values$weight, columns),
+    person = columns$person, relatedness = columns$relatedness, one_row = TRUE, shares_ids = TRUE
   )
-  rows <- sample$rows
-  y <- y[rows, , drop = FALSE]
-  check_traits(y, response$levels)
-  kept <- stats::setNames(nm = unique(c(used, unlist(columns[column_arguments]))))
-  c(
+  check_case_control_codes(data, colnames(values$y), sample, columns$na_codes)
+  kept <- stats::setNames(
+    nm = intersect(c(names(values$frame), named_columns(columns)), names(data))
+  )
+  with_relatives_moderators(c(
     list(
       frame = vctrs::new_data_frame(lapply(kept, function(name) data[[name]]), n = nrow(data)),
-      rows = rows, people = sem_people(sample, data, frame, columns),
-      y = y, levels = response$levels, errors = errors[rows, , drop = FALSE],
-      weight = family_weights(weight[rows], sample$people, columns),
-      related = family_relatedness(sample$people), census = sample$census
+      rows = sample$rows, people = sem_people(sample, data, values$frame, columns),
+      related = family_relatedness(sample$people), census = sample$census,
+      parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people)
     ),
-    sem_covariates(formula, vctrs::vec_slice(frame, rows), columns$group)
+    analysed_values(values, sample, formula, columns)
+  ))
+}
+
+# Everyone's values, and the reasons to `leave_out` a row.
+sem_values <- function(formula, data, columns) {
+  env <- environment(formula)
+  covariates <- unique(c(
+    used_columns(formula[[3]], data, env), columns$group, moderator_columns(columns$moderator, data)
+  ))
+  time_columns <- if (is.character(columns$times)) check_columns(columns$times, data, "times")
+  used <- c(used_columns(formula[[2]], data, env), covariates, columns$se, columns$weights)
+  frame <- model_columns(data, union(used, time_columns), columns$zyg)
+  response <- sem_response(formula, frame, columns$cause)
+  errors <- known_errors(frame, columns$se, response)
+  # A value whose standard error is unknown cannot be weighed.
+  y <- if (is.null(errors)) response$y else replace(response$y, is.na(errors), NA)
+  lacks_error <- all_missing(y)
+  times <- individual_times(frame, time_columns, response)
+  if (!is.null(times)) y[is.na(times)] <- NA
+  weight <- if (!is.null(columns$weights)) check_not_negative(frame, columns$weights)
+  leave_out <- c(
+    unusable_rows(response$y),
+    list("missing standard error" = lacks_error, "missing time" = all_missing(y)),
+    missing_values(frame[c(covariates, columns$weights)]),
+    if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
+  list(
+    frame = frame, response = response, y = y, errors = errors, times = times, weight = weight,
+    leave_out = leave_out
+  )
+}
+
+# Those of the people in the `sample`, with their design.
+analysed_values <- function(values, sample, formula, columns) {
+  rows <- sample$rows
+  response <- analysed_response(values$response, values$y, rows, !is.null(values$errors))
+  weight <- family_weights(values$weight[rows], sample$people, columns)
+  frame <- vctrs::vec_slice(values$frame, rows)
+  moderators <- if (!is.null(columns$moderator)) {
+    traits <- trait_columns(formula, colnames(response$y))
+    sem_moderators(columns$moderator, frame, weight[sample$people$family], traits)
+  }
+  times <- values$times[rows, , drop = FALSE]
+  c(sem_covariates(formula, frame, columns$group, moderators, times), list(
+    y = response$y, levels = response$levels, censoring = response$censoring,
+    spells = response$spells, errors = values$errors[rows, , drop = FALSE],
+    times = times, moderators = moderators, weight = weight,
+    is_sampled = !is.null(columns$weights) && columns$weight_type == "sampling"
+  ))
 }
 
 sem_formula <- function(formula, data, columns) {
@@ -58,35 +100,28 @@ sem_formula <- function(formula, data, columns) {
     abort_heritwin("Name the column of standard errors in {.arg se}, not in {.arg formula}.")
   }
   if ("." %in% all.vars(formula[[3]])) {
-    roles <- unlist(columns[column_arguments])
+    roles <- named_columns(columns)
     others <- as.data.frame(data)[0, setdiff(names(data), roles), drop = FALSE]
     formula[[3]] <- stats::terms(formula, data = others)[[3]]
   }
   formula
 }
 
-# Groups always have their own means.
-sem_covariates <- function(formula, frame, group) {
-  side <- formula[-2]
-  if (!is.null(group) && !has_group_means(side, frame[[group]], group)) {
-    term <- as.name(group)
-    if (is.numeric(frame[[group]])) term <- call("factor", term)
-    side[[2]] <- call("+", side[[2]], term)
-  }
+sem_covariates <- function(formula, frame, group, moderators, times) {
+  side <- with_moderator_means(with_group_means(formula[-2], frame, group), moderators)
+  # Without slopes on people's own times, mean growth would pass for variance that co-twins share.
+  times <- times_as_covariates(times)
+  frame[names(times)] <- times
+  side[[2]] <- Reduce(function(a, b) call("+", a, b), rlang::syms(names(times)), side[[2]])
   covariates <- covariate_frame(side, frame)
   terms <- attr(covariates, "terms")
   x <- design_matrix(covariates)
-  environment(terms) <- formula_constants(formula, frame, environment(formula))
+  environment(terms) <- formula_constants(call("~", formula, side), frame, environment(side))
   environment(formula) <- environment(terms)
   list(
     formula = formula, terms = terms, x = x, offset = stats::model.offset(covariates),
     xlevels = lapply(Filter(is.factor, covariates), levels)
   )
-}
-
-has_group_means <- function(side, values, group) {
-  is_term <- deparse1(as.name(group), backtick = TRUE) %in% labels(stats::terms(side))
-  is_term && (!is.numeric(values) || length(unique(values)) == 2)
 }
 
 check_not_negative <- function(frame, name) {
@@ -108,6 +143,38 @@ known_errors <- function(frame, se, response) {
   do.call(cbind, lapply(se, check_not_negative, frame = frame))^2
 }
 
+# Each person's time at each wave.
+individual_times <- function(frame, times, response) {
+  if (is.null(times)) {
+    return(NULL)
+  }
+  if (length(times) != ncol(response$y)) {
+    abort_heritwin(
+      "{.arg times} must name one column per trait: {ncol(response$y)}, not {length(times)}."
+    )
+  }
+  bind_columns(Map(check_numeric, frame[times], times))
+}
+
+# The columns of `times` that vary. At a wave that they missed, a person is taken to be as early or
+# late as at their others, which keeps them in the analysis.
+times_as_covariates <- function(times) {
+  if (is.null(times)) {
+    return(list())
+  }
+  schedule <- colMeans(times, na.rm = TRUE)
+  lateness <- rowMeans(sweep(times, 2, schedule), na.rm = TRUE)
+  filled <- ifelse(is.na(times), outer(lateness, schedule, `+`), times)
+  as.list(as.data.frame(filled))[columns_vary(times)]
+}
+
+# What each row stands for in the census. A row that has no weight, or none but 0, is one row.
+frequency_copies <- function(weight, columns) {
+  if (!is.null(weight) && columns$weight_type == "frequency") {
+    replace(weight, weight %in% c(0, NA), 1)
+  }
+}
+
 # Sampling weights are scaled to sum to Kish's effective number of families, so that their units do
 # not set the width of the intervals.
 family_weights <- function(weight, people, columns) {
@@ -120,7 +187,6 @@ family_weights <- function(weight, people, columns) {
     "The likelihood is weighted by family: give all of a family's rows one weight."
   )
   if (columns$weight_type == "frequency") {
-    if (any(first != round(first))) abort_heritwin("Frequency weights must be whole numbers.")
     check_size(sum(first), max_weight_sum, "families by the frequency weights")
     return(first)
   }
@@ -129,25 +195,18 @@ family_weights <- function(weight, people, columns) {
 }
 
 sem_people <- function(sample, data, frame, columns) {
-  people <- sample$people[c("family", "zygosity")]
+  people <- sample$people[c("family", "zygosity", "opposite_sex")]
   people$twin <- twin_order(sample, data, columns)
-  if (is.null(columns$group)) {
-    people$group <- factor(character(nrow(people)))
-    return(people)
-  }
-  people$group <- factor(frame[[columns$group]][sample$rows])
-  if (!nlevels(people$group) %in% 2:max_sem_groups) {
-    abort_heritwin(
-      "{.arg group} must have 2 to {max_sem_groups} values in the rows analysed, but
-       {.field {columns$group}} has {nlevels(people$group)}."
-    )
-  }
+  people$group <- sem_groups(frame, sample$rows, columns$group)
   people
 }
 
 # A twin keeps their place when the co-twin's row is left out. Later multiples count as second.
 twin_order <- function(sample, data, columns) {
   is_twin <- sample$people$zygosity != "sibling"
+  if (is.null(columns$twinnum) && !is.null(sample$people[["kin"]])) {
+    return(twin_order_in_kin(sample))
+  }
   if (is.null(columns$twinnum)) {
     zygosity <- read_zygosity(data, columns$zyg, columns$MZ, columns$DZ)$zygosity
     twin_set <- group_index(id_column(data, columns$id), zygosity)
@@ -161,7 +220,7 @@ twin_order <- function(sample, data, columns) {
     )
   }
   repeated <- is_twin & duplicated(
-    group_index(sample$people$family, sample$people$zygosity, number)
+    group_index(sample$people$family, sample$people$zygosity, number, births(sample$people))
   )
   abort_for_families(
     sample$people$family_id[repeated], "two twins have the same number",

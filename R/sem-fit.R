@@ -5,14 +5,18 @@
 #' `mets::twinlm()`.
 #'
 #' @section Models:
-#' Two relatives share additive genetic (A), dominance (D) and shared-environment (C) variance in
-#' these proportions, and each person adds unique variance (E).
+#' Two relatives share additive genetic (A), dominance (D), shared-environment (C) and
+#' twin-environment (T) variance in these proportions, and each person adds unique variance (E).
 #'
-#' | Relation | A | D | C |
-#' |---|---|---|---|
-#' | MZ twins | 1 | 1 | 1 |
-#' | DZ twins, full siblings | 1/2 | 1/4 | 1 |
-#' | Half siblings | 1/4 | 0 | 1, or 0 in different households |
+#' | Relation | A | D | C | T |
+#' |---|---|---|---|---|
+#' | MZ twins | 1 | 1 | 1 | 1 |
+#' | DZ twins | 1/2 | 1/4 | 1 | 1 |
+#' | Full siblings | 1/2 | 1/4 | 1 | 0 |
+#' | Half siblings | 1/4 | 0 | 1, or 0 in different households | 0 |
+#'
+#' The default type is `"ace"`, or `"acte"` where there are 20 pairs of siblings who are not twins.
+#' Without T, twins who are merely closer than siblings would pass for genes.
 #'
 #' The types `"u"`, `"flex"` and `"sat"` estimate a covariance for each kind of relative instead.
 #' `"u"` gives everyone one regression and one variance, `"flex"` gives each zygosity its own, and
@@ -23,31 +27,26 @@
 #' Where twins live apart but that amount cannot be estimated, these three types are refused.
 #'
 #' With several traits each component is a covariance matrix, as in a Cholesky model, and the order
-#' of the traits plays no part. Covariances between relatives are symmetric in the traits. See
-#' [twin_limits] for the most traits, levels and groups.
+#' of the traits plays no part. Covariances between relatives are symmetric in the traits.
+#' [twin_sem_models] has the pathway and longitudinal models and model syntax, and [twin_sem_groups]
+#' has sex limitation and moderation. See [twin_limits] for the most traits, levels and groups.
 #'
-#' @section Binary and ordered traits:
-#' A logical, a two-level factor or an ordered factor is taken as a normal
-#' liability of variance 1, cut by thresholds. Its twin correlations are tetrachoric or polychoric,
-#' its coefficients are probit coefficients, and `summary()` adds concordances for a binary trait.
-#' Such a trait is fitted on its own.
+#' @section Robust tests and intervals:
+#' Skew and outliers make the normal likelihood too sure of itself. So each likelihood ratio is
+#' divided by the sandwich variance of what it tests over the model's variance, or by 1 if that is
+#' more, and intervals and standard errors widen to match. Estimates and log-likelihoods do not
+#' change. `vignette("methods")` has the error rates.
 #'
-#' The likelihood is exact for families of up to four. In a larger family the twins and the other
-#' children enter as two independent sets, and a set of more than four enters as all of its pairs,
-#' weighted so that each person counts once. Estimates stay consistent, while intervals and tests
-#' become approximate.
-#'
-#' @section Groups:
-#' Each group has its own components and its own mean, or thresholds. Write `age * sex` for its own
-#' slopes too. Relatives in different groups, such as opposite-sex twins, get a free covariance, so
-#' the model does not assume that the same genes act in both groups. With fewer than 20 such pairs
-#' they take the average of the two groups' covariances. `anova()` and `summary()` test whether the
-#' components, as variances, are equal across groups.
+#' @section Binary, ordered, censored and timed traits:
+#' A logical, a trait with two values or an ordered factor is taken as a normal liability cut by
+#' thresholds. `y | cens(column)` marks floors and ceilings. These can be mixed with continuous
+#' traits in `cbind()`. `Surv(time, status)` gives the shares of the liability to an event by each
+#' of the `times`. See [twin_clinical].
 #'
 #' @section Weights:
 #' A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
-#' Kish's effective number of families, so their units do not matter. That makes intervals and tests
-#' approximate: they are right if the weights are unrelated to the trait given the covariates.
+#' Kish's effective number of families, so their units do not matter. Intervals, tests, AIC and BIC
+#' then come from the sandwich, whatever `robust` says. See [twin_clinical].
 #'
 #' @param formula Formula: the trait, or `cbind()` of several, on the left, and any covariates that
 #'   [lm()] takes on the right.
@@ -57,9 +56,20 @@
 #'   [twin_data] has the rules.
 #' @param DZ,MZ Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 #'   are not self-evident.
-#' @param type String: `"ace"`, `"ade"`, `"ae"`, `"ce"`, `"de"`, `"e"`, `"u"`, `"flex"` or `"sat"`.
+#' @param type String: `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"`, `"de"`, `"e"`, `"u"`, `"flex"` or
+#'   `"sat"`. `NULL` chooses between the first two.
 #' @param bounded Logical. `FALSE` lets variance components be negative, as `umx::umxACEv()` does.
-#' @param group String: a column, such as sex or cohort, whose values have their own components.
+#' @param robust Logical. `FALSE` gives the tests and intervals of OpenMx, which assume normality.
+#' @param model String: `"common"`, `"independent"`, `"simplex"`, `"growth"`, or a model in lavaan's
+#'   syntax. `NULL` leaves the traits' covariances free.
+#' @param factors Whole number: the factors of a common or independent pathway model.
+#' @param times Numeric vector of the waves' times in a growth model, or character vector of the
+#'   columns that hold each person's, which then are covariates too. `NULL` is 0, 1, 2 and so on.
+#' @param group Character vector: columns, such as sex or cohort, whose values have their own
+#'   components.
+#' @param equal String: what the groups have in common. `"none"`, `"genes"`, `"shares"`,
+#'   `"variances"` or `"only genes"`.
+#' @param moderator One-sided formula, such as `~ ses`: what the paths of the components vary with.
 #' @param weights String: a column of family weights.
 #' @param weight_type String: `"sampling"`, or `"frequency"` if a weight counts identical families.
 #' @param se Character vector: for each trait, the column of its known standard errors, such as
@@ -68,6 +78,18 @@
 #' @param household String: a column of household ids. Without it, a family is one household.
 #' @param twinnum String: the column that numbers twins 1 and 2. Only `type = "sat"` and
 #'   [twin_compare()] use twin order, and without this they take it from the order of the rows.
+#' @param person String: the column of people's ids. With `mother` and `father` it makes a pedigree,
+#'   and `id` and `zyg` become optional. See [twin_pedigrees].
+#' @param relatedness String, data frame or matrix: a column with one coefficient of relatedness per
+#'   family; a table of two ids and their coefficient; or a matrix named by the people's ids.
+#' @param assortment `TRUE` to estimate the spouses' correlation, `FALSE` to fix it at 0, or a
+#'   number to fix it there. `NULL` estimates it where 20 or more couples have values.
+#' @param na_codes Numeric vector: the values that stand for a missing one. See [twin_data].
+#' @param cause Character or numeric vector: for `Surv(time, status)`, the values of the status that
+#'   are the event studied. Other events compete with it.
+#' @param pairwise Logical: for categorical and censored traits, whether to use the pairwise
+#'   likelihood. `FALSE` is exact for families with up to four such values, and `NULL` is so where
+#'   that is quick.
 #' @param ... Must be empty.
 #' @return A fit of class `twin_sem`. Its `components` hold the variances in the traits' units, and
 #'   `converged` says whether the optimiser reached a maximum.
@@ -84,77 +106,118 @@
 #'
 #' twin_sem(bmi > 30 ~ gender, twinbmi, id = "tvparnr", zyg = "zyg")
 #' @export
-twin_sem <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, type = "ace", bounded = TRUE,
-                     group = NULL, weights = NULL, weight_type = "sampling", se = NULL,
-                     mother = NULL, father = NULL, household = NULL, twinnum = NULL, ...) {
+twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL, type = NULL,
+                     bounded = TRUE, group = NULL, weights = NULL, weight_type = "sampling",
+                     se = NULL, mother = NULL, father = NULL, household = NULL, twinnum = NULL,
+                     na_codes = NULL, robust = TRUE, model = NULL, factors = 1, times = NULL,
+                     equal = "none", moderator = NULL, person = NULL, relatedness = NULL,
+                     assortment = NULL, cause = NULL, pairwise = NULL, ...) {
   check_no_dots(...)
   check_given(formula)
-  check_data(data)
-  type <- check_choice(type, c(component_types, names(correlation_types)))
-  check_flag(bounded)
-  for (name in if (is.vector(check_quoted(se))) se else list(se)) {
-    check_optional_column(name, data, "se")
-  }
+  data_name <- substitute(data)
+  options <- sem_options(
+    check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise
+  )
+  data <- with_sex_from_labels(
+    data, group, check_column(id, data), check_column(zyg, data),
+    check_optional_column(twinnum, data)
+  )
   columns <- c(check_kin_columns(data, mother, father, household), list(
-    id = check_column(id, data), zyg = check_column(zyg, data), DZ = DZ, MZ = MZ,
-    group = check_optional_column(group, data), weights = check_optional_column(weights, data),
-    weight_type = check_choice(weight_type, c("sampling", "frequency")), se = unlist(se),
-    twinnum = check_optional_column(twinnum, data)
+    id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), DZ = DZ, MZ = MZ,
+    person = check_optional_column(person, data), relatedness = check_quoted(relatedness),
+    group = check_group_columns(group, data), weights = check_optional_column(weights, data),
+    weight_type = check_choice(weight_type, c("sampling", "frequency")),
+    se = check_trait_columns(se, data), twinnum = check_optional_column(twinnum, data),
+    na_codes = na_codes, moderator = check_moderator(moderator), cause = check_quoted(cause),
+    times = if (is.numeric(check_quoted(times))) times else check_trait_columns(times, data)
   ))
-  fit <- fit_sem_model(sem_data(formula, data, columns), sem_model(type, bounded))
-  check_households_allowed_for(fit)
-  fit$arguments <- c(columns, list(type = type, bounded = bounded))
+  fit <- fit_as_asked(sem_sample(formula, data, columns, options), columns, options)
   # A name lets update() find further columns. Anything else could drag the caller's objects along.
-  if (is.symbol(substitute(data))) fit$data_name <- as.character(substitute(data))
-  fit$census$notes <- c(fit$census$notes, weight_note(fit))
-  warn_unconverged(if (!fit$converged) toupper(type))
+  if (is.symbol(data_name)) fit$data_name <- as.character(data_name)
+  warn_unconverged(if (!fit$converged) toupper(fit$model$type))
   fit
 }
 
-fit_sem_model <- function(data, model) {
-  model$categorical <- !is.null(data$levels)
-  structure <- sem_structure(data, model)
-  check_sem_identified(structure, data$y, model)
-  estimate <- if (model$categorical) fit_liability else fit_gaussian
-  fit <- estimate(data, model, structure)
-  census <- data$census
-  census$notes <- c(census$notes, aliased_note(fit$aliased), large_family_note(data))
-  fit <- c(fit, list(
-    census = census, data = data, model = model, parts = structure$parts,
-    converged = fit$optimum$converged, twins_apart = structure$twins_apart
-  ))
-  fit$components <- component_matrices(fit)
-  new_result(fit, "twin_sem")
+# The arguments that choose the model, checked.
+sem_options <- function(data, type, bounded, robust, model, factors, equal, group, assortment,
+                        pairwise) {
+  if (!is.null(type)) type <- check_type(type)
+  list(
+    type = type, bounded = check_flag(bounded),
+    robust = check_flag(robust) && !is_from_covariances(data),
+    model = check_has_paths(check_quoted(model)), factors = factors,
+    equal = check_equality(equal, check_quoted(group), type, bounded),
+    assortment = check_assortment(assortment),
+    pairwise = if (!is.null(pairwise)) check_flag(pairwise)
+  )
 }
 
-# Falconer's formulas would take the effect of living apart for one of zygosity.
-check_households_allowed_for <- function(fit) {
-  if (fit$twins_apart && is.null(fit$model$components) && !"apart" %in% fit$parts$base) {
-    abort_heritwin(c(
-      "Some twins live apart, and the {.val {fit$model$type}} model cannot allow for that: they are
-       fewer than {min_free_pairs} pairs, or are the whole of one zygosity.",
-      i = "Use {.code type = \"ace\"}. For all pairs' correlations, leave out {.arg household}."
-    ))
+# Columns of which there is one per trait.
+check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
+  force(arg)
+  for (name in if (is.vector(check_quoted(x, arg))) x else list(x)) {
+    check_optional_column(name, data, arg)
   }
+  unlist(x)
 }
 
-component_matrices <- function(fit) {
-  traits <- colnames(fit$data$y)
-  moments <- moment_table(length(traits), nrow(fit$parts))
-  matrices <- lapply(split(seq_len(nrow(moments)), moments$part), function(at) {
-    values <- matrix(0, length(traits), length(traits), dimnames = list(traits, traits))
-    values[cbind(moments$u[at], moments$v[at])] <- fit$optimum$moments[at]
-    values[cbind(moments$v[at], moments$u[at])] <- fit$optimum$moments[at]
-    values * (abs(values) > 1e-10) * outer(fit$scale, fit$scale)
-  })
-  group <- ifelse(is.na(fit$parts$from), fit$parts$group, paste0(fit$parts$from, "-", fit$parts$to))
-  stats::setNames(matrices, join_names(replace(group, is.na(group), ""), fit$parts$base))
+# sem_data(), with what the options add to it: the ages of a timed trait, and the likelihood.
+sem_sample <- function(formula, data, columns, options) {
+  sample <- sem_data(formula, data, columns, asks_for_mating(options$assortment, options$type))
+  check_timed_options(sample, options, columns)
+  if (!is.null(sample$spells)) sample <- at_times(sample, columns$times)
+  check_kin_sizes(sample)
+  with_likelihood(sample, options$pairwise)
+}
+
+# The structure among the traits. A timed trait has used up `times`.
+chosen_form <- function(sample, columns, options) {
+  times <- if (is.null(sample$spells)) columns$times
+  form <- read_form(options$model, options$factors, times, colnames(sample$y))
+  if (!is.null(times)) check_time_origin(sample$times %||% times)
+  if (is.null(sample$moderators)) {
+    return(form)
+  }
+  moderated_form(sample, form, options$type, options$bounded)
+}
+
+fit_as_asked <- function(sample, columns, options) {
+  form <- chosen_form(sample, columns, options)
+  model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)
+  sample <- with_mating(sample, options$assortment, options$type, model$form)
+  fit <- fit_chosen_type(sample, options$type, model)
+  # This copy of the formula holds nothing of its caller.
+  columns["moderator"] <- list(sample$moderators$formula)
+  fit$arguments <- c(columns, options)
+  fit$census$notes <- c(
+    fit$census$notes, weight_note(fit), mating_note(fit), few_families_note(fit)
+  )
+  fit
+}
+
+# The first of the default types that the data can identify.
+fit_chosen_type <- function(data, type, model) {
+  types <- type %||% default_types(data, model)
+  data$census$notes <- c(data$census$notes, attr(types, "note"))
+  if (length(types) > 1) {
+    fit <- try_sem_model(data, with_type(model, types[1]))
+    if (!is.null(fit)) {
+      return(fit)
+    }
+  }
+  model <- with_type(model, types[length(types)])
+  check_blocks(model)
+  if (is.null(model$components)) check_households_allowed_for(data, model)
+  fit_sem_model(data, model)
 }
 
 weight_note <- function(fit) {
-  if (!is.null(fit$arguments$weights)) {
+  if (is_from_covariances(fit$data$frame)) {
+    return("Fitted to covariance matrices, so the intervals and tests assume normal traits.")
+  }
+  if (fit$data$is_sampled) {
     sprintf(
-      "With %s weights, these count as %s families.", fit$arguments$weight_type,
+      "With sampling weights, these count as %s families.",
       format_count(round(sum(fit$data$weight)))
     )
   }
@@ -164,7 +227,7 @@ no_variance_note <- function(fit) {
   if (is.null(fit$data$errors) || is.null(fit$model$components)) {
     return(NULL)
   }
-  totals <- diag(Reduce(`+`, fit$components[is.na(fit$parts$from)]))
+  totals <- diag(Reduce(`+`, fit$components[!grepl(":across ", names(fit$components))]))
   sprintf("The known errors explain all of the variance of %s.", names(which(totals <= 0)))
 }
 

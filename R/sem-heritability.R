@@ -15,9 +15,14 @@
 #'   total variance, so a share can pass 1. Unlike the authors' script, this keeps the shared
 #'   environment in the total and uses each person's own error. `twin_sem(se = )` is exact, and is
 #'   the better choice.
+#' @param at List or data frame: the values of the moderators, as in `list(ses = c(-1, 0, 1))`. A
+#'   list gives every combination, and a moderator left out is at its median or commonest value.
+#'   `NULL` takes each in turn at its quartiles or levels.
 #' @inheritParams twin_hlm
-#' @return The table of [heritability()], with a `group` column if the fit has groups. `rMZ` and
-#'   `rDZ` are the twin correlations that the model implies. An ADE model adds `H2`, which is `h2`
+#' @return The table of [heritability()], with a column for the `group` and for each moderator.
+#'   Latent factors have rows of their own, and `rG` is the genetic correlation between two groups.
+#'   `rMZ` and `rDZ` are the twin correlations that the model implies: `summary()` has the observed
+#'   ones. An ADE model adds `H2`, which is `h2`
 #'   plus `d2`. Where known errors explain all of a trait's variance, its shares are NA and their
 #'   intervals the whole range. The types `"u"`, `"flex"` and `"sat"` give Falconer's shares, which
 #'   are not bounded.
@@ -28,10 +33,13 @@
 #' heritability(fit, adjust = rep(0.5, nrow(twinbmi)))
 #' @export
 heritability.twin_sem <- function(x, level = 0.95, adjust = NULL, # nolint: object_name_linter.
-                                  cores = getOption("mc.cores", 2), ...) {
-  check_method(x, ...)
-  error <- if (!is.null(adjust)) mean_squared_errors(x, adjust, parent.frame())
-  profile_targets(x, share_targets(x, error), c("effect", "group", "component"), level, cores)
+                                  cores = getOption("mc.cores", 2), at = NULL, ...) {
+  x <- check_method(x, ...)
+  built <- at_moderators(rebuild_model(x), x, at)
+  error <- if (!is.null(adjust)) {
+    mean_squared_errors(x, built$location$scale, adjust, parent.frame())
+  }
+  with_time_column(profile_quantities(built, share_quantities(built, error), level, cores), x$data)
 }
 
 # The standard errors of the people analysed.
@@ -59,8 +67,8 @@ adjusting_errors <- function(fit, adjust, env) {
 }
 
 # By group and then by trait, in the engine's units.
-mean_squared_errors <- function(fit, adjust, env) {
-  if (is.null(fit$model$components) || fit$model$categorical || !is.null(fit$data$errors)) {
+mean_squared_errors <- function(fit, scale, adjust, env) {
+  if (is.null(fit$model$components) || has_intervals(fit$data) || !is.null(fit$data$errors)) {
     abort_heritwin(
       "{.arg adjust} needs a model of continuous traits, such as ACE, fitted without {.arg se}."
     )
@@ -69,14 +77,14 @@ mean_squared_errors <- function(fit, adjust, env) {
   weight <- fit$data$weight[people$family] * !is.na(fit$data$y)
   se <- adjusting_errors(fit, adjust, env)
   error <- rowsum(se^2 * weight, people$group) / rowsum(weight, people$group)
-  lapply(seq_len(nrow(error)), function(k) {
-    total <- Reduce(`+`, fit$components[fit$parts$group %in% rownames(error)[k]])
+  lapply(stats::setNames(seq_len(nrow(error)), rownames(error)), function(k) {
+    total <- Reduce(`+`, fit$components[join_names(rownames(error)[k], fit$model$components)])
     if (any(error[k, ] >= diag(total))) {
       abort_heritwin(c(
         "The mean square of {.arg adjust} exceeds the trait's variance.",
         i = "Check its units, or model the trials with {.fn twin_hlm}."
       ))
     }
-    error[k, ] / fit$scale^2
+    error[k, ] / scale^2
   })
 }

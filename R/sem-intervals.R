@@ -1,168 +1,129 @@
-# Shares and correlations as "targets": sums of ratios of the moments, which the engine profiles.
+# Traits that are seen only as intervals, alone or beside continuous ones. `data$levels` names the
+# binary and ordered traits, and is NULL if there are none. `data$censoring` has a column for each
+# censored trait, with -1 where a value is an upper limit and 1 where it is a lower one.
 
-# `ratios` is a list of matrices from sem_ratio(). `...` labels the target's row of the result.
-sem_target <- function(ratios, range, ..., may_vanish = FALSE) {
-  list(ratios = ratios, range = as.double(range), may_vanish = may_vanish, ...)
-}
+# A limit is the number of a threshold, or one of these.
+open_limit <- 0L
+limit_at_value <- -1L
 
-# top / sqrt(left * right), each a constant followed by a weight per moment.
-sem_ratio <- function(top, left, right = left) cbind(top, left, right)
+is_categorical <- function(data) colnames(data$y) %in% names(data$levels)
 
-# A function that gives, as a constant and a weight per moment, the covariance of traits `u` and `v`
-# in a mix of one group's components.
-moment_forms <- function(parts, traits) {
-  moments <- moment_table(traits, nrow(parts))
-  function(mix, group, u, v = u, constant = 0) {
-    weights <- unname(mix[parts$base]) * (parts$group %in% c(group, NA))
-    weights[is.na(weights)] <- 0
-    c(constant, weights[moments$part] * (moments$u == max(u, v) & moments$v == min(u, v)))
+is_coarse <- function(data) colnames(data$y) %in% c(names(data$levels), colnames(data$censoring))
+
+has_intervals <- function(data) any(is_coarse(data))
+
+binary_traits <- function(data) names(which(lengths(data$levels) == 2))
+
+# The same people, with some of the traits.
+with_traits <- function(data, traits) {
+  columns <- function(x) {
+    if (any(colnames(x) %in% traits)) x[, colnames(x) %in% traits, drop = FALSE]
   }
+  data$errors <- data$errors[, colnames(data$y) %in% traits, drop = FALSE]
+  data$y <- columns(data$y)
+  data$censoring <- columns(data$censoring)
+  data$levels <- if (has_levels(data)) data$levels[names(data$levels) %in% traits]
+  data
 }
 
-target_value <- function(target, moments) {
-  sum(vapply(target$ratios, function(ratio) {
-    values <- drop(c(1, moments)[seq_len(nrow(ratio))] %*% ratio)
-    if (min(values[2:3]) > 1e-10) values[[1]] / sqrt(values[[2]] * values[[3]]) else NA_real_
-  }, 0))
-}
+has_levels <- function(data) any(is_categorical(data))
 
-# `error` is a variance per trait and group, in the engine's units, to take out of the total.
-share_targets <- function(fit, error = NULL) {
-  traits <- colnames(fit$data$y)
-  form <- moment_forms(fit$parts, length(traits))
-  groups <- levels(fit$data$people$group)
-  targets <- list()
-  for (u in seq_along(traits)) {
-    for (k in seq_along(groups)) {
-      group <- groups[k]
-      own <- function(mix, constant = 0) form(mix, group, u, constant = constant)
-      found <- if (is.null(fit$model$components)) {
-        correlation_targets(fit, own)
-      } else {
-        component_targets(fit$model, own, !is.null(fit$data$errors), error[[k]][u] %||% 0)
-      }
-      targets <- c(
-        targets, lapply(found, c, list(effect = traits[u], group = group, within = TRUE))
-      )
-    }
-    if (is.null(error)) targets <- c(targets, across_group_targets(fit, form, u))
-  }
-  targets
-}
-
-total_mix <- function(model) {
-  c(A = 1, C = 1, D = 1, E = 1, var = 1, MZ = as.double(model$categorical))
-}
-
-# Known errors can account for all of the variance.
-component_targets <- function(model, form, has_errors, error = 0) {
-  present <- model$components
-  mixes <- c(
-    lapply(stats::setNames(present, share_names[present]), function(name) stats::setNames(1, name)),
-    if (model$type == "ade") list(H2 = c(A = 1, D = 1)),
-    list(rMZ = c(A = 1, C = 1, D = 1), rDZ = c(A = 0.5, C = 1, D = 0.25))
+# As continuous_location(), but the engine cannot profile the coefficients out. So this adds
+#   lower, upper  each cell's limits, and the table of `thresholds`
+#   start         that of each effect that is not aliased, and so is a parameter
+#   slots         for each threshold, and then each covariate within each trait, the number of its
+#                 parameter, or 0 if it is zero
+interval_location <- function(data, model) {
+  traits <- colnames(data$y)
+  is_cut <- is_categorical(data)
+  parts <- c(
+    if (any(is_cut)) list(liability_location(with_traits(data, traits[is_cut]), model)),
+    if (!all(is_cut)) list(censored_location(with_traits(data, traits[!is_cut]), model))
   )
-  lapply(names(mixes), function(name) {
-    mix <- mixes[[name]]
-    limits <- range(replace(mix[present], is.na(mix[present]), 0))
-    if (error > 0) limits <- if (name == "e2") c(-Inf, 1) else c(0, Inf)
-    if (!model$bounded) limits <- c(-Inf, Inf)
-    ratio <- sem_ratio(form(mix, -error * (name == "e2")), form(total_mix(model), -error))
-    sem_target(list(ratio), limits, component = name, may_vanish = has_errors || error > 0)
-  })
-}
-
-# The twin correlations, and Falconer's shares of them.
-correlation_targets <- function(fit, form) {
-  variance <- function(zygosity, twin) {
-    strata <- stats::setNames(c(1, 1), paste0("var", zygosity, c("", twin)))
-    form(c(total_mix(fit$model), strata))
+  field <- function(name) lapply(parts, `[[`, name)
+  given <- order(order(!is_cut))
+  cells <- function(name) {
+    if (length(parts) == 1) parts[[1]][[name]] else do.call(cbind, field(name))[, given]
   }
-  r <- function(zygosity, times) {
-    sem_ratio(form(stats::setNames(times, zygosity)), variance(zygosity, 1), variance(zygosity, 2))
-  }
-  one <- form(c(none = 0), constant = 1)
-  # Known errors let the correlation of true scores pass 1.
-  limit <- if (is.null(fit$data$errors)) 1 else Inf
+  effects <- vctrs::vec_rbind(!!!field("effects"))
+  sorted <- order(match(effects$trait, traits))
+  free <- sorted[!effects$aliased[sorted]]
   list(
-    sem_target(list(r("MZ", 2), r("DZ", -2)), c(-4, 4) * limit, component = "h2"),
-    sem_target(list(r("MZ", -1), r("DZ", 2)), c(-3, 3) * limit, component = "c2"),
-    sem_target(list(sem_ratio(one, one), r("MZ", -1)), 1 + c(-1, 1) * limit, component = "e2"),
-    sem_target(list(r("MZ", 1)), c(-1, 1) * limit, component = "rMZ"),
-    sem_target(list(r("DZ", 1)), c(-1, 1) * limit, component = "rDZ")
+    y = cells("y"), lower = cells("lower"), upper = cells("upper"), x = do.call(cbind, field("x")),
+    scale = unlist(field("scale"))[given], errors = parts[[1]]$errors,
+    effects = vctrs::vec_slice(effects, sorted), thresholds = parts[[1]]$thresholds,
+    to_user = Reduce(block_diagonal, field("to_user"))[sorted, free, drop = FALSE],
+    start = unlist(field("start"))[free], slots = match(effect_slots(parts, traits), free, 0L),
+    df = sum(unlist(field("df"))), aliased = unique(unlist(field("aliased"))),
+    log_jacobian = sum(unlist(field("log_jacobian")))
   )
 }
 
-across_group_targets <- function(fit, form, u) {
-  parts <- fit$parts
-  if (!any(parts$base %in% c("E", "var"))) {
-    return(list())
+# The row of the parts' effects that fills each slot. Each part has its own columns of covariates.
+effect_slots <- function(parts, traits) {
+  before <- 0
+  coefficients <- NULL
+  for (part in parts) {
+    slots <- matrix(0, ncol(part$x), length(traits))
+    own <- traits %in% part$traits
+    slots[, own] <- before + NROW(part$thresholds) + seq_len(ncol(part$x) * sum(own))
+    coefficients <- rbind(coefficients, slots)
+    before <- before + nrow(part$effects)
   }
-  lapply(which(!is.na(parts$from)), function(k) {
-    alone <- data.frame(base = ifelse(seq_len(nrow(parts)) == k, "own", "other"), group = NA)
-    total <- function(group) form(total_mix(fit$model), group, u)
-    top <- moment_forms(alone, ncol(fit$data$y))(c(own = 1), NA, u)
-    sem_target(
-      list(sem_ratio(top, total(parts$from[k]), total(parts$to[k]))), c(-1, 1),
-      component = sub("across ", "r", parts$base[k]), effect = colnames(fit$data$y)[u],
-      group = paste0(parts$from[k], "-", parts$to[k]), within = FALSE
-    )
-  })
+  c(seq_len(NROW(parts[[1]]$thresholds)), coefficients)
 }
 
-# The correlations of two traits in each component, and in all of them together.
-trait_correlation_targets <- function(form, model, group, u, v) {
-  present <- model$components
-  labels <- c(A = "rG", C = "rC", D = "rD", E = "rE")[present]
-  mixes <- lapply(stats::setNames(present, labels), function(name) stats::setNames(1, name))
-  mixes$rP <- total_mix(model)
-  lapply(names(mixes), function(name) {
-    mix <- mixes[[name]]
-    ratio <- sem_ratio(form(mix, group, u, v), form(mix, group, u), form(mix, group, v))
-    limit <- if (model$bounded) 1 else Inf
-    sem_target(list(ratio), c(-limit, limit), component = name, may_vanish = TRUE)
-  })
+# Continuous traits, of which a censored value is only a limit.
+censored_location <- function(data, model) {
+  location <- continuous_location(data, model)
+  side <- array(0, dim(data$y), dimnames(data$y))
+  if (!is.null(data$censoring)) side[, colnames(data$censoring)] <- data$censoring
+  exact <- colSums(data$weight[data$people$family] * (!is.na(data$y) & side == 0))
+  location$log_jacobian <- -sum(exact * log(location$scale))
+  c(location, list(
+    lower = ifelse(side < 0, open_limit, limit_at_value),
+    upper = ifelse(side > 0, open_limit, limit_at_value),
+    start = numeric(nrow(location$effects)), traits = colnames(data$y)
+  ))
 }
 
-critical_deviance <- function(level) stats::qchisq(check_probability(level), 1)
+# The parameters that give these `estimates` of the effects.
+location_parameters <- function(location, estimates) {
+  free <- !location$effects$aliased
+  shift <- (estimates - location$effects$estimate)[free]
+  if (any(free)) solve(location$to_user[free, , drop = FALSE], shift, tol = 0)
+}
 
-# A data frame of the targets' `labels`, estimates and profile-likelihood limits.
-profile_targets <- function(fit, targets, labels, level, cores) {
-  critical <- critical_deviance(level)
-  intervals <- run_engine(
-    function(job) sem_profile_cpp(fit$spec, fit$optimum, targets, critical, job),
-    "Profiling", length(targets), cores
-  )
-  if (!fit$converged) {
-    intervals[, 2:3] <- NA
-    warn_unconverged(toupper(fit$model$type))
-  } else {
-    intervals <- widen_lost_limits(intervals, targets)
+# A liability has no scale of its own, so its variance is set to 1, at the mean of any moderator.
+# `traits` are their numbers. One whose residual variance is 1 is only standardised.
+with_unit_liabilities <- function(structure, traits) {
+  variables <- structure$variables
+  factors <- constant_nodes(rep(1, nrow(variables)), structure$tape)
+  for (group in unique(variables$group)) {
+    view <- view_covariances(structure, group, at = colMeans(structure$personal))
+    totals <- total_variances(structure, view)[traits]
+    own <- which(variables$group == group & variables$trait %in% traits)
+    factors[own] <- (totals^-0.5)[match(variables$trait[own], traits)]
+    firmness <- scale_firmness(structure, group, traits)
+    scales <- as.vector(1 + (totals - 1) * firmness)
+    structure$scales <- c(structure$scales, scales[!has_unit_residual(structure, group, traits)])
   }
-  columns <- lapply(stats::setNames(nm = labels), function(label) vapply(targets, `[[`, "", label))
-  without_empty_group(data.frame(columns, interval_columns(intervals)))
+  rescale_variables(structure, factors)
 }
 
-# The rows of `intervals` cycle through the targets. The end of the range is always a safe limit.
-widen_lost_limits <- function(intervals, targets) {
-  lost <- which(is.na(intervals) & !is.na(intervals[, 1]), arr.ind = TRUE)
-  if (nrow(lost) > 0) {
-    ranges <- vapply(targets, `[[`, numeric(2), "range")
-    intervals[lost] <- ranges[cbind(lost[, 2] - 1, (lost[, 1] - 1) %% length(targets) + 1)]
-    warn_heritwin(c(
-      "{nrow(lost)} confidence limit{?s} could not be found. The end of the range stands in.",
-      i = "The data say little about this model. Fit a smaller one."
-    ))
-  }
-  intervals
+has_unit_residual <- function(structure, group, traits) {
+  table <- vctrs::vec_slice(structure$table, structure$table$group == group)
+  trait <- structure$variables$trait[table$from]
+  is_unit <- table$from == table$to & table$total %in% 1
+  traits %in% setdiff(trait[is_unit], trait[table$op == "~*~" & !is.na(table$tie)])
 }
 
-interval_columns <- function(intervals) {
-  intervals[is.nan(intervals)] <- NA
-  data.frame(estimate = intervals[, 1], lower = intervals[, 2], upper = intervals[, 3])
-}
-
-without_empty_group <- function(table) {
-  if (all(table$group == "")) table$group <- NULL
-  table
+# Where a trait has a fixed or shared parameter, its unit variance may be a real constraint that the
+# data pull against. Its penalty must then be firmer.
+scale_firmness <- function(structure, group, traits) {
+  table <- structure$table
+  table <- vctrs::vec_slice(table, table$group == group & !table$value %in% 0)
+  is_held <- is.na(table$tie) | table$tie %in% table$tie[duplicated(table$tie)]
+  held <- structure$variables$trait[c(table$from[is_held], table$to[is_held])]
+  ifelse(traits %in% held, 10, 1)
 }

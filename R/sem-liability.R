@@ -1,102 +1,164 @@
 # Binary and ordered traits: the liability-threshold model.
 
-max_exact_family <- 4L
-
-fit_liability <- function(data, model, structure) {
+# The categorical traits' part of interval_location(). The effects are all of their thresholds, and
+# then the coefficients trait by trait. `y` holds scores that only start the search.
+liability_location <- function(data, model) {
   if (!is.null(data$offset)) abort_heritwin("An offset applies to continuous traits only.")
+  traits <- colnames(data$y)
   stratum <- sem_strata(data, model$means)
-  thresholds <- liability_thresholds(data, stratum)
-  design <- liability_design(data, stratum, thresholds)
-  start <- starting_moments(structure$parts, model, 1)
-  people <- vctrs::data_frame(
-    lower = thresholds$lower + length(start) * (thresholds$lower > 0),
-    upper = thresholds$upper + length(start) * (thresholds$upper > 0), x = design$x
-  )
-  units <- merge_equal_families(divide_large_families(structure$families, data$people), people)
-  people <- vctrs::vec_slice(people, units$rows)
-  groups <- if (model$pooled) NA else levels(data$people$group)
-  form <- moment_forms(structure$parts, 1)
-  spec <- list(
-    families = units$families, y = matrix(0, nrow(people)), x = people$x, errors = matrix(0, 0, 0),
-    lower = people$lower, upper = people$upper, bounded = structure$parts$bounded,
-    totals = do.call(rbind, lapply(groups, function(group) form(total_mix(model), group, 1)[-1])),
-    starts = cbind(c(start, thresholds$table$start, numeric(ncol(design$x))))
-  )
-  optimum <- run_sem(spec)
-  if (optimum$deviance < 1e-3) abort_fully_explained(colnames(data$y))
-  free <- -seq_along(start)
-  to_user <- cbind(matrix(0, nrow(design$to_user), length(start)), design$to_user)
-  covariance <- liability_covariance(spec, optimum)
-  design$effects$estimate <- drop(design$to_user %*% optimum$moments[free])
-  list(
-    spec = spec, optimum = c(optimum, list(moment_covariance = covariance)), scale = 1,
-    aliased = design$aliased, loglik = -optimum$deviance / 2,
-    df = nrow(spec$starts) - nrow(spec$totals) + thresholds$merged, effects = design$effects,
-    vcov = to_user %*% covariance %*% t(to_user), thresholds = thresholds$table,
-    to_user = to_user
-  )
+  cuts <- lapply(traits, liability_thresholds, data = data, stratum = stratum)
+  table <- vctrs::vec_rbind(!!!lapply(cuts, `[[`, "table"))
+  for_people <- function(f) do.call(cbind, lapply(cuts, function(own) f(own)[own$cell]))
+  limits <- function(side) {
+    for_people(function(own) {
+      before <- match(own$table$trait[1], table$trait) - 1L
+      c(own[[side]] + (own[[side]] != open_limit) * before, open_limit)
+    })
+  }
+  design <- liability_design(data, stratum, table)
+  c(design, list(
+    y = for_people(function(own) own$scores), scale = rep(1, length(traits)),
+    lower = limits("lower"), upper = limits("upper"), thresholds = table, traits = traits,
+    start = c(table$start, numeric(ncol(design$x) * length(traits))), log_jacobian = 0,
+    df = sum(!design$effects$aliased, vapply(cuts, `[[`, 0, "merged"))
+  ))
 }
 
 # Each group, within each stratum, has a threshold between each two levels that occur in it. Returns
-# their `table`, and each person's `lower` and `upper` row in it, which is 0 if infinite. A level
-# that is empty there has its threshold estimated at the next one's value: `merged` counts those.
-liability_thresholds <- function(data, stratum) {
-  people <- vctrs::data_frame(stratum = stratum, group = data$people$group, level = data$y[, 1])
-  cells <- vctrs::vec_sort(vctrs::vec_unique(people))
-  cell <- vctrs::vec_match(people, cells)
-  set <- group_index(cells$stratum, cells$group)
-  is_first <- !duplicated(set)
-  is_last <- !duplicated(set, fromLast = TRUE)
-  if (any(is_first & is_last)) {
-    flat <- trimws(paste(cells$group, cells$stratum))[is_first & is_last] # nolint
-    abort_heritwin(
-      "{.field {colnames(data$y)}} is constant in {.val {flat}}, so it has no threshold there.",
-      unfittable = TRUE
-    )
+# their `table`, each person's `cell`, which is past the last if the trait is missing, and each
+# cell's `lower` and `upper` row of the table, which is 0 if infinite. A level that is empty has its
+# threshold estimated at the next one's value: `merged` counts those.
+liability_thresholds <- function(trait, data, stratum) {
+  group <- data$people$group
+  grid <- expand.grid(
+    level = seq_along(data$levels[[trait]]), group = in_given_order(levels(group)),
+    stratum = in_given_order(levels(stratum)), KEEP.OUT.ATTRS = FALSE
+  )
+  kind <- as.integer(data$y[, trait])
+  if (nrow(grid) > max(grid$level)) {
+    place <- as.integer(group) - 1L + nlevels(group) * (as.integer(stratum) - 1L)
+    kind <- kind + max(grid$level) * place
   }
-  weight <- group_sums(data$weight[data$people$family], cell)
-  below <- stats::ave(weight, set, FUN = function(n) cumsum(n) / sum(n))
-  cells$start <- stats::qnorm(pmin(below, 1))
+  counts <- tabulate(kind, nrow(grid))
+  cells <- vctrs::vec_slice(grid[3:1], counts > 0)
+  cell <- cumsum(counts > 0)[kind]
+  cell[is.na(cell)] <- nrow(cells) + 1L
+  set <- group_index(cells$stratum, cells$group)
+  is_last <- !duplicated(set, fromLast = TRUE)
+  check_two_levels(cells[is_last & !duplicated(set), ], trait, data$levels[[trait]])
+  weight <- if (all(data$weight == 1)) {
+    counts[counts > 0]
+  } else {
+    group_sums(data$weight[data$people$family], cell)[seq_len(nrow(cells))]
+  }
+  share <- weight / group_sums(weight, set)[set]
+  below <- pmin(stats::ave(share, set, FUN = cumsum), 1)
+  cells$start <- stats::qnorm(below)
   cells$above <- c(cells$level[-1], NA)
+  cells$trait <- trait
   upper <- cumsum(!is_last) * !is_last
   list(
-    table = cells[!is_last, ], upper = upper[cell], lower = c(0L, upper)[cell],
+    table = cells[!is_last, ], cell = cell, upper = upper, lower = c(0L, utils::head(upper, -1)),
+    scores = stats::qnorm(below - share / 2),
     merged = max(set) * length(unique(cells$level)) - nrow(cells)
   )
+}
+
+# `flat` holds the groups and strata in which only one level occurs.
+check_two_levels <- function(flat, trait, levels) {
+  if (nrow(flat) > 0) {
+    abort_heritwin(c(
+      "{.field {trait}} is constant in {.val {trimws(paste(flat$group, flat$stratum))}}, at
+       the level {.val {unique(levels[flat$level])}}, so it has no threshold there.",
+      i = "Merge or leave out those people, or fit a model with fewer thresholds."
+    ), unfittable = TRUE)
+  }
 }
 
 # The thresholds stand in for an intercept and for the groups' means. `to_user` maps the engine's
 # thresholds and coefficients to the `effects` reported. A binary trait's threshold is reported, as
 # in probit regression, as an intercept of the opposite sign.
-liability_design <- function(data, stratum, thresholds) {
-  cuts <- thresholds$table
+liability_design <- function(data, stratum, cuts) {
+  traits <- colnames(data$y)
   anchors <- function(group) {
     x <- cbind(1, indicators(group)[, -1, drop = FALSE])
     matrix(x, nrow(x), dimnames = list(NULL, paste0("(Anchor", seq_len(ncol(x)), ")")))
   }
-  design <- stratified_design(cbind(anchors(data$people$group), data$x), stratum)
-  is_anchor <- startsWith(design$term, "(Anchor")
-  at_cuts <- anchors(cuts$group)[, design$term[is_anchor], drop = FALSE] *
-    outer(as.character(cuts$stratum), design$stratum[is_anchor], `==`)
-  sign <- if (length(data$levels) == 2) -1 else 1
-  slopes <- design$to_user[!is_anchor, !is_anchor, drop = FALSE]
-  term <- paste0(data$levels[cuts$level], "|", data$levels[cuts$above])
-  if (sign < 0) term <- "(Intercept)"
-  shifts <- at_cuts %*% design$to_user[is_anchor, !is_anchor, drop = FALSE]
-  absorbed <- c("(Intercept)", colnames(data$x)[constant_within(data$x, data$people$group)])
-  list(
-    x = design$x[, !is_anchor, drop = FALSE],
-    aliased = setdiff(design$aliased, absorbed),
-    to_user = rbind(
-      sign * cbind(diag(nrow(cuts)), -shifts),
-      cbind(matrix(0, nrow(slopes), nrow(cuts)), slopes)
-    ),
-    effects = vctrs::data_frame(
-      trait = colnames(data$y),
-      stratum = c(as.character(cuts$stratum), design$stratum[!is_anchor]),
-      term = c(join_names(as.character(cuts$group), term), design$term[!is_anchor])
-    )
+  # Covariates mostly take few values, and each need be conditioned only once.
+  kind <- group_index(data$x, as.integer(data$people$group), as.integer(stratum))
+  first <- vctrs::vec_unique_loc(kind)
+  x <- data$x[first, , drop = FALSE]
+  group <- data$people$group[first]
+  design <- stratified_design(cbind(anchors(group), x), stratum[first])
+  is_slope <- !startsWith(design$term, "(Anchor")
+  check_size(
+    sum(is_slope) * length(traits), max_sem_coefficients, "coefficients",
+    "Fit fewer traits or covariates at a time."
   )
+  at_cuts <- anchors(cuts$group)[, design$term[!is_slope], drop = FALSE] *
+    outer(as.character(cuts$stratum), design$stratum[!is_slope], `==`)
+  shifts <- at_cuts %*% design$to_user[!is_slope, is_slope, drop = FALSE]
+  shifts <- do.call(cbind, lapply(traits, function(trait) shifts * (cuts$trait == trait)))
+  slopes <- kronecker(diag(length(traits)), design$to_user[is_slope, is_slope, drop = FALSE])
+  sign <- ifelse(cuts$trait %in% binary_traits(data), -1, 1)
+  absorbed <- c("(Intercept)", colnames(data$x)[constant_within(x, group)])
+  lost <- lapply(traits, function(trait) {
+    aliased_among(design$x, tabulate(kind[!is.na(data$y[, trait])], length(first)) > 0)[is_slope]
+  })
+  list(
+    x = design$x[kind, is_slope, drop = FALSE], aliased = setdiff(design$aliased, absorbed),
+    to_user = rbind(
+      sign * cbind(diag(nrow(cuts)), -shifts), cbind(matrix(0, nrow(slopes), nrow(cuts)), slopes)
+    ),
+    effects = vctrs::new_data_frame(list(
+      trait = c(cuts$trait, rep(traits, each = sum(is_slope))),
+      stratum = c(as.character(cuts$stratum), rep(design$stratum[is_slope], length(traits))),
+      term = c(threshold_names(cuts, data$levels), rep(design$term[is_slope], length(traits))),
+      estimate = numeric(nrow(cuts) + nrow(slopes)), aliased = c(logical(nrow(cuts)), unlist(lost))
+    ))
+  )
+}
+
+threshold_names <- function(cuts, levels) {
+  names <- unlist(Map(levels[cuts$trait], cuts$level, cuts$above, f = function(own, below, above) {
+    if (length(own) == 2) "(Intercept)" else paste0(own[below], "|", own[above])
+  }), use.names = FALSE)
+  join_names(as.character(cuts$group), names)
+}
+
+# The columns of a design of full rank that are aliased among the rows `seen`.
+aliased_among <- function(x, seen) {
+  if (all(seen)) {
+    return(logical(ncol(x)))
+  }
+  decomposition <- qr(x[seen, , drop = FALSE])
+  !seq_len(ncol(x)) %in% decomposition$pivot[seq_len(decomposition$rank)]
+}
+
+# Covariates explain a trait completely if they put everyone far inside their own interval.
+# `parameters` are the engine's thresholds and coefficients.
+check_not_explained <- function(data, location, parameters) {
+  values <- c(0, parameters)[location$slots + 1]
+  thresholds <- seq_len(nrow(location$thresholds))
+  slopes <- matrix(values[-thresholds], ncol(location$x), ncol(data$y))
+  for (k in which(is_categorical(data) & colSums(abs(slopes)) > 1)) {
+    mean <- drop(location$x %*% slopes[, k])
+    limit <- function(side, open) c(open, values[thresholds])[location[[side]][, k] + 1]
+    margin <- min(mean - limit("lower", -Inf), limit("upper", Inf) - mean)
+    if (margin > 3) abort_fully_explained(colnames(data$y)[k])
+  }
+}
+
+# Two liabilities that are cut alike in everyone are one, and every term would count twice.
+check_distinct_traits <- function(y) {
+  codes <- lapply(colnames(y), function(trait) group_index(y[, trait]))
+  copy <- anyDuplicated(codes)
+  if (copy > 0) {
+    abort_heritwin(
+      "{.field {colnames(y)[vctrs::vec_equal(codes, codes[copy])]}} have the same categories in
+       everyone. Keep one of them."
+    )
+  }
 }
 
 # The columns that only tell groups apart.
@@ -108,76 +170,28 @@ join_names <- function(prefix, name) {
   paste0(prefix, ifelse(nzchar(prefix), ":", ""), name, recycle0 = TRUE)
 }
 
-# A family past the exact limit enters as two independent sets: its twins, and the others. A set
-# that is still too large enters as all of its pairs, weighted so that each person counts once.
-# Returns the new `families` and the `rows` of their members.
-divide_large_families <- function(families, people) {
-  size <- tabulate(people$family)
-  pieces <- list()
-  for (members in split(seq_along(size), families$pattern)) {
-    rows <- families$first_row[members[1]] + seq_len(size[members[1]]) - 1L
-    kernels <- families$kernels[[families$pattern[members[1]]]]
-    for (piece in family_pieces(people$zygosity[rows] != "sibling")) {
-      pieces[[length(pieces) + 1]] <- list(
-        rows = outer(piece$places - 1L, families$first_row[members], `+`),
-        weight = piece$weight * families$weight[members],
-        kernels = lapply(kernels, function(kernel) kernel[piece$places, piece$places, drop = FALSE])
-      )
-    }
+# What a print or a report must say of traits that are not simply continuous.
+trait_notes <- function(data) {
+  if (is_timed(data)) {
+    return(timed_notes(data))
   }
-  rows <- lapply(pieces, `[[`, "rows")
-  pattern <- rep(seq_along(pieces), vapply(rows, ncol, 0L))
-  family <- rep(seq_along(pattern), vapply(rows, nrow, 0L)[pattern])
-  list(
-    rows = unlist(rows), family = family, pattern = pattern,
-    weight = unlist(lapply(pieces, `[[`, "weight")), kernels = lapply(pieces, `[[`, "kernels")
-  )
+  c(level_notes(data), censoring_notes(data), likelihood_note(data))
 }
 
-family_pieces <- function(is_twin) {
-  places <- seq_along(is_twin)
-  sets <- if (length(places) > max_exact_family) split(places, is_twin) else list(places)
-  unlist(recursive = FALSE, lapply(sets, function(set) {
-    if (length(set) <= max_exact_family) {
-      return(list(list(places = set, weight = 1)))
-    }
-    pairs <- utils::combn(set, 2, simplify = FALSE)
-    lapply(pairs, function(pair) list(places = pair, weight = 1 / (length(set) - 1)))
-  }))
+# A line for each set of levels.
+level_notes <- function(data) {
+  if (!has_levels(data)) {
+    return(NULL)
+  }
+  orders <- vapply(data$levels, paste, "", collapse = " < ")
+  owners <- vapply(split(names(orders), in_given_order(orders)), toString, "")
+  whose <- if (ncol(data$y) > 1) paste(" of", owners) else ""
+  sprintf("Levels%s, from low to high liability: %s", whose, unique(orders))
 }
 
-# Families with the same values count once, with their weights summed.
-merge_equal_families <- function(units, people) {
-  kind <- group_index(units$pattern, by_family(group_index(people)[units$rows], units))
-  first <- !duplicated(kind)
-  kept <- first[units$family]
-  list(
-    rows = units$rows[kept],
-    families = engine_families(
-      units$family[kept], units$pattern[first], units$kernels, group_sums(units$weight, kind)
-    )
-  )
-}
-
-# At a bound the observed information can be indefinite, where the scores' products never are.
-liability_covariance <- function(spec, optimum) {
-  information <- optimum$curvature / 2
-  if (length(information) == 0) {
-    return(diag(NA_real_, nrow(spec$starts)))
+correlation_kind <- function(data) {
+  if (!all(is_categorical(data))) {
+    return(if (has_kin(data)) "Relatives'" else "Twin")
   }
-  spectrum <- eigen(information, symmetric = TRUE)
-  if (min(spectrum$values) < -1e-6) {
-    spectrum <- eigen(sem_evaluate_cpp(spec, optimum$moments, FALSE)$curvature / 2, TRUE)
-  }
-  spectrum$vectors %*% (t(spectrum$vectors) / pmax(spectrum$values, 1e-10))
-}
-
-large_family_note <- function(data) {
-  large <- sum(tabulate(data$people$family) > max_exact_family)
-  if (!is.null(data$levels) && large > 0) {
-    paste0(
-      "In ", count_of(large, "family", "families"), " of more than ", max_exact_family,
-      " people, the twins and the other children enter the likelihood as independent sets."
-    )
-  }
+  if (all(lengths(data$levels) == 2)) "Tetrachoric" else "Polychoric"
 }

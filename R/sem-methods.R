@@ -2,9 +2,11 @@
 #'
 #' A fit from [twin_sem()] answers R's usual generics.
 #'
-#' * `print()` gives the shares. `summary()` opens with who was analysed, and adds the variances,
-#'   the coefficients, the tests of [anova()][anova.twin_sem] and, for a binary trait, the
-#'   concordances at the average covariates, with delta-method intervals.
+#' * `print()` gives the shares, and the twin correlations as observed and as the model implies
+#'   them. It says where the two contradict each other, and leaves out the intervals of a large
+#'   model.
+#' * `summary()` opens with who was analysed, and adds the variances, the coefficients, any paths,
+#'   the tests of [anova()][anova.twin_sem] and, for a binary trait, the concordances.
 #' * `coef()`, `vcov()` and `confint()` cover the regression coefficients and thresholds, with Wald
 #'   intervals. For the shares, see [heritability()][heritability.twin_sem].
 #' * `logLik()` is the full log-likelihood, and `nobs()` counts people, as `BIC()` then does.
@@ -40,7 +42,7 @@ NULL
 #' @rdname twin_sem_methods
 #' @export
 coef.twin_sem <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   effects <- object$effects
   trait <- if (ncol(object$data$y) > 1) effects$trait else ""
   # A coefficient can be aliased among the people who have one of several traits.
@@ -51,9 +53,9 @@ coef.twin_sem <- function(object, ...) {
 #' @rdname twin_sem_methods
 #' @export
 vcov.twin_sem <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   names <- names(stats::coef(object))
-  covariance <- if (object$converged) object$vcov else NA_real_
+  covariance <- if (object$converged) effect_covariance(object) else NA_real_
   covariance <- matrix(covariance, length(names), length(names), dimnames = list(names, names))
   aliased <- object$effects[["aliased"]]
   covariance[aliased, ] <- covariance[, aliased] <- NA
@@ -63,7 +65,7 @@ vcov.twin_sem <- function(object, ...) {
 #' @rdname twin_sem_methods
 #' @export
 confint.twin_sem <- function(object, parm, level = 0.95, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
   check_probability(level)
   stats::confint.default(object, check_parm(parm, names(stats::coef(object))), level)
 }
@@ -71,8 +73,9 @@ confint.twin_sem <- function(object, parm, level = 0.95, ...) {
 #' @rdname twin_sem_methods
 #' @export
 logLik.twin_sem <- function(object, ...) {
-  check_method(object, ...)
-  structure(object$loglik, df = object$df, nobs = stats::nobs(object), class = "logLik")
+  object <- check_method(object, ...)
+  df <- object[["effective_df"]] %||% object$df
+  structure(object$loglik, df = df, nobs = stats::nobs(object), class = "logLik")
 }
 
 #' @export
@@ -81,7 +84,8 @@ formula.twin_sem <- function(x, ...) check_format(x)$data$formula
 #' @rdname twin_sem_methods
 #' @export
 update.twin_sem <- function(object, formula., ...) { # nolint: object_name_linter.
-  formula <- check_format(object)$data$formula
+  object <- check_format(object)
+  formula <- object$data$formula
   if (!missing(formula.)) {
     if (!rlang::is_formula(formula.)) abort_heritwin("{.arg formula.} must be a formula.")
     constants <- list2env(as.list(environment(formula)), parent = environment(formula.))
@@ -104,11 +108,12 @@ coefficient_table <- function(fit) {
 #' @rdname twin_sem_methods
 #' @export
 tidy.twin_sem <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
-  check_method(x, ...)
+  x <- check_method(x, ...)
   check_flag(conf.int)
   shares <- heritability(x, check_probability(conf.level))
   coefficients <- coefficient_table(x)
-  limits <- unname(stats::confint(x, level = conf.level))
+  limits <- coefficients$estimate +
+    outer(coefficients$std.error, stats::qnorm((1 + c(-1, 1) * conf.level) / 2))
   table <- rbind(
     data.frame(
       effect = shares$effect, term = join_names(shares$group %||% "", shares$component),
@@ -125,9 +130,10 @@ tidy.twin_sem <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
 #' @rdname twin_sem_methods
 #' @export
 glance.twin_sem <- function(x, ...) {
-  check_method(x, ...)
+  x <- check_method(x, ...)
   data.frame(
-    type = x$model$type, nobs = stats::nobs(x), families = length(x$data$weight), df = x$df,
+    type = x$model$type, nobs = stats::nobs(x), families = sum(x$census$families$families),
+    df = x$df,
     logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x), converged = x$converged
   )
 }

@@ -6,7 +6,7 @@ sem_rows <- function(fit, newdata = NULL) {
   if (is.null(newdata)) {
     return(list(
       x = data$x, offset = data$offset, stratum = sem_strata(data, fit$model$means),
-      group = data$people$group
+      group = data$people$group, spread = liability_spreads(fit, data$people$group)
     ))
   }
   if (fit$model$means != "none") {
@@ -20,39 +20,85 @@ sem_rows <- function(fit, newdata = NULL) {
   x <- rethrow_as_heritwin(
     rebuild_linear_design(recipe, columns), "Cannot apply the model to {.arg newdata}."
   )
-  group <- if (is.null(fit$arguments$group)) "" else columns[[fit$arguments$group]]
-  list(x = x, offset = attr(x, "offset"), stratum = rep("", nrow(x)), group = group)
-}
-
-# A people x thresholds matrix that says whose each threshold is.
-threshold_owners <- function(fit, rows) {
-  outer(
-    paste(rows$stratum, rows$group), paste(fit$thresholds$stratum, fit$thresholds$group), `==`
+  group <- if (is.null(fit$arguments$group)) "" else group_labels(columns, fit$arguments$group)
+  # Relatives' moderators are taken to be average.
+  full <- matrix(0, nrow(x), ncol(data$x), dimnames = dimnames(data$x))
+  full[, colnames(x)] <- x
+  group <- rep_len(as.character(group), nrow(x))
+  list(
+    x = full, offset = attr(x, "offset"), stratum = rep("", nrow(x)), group = group,
+    spread = liability_spreads(fit, group, new_personal_values(fit, columns, newdata))
   )
 }
 
-# A people x effects matrix, for any one trait, that turns its effects into linear predictors.
-linear_weights <- function(fit, rows = sem_rows(fit)) {
-  effects <- fit$effects[fit$effects$trait == colnames(fit$data$y)[1], ]
-  slopes <- effects[seq_len(nrow(effects)) > NROW(fit$thresholds), ]
+# The moderators or times of `newdata`, in their own units.
+new_personal_values <- function(fit, columns, newdata) {
+  moderators <- fit$data$moderators
+  if (is.null(moderators)) {
+    return(as.matrix(columns_as_fitted(newdata, fit$data$frame[colnames(fit$data$times)])))
+  }
+  values <- columns_as_fitted(newdata, observed_moderators(fit))
+  x <- rebuild_linear_design(moderators$recipe, values)[, names(moderators$centre), drop = FALSE]
+  sweep(x, 2, moderators$centre)
+}
+
+# People x traits: the SD of each liability, or NULL if that is 1 for everyone. It follows a
+# person's moderators or times, which by default are those of the people analysed.
+liability_spreads <- function(fit, group, personal = NULL) {
+  if (!has_levels(fit$data) || !any(nzchar(fit$parameters$by))) {
+    return(NULL)
+  }
+  built <- rebuild_model(fit)
+  structure <- built$structure
+  variables <- structure$variables
+  if (!is.null(personal)) personal <- sweep(personal, 2, attr(structure$personal, "spread"), `/`)
+  column <- match(variables$by, c("", colnames(structure$personal)))
+  weights <- cbind(1, personal %||% structure$personal)[, column, drop = FALSE] *
+    outer(as.character(group), variables$group, `==`)
+  total <- node_values(total_covariances(structure, structure$covariances), built$estimates)
+  by_trait(fit, function(trait) {
+    own <- variables$name == trait
+    sqrt(rowSums((weights[, own, drop = FALSE] %*% total[own, own]) * weights[, own]))
+  })
+}
+
+trait_thresholds <- function(fit, trait) fit$thresholds[fit$thresholds$trait == trait, ]
+
+# A people x thresholds matrix that says whose each threshold is.
+threshold_owners <- function(table, rows) {
+  same <- function(name) outer(as.character(rows[[name]]), as.character(table[[name]]), `==`)
+  same("stratum") & same("group")
+}
+
+# A people x effects matrix that turns one trait's effects into its linear predictors.
+linear_weights <- function(fit, trait, rows = sem_rows(fit)) {
+  effects <- fit$effects[fit$effects$trait == trait, ]
+  levels <- fit$data$levels[[trait]]
+  table <- if (!is.null(levels)) trait_thresholds(fit, trait)
+  slopes <- effects[seq_len(nrow(effects)) > NROW(table), ]
   cbind(
-    if (!is.null(fit$thresholds)) threshold_owners(fit, rows) * (length(fit$data$levels) == 2),
+    if (!is.null(levels)) threshold_owners(table, rows) * (length(levels) == 2),
     rows$x[, slopes$term, drop = FALSE] * outer(as.character(rows$stratum), slopes$stratum, `==`)
   )
 }
 
-sem_means <- function(fit, rows = sem_rows(fit)) {
-  traits <- colnames(fit$data$y)
-  estimates <- matrix(fit$effects$estimate, ncol = length(traits), dimnames = list(NULL, traits))
-  linear_weights(fit, rows) %*% estimates + (rows$offset %||% 0)
+trait_means <- function(fit, trait, rows = sem_rows(fit)) {
+  estimates <- fit$effects$estimate[fit$effects$trait == trait]
+  drop(linear_weights(fit, trait, rows) %*% estimates) + (rows$offset %||% 0)
+}
+
+# Binds the columns that `f` gives for each trait.
+by_trait <- function(fit, f) {
+  do.call(cbind, lapply(stats::setNames(nm = colnames(fit$data$y)), f))
 }
 
 # A people x (levels - 1) matrix: the residual liability above which each level is passed.
-liability_cuts <- function(fit, rows = sem_rows(fit)) {
-  table <- fit$thresholds
-  owners <- threshold_owners(fit, rows)
-  values <- if (length(fit$data$levels) == 2) 0 * table$level else fit$effects$estimate
-  cuts <- vapply(seq_along(fit$data$levels[-1]), function(level) {
+liability_cuts <- function(fit, trait, rows = sem_rows(fit)) {
+  table <- trait_thresholds(fit, trait)
+  levels <- fit$data$levels[[trait]]
+  owners <- threshold_owners(table, rows)
+  values <- fit$effects$estimate[fit$effects$trait == trait] * (length(levels) > 2)
+  cuts <- vapply(seq_along(levels[-1]), function(level) {
     # A level that never occurs in a person's stratum has no interval of its own there.
     spans <- which(table$level <= level & table$above > level)
     cut <- drop(owners[, spans, drop = FALSE] %*% values[spans])
@@ -60,14 +106,23 @@ liability_cuts <- function(fit, rows = sem_rows(fit)) {
     cut[outside] <- ifelse(owners %*% (table$level <= level) > 0, Inf, -Inf)[outside]
     replace(cut, rowSums(owners) == 0, NA)
   }, numeric(nrow(owners)))
-  matrix(cuts, nrow(owners)) - drop(sem_means(fit, rows))
+  matrix(cuts, nrow(owners)) - trait_means(fit, trait, rows)
 }
 
-level_probabilities <- function(fit, rows = sem_rows(fit)) {
-  below <- stats::pnorm(liability_cuts(fit, rows))
+level_probabilities <- function(fit, trait, rows = sem_rows(fit)) {
+  below <- stats::pnorm(liability_cuts(fit, trait, rows) / (rows$spread[, trait] %||% 1))
   probabilities <- cbind(below, 1) - cbind(0, below)
-  colnames(probabilities) <- fit$data$levels
-  probabilities
+  prefix <- if (ncol(fit$data$y) > 1) trait else ""
+  `colnames<-`(probabilities, join_names(prefix, fit$data$levels[[trait]]))
+}
+
+# A continuous trait's mean, a binary one's chance of its higher level, or an ordered one's chances.
+expected_response <- function(fit, trait, rows) {
+  if (!trait %in% names(fit$data$levels)) {
+    return(trait_means(fit, trait, rows))
+  }
+  probabilities <- level_probabilities(fit, trait, rows)
+  if (ncol(probabilities) == 2) probabilities[, 2] else probabilities
 }
 
 # Values of the people analysed, in the order of the data and named by their row numbers.
@@ -81,14 +136,11 @@ as_trait_values <- function(values) if (ncol(values) == 1) values[, 1] else valu
 #' @rdname twin_sem_methods
 #' @export
 predict.twin_sem <- function(object, newdata = NULL, type = "response", ...) {
-  check_method(object, ...)
+  object <- check_has_people(check_method(object, ...))
   type <- check_choice(type, c("response", "link"))
   rows <- sem_rows(object, newdata)
-  values <- sem_means(object, rows)
-  if (!is.null(object$data$levels) && type == "response") {
-    values <- level_probabilities(object, rows)
-    if (ncol(values) == 2) values <- values[, 2, drop = FALSE]
-  }
+  predict_trait <- if (type == "link") trait_means else expected_response
+  values <- by_trait(object, function(trait) predict_trait(object, trait, rows))
   if (is.null(newdata)) {
     return(in_data_order(object, values))
   }
@@ -99,38 +151,41 @@ predict.twin_sem <- function(object, newdata = NULL, type = "response", ...) {
 #' @rdname twin_sem_methods
 #' @export
 fitted.twin_sem <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_has_people(check_method(object, ...))
   stats::predict(object)
 }
 
 #' @rdname twin_sem_methods
 #' @export
 residuals.twin_sem <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_has_people(check_method(object, ...))
   in_data_order(object, sem_residuals(object))
 }
 
 sem_residuals <- function(fit) {
-  if (is.null(fit$data$levels)) {
-    return(fit$data$y - sem_means(fit))
-  }
-  fit$data$y - level_probabilities(fit) %*% seq_along(fit$data$levels)
+  rows <- sem_rows(fit)
+  fit$data$y - by_trait(fit, function(trait) {
+    levels <- fit$data$levels[[trait]]
+    if (is.null(levels)) {
+      return(trait_means(fit, trait, rows))
+    }
+    drop(level_probabilities(fit, trait, rows) %*% seq_along(levels))
+  })
 }
 
 #' @rdname twin_sem_methods
 #' @export
 simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
-  check_method(object, ...)
+  object <- check_has_people(check_method(object, ...))
   data <- object$data
+  check_untimed(data, "Simulation needs")
   check_count(nsim, max = max(1, floor(max_entries / length(data$y))))
-  families <- sem_structure(data, object$model)$families
-  roots <- lapply(families$kernels, function(kernels) {
-    covariance_root(Reduce(`+`, Map(kronecker, object$components, kernels)))
+  draw_deviations <- deviation_sampler(rebuild_model(object))
+  expected <- lapply(stats::setNames(nm = colnames(data$y)), function(trait) {
+    if (trait %in% names(data$levels)) liability_cuts(object, trait) else trait_means(object, trait)
   })
-  rows <- split(seq_len(nrow(data$y)), families$pattern[data$people$family])
-  expected <- if (is.null(data$levels)) sem_means(object) else liability_cuts(object)
   draws <- with_optional_seed(seed, lapply(seq_len(nsim), function(i) {
-    simulate_traits(object, expected, simulate_deviations(roots, rows, dim(data$y)))
+    simulate_traits(object, expected, draw_deviations())
   }))
   structure(
     stats::setNames(draws, paste0("sim_", seq_len(nsim))),
@@ -138,26 +193,60 @@ simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
   )
 }
 
-# `roots` and `rows` are by pattern. A root's rows run over members within traits.
-simulate_deviations <- function(roots, rows, size) {
-  deviations <- matrix(0, size[1], size[2])
+# A function that draws everyone's deviations from their means. It draws the sources that each
+# pattern's members use, and weighs them as each person does.
+deviation_sampler <- function(built) {
+  if (!is.null(built$kin$route)) {
+    return(large_family_sampler(built))
+  }
+  structure <- built$structure
+  family <- built$data$people$family
+  moments <- list_moments(structure)
+  design <- engine_design(built, moments, built$kin$families, seq_along(family))
+  values <- c(0, node_values(as_nodes(moments$nodes, structure$tape), built$estimates))
+  covariances <- lapply(design$numbers, function(numbers) array(values[numbers + 1], dim(numbers)))
+  weights <- design$basis[, design$entries[, 3], drop = FALSE]
+  units <- diag(built$location$scale, ncol(built$data$y))
+  to_traits <- indicators(factor(design$entries[, 1])) %*% units
+  rows <- split(seq_along(family), design$families$pattern[family])
+  roots <- Map(rows, design$families$kernels, f = function(people, kernels) {
+    member <- rep_len(seq_len(nrow(kernels[[1]])), length(people))
+    is_used <- as.vector(rowsum(abs(weights[people, , drop = FALSE]), member) > 0)
+    covariance_root(Reduce(`+`, Map(kronecker, covariances, kernels)) * outer(is_used, is_used))
+  })
+  function() (draw_sources(roots, rows, dim(weights)) * weights) %*% to_traits
+}
+
+# `roots` and `rows` are by pattern. A root's rows run over members within sources.
+draw_sources <- function(roots, rows, size) {
+  sources <- matrix(0, size[1], size[2])
   for (k in seq_along(roots)) {
     draws <- roots[[k]] %*% matrix(stats::rnorm(length(rows[[k]]) * size[2]), nrow(roots[[k]]))
     by_member <- array(draws, c(nrow(draws) / size[2], size[2], ncol(draws)))
-    deviations[rows[[k]], ] <- aperm(by_member, c(1, 3, 2))
+    sources[rows[[k]], ] <- aperm(by_member, c(1, 3, 2))
   }
-  deviations
+  sources
 }
 
+# A vector for one trait, a matrix for several continuous ones, and otherwise a data frame.
 simulate_traits <- function(fit, expected, deviations) {
   data <- fit$data
-  sorted <- order(data$rows)
-  if (!is.null(data$levels)) {
-    level <- data$levels[1 + rowSums(drop(deviations) > expected)]
-    return(factor(level[sorted], data$levels, ordered = length(data$levels) > 2))
-  }
   if (!is.null(data$errors)) {
     deviations <- deviations + sqrt(data$errors) * stats::rnorm(length(deviations))
   }
-  as_trait_values(replace(expected + deviations, is.na(data$y), NA)[sorted, , drop = FALSE])
+  deviations[is.na(data$y)] <- NA
+  traits <- Map(names(expected), seq_along(expected), f = function(trait, k) {
+    levels <- data$levels[[trait]]
+    values <- if (is.null(levels)) {
+      expected[[k]] + deviations[, k]
+    } else {
+      passed <- rowSums(deviations[, k] > expected[[k]])
+      factor(levels[1 + passed], levels, ordered = length(levels) > 2)
+    }
+    unname(values[order(data$rows)])
+  })
+  if (length(traits) == 1) {
+    return(traits[[1]])
+  }
+  if (has_levels(data)) vctrs::new_data_frame(traits) else do.call(cbind, traits)
 }

@@ -1,64 +1,128 @@
 # Printed fits and their summaries.
 
 model_title <- function(fit) {
-  name <- c(u = "Twin-correlation", flex = "Zygosity-specific", sat = "Saturated")[fit$model$type]
+  model <- fit$model
+  name <- c(u = "Twin-correlation", flex = "Zygosity-specific", sat = "Saturated")[model$type]
   c(
     paste0(
-      if (is.na(name)) toupper(fit$model$type) else name,
+      if (is.na(name)) model_name(model) else model_name(model, name),
       if (!is.null(fit$data$levels)) " liability-threshold", " model by maximum likelihood",
-      if (!is.null(fit$model$components) && !fit$model$bounded) ", with unbounded variances",
+      if (isTRUE(model$factors > 1)) paste(", with", model$factors, "factors"),
+      if (!is.null(model$components) && !model$bounded) ", with unbounded variances",
       if (!is.null(fit$data$errors)) ", with known errors"
     ),
     paste("Formula:", deparse1(fit$data$formula)),
-    if (!is.null(fit$data$levels)) {
-      paste("Levels, from low to high liability:", paste(fit$data$levels, collapse = " < "))
-    }
+    if (!is.null(model$syntax)) paste("Model:", gsub("\\s*\n\\s*", "; ", trimws(model$syntax))),
+    if (!is.null(model$components)) mating_title(fit$data),
+    if (!is.null(model$times)) paste("Times:", toString(model$times)),
+    equality_note(fit), moderation_note(fit),
+    trait_notes(fit$data),
+    interval_note(uses_sandwich(fit))
   )
+}
+
+interval_note <- function(robust) {
+  paste("Intervals and tests: profile likelihood", if (robust) "with robust (sandwich) scaling")
 }
 
 fit_statistics <- function(fit) {
   c(
-    sprintf(
-      "Log-likelihood %.2f on %d parameters; AIC %.1f, BIC %.1f",
-      fit$loglik, as.integer(fit$df), stats::AIC(fit), stats::BIC(fit)
-    ),
+    likelihood_line(fit),
     no_variance_note(fit),
     if (!fit$converged) unconverged_banner
   )
 }
 
 # The printed fit says that it has not converged, so no further warning is needed.
-quiet_shares <- function(fit, level) {
-  if (fit$converged) heritability(fit, level) else suppressWarnings(heritability(fit, level))
+quietly_if_unconverged <- function(fit, code) if (fit$converged) code else suppressWarnings(code)
+
+# Whether the intervals of all shares take about a second or less, by a rough count of operations.
+is_quick_to_profile <- function(built, quantities) {
+  data <- built$data
+  if (has_intervals(data)) {
+    return(nrow(quantities) * (interval_work(data) + 50 * length(built$estimates)^2) < 1e8)
+  }
+  per_family <- !is.null(data$errors) || ncol(built$structure$personal) > 0
+  cells <- ncol(data$y) * nrow(data$y) / length(data$weight)
+  blocks <- if (per_family) nrow(data$y) else vctrs::vec_unique_count(is.na(data$y))^1.5
+  evaluation <- min(blocks, length(data$weight)) * (cells^3 + 300) * 2 + ncol(built$location$x)^3 +
+    built$structure$size^2 * if (built$model$form == "cholesky") 5 else 50
+  if (has_kin(data)) {
+    size <- tabulate(data$people$family)[!duplicated(data$related$pattern)] * ncol(data$y)
+    evaluation <- evaluation * is.null(built$kin$route) +
+      if (is.null(built$kin$route)) sum(size^3) else 300 * length(data$y)
+  }
+  nrow(quantities) * evaluation < 5e7
 }
 
-shares_heading <- function(fit, level) {
-  kind <- c("twin", "tetrachoric", "polychoric")[min(max(length(fit$data$levels), 1), 3)]
-  sprintf("Shares and %s correlations, with %s%% profile intervals:", kind, format(100 * level))
+# The shares, and the twin correlations as observed and as implied.
+resemblance <- function(fit, level, always_profile) {
+  built <- rebuild_model(fit)
+  quantities <- relation_quantities(built)
+  is_profiled <- always_profile || is_quick_to_profile(built, quantities)
+  work_out <- function(quantities) {
+    if (!is_profiled) {
+      return(estimate_quantities(built, quantities))
+    }
+    cores <- getOption("mc.cores", 2)
+    quietly_if_unconverged(fit, profile_quantities(built, quantities, level, cores))
+  }
+  shares <- work_out(quantities)
+  distant <- setdiff(named_relations(built$kin$pairs$relation), c("MZ", "DZ"))
+  shown <- shares[!shares$component %in% paste0("r", distant), ]
+  if (!is.null(fit$data$moderators)) shown <- work_out(share_quantities(at_moderators(built, fit)))
+  observed <- observed_correlations(fit)
+  list(
+    heritability = shown, level = if (is_profiled) level,
+    correlations = correlation_comparison(observed, shares),
+    note = if (any(lacks_estimate(fit$data, observed))) no_estimate_note,
+    cautions = model_cautions(fit, observed),
+    kind = correlation_kind(fit$data)
+  )
+}
+
+print_resemblance <- function(x, digits) {
+  limits <- if (is.null(x$level)) c("lower", "upper")
+  show <- function(title, table) {
+    writeLines(strwrap(title, getOption("width")))
+    print_table(table[setdiff(names(table), limits)], digits)
+    writeLines("")
+  }
+  intervals <- sprintf(", with %s%% intervals:", format(100 * x$level))
+  shares <- x$heritability[!x$heritability$component %in% c("rMZ", "rDZ"), ]
+  if (nrow(shares) > 0) {
+    ending <- c(intervals, " (heritability() adds intervals):")[1]
+    show(paste0("Shares of the variance", ending), shares)
+  }
+  if (!is.null(x$correlations)) {
+    title <- paste(x$kind, "correlations after covariates, as observed and as the model implies")
+    show(paste0(title, c(intervals, ":")[1]), x$correlations)
+  }
+  writeLines(strwrap(c(x[["note"]], x$cautions), getOption("width"), exdent = 2))
 }
 
 #' @rdname twin_sem_methods
 #' @export
 print.twin_sem <- function(x, digits = 3, ...) {
-  check_method(x, ...)
-  notes <- c(fit_statistics(x), shares_heading(x, 0.95))
-  print_result(x, model_title(x), quiet_shares(x, 0.95), digits, notes)
+  fit <- check_method(x, ...)
+  print_result(fit, model_title(fit), NULL, digits, fit_statistics(fit))
+  print_resemblance(resemblance(fit, 0.95, FALSE), digits)
+  invisible(x)
 }
 
 #' @rdname twin_sem_methods
 #' @export
 summary.twin_sem <- function(object, level = 0.95, ...) {
-  check_method(object, ...)
-  variances <- if (!object$model$categorical) do.call(cbind, lapply(object$components, diag))
-  summary <- list(
-    census = object$census, model = c(model_title(object), fit_statistics(object)),
-    heading = shares_heading(object, check_probability(level)),
-    heritability = quiet_shares(object, level), variances = variances,
-    coefficients = coefficient_table(object), converged = object$converged
-  )
-  if (object$converged) {
-    summary$tests <- stats::anova(object)
-    if (length(object$data$levels) == 2) summary$concordance <- sem_concordance(object, level)
+  fit <- check_method(object, ...)
+  summary <- c(resemblance(fit, check_probability(level), TRUE), list(
+    census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
+    variances = if (!all(is_categorical(fit$data))) do.call(cbind, lapply(fit$components, diag)),
+    coefficients = coefficient_table(fit), converged = fit$converged
+  ))
+  if (fit$converged) {
+    summary$tests <- stats::anova(fit)
+    if (length(binary_traits(fit$data)) > 0) summary$concordance <- sem_concordance(fit, level)
+    if (fit$model$form != "cholesky") summary$paths <- twin_paths(fit, TRUE, level)
   }
   structure(summary, class = "summary.twin_sem")
 }
@@ -68,25 +132,41 @@ print.summary.twin_sem <- function(x, digits = 3, ...) {
   check_no_dots(...)
   check_count(digits, 0, 15)
   print(x$census)
-  writeLines(c("", x$model, "", x$heading))
-  print_table(x$heritability, digits)
-  if (!is.null(x$concordance)) {
-    writeLines(c("", "Concordance for the higher level, at the average covariates:"))
-    print_table(x$concordance, digits + 1)
+  writeLines(c("", strwrap(x$model, getOption("width"), exdent = 2), ""))
+  print_resemblance(x, digits)
+  section <- function(title, table, digits) {
+    if (NROW(table) > 0) {
+      writeLines(strwrap(title, getOption("width")))
+      print_table(table, digits)
+      writeLines("")
+    }
   }
+  if (length(c(x[["note"]], x$cautions)) > 0) writeLines("")
+  concordance <- x$concordance
+  if (!is.null(concordance$time)) concordance$time <- format(concordance$time)
+  if (!is.null(concordance)) names(concordance) <- sub("estimate", "implied", names(concordance))
+  section(
+    "Concordance for the higher level, as counted and as implied at the average covariates:",
+    concordance, digits + 1
+  )
+  section("Standardised paths:", x$paths, digits)
   if (!is.null(x$variances)) {
-    writeLines(c("", "Variances:"))
+    writeLines("Variances:")
     print(x$variances, digits = digits + 1)
+    writeLines("")
   }
   if (nrow(x$coefficients) > 0) {
-    writeLines(c("", "Coefficients:"))
+    writeLines("Coefficients:")
     coefficients <- as.matrix(x$coefficients[-1])
     rownames(coefficients) <- x$coefficients$term
     stats::printCoefmat(coefficients, digits + 1, signif.stars = FALSE, has.Pvalue = TRUE)
+    writeLines("")
   }
-  if (NROW(x$tests) > 1) {
-    writeLines(c("", "Likelihood-ratio tests:"))
-    print_table(x$tests[-1, c("model", "chisq", "df", "p.value")], digits)
-  }
+  columns <- intersect(c("model", "chisq", "df", "p.value", "reference"), names(x$tests))
+  tests <- x$tests[!is.na(x$tests$against), columns]
+  section(paste(collapse = " ", c(
+    "Likelihood-ratio tests.", same_legend(tests), "Those against a mixture are one-sided, and the",
+    "intervals above are two-sided:"
+  )), tests, digits)
   invisible(x)
 }

@@ -1,26 +1,49 @@
-# The left side of twin_sem()'s formula: one or more continuous traits, or one categorical trait.
+# The left side of twin_sem()'s formula: continuous, censored and categorical traits, or a time.
 
-# Returns `y`, a rows x traits matrix, and for a categorical trait the `levels` that it numbers.
-sem_response <- function(formula, frame) {
-  side <- formula[[2]]
-  # cbind() itself would turn factors into their codes, and numbers beside text into text.
-  calls <- if (rlang::is_call(side, "cbind")) as.list(side)[-1] else list(side)
-  labels <- ifelse(
-    rlang::have_name(calls), rlang::names2(calls), vapply(calls, expression_name, "")
-  )
-  traits <- Map(evaluate_trait, calls, labels, list(frame), list(environment(formula)))
-  traits <- unlist(unname(traits), recursive = FALSE)
-  check_trait_names(names(traits))
-  categorical <- vapply(traits, is.factor, TRUE)
-  if (any(categorical) && length(traits) > 1) {
-    abort_heritwin(c(
-      "{.field {names(traits)[categorical]}} {?is/are} binary or ordered, and such a trait is fitted
-       on its own.",
-      i = "Take it out of {.fn cbind}."
-    ))
+# Returns `y`, a rows x traits matrix, by name the `levels` that categorical traits number, and the
+# `censoring` of those that have any. `as_number` marks the traits that are declared continuous.
+sem_response <- function(formula, frame, cause = NULL) {
+  env <- environment(formula)
+  if (is_survival_call(formula[[2]])) {
+    return(timed_response(formula[[2]], frame, env, cause))
   }
-  list(y = bind_columns(lapply(traits, as.double)), levels = levels(traits[[1]]))
+  whole <- split_censoring(formula[[2]])
+  # cbind() itself would turn factors into their codes, and numbers beside text into text.
+  calls <- if (rlang::is_call(whole$trait, "cbind")) as.list(whole$trait)[-1] else list(whole$trait)
+  parts <- Map(evaluate_part, unname(calls), rlang::names2(calls), list(frame), list(env))
+  field <- function(name) lapply(parts, `[[`, name)
+  traits <- unlist(field("traits"), recursive = FALSE)
+  check_trait_names(names(traits))
+  censoring <- do.call(cbind, field("censoring"))
+  if (!is.null(whole$censoring)) {
+    if (!is.null(censoring)) abort_heritwin("Write {.fn cens} inside {.fn cbind} or after it.")
+    censoring <- evaluate_censoring(whole$censoring, traits, frame, env)
+  }
+  y <- bind_columns(lapply(traits, as.double))
+  if (!is.null(censoring)) y[, colnames(censoring)][is.na(censoring)] <- NA
+  list(
+    y = y, levels = levels_of(traits), censoring = censoring,
+    as_number = unlist(field("as_number")) | names(traits) %in% colnames(censoring)
+  )
 }
+
+# One argument of cbind().
+evaluate_part <- function(call, name, frame, env) {
+  part <- split_censoring(call)
+  if (!nzchar(name)) name <- expression_name(part$trait)
+  traits <- evaluate_trait(part$trait, name, frame, env)
+  list(
+    traits = traits, as_number = rep(rlang::is_call(part$trait, number_wrappers), length(traits)),
+    censoring = if (!is.null(part$censoring)) evaluate_censoring(part$censoring, traits, frame, env)
+  )
+}
+
+levels_of <- function(traits) {
+  factors <- Filter(is.factor, traits)
+  if (length(factors) > 0) lapply(factors, levels)
+}
+
+number_wrappers <- c("as.numeric", "as.double", "I")
 
 expression_name <- function(x) if (is.symbol(x)) as.character(x) else deparse1(x)
 
@@ -38,8 +61,10 @@ check_trait_names <- function(names) {
 
 # A list of traits, since a matrix holds several.
 evaluate_trait <- function(call, name, frame, env) {
+  if (rlang::is_call(call, c("Surv", "Event", "Hist"))) abort_censored(name)
   inputs <- frame[intersect(all.vars(call), names(frame))]
   values <- rethrow_as_heritwin(eval(call, frame, env), "Cannot evaluate {.code {name}}.")
+  if (inherits(values, "Surv")) abort_censored(name)
   if (!is.atomic(values) || NROW(values) != nrow(frame) || length(inputs) == 0) {
     abort_heritwin("The trait {.code {name}} must have one value per row of the data.")
   }
@@ -61,7 +86,8 @@ as_trait <- function(x, name) {
   }
   categories <- if (is.factor(x)) levels(droplevels(x)) else sort(unique(x), method = "radix")
   numerals <- grepl("^[-+]?[0-9]*[.,]?[0-9]+$", categories)
-  is_categorical <- is.ordered(x) || length(categories) <= 2 && (is.factor(x) || !any(numerals))
+  is_binary <- length(categories) <= 2 && (is.factor(x) || sum(numerals) %in% c(0, 2))
+  is_categorical <- is.ordered(x) || is_binary
   if (!is_categorical) {
     abort_text_for_numbers(x, name, "If its values are ordered categories, use {.fn ordered}.")
   }
@@ -74,19 +100,36 @@ as_trait <- function(x, name) {
   factor(x, categories)
 }
 
-# Checks the traits in the rows analysed.
-check_traits <- function(y, levels) {
+# The response in the `rows` analysed. The shares of a 0/1 score understate those of the trait
+# behind it, so a number that has two values there becomes a binary trait.
+analysed_response <- function(response, y, rows, has_errors) {
+  y <- y[rows, , drop = FALSE]
   for (name in colnames(y)) {
     values <- y[!is.na(y[, name]), name]
     if (length(values) == 0) abort_heritwin("{.field {name}} has no value in the rows analysed.")
     check_varies(values, name)
-    if (is.null(levels) && is_two_valued(values)) {
-      warn_heritwin(c(
-        "{.field {name}} takes only two values, but is a number, so it is fitted as continuous.",
-        i = "For the heritability of its liability, make it a factor or a logical."
-      ))
-    }
   }
+  is_number <- !colnames(y) %in% names(response$levels) & !response$as_number
+  binary <- colnames(y)[is_number & apply(y, 2, is_two_valued)]
+  if (has_errors && length(binary) > 0) {
+    abort_heritwin(c(
+      "{.arg se} applies to continuous traits only, and {.field {binary}} {?has/have} two values.",
+      i = "Leave out {.arg se}, or wrap the trait in {.fn as.numeric}."
+    ))
+  }
+  levels <- as.list(response$levels)
+  for (name in binary) {
+    values <- sort(unique(y[, name]))
+    y[, name] <- match(y[, name], values)
+    levels[[name]] <- make.unique(as.character(values))
+  }
+  if (length(levels) > 1) check_distinct_traits(y[, names(levels)])
+  censoring <- response$censoring[rows, , drop = FALSE]
+  list(
+    y = y, levels = if (length(levels) > 0) levels[intersect(colnames(y), names(levels))],
+    censoring = if (!is.null(censoring)) analysed_censoring(censoring, y),
+    spells = if (!is.null(response$spells)) vctrs::vec_slice(response$spells, rows)
+  )
 }
 
 # Ranks, with ties averaged, as the normal quantiles rank / (n + 1). NA stays NA.

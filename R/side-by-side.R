@@ -1,15 +1,18 @@
 #' Set the heritabilities of several fits side by side
 #'
 #' Gathers fits of the same data by different methods into one table and one plot, as in Figures 2B
-#' and 6 of Chen et al. (2025). The plot has a panel per share and effect, a row per method, and
-#' the posterior density of each Bayesian fit.
+#' and 6 of Chen et al. (2025). The plot has a panel per share and effect, and a row per method. A
+#' Bayesian fit has its posterior density, with the interval shaded and the estimate dashed. An
+#' effect's heading gives its `Rv`, from the first fit that has one. An effect that a fit leaves
+#' unresolved has no point estimate.
 #'
 #' Results are matched by the name of their effect. A model of person means has one effect per fit,
 #' so give a list of fits named by effect. If every method has a single effect, all take the first
 #' one's name.
 #'
 #' @param ... For `twin_side_by_side()`, one argument per method, named by its label. Each is a fit,
-#'   a table from [heritability()], or a list of these that is named by effect. For the methods of
+#'   a table from [heritability()], or a list of these that is named by effect. The `"truth"` of
+#'   [twin_simulate()] is taken too, and is drawn as a line through every panel. For the methods of
 #'   the result, nothing.
 #' @param level Number between 0 and 1: the probability of the fits' intervals. A table keeps its
 #'   own.
@@ -18,8 +21,8 @@
 #' @param components Character vector: the components to show. The default is the shares.
 #' @param digits Whole number: the decimals to print.
 #' @return A data frame of class `twin_side_by_side`, with the columns `method`, `effect`,
-#'   `component`, `estimate`, `lower` and `upper`. `format()` gives the table that is printed, with
-#'   a column per method, and `plot()` a ggplot.
+#'   `component`, `estimate`, `lower`, `upper` and `status`. `format()` gives the table that is
+#'   printed, with a column per method, and `plot()` a ggplot.
 #' @seealso [twin_compare()] tests nested models. `vignette("abcd-stroop")` has three effects.
 #' @examples
 #' # Synthetic data
@@ -27,6 +30,7 @@
 #' people <- twin_aggregate(trials, "y", id = "fam", person = "subj", pooled = TRUE)
 #' on_means <- twin_sem(mean_y ~ 1, people, id = "fam", zyg = "zyg")
 #' fits <- twin_side_by_side(
+#'   "Truth" = attr(trials, "truth"),
 #'   "HLM" = twin_hlm(y ~ 1 + (1 | fam / subj), trials, zyg = "zyg", seed = 1),
 #'   "SEM on means" = on_means,
 #'   "Adjusted SEM" = heritability(on_means, adjust = people$se_y),
@@ -52,8 +56,11 @@ twin_side_by_side <- function(..., level = 0.95, point = "median", interval = "e
     table$effect <- table$effect[1]
   }
   new_result_table(
-    table[c("method", "effect", "component", "estimate", "lower", "upper")], "twin_side_by_side",
-    level = level, samples = vctrs::vec_unique(table[c("method", "analysed", "left_out")]),
+    table[c("method", "effect", "component", "estimate", "lower", "upper", "status")],
+    "twin_side_by_side",
+    level = level, truth = unique(table$method[table$is_truth]),
+    samples = vctrs::vec_unique(table[!table$is_truth, c("method", "analysed", "left_out")]),
+    methods = unique(paste0(table$method, ": ", table$description)),
     densities = vctrs::vec_slice(
       table[c("method", "effect", "component", "density")], lengths(table$density) > 0
     ),
@@ -77,8 +84,30 @@ method_rows <- function(entry, label, summary) {
 
 fit_rows <- function(fit, label, summary) {
   columns <- c("effect", "component", "estimate", "lower", "upper")
-  is_bayesian <- inherits(fit, "twin_hlm")
-  table <- if (is_bayesian) {
+  is_truth <- is.data.frame(fit) && identical(names(fit), c("effect", "component", "value"))
+  if (is_truth) {
+    fit <- data.frame(fit[1:2], estimate = fit$value, lower = NA_real_, upper = NA_real_)
+  }
+  table <- entry_estimates(fit, label, summary, columns)
+  table$effect <- effect_labels(table)
+  if (vctrs::vec_duplicate_any(table[c("effect", "component")])) {
+    abort_heritwin("{.arg {label}} has several rows for one effect and component.")
+  }
+  table <- data.frame(table[columns], status = table[["status"]] %||% "ok", is_truth)
+  table[c("effect", "description")] <- describe_entry(fit, table, summary)
+  census <- census_of(fit)
+  table$analysed <- if (is.null(census)) "Given as a table, at its own level" else format(census)
+  table$left_out <- toString(if (NROW(census$left_out) > 0) format_left_out(census$left_out))
+  table$density <- list(NULL)
+  if (inherits(fit, "twin_hlm")) {
+    table$density <- unname(lapply(share_draws(fit)$draws, draw_density))
+  }
+  table$unconverged <- isFALSE(fit[["converged"]]) || length(fit[["convergence"]]$problems) > 0
+  table
+}
+
+entry_estimates <- function(fit, label, summary, columns) {
+  if (inherits(fit, "twin_hlm")) {
     heritability(fit, summary$level, summary$point, summary$interval)
   } else if (inherits(fit, c("twin_sem", "twin_falconer"))) {
     heritability(fit, summary$level)
@@ -90,18 +119,21 @@ fit_rows <- function(fit, label, summary) {
       x = "It is {.cls {class(fit)}}."
     ))
   }
-  table$effect <- join_names(table[["group"]] %||% "", as.character(table$effect))
-  if (vctrs::vec_duplicate_any(table[c("effect", "component")])) {
-    abort_heritwin("{.arg {label}} has several rows for one effect and component.")
+}
+
+# The names of the effects and the method in words, both fit for a report.
+describe_entry <- function(fit, table, summary) {
+  if (!inherits(fit, "twin_result")) {
+    return(list(table$effect, if (table$is_truth[1]) "True values." else "Given as a table."))
   }
-  table <- table[columns]
-  census <- census_of(fit)
-  table$analysed <- if (is.null(census)) "Given as a table, at its own level" else format(census)
-  table$left_out <- toString(if (NROW(census$left_out) > 0) format_left_out(census$left_out))
-  table$density <- list(NULL)
-  if (is_bayesian) table$density <- unname(lapply(share_draws(fit)$draws, draw_density))
-  table$unconverged <- isFALSE(fit[["converged"]]) || length(fit[["convergence"]]$problems) > 0
-  table
+  fit <- check_format(fit)
+  text <- c(describe_method(fit), if (inherits(fit, "twin_hlm")) describe_summary(summary))
+  without_ids(list(effect = table$effect, text = paste(text, collapse = " ")), id_sources(fit))
+}
+
+describe_summary <- function(summary) {
+  kind <- c(eti = "equal-tailed", hdi = "highest-density")[[summary$interval]]
+  sprintf("Estimates are posterior %ss, with %s intervals.", summary$point, kind)
 }
 
 is_estimate_table <- function(table, columns) {
@@ -116,18 +148,13 @@ unconverged_note <- function(x) {
 #' @rdname twin_side_by_side
 #' @export
 format.twin_side_by_side <- function(x, components = NULL, digits = 2, ...) {
-  check_method(x, ...)
-  components <- chosen_components(components, x$component)
-  number <- function(value) sprintf("%.*f", check_count(digits, 0, 15), round(value, digits) + 0)
-  text <- sprintf("%s [%s, %s]", number(x$estimate), number(x$lower), number(x$upper))
-  keys <- data.frame(effect = x$effect, component = x$component)
-  rows <- vctrs::vec_unique(keys[keys$component %in% components, ])
-  rows <- rows[order(in_given_order(rows$effect), match(rows$component, components)), ]
-  cells <- lapply(split(seq_along(text), in_given_order(x$method)), function(own) {
-    found <- text[own][vctrs::vec_match(rows, keys[own, ])]
-    replace(found, is.na(found), "")
-  })
-  vctrs::new_data_frame(c(rows, cells))
+  table <- tidy(check_method(x, ...))
+  components <- chosen_components(components, table$component)
+  table <- table[table$component %in% components, ]
+  methods <- factor(table$method, unique(x$method))
+  rows <- order(in_given_order(table$effect), match(table$component, components))
+  text <- format_estimates(table, check_count(digits, 0, 15))
+  spread_cells(table[rows, c("effect", "component")], methods[rows], text[rows])
 }
 
 #' @export
@@ -139,6 +166,7 @@ print.twin_side_by_side <- function(x, components = NULL, ...) {
   table <- format(x, components, ...)
   writeLines(c(intervals_title(x), unconverged_note(x), ""))
   print_table(table)
+  print_unresolved_note(x)
   invisible(x)
 }
 
@@ -146,8 +174,9 @@ print.twin_side_by_side <- function(x, components = NULL, ...) {
 summary.twin_side_by_side <- function(object, ...) {
   check_method(object, ...)
   new_summary(object,
-    Analysed = attr(object, "samples"), !!intervals_title(object) := tidy(object),
-    notes = unconverged_note(object)
+    Analysed = attr(object, "samples"),
+    !!intervals_title(object) := without_unresolved(tidy(object)),
+    notes = c(unconverged_note(object), unresolved_note(object))
   )
 }
 

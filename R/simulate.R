@@ -8,6 +8,41 @@
 #' and the contrasts'. One value of a share serves for both. One `mean` leaves the contrasts at 0,
 #' and one `sd` gives them 0.3 times the level's.
 #'
+#' @section Who differs, and why:
+#' `sex`, `moderator` and `exposure` each take a named list, in which anything may be left out. One
+#' of them can be used at a time, and none with `conditions`.
+#'
+#' * `sex` adds the column `sex`, F or M. The other arguments then describe women. Its list holds
+#'   men's `h2`, `c2`, `d2`, `mean` and `sd`; the correlations `rG` and `rC` of the sexes' factors
+#'   (1 by default); and the share of DZ families that are of `opposite` sex (0.5).
+#' * `moderator` adds the column `m`. Its list holds the change per unit of `m` in the `mean`, and
+#'   in the paths `a`, `c`, `d` and `e` as multiples of `sd` (all 0). At `m = 0`, `a` is `sqrt(h2)`.
+#' * `exposure` adds the column `x`. Its list holds the causal `effect` on `y` (0), and any
+#'   `prevalence` at which to cut `x` into 0 and 1.
+#'
+#' `m` and `x` are standard normal. Their lists may also hold their own `h2` and `c2`, and the
+#' correlations `rG`, `rC` and `rE` of their factors with the trait's (0), which confound them. By
+#' default a family shares its `m`, and `x` has an `h2` of 0.5 and a `c2` of 0.2.
+#'
+#' The `"truth"` then holds the shares of each `group`, or the shares at `m` = -1, 0 and 1, or the
+#' three slopes that [twin_cotwin()] estimates.
+#'
+#' @section Clinical data:
+#' These make data for [twin_clinical]. The last three exclude each other, and need one value per
+#' person.
+#'
+#' * `traits` adds the columns `y2`, `y3` and so on, with the shares of `y`. Its list holds their
+#'   `count` with `y` (2), and the correlations `rG` (0.5), `rC` (0.5) and `rE` (0.2) of each two.
+#' * `prevalence` cuts each trait: one number gives a logical, and several, the shares above each
+#'   threshold, give an ordered factor. A list, as in `list(y = 0.1)`, cuts only the traits named.
+#' * `limits` is a floor and a ceiling for `y`, and adds the column `censored`.
+#' * `follow_up` takes `y` as the liability to a disease, and adds `time` and `status` (censored,
+#'   disease or death). Events come at about 75, and the shares are the same at every age. Its list
+#'   holds the lifetime `risk` (0.2), about what share is `censored` (0.5), a family at a time, and
+#'   the latest age of `entry` (0). Those whose time comes before their entry are not returned.
+#'
+#' @param traits,follow_up Named lists, or `NULL`; see "Clinical data".
+#' @param prevalence,limits Numeric vectors, or `NULL`; see "Clinical data".
 #' @param mz,dz Whole numbers: the MZ and DZ families.
 #' @param h2,c2,d2 Numbers from 0 to 1: the additive, shared and dominance shares of the variance
 #'   between people.
@@ -20,7 +55,15 @@
 #' @param twins,siblings Whole numbers per family, recycled over the MZ and then the DZ families.
 #' @param family String: a family of [twin_hlm()].
 #' @param parameters Named list with the family's other parameter: `ndt` (0 by default), `nu` (5),
-#'   `beta` (0.8 of the SD between trials), `shape` (10), or the binomial's `size` (10).
+#'   `beta` (0.8 of the SD between trials), `shape` (10), or the binomial's `size` (10). For
+#'   `cumulative` it has `thresholds` (-1, 0, 1). For `wiener` it has `bs` (1.5), `ndt` (0.3) and
+#'   `bias` (0.5), and the data have the decision `dec`.
+#' @param sex,moderator,exposure Named lists, or `NULL`; see the section below.
+#' @param pedigree Named list, or `NULL`. `generations = 2`, the default, adds the twins' parents.
+#'   Each further one gives everyone in the last generation a spouse and two children, and 1 hides
+#'   the parents. `assortment` is the correlation of spouses. `cultural` is the path from each
+#'   parent's value to a child's, and its share `f2` comes out of `e2`. The result gains `mother`,
+#'   `father`, `generation` and `sex`; see [twin_pedigrees].
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
 #' @return A data frame with `fam`, `subj`, `zyg`, the response `y` and, where they apply, `cond`,
@@ -32,34 +75,102 @@
 #' )
 #' head(trials)
 #' attr(trials, "truth")
+#'
+#' people <- twin_simulate(sex = list(h2 = 0.3, sd = 1.2, rG = 0.7), seed = 1)
+#' attr(people, "truth")
 #' @export
 twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials = NULL,
                           Rv = 2, # nolint: object_name_linter.
                           conditions = NULL, mean = 0, sd = 1, twins = 2, siblings = 0,
-                          family = "gaussian", parameters = list(), seed = NULL, ...) {
+                          family = "gaussian", parameters = list(), seed = NULL,
+                          sex = NULL, moderator = NULL, exposure = NULL, pedigree = NULL,
+                          traits = NULL, prevalence = NULL, limits = NULL, follow_up = NULL, ...) {
   check_no_dots(...)
   family <- hlm_families[[resolve_family(with_brms_names(rlang::enquo(family)))]]
   if (is.null(trials) && family$name != "gaussian") {
     abort_heritwin("The {family$name} family describes trials, so give {.arg trials}.")
   }
   basis <- simulation_basis(h2, c2, d2, mean, sd, check_conditions(conditions))
+  features <- chosen_features(mget(names(simulation_features())), basis)
   per_condition <- check_count(trials %||% 1, arg = "trials")
   people <- simulation_people(mz, dz, twins, siblings, as.double(per_condition) * nrow(basis))
   trial_sd <- check_number(Rv, 0) * basis$sd[1]
   settings <- simulation_parameters(family, parameters, trial_sd)
-
-  data <- simulation_rows(people, conditions, trials)
-  data$n <- settings$size
-  data$y <- with_optional_seed(seed, {
-    latent <- do.call(rbind, lapply(split(basis, seq_len(nrow(basis))), draw_latent, people))
-    eta <- rep(condition_coding(nrow(basis)) %*% latent, each = per_condition)
-    if (is.null(trials)) eta else suppressWarnings(family$draw(eta, settings))
-  })
-  if (!all(is.finite(data$y))) {
-    abort_heritwin("The responses overflow. {.arg mean} and {.arg sd} are on the link scale.")
-  }
   has_ratio <- !is.null(trials) && !is.null(family$trial_variance)
-  structure(data, truth = simulation_truth(basis, conditions, if (has_ratio) trial_sd))
+  study <- list(
+    people = people, basis = basis, trial_sd = if (has_ratio) trial_sd,
+    truth = simulation_truth(basis, conditions, if (has_ratio) trial_sd)
+  )
+
+  with_optional_seed(seed, {
+    study <- draw_people(run_step(study, features, "people"), features)
+    study$data <- simulation_rows(study$people, conditions, trials)
+    study$data$n <- settings$trials
+    eta <- rep(condition_coding(nrow(basis)) %*% study$latent, each = per_condition)
+    study$data$y <- if (is.null(trials)) eta else suppressWarnings(family$draw(eta, settings))
+    if (!all(is.finite(study$data$y))) {
+      abort_heritwin("The responses overflow. {.arg mean} and {.arg sd} are on the link scale.")
+    }
+    if (family$name == "wiener") {
+      study$data[c("dec", "y")] <- list(as.integer(study$data$y > 0), abs(study$data$y))
+    }
+    study <- run_step(study, features, "observe")
+    structure(study$data, truth = study$truth)
+  })
+}
+
+# The arguments of twin_simulate() that add to the plain study. Each has a function of its value and
+# the `basis`, which checks the value and returns any of these steps. A step takes the study, a
+# list, and returns it. Any step may change the study's `truth`.
+#   people   changes `people`, before their values are drawn
+#   values   sets `latent`, a row of people's true values, in place of the plain draw
+#   observe  changes the finished `data`, as by cutting or censoring `y`
+simulation_features <- function() {
+  list(
+    sex = sex_feature, moderator = moderator_feature, exposure = exposure_feature,
+    pedigree = pedigree_feature, traits = traits_feature, prevalence = prevalence_feature,
+    limits = limits_feature, follow_up = follow_up_feature
+  )
+}
+
+chosen_features <- function(arguments, basis) {
+  arguments <- Filter(Negate(is.null), arguments)
+  features <- Map(
+    function(make, value) make(value, basis), simulation_features()[names(arguments)], arguments
+  )
+  drawing <- c(names(steps_of(features, "values")), if (nrow(basis) > 1) "conditions")
+  if (length(drawing) > 1) abort_heritwin("{.arg {drawing}} cannot be simulated together.")
+  features
+}
+
+steps_of <- function(features, step) Filter(Negate(is.null), lapply(features, `[[`, step))
+
+run_step <- function(study, features, step) {
+  Reduce(function(study, run) run(study), steps_of(features, step), study)
+}
+
+draw_people <- function(study, features) {
+  study <- run_step(study, features, "values")
+  if (is.null(study$latent)) {
+    effects <- split(study$basis, seq_len(nrow(study$basis)))
+    study$latent <- do.call(rbind, lapply(effects, draw_latent, study$people))
+  }
+  study
+}
+
+# A feature's list of numbers. `ranges` has, by name, each one's default, minimum and maximum.
+feature_settings <- function(given, ranges, arg) {
+  if (isTRUE(given)) given <- list()
+  known <- names(ranges)
+  if (!is.vector(given) || !all(rlang::names2(given) %in% known) || anyDuplicated(names(given))) {
+    abort_heritwin("{.arg {arg}} must be a list with any of {.arg {known}}.")
+  }
+  Map(ranges, known, f = function(range, name) {
+    if (!name %in% names(given)) {
+      return(range[1])
+    }
+    check_number(given[[name]], range[2], range[3], paste0(arg, "$", name))
+  })
 }
 
 check_conditions <- function(conditions) {
@@ -123,12 +234,23 @@ simulation_people <- function(mz, dz, twins, siblings, rows_each) {
   )
 }
 
+simulated_thresholds <- function(thresholds) {
+  if (!is.numeric(thresholds) || !all(is.finite(thresholds), diff(thresholds) > 0)) {
+    abort_heritwin("{.arg thresholds} must be numbers in ascending order.")
+  }
+  list(thresholds = as.list(thresholds), steps = list(1), lowest = 1, disc = 1)
+}
+
 # The `p` of a family's draw().
 simulation_parameters <- function(family, parameters, trial_sd) {
   if (!is.null(parameters) && !is.vector(parameters)) {
     abort_heritwin("{.arg parameters} must be a named list, such as {.code list(nu = 5)}.")
   }
-  name <- family$extra %||% if (family$name == "binomial") "size"
+  name <- switch(family$name,
+    binomial = "size",
+    cumulative = "thresholds",
+    setdiff(names(family$parameters), "sigma")
+  )
   unknown <- setdiff(rlang::names2(parameters), name)
   if (length(unknown) > 0) {
     abort_heritwin(
@@ -136,18 +258,24 @@ simulation_parameters <- function(family, parameters, trial_sd) {
     )
   }
   value <- unlist(parameters, use.names = FALSE)
-  switch(name %||% "none",
+  switch(c(name, "none")[1],
     none = list(sigma = trial_sd),
-    size = list(size = check_count(value %||% 10, arg = "size")),
-    shape = list(extra = check_number(value %||% 10, 0.001, arg = "shape")),
-    ndt = list(sigma = trial_sd, extra = check_number(value %||% 0, 0, arg = "ndt")),
+    thresholds = simulated_thresholds(value %||% c(-1, 0, 1)),
+    bs = feature_settings(
+      as.list(parameters),
+      list(bs = c(1.5, 0.01, 100), ndt = c(0.3, 0, 1e6), bias = c(0.5, 0.01, 0.99)),
+      "parameters"
+    ),
+    size = list(trials = check_count(value %||% 10, arg = "size")),
+    shape = list(shape = check_number(value %||% 10, 0.001, arg = "shape")),
+    ndt = list(sigma = trial_sd, ndt = check_number(value %||% 0, 0, arg = "ndt")),
     nu = {
       nu <- check_number(value %||% 5, 2.01, arg = "nu")
-      list(sigma = trial_sd * sqrt((nu - 2) / nu), extra = nu)
+      list(sigma = trial_sd * sqrt((nu - 2) / nu), nu = nu)
     },
     beta = {
       beta <- check_number(value %||% (0.8 * trial_sd), 0, trial_sd, "beta")
-      list(sigma = sqrt(trial_sd^2 - beta^2), extra = beta)
+      list(sigma = sqrt(trial_sd^2 - beta^2), beta = beta)
     }
   )
 }

@@ -1,7 +1,7 @@
 #' Agreement among Falconer's estimates and the classifiers' weights
 #'
 #' Sets four values beside each trait, and correlates them across traits by Spearman's method:
-#' Falconer's heritability under the ACE/ADE rule, the univariate slope, the ridge weight and the
+#' the `estimate` of [twin_falconer()], the univariate slope, the ridge weight and the
 #' forest's importance. Linear weights enter as absolute values.
 #'
 #' Given `reliability`, every value is first divided by the trait's retest correlation. That
@@ -33,7 +33,7 @@ twin_agreement <- function(falconer, classifier, reliability = NULL, haufe = FAL
   weights <- absolute_weights(check_result(classifier, "twin_classify"), haufe)
   limits <- c("estimate", "lower", "upper")
   table <- rbind(data.frame(method = "falconer", shares[c("trait", limits)]), weights)
-  traits <- intersect(shares$trait, classifier$traits)
+  traits <- intersect(shares$trait[!is.na(shares$estimate)], classifier$traits)
   if (!is.null(reliability)) {
     retest <- as.data.frame(check_result(reliability, "twin_reliability"))
     traits <- intersect(traits, retest$trait[retest$estimate > 0])
@@ -78,6 +78,10 @@ summary.twin_agreement <- function(object, ...) {
   new_summary(
     object, "Rank correlations across the traits" = named_rows(object$correlations, "method"),
     "Estimates and weights" = named_rows(estimates, "trait"),
-    notes = c(if (object$corrected) "Each value is divided by its reliability.", object$notes)
+    notes = c(reliability_note(object), object$notes)
   )
+}
+
+reliability_note <- function(x) {
+  if (isTRUE(x[["corrected"]])) "Each value is divided by its reliability."
 }

@@ -43,7 +43,8 @@ twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, 
   })
   result <- list(
     census = agreement$census, domains = c(table(factor(domain, names))),
-    table = tests, permutations = permutations, notes = leak_note(agreement$protocol),
+    table = tests, permutations = permutations, corrected = agreement$corrected,
+    notes = leak_note(agreement$protocol),
     null = stack_methods(asplit(permuted, 1), bin_values)
   )
   new_result(result, "twin_domains")
@@ -78,5 +79,5 @@ summary.twin_domains <- function(object, ...) {
   sides <- sprintf("%s (mean%d, %s)", names(object$domains), 1:2, count_of(object$domains, "trait"))
   permutations <- count_of(object$permutations, "permutation")
   title <- paste("Domain", sides[1], "against", sides[2], "by", permutations)
-  new_summary(object, !!title := object$table, notes = object$notes)
+  new_summary(object, !!title := object$table, notes = c(reliability_note(object), object$notes))
 }

@@ -10,8 +10,9 @@ max_factor_iterations <- 1000L
 #' a positive number. Kinship is ignored, which leaves the loadings consistent.
 #'
 #' More factors than the traits identify, with negative degrees of freedom, are refused,
-#' and the default never asks for them. A Heywood case, or no convergence in 1,000 iterations,
-#' gives a warning, which the result records and prints.
+#' and the default never asks for them. So are factors for which no common variance is left. A
+#' Heywood case, or no convergence in 1,000 iterations, gives a warning, which the result records
+#' and prints.
 #'
 #' With missing values, each correlation uses the people who have both traits, and a person's
 #' scores use the traits that they have. Scores are `NA` for anyone who lacks more than half of the
@@ -40,10 +41,11 @@ max_factor_iterations <- 1000L
 #' scores <- predict(factors)
 #' twin_falconer(cbind(hcp_synthetic, scores), names(scores), "fam", "zyg")
 #' @export
-twin_factors <- function(data, traits, factors = NULL, ...) {
+twin_factors <- function(data, traits, factors = NULL, na_codes = NULL, ...) {
   check_no_dots(...)
+  data <- recode_columns(data, traits, NULL, na_codes)
   if (!is.null(factors)) check_count(factors)
-  y <- trait_matrix(check_data(data), traits)
+  y <- trait_matrix(data, traits)
   if (ncol(y) > max_factored_traits) {
     abort_heritwin("{.arg traits} names more than {format_count(max_factored_traits)}, the limit.")
   }
@@ -54,9 +56,10 @@ twin_factors <- function(data, traits, factors = NULL, ...) {
   eigenvalues <- eigen(correlations$r, symmetric = TRUE, only.values = TRUE)$values
   axes <- principal_axes(correlations$r, factor_count(factors, eigenvalues))
   y <- y[, colnames(z), drop = FALSE]
+  notes <- c(codes_note(data), standard$notes, correlations$note, axes$notes)
   fit <- c(
     list(
-      census = people_census(unusable_rows(y), c(standard$notes, correlations$note, axes$notes)),
+      census = people_census(unusable_rows(y), notes), na_codes = na_codes,
       centre = colMeans(y, na.rm = TRUE), scale = column_sds(y), correlations = correlations$r,
       eigenvalues = eigenvalues
     ),
@@ -114,18 +117,18 @@ factor_count <- function(factors, eigenvalues) {
 
 # Returns the `loadings`, and `notes` for the census.
 principal_axes <- function(r, factors) {
+  force(factors)
   # psych's remarks concern fit indices and scores that are not used. What matters is checked below.
-  fit <- rethrow_as_heritwin(
+  # It stops, in its own terms, when a factor's eigenvalue turns negative.
+  fit <- tryCatch(
     suppressMessages(suppressWarnings(psych::fa(
       r, as.vector(factors),
       fm = "pa", rotate = "none", min.err = 1e-6, max.iter = max_factor_iterations, warnings = FALSE
     ))),
-    "Cannot extract {factors} factor{?s}. Try fewer {.arg factors}."
+    error = function(error) abort_too_many_factors(r, factors)
   )
   loadings <- matrix(fit$loadings, nrow(r), dimnames = list(rownames(r), NULL))
-  if (anyNA(loadings) || min(colSums(loadings^2)) < 1e-6) {
-    abort_heritwin("The traits do not support {factors} factor{?s}. Try fewer {.arg factors}.")
-  }
+  if (anyNA(loadings) || min(colSums(loadings^2)) < 1e-6) abort_too_many_factors(r, factors)
   exhausted <- rownames(r)[rowSums(loadings^2) > 0.995]
   problems <- c(
     if (length(exhausted) > 0) {
@@ -137,6 +140,16 @@ principal_axes <- function(r, factors) {
   )
   for (problem in problems) warn_heritwin(c("{problem}", i = "Try fewer {.arg factors}."))
   list(loadings = loadings, notes = c(attr(factors, "note"), problems))
+}
+
+# Each positive eigenvalue of the correlations, less what no other trait predicts, can be a factor.
+abort_too_many_factors <- function(r, factors) {
+  common <- eigen(r - diag(1 / diag(solve(r))), symmetric = TRUE, only.values = TRUE)$values
+  most <- min(sum(common > 1e-6), factors - 1)
+  abort_heritwin(c(
+    "The traits do not support {factors} factor{?s}: no common variance is left for the last.",
+    i = if (most > 0) "Set {.arg factors} to at most {most}." else "Choose traits that correlate."
+  ))
 }
 
 promax_factors <- function(loadings) {
@@ -183,7 +196,8 @@ predict.twin_factors <- function(object, newdata = NULL, method = "regression", 
   if (is.null(newdata)) {
     return(object$scores[[method]])
   }
-  y <- trait_matrix(check_data(newdata), names(object$centre), "object")
+  newdata <- recode_columns(check_data(newdata), names(object$centre), NULL, object[["na_codes"]])
+  y <- trait_matrix(newdata, names(object$centre), "object")
   factor_scores(method, object, sweep(sweep(y, 2, object$centre), 2, object$scale, `/`))
 }
 
@@ -228,9 +242,10 @@ print.twin_factors <- function(x, digits = 3, ...) {
     toString(sprintf("%s %.*f", names(top), check_count(digits, 0, 15), top))
   })
   table <- data.frame(factor = names(strongest), largest_loadings = format(strongest))
-  title <- sprintf(
-    "%s by principal axes and promax, with %.0f%% of the variance",
-    count_of(ncol(x$loadings), "factor"), 100 * glance(x)$common_share
+  shares <- sprintf(
+    "The leading eigenvalues hold %.1f%% of the variance, and the common factors %.1f%%.",
+    100 * glance(x)$eigen_share, 100 * glance(x)$common_share
   )
-  print_result(x, title, table, digits)
+  title <- paste(count_of(ncol(x$loadings), "factor"), "by principal axes and promax")
+  print_result(x, title, table, digits, shares)
 }

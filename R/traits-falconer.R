@@ -2,20 +2,36 @@
 #'
 #' Compares the resemblance of MZ and DZ twins, trait by trait.
 #'
+#' The shares are `h2 = 2 (rMZ - rDZ)`, `c2 = 2 rDZ - rMZ` and `e2 = 1 - rMZ`. They are never
+#' clipped to \[0, 1\]. Their intervals combine those of the two correlations by the method of
+#' variance estimates recovery. The summary names the traits whose intervals contradict these
+#' formulas, with rDZ above rMZ or below half of it.
+#'
+#' A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
+#' than four pairs of a zygosity, are set aside and named in the summary. A study of one zygosity
+#' gives that correlation, and `e2` if it is MZ.
+#'
+#' @section Correlations:
 #' Correlations are intraclass, from a one-way analysis of variance with its F interval, so they
 #' do not depend on which twin is listed first, and triplets count. Pearson's correlation does
 #' depend on it: with `method = "pearson"` the earlier row is the first twin, and
 #' intervals use Fisher's transform.
 #'
-#' The shares are `h2 = 2 (rMZ - rDZ)`, `c2 = 2 rDZ - rMZ` and `e2 = 1 - rMZ`. They are never
-#' clipped to \[0, 1\]. Their intervals combine those of the two correlations by the method of
-#' variance estimates recovery. Where `rMZ > 2 rDZ`, shared environment would be negative and the
-#' rule of the paper takes the model to be ADE, with `rMZ` itself as the heritability.
+#' A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
+#' profile-likelihood intervals of `twin_sem(type = "u")`, with the covariates in the model.
 #'
-#' A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
-#' than four pairs of either zygosity, are set aside and named in the summary.
+#' @section Robust intervals:
+#' The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
+#' `robust = TRUE`, each is widened to the width of a jackknife interval over sets of twins, if that
+#' is greater. The jackknife's t quantile has Satterthwaite's degrees of freedom. A trait keeps the
+#' normal interval if neither the Jarque-Bera test at 1% nor the jackknife speaks against it.
 #'
-#' @param traits Character vector: the names of numeric columns.
+#' Covariates can also predict zygosity, as when a noisier scanner saw fewer MZ pairs. Regressing
+#' them out leaves that noise in, and it would pass for heritability. So where they do, pairs are
+#' weighted to make the zygosities alike: within each stratum of the covariates (see [twin_scan()]),
+#' by the other zygosity's share of it. The summary says so. Liabilities are not weighted.
+#'
+#' @param traits Character vector: the names of columns that hold numbers, or two categories.
 #' @param covariates One-sided formula: effects to regress out of every trait first, such as `~ age
 #'   + sex`, or `NULL`.
 #' @inheritParams twin_sem
@@ -24,14 +40,21 @@
 #' @param sex String: the column that shows up pairs of opposite sex where the zygosity labels do
 #'   not. The default is a column called sex or gender, in any letter case. `FALSE` uses none.
 #' @inheritParams heritability
+#' @param rule String: what the `estimate` is. With `"ace"` it is `h2`. `"han2020"` follows the
+#'   paper, which takes the model to be ADE where `rMZ > 2 rDZ`, and `rMZ` as the heritability. That
+#'   interval ignores the choice of model, and often excludes 0 when nothing is heritable.
+#' @param robust Logical: whether to allow for traits that are not normal, and for covariates that
+#'   predict zygosity.
+#' @param liability Logical: whether a trait with two values is a liability. `FALSE` correlates the
+#'   values themselves, which understates the liability's correlations.
 #' @param x,object A result of `twin_falconer()`.
 #' @param ... Must be empty.
 #' @return A `twin_falconer` object.
 #'
 #' * [heritability()] gives `rMZ`, `rDZ`, `h2`, `c2` and `e2` with intervals, a row each.
 #' * `as.data.frame()` and `tidy()` give a row per trait: the counts of pairs `nMZ` and `nDZ`, the
-#'   same five estimates, the `model` (ACE or ADE), and the `estimate` of heritability under that
-#'   model with its `lower` and `upper` limits. That interval takes the model as given.
+#'   same five estimates, the `model` that the `rule` chose, and the `estimate` of heritability with
+#'   its `lower` and `upper` limits.
 #' @seealso [plot.twin_falconer()], [twin_agreement()], and [twin_scan()] for maximum likelihood.
 #' @references Han and Adolphs (2020), \doi{10.1371/journal.pone.0235860}.
 #' @examples
@@ -40,87 +63,192 @@
 #' heritability(fit)
 #' @export
 twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, DZ = NULL,
-                          method = "intraclass", same_sex = FALSE, sex = NULL, level = 0.95, ...) {
+                          method = "intraclass", same_sex = FALSE, sex = NULL, level = 0.95,
+                          rule = "ace", robust = TRUE, liability = TRUE, na_codes = NULL, ...) {
   check_no_dots(...)
-  method <- check_choice(method, c("intraclass", "pearson"))
-  check_probability(level)
-  if (!check_flag(same_sex) && !is.null(check_quoted(sex))) {
+  data <- recode_columns(data, traits, covariates, na_codes)
+  fit <- list(
+    method = check_choice(method, c("intraclass", "pearson")), level = check_probability(level),
+    settings = list(
+      rule = check_choice(rule, c("ace", "han2020")), robust = check_flag(robust),
+      liability = check_flag(liability), same_sex = check_flag(same_sex)
+    )
+  )
+  if (!same_sex && !is.null(check_quoted(sex))) {
     abort_heritwin("{.arg sex} is used only with {.code same_sex = TRUE}.")
   }
   sex <- if (same_sex) sex_of_rows(data, sex)
   twins <- twin_sets(data, traits, id, zyg, covariates, MZ, DZ, sex)
-  check_enough_sets(twins, 4)
+  fit$settings$covariates <- covariates_as_text(covariates)
+  zygosities <- usable_zygosities(twins)
+  balance <- if (robust && length(zygosities) == 2) balancing_weights(twins, data, covariates)
+  groups <- lapply(zygosities, correlate_zygosity, twins, fit$method, balance$weight)
+  # The normal intervals take no account of weights.
+  groups <- lapply(groups, cbind, normal = is.null(balance) & looks_normal(twins$z))
+  usable <- Reduce(`&`, lapply(groups, function(group) {
+    group$pairs >= min_correlated_pairs & is.finite(group$r)
+  }))
+  varying <- colnames(twins$z)[usable]
+  notes <- c(set_aside_note(colnames(twins$z), varying, "too few pairs that vary"), balance$note)
+  liabilities <- fit_liabilities(twins, if (liability) varying, zygosities, covariates, robust)
+  fit$liabilities <- Filter(function(fit) fit$converged, liabilities)
+  fit$traits <- setdiff(varying, setdiff(names(liabilities), names(fit$liabilities)))
+  fit$groups <- lapply(groups, vctrs::vec_slice, colnames(twins$z) %in% fit$traits)
+  fit$census <- twins$census
+  notes <- c(notes, set_aside_note(varying, fit$traits, "a liability model that did not converge"))
+  parts <- falconer_intervals(fit, level)
+  fit$table <- falconer_table(fit, parts)
+  fit$census$notes <- c(
+    fit$census$notes, notes, falconer_notes(fit, parts), opposite_sex_note(twins, data, covariates)
+  )
+  new_result(fit, "twin_falconer")
+}
+
+min_correlated_pairs <- 4L
+
+usable_zygosities <- function(twins) {
+  sets <- count_sets(twins)
+  if (max(sets) < min_correlated_pairs) check_enough_sets(twins, min_correlated_pairs)
+  rlang::set_names(names(sets)[sets >= min_correlated_pairs])
+}
+
+# `weight` is by twin, or NULL.
+correlate_zygosity <- function(zygosity, twins, method, weight) {
+  chosen <- twins$is_mz == (zygosity == "MZ")
+  rows <- which(chosen)[order(twins$set[chosen], twins$rows[chosen])]
+  set <- group_index(twins$set[rows])
   correlate <- if (method == "pearson") pearson_in_sets else intraclass_in_sets
-  groups <- lapply(list(MZ = twins$is_mz, DZ = !twins$is_mz), function(chosen) {
-    rows <- which(chosen)[order(twins$set[chosen], twins$rows[chosen])]
-    correlate(twins$z[rows, , drop = FALSE], group_index(twins$set[rows]))
-  })
-  usable <- Reduce(`&`, lapply(groups, function(group) group$pairs >= 4 & is.finite(group$r)))
-  traits <- colnames(twins$z)[usable]
-  twins$census$notes <- c(
-    twins$census$notes, set_aside_note(colnames(twins$z), traits, "too few pairs that vary"),
-    binary_note(Filter(function(name) is_two_valued(as.double(data[[name]][twins$rows])), traits))
-  )
-  fit <- list(
-    census = twins$census, traits = traits, method = method, level = level,
-    groups = lapply(groups, vctrs::vec_slice, usable)
-  )
-  new_result(c(fit, list(table = falconer_table(fit))), "twin_falconer")
+  correlate(twins$z[rows, , drop = FALSE], set, weight[rows][!duplicated(set)] %||% 1)
 }
 
-binary_note <- function(traits) {
-  if (length(traits) > 0) {
-    paste0(
-      "Only two values in ", toString(traits), ": these correlations understate those of a ",
-      "liability, which twin_sem() fits."
-    )
+# A fit for each of `traits` that has two values. It knows twins only by the number of their set.
+fit_liabilities <- function(twins, traits, zygosities, covariates, robust) {
+  traits <- Filter(function(name) is_two_valued(twins$y[, name]), traits)
+  if (length(traits) == 0) {
+    return(list())
   }
+  x <- covariate_design(covariates, twins$columns)$x
+  x <- x[, columns_vary(x), drop = FALSE]
+  colnames(x) <- sprintf("x%d", seq_len(ncol(x)))
+  formula <- stats::reformulate(c("1", colnames(x)), "y", env = baseenv())
+  zyg <- ifelse(twins$is_mz, "MZ", "DZ")
+  fits <- lapply(cli::cli_progress_along(traits, "Fitting liabilities"), function(i) {
+    y <- twins$y[, traits[i]] > min(twins$y[, traits[i]], na.rm = TRUE)
+    people <- data.frame(set = twins$set, zyg, y, x)[zyg %in% zygosities, ]
+    suppressWarnings(
+      twin_sem(formula, people, "set", "zyg", type = "u", na_codes = FALSE, robust = robust),
+      "heritwin_warning"
+    )
+  })
+  stats::setNames(fits, traits)
 }
 
+# By component, a row per trait. What the zygosities at hand cannot show is NA.
 falconer_intervals <- function(fit, level) {
-  mz <- correlation_interval(fit$groups$MZ, level)
-  dz <- correlation_interval(fit$groups$DZ, level)
-  list(
+  gaps <- rep(NA_real_, length(fit$traits))
+  unknown <- data.frame(estimate = gaps, lower = gaps, upper = gaps)
+  r <- lapply(fit$groups, correlation_interval, level, fit$settings$robust)
+  mz <- r$MZ %||% unknown
+  dz <- r$DZ %||% unknown
+  parts <- list(
     h2 = difference_interval(2 * mz, 2 * dz), c2 = difference_interval(2 * dz, mz),
     e2 = difference_interval(list(estimate = 1, lower = 1, upper = 1), mz), rMZ = mz, rDZ = dz
   )
+  rows <- match(names(fit$liabilities), fit$traits)
+  profiled <- vctrs::vec_rbind(!!!lapply(unname(fit$liabilities), heritability, level))
+  for (name in intersect(names(parts), profiled$component)) {
+    parts[[name]][rows, ] <- profiled[profiled$component == name, names(unknown)]
+  }
+  parts
 }
 
-falconer_table <- function(fit) {
-  parts <- falconer_intervals(fit, fit$level)
-  is_ade <- parts$c2$estimate < 0
+falconer_table <- function(fit, parts) {
+  is_ade <- fit$settings$rule == "han2020" & parts$c2$estimate < 0 & !is.na(parts$c2$estimate)
   chosen <- parts$h2
   chosen[is_ade, ] <- parts$rMZ[is_ade, ]
   data.frame(
-    trait = fit$traits, nMZ = as.integer(fit$groups$MZ$pairs),
-    nDZ = as.integer(fit$groups$DZ$pairs),
+    trait = fit$traits, nMZ = as.integer(fit$groups$MZ$pairs %||% 0),
+    nDZ = as.integer(fit$groups$DZ$pairs %||% 0),
     lapply(parts[c("rMZ", "rDZ", "h2", "c2", "e2")], `[[`, "estimate"),
     model = ifelse(is_ade, "ADE", "ACE"), chosen
   )
 }
 
+falconer_notes <- function(fit, parts) {
+  naming <- function(traits, text) {
+    if (length(traits) > 0) sprintf(text, cli::ansi_collapse(traits, trunc = 10))
+  }
+  c(
+    naming(
+      setdiff(c("MZ", "DZ"), names(fit$groups)),
+      "There are fewer than four %s pairs, so neither their correlation nor h2 is estimated."
+    ),
+    naming(names(fit$liabilities), "Two values, taken as a liability's: %s."),
+    naming(
+      fit$traits[which(parts$h2$upper < 0)],
+      "rDZ is clearly above rMZ, which genes cannot explain, in %s. Check the zygosity labels."
+    ),
+    naming(
+      fit$traits[which(parts$c2$upper < 0)],
+      "rMZ is clearly above twice rDZ, as with dominance, so h2 is overstated in %s."
+    )
+  )
+}
+
+# A difference between the sexes lowers rDZ, and so raises h2.
+opposite_sex_note <- function(twins, data, covariates,
+                              harm = "raises h2, unless sex is a covariate or same_sex = TRUE") {
+  sex <- tryCatch(sex_of_rows(data, NULL), heritwin_error = function(error) NULL)
+  if (any(attr(sex, "column") %in% all.vars(covariates))) {
+    return(NULL)
+  }
+  mixed <- in_opposite_sex_set(twins$set, twins$opposite_sex, sex[twins$rows])
+  if (any(mixed)) {
+    pairs <- count_of(length(unique(twins$set[mixed])), "pair")
+    paste0(pairs, " of opposite sex: a sex difference ", harm, ".")
+  }
+}
+
+#' @export
+upgrade_result.twin_falconer <- function(x) { # nolint: object_name_linter.
+  x$settings <- list(rule = "han2020", robust = FALSE, liability = FALSE)
+  NextMethod()
+}
+
 #' @rdname twin_falconer
 #' @export
 heritability.twin_falconer <- function(x, level = x$level, ...) { # nolint: object_name_linter.
-  check_method(x, ...)
+  x <- check_method(x, ...)
   parts <- falconer_intervals(x, check_probability(level))
   table <- data.frame(
     effect = x$traits, component = rep(names(parts), each = length(x$traits)),
     vctrs::vec_rbind(!!!unname(parts))
   )
+  table <- vctrs::vec_slice(table, !is.na(table$estimate))
   vctrs::vec_slice(table, order(match(table$effect, x$traits)))
 }
 
 #' @rdname twin_falconer
 #' @export
 summary.twin_falconer <- function(object, ...) {
-  check_method(object, ...)
+  object <- check_method(object, ...)
+  intervals <- paste0(if (object$settings$robust) "robust ", 100 * object$level, "% interval")
+  if (length(object$groups) == 1) {
+    title <- paste0("Twin correlations (", object$method, "), each with its ", intervals)
+    table <- heritability(object)
+    table$pairs <- as.integer(object$groups[[1]]$pairs[match(table$effect, object$traits)])
+    return(new_summary(object, !!title := table))
+  }
   title <- paste("Falconer's estimates from", object$method, "twin correlations")
   new_summary(
     object, !!title := tidy(object),
-    notes = sprintf(
-      "The estimate and its %s%% interval are of h2 under ACE, or of rMZ under ADE (rMZ > 2 rDZ).",
-      100 * object$level
-    )
+    notes = sprintf("The estimate and its %s are of %s.", intervals, falconer_estimand(object))
+  )
+}
+
+falconer_estimand <- function(fit) {
+  switch(fit$settings$rule,
+    ace = "h2 = 2 (rMZ - rDZ)",
+    han2020 = "h2 under ACE, or rMZ under ADE (rMZ > 2 rDZ)"
   )
 }

@@ -14,7 +14,7 @@
 #' their sex, so use `covariates` to keep these from doing the identifying.
 #'
 #' Distances are computed a tile at a time, so memory grows with the size of the table and not with
-#' its square. Time does grow with the square; see [twin_limits].
+#' its square. Past about 20,000 people, time does grow with the square; see [twin_limits].
 #'
 #' @inheritParams twin_classify
 #' @inheritParams twin_reliability
@@ -40,7 +40,7 @@
 #' @export
 twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL, MZ = NULL,
                           DZ = NULL, twins = "MZ", retest = NULL, person = NULL, permutations = 999,
-                          seed = NULL, cores = getOption("mc.cores", 2), ...) {
+                          seed = NULL, cores = getOption("mc.cores", 2), na_codes = NULL, ...) {
   check_no_dots(...)
   if (nrow(check_data(data)) > max_identified_people) {
     abort_heritwin(
@@ -59,10 +59,11 @@ twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL
       i = "For the same person, give only {.arg retest} and {.arg person}."
     ))
   }
+  data <- recode_columns(data, traits, covariates, na_codes)
   search <- if (for_twins) {
     cotwin_search(data, traits, id, zyg, twins, covariates, MZ, DZ)
   } else {
-    retest_search(data, traits, retest, person)
+    retest_search(data, traits, retest, person, na_codes)
   }
   found <- run_engine(function(job) {
     learn_neighbours(search$probes, search$probe_group, search$z, search$group, for_twins, job)
@@ -72,6 +73,9 @@ twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL
   ranks <- data.frame(row = search$probe_rows[ranked], rank = found$rank[ranked])
   fit <- list(
     census = note_unranked(search, found$rank), target = search$target,
+    settings = list(
+      covariates = covariates_as_text(covariates), permutations = permutations, seed = seed
+    ),
     traits = colnames(search$z), candidates = nrow(search$z) - for_twins,
     table = vctrs::vec_slice(ranks, order(ranks$row)),
     permuted_hits = with_optional_seed(seed, {
@@ -104,19 +108,20 @@ cotwin_search <- function(data, traits, id, zyg, twins, covariates, MZ, DZ) {
   }
   list(
     target = paste(twins, "co-twin"), z = standard$z, group = group, probes = standard$z,
-    probe_group = group, probe_rows = rows, census = people_census(reasons, standard$notes)
+    probe_group = group, probe_rows = rows,
+    census = people_census(reasons, c(codes_note(data), standard$notes))
   )
 }
 
-retest_search <- function(data, traits, retest, person) {
-  visits <- match_visits(data, traits, retest, person)
+retest_search <- function(data, traits, retest, person, na_codes) {
+  visits <- match_visits(data, traits, retest, person, na_codes)
   reasons <- unusable_rows(visits$first)
   rows <- sorted_by_content(visits$first, which(!reasons[[1]]))
   first <- visits$first[rows, , drop = FALSE]
   standard <- adjusted_z_scores(first)
   kept <- colnames(standard$z)
   probe_rows <- sorted_by_content(visits$second, which(!Reduce(`|`, visits$reasons)))
-  census <- people_census(reasons, standard$notes)
+  census <- people_census(reasons, c(visits$notes, standard$notes))
   census$left_out <- rbind(census$left_out, people_census(visits$reasons)$left_out)
   list(
     target = "first visit", z = standard$z, group = seq_along(rows),

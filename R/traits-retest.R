@@ -18,10 +18,11 @@
 #' retest <- attr(hcp_synthetic, "retest")
 #' twin_reliability(hcp_synthetic, hcp_measures$trait[1:5], retest, person = "subj")
 #' @export
-twin_reliability <- function(data, traits, retest, person, level = 0.95, ...) {
+twin_reliability <- function(data, traits, retest, person, level = 0.95, na_codes = NULL, ...) {
   check_no_dots(...)
+  data <- recode_columns(data, traits, NULL, na_codes)
   check_probability(level)
-  visits <- match_visits(data, traits, retest, person)
+  visits <- match_visits(data, traits, retest, person, na_codes)
   used <- !Reduce(`|`, visits$reasons)
   census <- people_census(visits$reasons)
   first <- visits$first[visits$row[used], , drop = FALSE]
@@ -29,7 +30,9 @@ twin_reliability <- function(data, traits, retest, person, level = 0.95, ...) {
   n <- as.integer(colSums(!is.na(first + second)))
   r <- unname(paired_correlations(first, second))
   usable <- n >= 4 & !is.na(r)
-  census$notes <- set_aside_note(traits, traits[usable], "too few retests that vary")
+  census$notes <- c(
+    visits$notes, set_aside_note(traits, traits[usable], "too few retests that vary")
+  )
   table <- data.frame(
     trait = traits[usable], n = n[usable], fisher_interval(r[usable], n[usable], level)
   )
@@ -37,9 +40,11 @@ twin_reliability <- function(data, traits, retest, person, level = 0.95, ...) {
 }
 
 # The traits at both visits, each retest's `row` at the first, and reasons to leave a retest out.
-match_visits <- function(data, traits, retest, person) {
+# `data` comes from recode_columns(), and the `notes` count the codes at both visits.
+match_visits <- function(data, traits, retest, person, na_codes) {
   first <- trait_matrix(check_data(data), traits)
-  second <- trait_matrix(check_data(retest), traits, "traits (in retest)")
+  retest <- recode_columns(check_data(retest), traits, NULL, na_codes)
+  second <- trait_matrix(retest, traits, "traits (in retest)")
   known <- person_ids(data, check_column(person, data), "data")
   ids <- person_ids(retest, check_column(person, retest, "person (in retest)"), "retest")
   row <- match(ids, known, incomparables = NA)
@@ -54,7 +59,8 @@ match_visits <- function(data, traits, retest, person) {
     "retest with no person id" = is.na(ids), "retest with no first visit" = is.na(row),
     "no trait measured at both visits" = shared == 0
   )
-  list(first = first, second = second, row = row, reasons = reasons)
+  notes <- c(codes_note(data), sprintf("At retest, %s", codes_note(retest)))
+  list(first = first, second = second, row = row, reasons = reasons, notes = notes)
 }
 
 person_ids <- function(data, person, arg) {

@@ -5,17 +5,9 @@ trait_matrix <- function(data, traits, arg = "traits") {
   if (!is_text(traits) || length(traits) == 0) {
     abort_heritwin("{.arg traits} must be a character vector of column names.")
   }
-  if (length(traits) > max_table_traits) {
-    abort_heritwin(c(
-      "{.arg traits} names {format_count(length(traits))} columns. The limit is
-       {format_count(max_table_traits)}.",
-      i = "{.fn twin_scan} estimates the heritability of more traits than that."
-    ))
-  }
   repeated <- unique(traits[duplicated(traits)])
   if (length(repeated) > 0) abort_heritwin("{.arg traits} names {.field {repeated}} twice.")
   check_columns(traits, data, arg)
-  check_entries(nrow(data), length(traits), "the table of people by traits", "Take fewer traits.")
   columns <- Map(trait_column, as.list(data)[traits], traits)
   matrix(unlist(columns, use.names = FALSE), nrow(data), dimnames = list(NULL, traits))
 }
@@ -23,7 +15,14 @@ trait_matrix <- function(data, traits, arg = "traits") {
 trait_column <- function(x, name) {
   x <- plain_column(x, name)
   if (NCOL(x) != 1) abort_heritwin("The trait {.field {name}} must not be a matrix.")
+  if (!is.numeric(x) && is_two_categories(x)) x <- as.integer(factor(x)) - 1
   if (all(is.na(x))) rep(NA_real_, length(x)) else check_numeric(x, name)
+}
+
+# Not one number beside a word, which is more likely a code for a missing value.
+is_two_categories <- function(x) {
+  values <- as.character(unique(x[!is.na(x)]))
+  length(values) == 2 && sum(is.na(suppressWarnings(as.double(values)))) != 1
 }
 
 column_sds <- function(y) {
@@ -31,11 +30,7 @@ column_sds <- function(y) {
   sqrt(colSums(centred^2, na.rm = TRUE) / pmax(colSums(!is.na(y)) - 1, 1))
 }
 
-# Differences of the size of rounding error are not variation.
-columns_vary <- function(y) {
-  varies <- column_sds(y) > 1e-14 * abs(colMeans(y, na.rm = TRUE))
-  varies & !is.na(varies)
-}
+columns_vary <- function(y) vapply(seq_len(ncol(y)), function(j) varies(y[, j]), TRUE)
 
 z_scores <- function(y, reference = y) {
   sweep(sweep(y, 2, colMeans(reference, na.rm = TRUE)), 2, column_sds(reference), `/`)
@@ -57,6 +52,9 @@ adjusted_z_scores <- function(y, covariates = NULL, columns = NULL) {
   }
   list(z = z, notes = c(notes, set_aside_note(colnames(y), colnames(z), "no variation")))
 }
+
+# For a result's settings. A formula itself would bring its environment along.
+covariates_as_text <- function(covariates) if (!is.null(covariates)) deparse1(covariates)
 
 # Traits with the same gaps share one decomposition.
 regress_out <- function(z, x) {

@@ -2,8 +2,9 @@
 
 # Returns
 #   z        standardised traits, a row per twin, with co-twins in adjacent rows
+#   y        the same traits as they were given, and `columns` their covariates
 #   set      each twin's set of co-twins: 1, 2, ...
-#   is_mz    per twin
+#   is_mz    per twin, as is `opposite_sex`, by the label
 #   rows     each twin's row in `data`
 #   census
 #
@@ -25,13 +26,15 @@ twin_sets <- function(data, traits, id, zyg, covariates, MZ, DZ, sex = NULL,
     data, id, zyg, MZ, DZ,
     leave_out = c(reasons, unpaired), content = vctrs::data_frame(.traits = y, columns)
   )
-  standard <- adjusted_z_scores(
-    y[sample$rows, , drop = FALSE], covariates, vctrs::vec_slice(columns, sample$rows)
-  )
-  sample$census$notes <- standard$notes
+  y <- y[sample$rows, , drop = FALSE]
+  columns <- vctrs::vec_slice(columns, sample$rows)
+  standard <- adjusted_z_scores(y, covariates, columns)
+  sample$census$notes <- c(sample$census$notes, standard$notes)
   list(
-    z = standard$z, set = group_index(sample$people$family, sample$people$zygosity),
-    is_mz = sample$people$zygosity == "MZ", rows = sample$rows, census = sample$census
+    z = standard$z, y = y, columns = columns,
+    set = group_index(sample$people$family, sample$people$zygosity),
+    is_mz = sample$people$zygosity == "MZ", opposite_sex = sample$people$opposite_sex,
+    rows = sample$rows, census = sample$census
   )
 }
 
@@ -40,9 +43,7 @@ unpaired_people <- function(people, sex, one_set_per_family) {
   reasons <- list("not a twin" = people$zygosity == "sibling")
   reasons[["no co-twin"]] <- tabulate(set)[set] == 1
   if (!is.null(sex)) {
-    known <- !is.na(sex)
-    sexes <- tabulate(set[known & !duplicated(group_index(set, sex))], max(set))
-    reasons[["opposite-sex pair"]] <- sexes[set] > 1 | set %in% set[people$opposite_sex]
+    reasons[["opposite-sex pair"]] <- in_opposite_sex_set(set, people$opposite_sex, sex)
   }
   if (one_set_per_family) {
     with_mz <- people$family[people$zygosity == "MZ" & !Reduce(`|`, reasons)]
@@ -52,6 +53,15 @@ unpaired_people <- function(people, sex, one_set_per_family) {
   reasons
 }
 
+# Per person, whether the set has two values of `x` that are known.
+varies_in_set <- function(x, set) {
+  tabulate(set[!is.na(x) & !duplicated(group_index(set, x))], max(set))[set] > 1
+}
+
+in_opposite_sex_set <- function(set, labelled, sex) {
+  set %in% set[labelled] | varies_in_set(sex %||% NA, set)
+}
+
 # Every pair of rows within a set, as the columns of a two-column matrix.
 pairs_in_sets <- function(set) {
   later <- tabulate(set)[set] - sequence(tabulate(set))
@@ -59,12 +69,51 @@ pairs_in_sets <- function(set) {
   cbind(first, first + sequence(later), deparse.level = 0)
 }
 
-check_enough_sets <- function(twins, needed) {
+count_sets <- function(twins) {
   is_mz <- twins$is_mz[!duplicated(twins$set)]
-  if (min(sum(is_mz), sum(!is_mz)) < needed) {
+  c(MZ = sum(is_mz), DZ = sum(!is_mz))
+}
+
+check_enough_sets <- function(twins, needed) {
+  sets <- count_sets(twins)
+  if (min(sets) < needed) {
     abort_heritwin(
-      "This analysis needs {needed} or more pairs of each zygosity. The data have {sum(is_mz)} MZ
-       and {sum(!is_mz)} DZ."
+      "This analysis needs {needed} or more pairs of each zygosity. The data have {sets[[1]]} MZ
+       and {sets[[2]]} DZ."
     )
   }
+}
+
+# Where covariates predict zygosity, a `weight` per twin under which they do not, and a `note`.
+balancing_weights <- function(twins, data, covariates) {
+  if (ncol(twins$columns) == 0) {
+    return(NULL)
+  }
+  first <- !duplicated(twins$set)
+  is_mz <- twins$is_mz[first]
+  columns <- strata_columns(data, twins$rows, covariates, NULL)
+  # Pairs of opposite sex are all DZ. That is no imbalance to mend, so they keep their weight.
+  two_valued <- Filter(function(x) NCOL(x) == 1 && length(unique(x)) == 2, columns$terms)
+  mixed <- Reduce(`|`, lapply(two_valued, varies_in_set, twins$set), twins$opposite_sex)[first]
+  strata <- zygosity_strata(columns, twins$set, is_mz, mixed)
+  if (!strata$confounded) {
+    return(NULL)
+  }
+  other_share <- function(group) abs(is_mz - stats::ave(as.double(is_mz), group))
+  weight <- ifelse(other_share(mixed) > 0, other_share(strata$stratum) / other_share(mixed), 1)
+  if (min(sum(weight[is_mz] > 0), sum(weight[!is_mz] > 0)) < min_correlated_pairs) {
+    abort_heritwin(c(
+      "The MZ and DZ pairs have next to no values of {.field {strata$within}} in common.",
+      i = "Genes cannot be told from that difference. {.code robust = FALSE} compares them anyway."
+    ))
+  }
+  list(
+    weight = (weight / stats::ave(weight, is_mz))[twins$set],
+    note = paste0(
+      "The covariates predict zygosity, so pairs were weighted ", strata_phrase(strata), ".",
+      if (any(weight == 0)) {
+        paste(" No weight for", count_of(sum(weight == 0), "pair"), "in strata of one zygosity.")
+      }
+    )
+  )
 }

@@ -15,14 +15,21 @@
 A data frame like that of \code{\link[=twin_compare]{twin_compare()}}. A model that no other contains has no test.
 }
 \description{
-With one fit, tests each of its components other than E, and the equality of its groups. With
-several fits to the same people, tests each against the smallest of the others that contains it.
+With one fit, tests each of its components other than E, its moderation, and what its groups have
+in common (see \link{twin_sem_groups}). With several fits to the same people, tests each against the
+smallest of the others that contains it. That includes structures among traits, such as the
+common pathway within the independent one. Tests are robust if the larger fit is.
 }
 \details{
 A variance of zero lies on the bound of a bounded model, so its test uses an equal mixture of
 chi-squares with 0 and 1 degrees of freedom. That is conservative if another component is zero
 too. Where more is dropped at once (two components, or a component of several traits), the
-mixture of \code{df - 1} and \code{df} gives an upper bound on the p-value.
+mixture of \code{df - 1} and \code{df} gives an upper bound on the p-value. The column \code{reference} says
+which distribution a test used.
+
+If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
+MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
+MZ and the DZ pairs alike in their covariates.
 }
 \examples{
 \dontshow{if (requireNamespace("mets", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -7,7 +7,14 @@
 \usage{
 genetic_cor(data, ...)
 
-\method{genetic_cor}{twin_sem}(data, level = 0.95, cores = getOption("mc.cores", 2), ...)
+\method{genetic_cor}{twin_sem}(
+  data,
+  level = 0.95,
+  cores = getOption("mc.cores", 2),
+  share = FALSE,
+  at = NULL,
+  ...
+)
 }
 \arguments{
 \item{data}{A fit, or a data frame.}
@@ -17,12 +24,22 @@ genetic_cor(data, ...)
 \item{level}{Number between 0 and 1: the probability of the intervals.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
+
+\item{share}{Logical: whether to give, in the place of the correlations, each component's share
+of the traits' covariance (\code{h2}, \code{c2}, \code{e2}). Where components pull opposite ways, shares lie
+outside 0 to 1.}
+
+\item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
+list gives every combination, and a moderator left out is at its median or commonest value.
+\code{NULL} takes each in turn at its quartiles or levels.}
 }
 \value{
 A data frame of class \code{twin_cor} with one row per pair of traits and component: \code{trait1},
 \code{trait2}, \code{component}, \code{estimate}, \code{lower} and \code{upper}, and \code{group} if the fit has groups. The
-components are \code{rG} (additive genetic), \code{rC} (shared environment), \code{rD} (dominance), \code{rE}
-(unique environment) and \code{rP} (phenotypic), as far as the model has them.
+components are \code{rG} (additive genetic), \code{rC} (shared environment), \code{rD} (dominance), \code{rT} (twin
+environment), \code{rE} (unique environment) and \code{rP} (phenotypic), as far as the model has them.
+The types \code{"u"}, \code{"flex"} and \code{"sat"} give \code{rMZ} and \code{rDZ} instead: the observed correlations
+of one twin's trait with the co-twin's other trait.
 }
 \description{
 Splits the correlation of each two traits into the correlations of their components. Give it a
@@ -32,7 +49,8 @@ fit of several traits, or a data frame to fit every pair of traits in turn (see
 \details{
 For a fit from \code{\link[=twin_sem]{twin_sem()}} the intervals are profile-likelihood intervals. Where a trait's
 component is estimated at zero its correlation does not exist: the estimate is NA, the
-interval is the whole range, and the \code{status} is \code{"no variance"} in place of \code{"ok"}.
+interval is the whole range, and the \code{status} is \code{"no variance"} in place of \code{"ok"}. Without
+bounds a ratio can pass 1, and its status is then \code{"not a correlation"}.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -7,8 +7,8 @@
 \method{genetic_cor}{data.frame}(
   data,
   traits,
-  id,
-  zyg,
+  id = NULL,
+  zyg = NULL,
   covariates = NULL,
   MZ = NULL,
   DZ = NULL,
@@ -18,13 +18,19 @@
   inverse_normal = FALSE,
   level = 0.95,
   cores = getOption("mc.cores", 2),
+  type = NULL,
+  robust = TRUE,
+  na_codes = NULL,
+  person = NULL,
+  relatedness = NULL,
   ...
 )
 }
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: two or more numeric columns. See \link{twin_limits}.}
+\item{traits}{Character vector: two or more numeric, binary or ordered columns. See
+\link{twin_limits}.}
 
 \item{id}{String: the column that identifies the family.}
 
@@ -47,23 +53,38 @@ the normal quantile of rank / (n + 1).}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
+\item{type}{String: a type of \code{\link[=twin_sem]{twin_sem()}} that has components, or \code{NULL} for its default.}
+
+\item{robust}{Logical. \code{FALSE} gives the tests and intervals of OpenMx, which assume normality.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+
+\item{person}{String: the column of people's ids. With \code{mother} and \code{father} it makes a pedigree,
+and \code{id} and \code{zyg} become optional. See \link{twin_pedigrees}.}
+
+\item{relatedness}{String, data frame or matrix: a column with one coefficient of relatedness per
+family; a table of two ids and their coefficient; or a matrix named by the people's ids.}
+
 \item{...}{Must be empty.}
 }
 \value{
-The table of \code{\link[=genetic_cor]{genetic_cor()}} with the components \code{rG}, \code{rE} and \code{rP}, and a \code{status} that
-is \code{"ok"} or says why the row is NA: \code{"binary"} (a trait has only two values),
+The table of \code{\link[=genetic_cor]{genetic_cor()}}, with a \code{status} that is \code{"ok"} or says why the row is NA:
 \code{"no variance"}, \code{"not identified"} or \code{"not converged"}. \code{summary()} says who was analysed,
 and \link[=plot.twin_cor]{plot()} draws the matrix.
 }
 \description{
-Fits a bivariate AE model to every pair of traits, by maximum likelihood on whole families, as
-SOLAR does. Each fit is the one that \code{\link[=twin_sem]{twin_sem()}} gives for those two traits, so it uses everyone
+Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
+Each fit is the one that \code{\link[=twin_sem]{twin_sem()}} gives for those two traits, so it uses everyone
 who has either. The pairs are fitted apart, and their estimates need not form a positive definite
-matrix.
+matrix. In a pedigree, spouses are taken as uncorrelated.
 }
 \details{
-Han and Adolphs (2020) used \code{inverse_normal = TRUE} and
-\code{covariates = ~ sex * (age + I(age^2))}.
+A trait with two values, or an ordered factor, is a liability, which \code{inverse_normal} leaves as
+it is. Its pairs take far longer than those of continuous traits.
+
+Han and Adolphs (2020) used SOLAR's model, which is \code{type = "ae"} and \code{robust = FALSE}, with
+\code{inverse_normal = TRUE} and \code{covariates = ~ sex * (age + I(age^2))}. That model takes any shared
+environment for genes.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -2,7 +2,7 @@
 % Please edit documentation in R/hlm-genetic-cor.R
 \name{genetic_cor.twin_hlm}
 \alias{genetic_cor.twin_hlm}
-\title{Genetic correlations between conditions}
+\title{Genetic correlations between the effects of a Bayesian fit}
 \usage{
 \method{genetic_cor}{twin_hlm}(data, level = 0.95, point = "median", interval = "eti", ...)
 }
@@ -22,9 +22,9 @@ density). Chen et al. report the mode and the HDI.}
 The table of \code{\link[=genetic_cor]{genetic_cor()}}, with the diagnostics \code{rhat}, \code{ess_bulk} and \code{ess_tail}.
 }
 \description{
-Correlates each source of variance across the conditions, or the coefficients, of a Bayesian fit
-whose \code{structure} is \code{"ace"}, \code{"ade"} or \code{"ae"}. \code{rP} is the correlation of people's true values,
-free of the noise of trials.
+Correlates each source of variance across the conditions, coefficients, responses and parameters
+(such as \code{sigma}) on which people differ, in a Bayesian fit whose \code{structure} is not
+\code{"zygosity"}. \code{rP} is the correlation of people's true values, free of the noise of trials.
 }
 \examples{
 # Synthetic data

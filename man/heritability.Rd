@@ -7,7 +7,14 @@
 \usage{
 heritability(x, level = 0.95, ...)
 
-\method{heritability}{twin_hlm}(x, level = 0.95, point = "median", interval = "eti", ...)
+\method{heritability}{twin_hlm}(
+  x,
+  level = 0.95,
+  point = "median",
+  interval = "eti",
+  contrast = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A result of \code{\link[=twin_hlm]{twin_hlm()}}, \code{\link[=twin_sem]{twin_sem()}}, \code{\link[=twin_falconer]{twin_falconer()}} or \code{\link[=twin_scan]{twin_scan()}}.}
@@ -20,6 +27,9 @@ heritability(x, level = 0.95, ...)
 
 \item{interval}{String: a Bayesian fit's interval, \code{"eti"} (equal tails) or \code{"hdi"} (highest
 density). Chen et al. report the mode and the HDI.}
+
+\item{contrast}{Numbers named by a Bayesian fit's effects, such as \code{c(con = -1, inc = 1)}, or a
+list of such vectors. The table is then that of those weighted sums, under the list's names.}
 }
 \value{
 A data frame with one row per effect and component.

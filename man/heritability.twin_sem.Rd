@@ -9,6 +9,7 @@
   level = 0.95,
   adjust = NULL,
   cores = getOption("mc.cores", 2),
+  at = NULL,
   ...
 )
 }
@@ -26,11 +27,17 @@ the better choice.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
+\item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
+list gives every combination, and a moderator left out is at its median or commonest value.
+\code{NULL} takes each in turn at its quartiles or levels.}
+
 \item{...}{Must be empty.}
 }
 \value{
-The table of \code{\link[=heritability]{heritability()}}, with a \code{group} column if the fit has groups. \code{rMZ} and
-\code{rDZ} are the twin correlations that the model implies. An ADE model adds \code{H2}, which is \code{h2}
+The table of \code{\link[=heritability]{heritability()}}, with a column for the \code{group} and for each moderator.
+Latent factors have rows of their own, and \code{rG} is the genetic correlation between two groups.
+\code{rMZ} and \code{rDZ} are the twin correlations that the model implies: \code{summary()} has the observed
+ones. An ADE model adds \code{H2}, which is \code{h2}
 plus \code{d2}. Where known errors explain all of a trait's variance, its shares are NA and their
 intervals the whole range. The types \code{"u"}, \code{"flex"} and \code{"sat"} give Falconer's shares, which
 are not bounded.

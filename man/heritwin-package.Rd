@@ -8,6 +8,14 @@
 \description{
 Estimates heritability from twin and family data with a compiled core. Offers the trial-level Bayesian model of Chen, Moraczewski and Taylor (2025) \doi{10.3389/fgene.2025.1522729}, maximum-likelihood twin models for one trait or a whole brain, and the twin classifiers of Han and Adolphs (2020) \doi{10.1371/journal.pone.0235860}, behind arguments that mirror 'brms', 'mets' and 'umx'.
 }
+\section{Threads}{
+
+Functions with the argument \code{cores} run on RcppParallel's threads, and their number never changes
+a result. It is capped by the processor's cores, by \code{\link[RcppParallel:setThreadOptions]{RcppParallel::setThreadOptions()}} and by the
+environment variable \code{RCPP_PARALLEL_NUM_THREADS}. A forked process, such as a child of
+\code{parallel::mclapply()}, uses one thread.
+}
+
 \examples{
 people <- twin_simulate(mz = 200, dz = 200, seed = 1) # synthetic
 heritability(twin_sem(y ~ 1, people, id = "fam", zyg = "zyg"))

@@ -15,7 +15,7 @@
 
 \method{plot}{twin_falconer}(x, type = "estimates", domains = NULL, ...)
 
-\method{plot}{twin_reliability}(x, domains = NULL, correlations = NULL, ...)
+\method{plot}{twin_reliability}(x, domains = NULL, correlations = NULL, observed = NULL, ...)
 
 \method{plot}{twin_agreement}(x, type = "both", domains = NULL, ...)
 
@@ -45,6 +45,9 @@ kinds of \code{"scores"}.
 
 \item{correlations}{A result of \code{\link[=genetic_cor]{genetic_cor()}}, whose phenotypic and genetic correlations are
 drawn beside the reliabilities, or \code{NULL}.}
+
+\item{observed}{Matrix: raw correlations of the traits, from \code{\link[stats:cor]{stats::cor()}}, to draw in place of
+the phenotypic ones in \code{correlations}, which are a model's and free of its covariates.}
 }
 \value{
 A ggplot.
@@ -55,7 +58,7 @@ Each analysis has a plot. Four calls give the four figures of Han and Adolphs:
 \details{
 \tabular{ll}{
    Figure \tab Call \cr
-   1: correlations and reliability \tab \code{plot(reliability, correlations = genetic_cor(...))} \cr
+   1: correlations and reliability \tab \code{plot(reliability, correlations = , observed = )} \cr
    2: four sets of estimates, and their agreement \tab \code{plot(agreement, domains = hcp_measures)} \cr
    3: the test between domains \tab \code{plot(twin_domains(...))} \cr
    4: as Figure 2, for factor scores \tab \code{plot(agreement)} \cr

@@ -10,7 +10,7 @@
 \item{x}{A result of \code{\link[=twin_plan]{twin_plan()}}.}
 
 \item{measure}{String: the column to draw, such as \code{"power_a"} or \code{"bias_h2"}. The default is the
-trade-off for a plan with a target, and otherwise \code{"width_h2"}.}
+trade-off for a plan with a target, and otherwise \code{"width_h2"}, or else the first power.}
 
 \item{...}{Must be empty.}
 }

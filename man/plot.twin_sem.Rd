@@ -4,21 +4,30 @@
 \alias{plot.twin_sem}
 \title{Plots of a maximum-likelihood twin fit}
 \usage{
-\method{plot}{twin_sem}(x, type = "shares", level = 0.95, ...)
+\method{plot}{twin_sem}(x, type = NULL, level = 0.95, standardized = TRUE, moderator = NULL, ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=twin_sem]{twin_sem()}}.}
 
-\item{type}{String.
+\item{type}{String. The default is \code{"moderation"} for a fit with a moderator, and otherwise
+\code{"shares"}.
 \itemize{
 \item \code{"shares"}: each share with its profile-likelihood interval.
-\item \code{"twins"}: twin against co-twin by zygosity, after covariates. Each pair appears in both
-orders. For a categorical trait it shows the counts of pairs.
-\item \code{"paths"}: the path diagram of a twin pair for each trait, with standardised paths, whose
-squares are the shares.
+\item \code{"moderation"}: the variances and the shares over the middle 95\% of a moderator's values, with
+pointwise intervals. A share can change because the other variances do, so read both.
+\item \code{"twins"}: twin against co-twin after covariates, by zygosity and \code{group}, with the observed
+correlation. A pair within a group appears in both orders. Categorical traits have their counts
+of pairs, unless the fit has other traits too, which are then shown alone.
+\item \code{"paths"}: the path diagram, with the estimates of \code{\link[=twin_paths]{twin_paths()}}.
+\item \code{"risk"}, \code{"concordance"}: for a time to an event, the cumulative risk and the casewise
+concordance by zygosity. These and its shares are drawn over time.
 }}
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
+
+\item{standardized}{Logical: whether the paths are standardised.}
+
+\item{moderator}{String: the moderator on the x axis. The default is the first.}
 
 \item{...}{Must be empty.}
 }
@@ -28,6 +37,20 @@ A ggplot.
 \description{
 Plots of a maximum-likelihood twin fit
 }
+\section{Path diagrams}{
+
+Boxes are traits, and circles are latent. Each small circle is a source of variance 1, so its
+path is the root of a variance in \code{\link[=twin_paths]{twin_paths()}}, and a standardised one's square is a share. A
+negative variance has no root, and is marked \code{var}. Two-headed arrows are correlations between
+sources, and are left out where either has no variance.
+
+One trait of a classical twin study is drawn in both twins, and any other model in one person.
+The default model of several traits has its Cholesky paths. Each group has a panel, and so has
+each component where one panel would be crowded. A moderated path has its slopes below it, per SD
+of the moderator if standardised. The text scales with the figure, so enlarge the figure to
+enlarge it.
+}
+
 \examples{
 \dontshow{if (requireNamespace("mets", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 data(twinbmi, package = "mets")
@@ -35,5 +58,6 @@ fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg")
 plot(fit)
 plot(fit, type = "twins")
 plot(fit, type = "paths")
+plot(update(fit, moderator = ~age))
 \dontshow{\}) # examplesIf}
 }

@@ -15,12 +15,13 @@
   re_formula = NULL,
   ndraws = NULL,
   cores = getOption("mc.cores", 2),
+  resp = NULL,
   ...
 )
 
 \method{fitted}{twin_hlm}(object, ...)
 
-\method{residuals}{twin_hlm}(object, re_formula = NULL, ndraws = NULL, ...)
+\method{residuals}{twin_hlm}(object, re_formula = NULL, ndraws = NULL, resp = NULL, ...)
 
 \method{posterior_predict}{twin_hlm}(
   object,
@@ -29,29 +30,36 @@
   ndraws = NULL,
   seed = NULL,
   cores = getOption("mc.cores", 2),
+  resp = NULL,
+  negative_rt = FALSE,
   ...
 )
 
-\method{simulate}{twin_hlm}(object, nsim = 1, seed = NULL, ...)
+\method{simulate}{twin_hlm}(object, nsim = 1, seed = NULL, resp = NULL, negative_rt = FALSE, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=twin_hlm]{twin_hlm()}}.}
 
 \item{newdata}{Data frame, or \code{NULL} for the rows analysed. If it has the id columns, people
-whom the fit knows get their latent effects. In \code{predict()}, others get none.}
+whom the fit knows get their latent effects. In \code{predict()}, others get none. Nor does a new
+item or a new session have an effect of its own.}
 
 \item{type}{String: \code{"response"}, or \code{"link"} for the linear predictor.}
 
-\item{re_formula}{\code{NULL} to use the latent effects, or \code{NA} to leave them out.}
+\item{re_formula}{\code{NULL} to use the latent and crossed effects, or \code{NA} to leave them out.}
 
 \item{ndraws, nsim}{Whole numbers: the draws to use, spread over the chains. \code{NULL} uses all.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
+\item{resp}{String: which of several responses. \code{NULL} is the first.}
+
 \item{...}{Must be empty.}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
+
+\item{negative_rt}{Logical: for \code{wiener}, whether times at the lower boundary are negative.}
 }
 \value{
 A vector, a draws by rows matrix from \code{posterior_predict()}, or a data frame with a
@@ -62,7 +70,8 @@ position in it, or by the row names of \code{newdata}.
 \itemize{
 \item \code{predict()} and \code{fitted()} give the posterior mean of a typical trial: the linear predictor
 put back on the response's scale, without regard to any response window. That is the median
-for the log-normal families, the probability for the binary ones, and otherwise the mean.
+for the log-normal families, the probability for the binary ones, and otherwise the mean: of
+the categories' numbers for \code{cumulative}, and of the time for \code{wiener}.
 \item \code{residuals()} gives the response, as a proportion for the binomial, minus that.
 \item \code{posterior_predict()} draws new trials of the same people, within any response window.
 \code{simulate()} does the same in the layout of \code{\link[stats:simulate]{stats::simulate()}}.

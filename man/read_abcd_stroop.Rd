@@ -16,8 +16,9 @@ read_abcd_stroop(
 )
 }
 \arguments{
-\item{trials}{Character vector: the paths of one or more trial files, or of a folder, whose
-\code{.csv}, \code{.tsv} and \code{.txt} files are all read.}
+\item{trials}{Character vector: the paths of one or more trial files, or of a folder, such as
+\code{rawdata}. Its \code{.csv}, \code{.tsv} and \code{.txt} files are read at any depth. Those of other tasks, by
+the \verb{task-} in their names or by their columns, are skipped and counted.}
 
 \item{tables}{Character vector: the paths of the family, zygosity and demographic tables, in any
 order.}
@@ -29,7 +30,7 @@ files. Chen et al. used year 1.}
 trials, and \code{"mc"}, the mostly congruent one.}
 
 \item{correct_only}{Logical: whether to leave out wrong answers. With \code{FALSE} the result has a
-column \code{correct}.}
+column \code{correct}, as the diffusion model of \code{\link[=twin_hlm]{twin_hlm()}} needs: \code{RT | dec(correct)}.}
 
 \item{window}{Two numbers: the shortest and the longest latency to keep, in milliseconds.}
 
@@ -57,9 +58,10 @@ rows and headers in any letter case.
 }
 \section{Columns}{
 
-Trial files need \code{subject}, \code{eventname}, \code{blockcode}, \code{trialnum}, \code{values.congruence},
-\code{response}, \code{correct} and \code{latency}. Each table needs the person, and among them they need the
-rest:\tabular{lll}{
+Trial files need \code{blockcode}, \code{values.congruence}, \code{response}, \code{correct} and \code{latency}. The
+person and the visit come from \code{subject} and \code{eventname}, or else from \verb{sub-} and \verb{ses-} in the
+file's path. Without \code{trialnum}, a block's trials are numbered in the order of the file. Each
+table needs the person, and among them they need the rest:\tabular{lll}{
     \tab Releases 4.0 and 5.x \tab Release 6.0 \cr
    Person \tab \code{subjectkey}, \code{src_subject_id} \tab \code{participant_id} \cr
    Visit \tab \code{eventname} \tab \code{session_id} \cr
@@ -68,13 +70,14 @@ rest:\tabular{lll}{
    Partner \tab \code{genetic_paired_subjectid_1} to \verb{_4} \tab \code{gn_y_genrel_id__paired__01} to \verb{__04} \cr
    Site \tab \code{site_id_l}, or \code{site} in the trials \tab \code{ab_g_dyn__design_site} \cr
    Age \tab \code{interview_age} \tab \code{ab_g_dyn__visit_age} \cr
-   Sex \tab \code{sex} \tab \code{ab_g_stc__cohort_sex} \cr
+   Sex \tab \code{sex}, \code{demo_sex_v2} \tab \code{ab_g_stc__cohort_sex} \cr
    Race \tab \code{race_ethnicity} \tab \code{ab_g_stc__cohort_ethnrace__leg} \cr
 }
 
 
 Ids match on the characters after \code{NDAR_INV} or \verb{sub-}. Age and site are those of the visit.
-Family, sex and race come from the earliest visit that gives them.
+Family, sex and race come from the earliest visit that gives them. Sex is \code{F}, \code{M} or
+\code{intersex}. Parquet files are not read: use the TSV version of a table.
 }
 
 \section{Zygosity}{

@@ -10,7 +10,9 @@ twin_aggregate(
   id,
   person,
   condition = NULL,
-  pooled = FALSE,
+  pooled = NULL,
+  sd = FALSE,
+  na_codes = NULL,
   ...
 )
 }
@@ -26,9 +28,14 @@ family.}
 
 \item{condition}{String: a column of conditions, or \code{NULL}. See \link{twin_limits}.}
 
-\item{pooled}{Logical. \code{FALSE} takes each standard error from the person's own trials, and uses
-the SD pooled over everyone only for a single trial. \code{TRUE} always uses the pooled SD, which is
-steadier when trials are few.}
+\item{pooled}{Whose trials give the SD behind a person's standard error. \code{NULL} pools everyone of
+the same zygosity, from a column of zygosity labels or one called zyg or zygosity, and without
+such a column everyone. A character vector pools people who match in those columns. \code{TRUE}
+pools everyone. \code{FALSE} takes the person's own trials, or everyone's if there is only one.}
+
+\item{sd}{Logical: whether to add the SD of each person's own trials.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 }
@@ -38,7 +45,9 @@ people, and for a response \code{rt} adds
 \itemize{
 \item \code{mean_rt}, \code{se_rt} and \code{n_rt}, over all trials;
 \item \code{mean_rt_con}, \code{se_rt_con} and \code{n_rt_con} for each condition, here \code{con};
-\item \code{mean_rt_inc_minus_con} and \code{se_rt_inc_minus_con} for each condition minus the first.
+\item \code{mean_rt_inc_minus_con} and \code{se_rt_inc_minus_con} for each condition minus the first;
+\item with \code{sd = TRUE}, \code{sd_rt} and \code{sd_rt_con}, which are NA for fewer than two trials. With few
+trials they are noisy, and their heritability is understated.
 }
 
 A mean of no trials is NA. Rows without an id, a condition or a response are counted in a message
@@ -48,6 +57,14 @@ and in the attribute \code{left_out}.
 Reduces trials to one row per person, for \code{\link[=twin_sem]{twin_sem()}}. Averaging leaves trial noise in the
 means, which lowers their heritability. Pass the standard errors as \code{twin_sem(se = )} to remove
 that bias, or model the trials with \code{\link[=twin_hlm]{twin_hlm()}}.
+}
+\details{
+A model takes standard errors as known, so by default they come from a variance that is pooled
+over people, for each condition and zygosity. A person's own variance is too noisy for that: it
+is zero for a perfect scorer, and in skewed or binary trials it errs together with the mean.
+Shrinking it towards the pool does not remove the second fault. Pooled errors are right on
+average even where people's SDs differ, and the robust intervals of \code{\link[=twin_sem]{twin_sem()}} allow for the
+rest. By default, too, differences between conditions are no part of the overall mean's error.
 }
 \examples{
 # Synthetic data

@@ -29,7 +29,7 @@ or one SD over splits on either side of a weight.
 }
 \description{
 Sets four values beside each trait, and correlates them across traits by Spearman's method:
-Falconer's heritability under the ACE/ADE rule, the univariate slope, the ridge weight and the
+the \code{estimate} of \code{\link[=twin_falconer]{twin_falconer()}}, the univariate slope, the ridge weight and the
 forest's importance. Linear weights enter as absolute values.
 }
 \details{

@@ -27,6 +27,8 @@ twin_classify(
   mtry = NULL,
   tuning = 10,
   cores = getOption("mc.cores", 2),
+  blocks = NULL,
+  na_codes = NULL,
   ...
 )
 
@@ -39,7 +41,7 @@ twin_classify(
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: the names of numeric columns.}
+\item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{id}{String: the column that identifies the family.}
 
@@ -80,6 +82,11 @@ number of traits, rounded down.}
 used 100, and 0 skips them.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
+
+\item{blocks}{Character vector: further columns, such as a site, within whose values zygosity is
+permuted. \code{FALSE} permutes across all families, whatever their sex and covariates.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 
@@ -132,10 +139,16 @@ heritable}. Use it only to compare with that paper.
 \section{The p-value}{
 
 Zygosity is permuted across families, and the statistic, for the true and the permuted labels
-alike, is the mean accuracy over 10 splits. It is valid under both protocols. The paper instead
-reports the share of splits at or below 50\%, given here as \code{at_chance}. That is not a p-value,
-since all splits reuse one sample. For the same reason \code{lower} and \code{upper} describe how accuracy
-varies between splits, and are not a confidence interval.
+alike, is the mean accuracy over 10 splits. It is valid under both protocols.
+
+Labels move only among families that are alike in sex, the \code{covariates} and the \code{blocks}, in the
+strata that \code{\link[=twin_scan]{twin_scan()}} describes. Otherwise, DZ pairs who are older, and for that reason more
+variable, would pass for evidence of genes. Accuracy itself still profits from such a difference,
+so the summary reports it, with the accuracy that the permuted labels reach.
+
+The paper instead reports the share of splits at or below 50\%, given here as \code{at_chance}. That is
+not a p-value, since all splits reuse one sample. For the same reason \code{lower} and \code{upper}
+describe how accuracy varies between splits, and are not a confidence interval.
 }
 
 \section{Limits}{

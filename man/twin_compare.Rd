@@ -13,18 +13,21 @@ twin_compare(fit, ...)
 }
 \value{
 A data frame with one row per model, which prints and knits as a rounded table: \code{model},
-\code{parameters}, \code{logLik}, \code{AIC}, \code{BIC}, the test (\code{against}, \code{chisq}, \code{df}, \code{p.value}), and the
-model's twin correlations and shares. With several traits or groups it has the correlations of
-each, and no shares. A model that the data cannot identify, that is past \link{twin_limits} or
-that does not converge is NA.
+\code{parameters}, \code{logLik}, \code{AIC}, \code{BIC}, the test (\code{against}, \code{chisq}, \code{df}, \code{p.value}, its
+\code{reference} distribution and its robust \code{scaling}), \code{CFI}, \code{RMSEA}, and the model's twin
+correlations and shares. With several traits or groups it has the correlations of each, and no
+shares. CFI's baseline has no covariance between people or traits, and RMSEA counts families. A
+model that the data cannot identify, that is past \link{twin_limits} or that does not converge is
+NA.
 }
 \description{
 Fits the usual sequence of models to the people and covariates of one fit. It starts from the
-saturated model, whose \code{rMZ} and \code{rDZ} are the observed twin correlations after covariates. It
-then equates means (with their slopes) and variances across twin order and across zygosity, each
-step tested against the one before. ACE and ADE are tested against the saturated model, and AE,
-CE and E against ACE. If \code{fit} is an ADE or DE model, AE, DE and E are tested against ADE
-instead.
+saturated model, whose \code{rMZ} and \code{rDZ} are the observed twin correlations after covariates. With
+several traits it next makes the covariances between twins symmetric. It then equates means (with
+their slopes) and variances across twin order and across zygosity, each step tested against the
+one before. ACE and ADE are tested against the saturated model, and AE, CE and E against ACE, or
+against ADE if \code{fit} has dominance. A twin environment adds ACTE and its parts. These all leave
+the traits' covariances free. Last come the fit's own structure, and the tests of its groups.
 }
 \details{
 A categorical trait has thresholds in the place of means and variances, and each counts as a

@@ -14,11 +14,15 @@ same rules, and its \code{summary()} opens with the families analysed and with e
    DZ \tab DZ, dizygotic, fraternal, NotMZ, DZF, DZMM and the like \cr
    DZ, opposite sex \tab OS, DOS, DZOS, DZFM, DZMF \cr
    Sibling \tab sib, sibling, brother, sister, NotTwin \cr
+   Half sibling of the others \tab half sibling, half-sib, half brother \cr
+   Unrelated, in the same home \tab adopted, adoptee, step sibling, foster child \cr
 }
 
 
-Other labels, and codes such as 1 and 2, are an error until \code{MZ} or \code{DZ} says what they mean.
-With exactly two labels, naming one settles the other. haven's value labels are read too.
+A label may carry its code or the twins' sex, as in \code{"1: monozygotic"}, \code{"same-sex DZ"} and
+\code{"dizygotic, opposite sex"}. Other labels, and codes such as 1 and 2, are an error until \code{MZ} or
+\code{DZ} says what they mean. With exactly two labels, naming one settles the other, unless that is
+another kind of relative, such as \code{"cousin"} or 0.25. haven's value labels are read too.
 }
 
 \section{Families}{
@@ -30,7 +34,14 @@ A family of one MZ and one DZ twin is an error, and so is a person with two zygo
 largest family, and every other size, is in \link{twin_limits}.
 
 Where a row is a person, more than 5 families with four or more twins, if that is also over 5\% of
-them, are taken for repeated rows and refused.
+them, are taken for repeated rows and refused. So are triplets or siblings who agree in a whole
+row, or in a finely measured column, far more often than the sample's pairs do: a merge has
+doubled them. A doubled single twin cannot be told from a concordant pair. Parents' rows that are
+labelled as siblings are refused where columns of person and parent ids show them.
+\link{twin_pedigrees} says how to fit parents and any other relatives.
+
+\code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, swapped or not,
+where chance cannot explain it. With a binary or coarse trait, that may take a family id.
 
 Ids may be text, factors, numbers or \code{integer64}. Text stays text, so \code{"007"} is not \code{"7"}.
 Numbers of 2^53 and more have lost digits, and are an error.
@@ -42,6 +53,42 @@ A row with no family id, zygosity, response or covariate is left out and counted
 stays. Blank text counts as missing. Collinear covariates are dropped and named, as by \code{lm()}.
 Infinite values, a constant trait and numbers that arrived as text are errors. Every error has
 the class \code{heritwin_error}, and every warning the class \code{heritwin_warning}.
+
+A covariate whose every value has a value label, as haven reads them, is a factor. Wrap it in
+\code{as.numeric()} for one slope. Only \code{\link[=twin_sem_wide]{twin_sem_wide()}} takes covariance matrices.
+}
+
+\section{Codes for missing values}{
+
+A few values of -99 can remove all of a trait's heritability, so every analysis looks for such
+codes in its traits and covariates. Codes become NA, and the summary counts them by column.\tabular{ll}{
+   \code{na_codes} \tab Meaning \cr
+   \code{NULL}, the default \tab Labelled codes are missing, and a bare code is an error \cr
+   \code{c(-99, 999)} \tab These are missing too, in every trait and covariate \cr
+   \code{FALSE} \tab Every value is data, except those that an SPSS file declares missing \cr
+   \code{list(iq = -1, income = FALSE)} \tab The same, by column. One unnamed element covers the others \cr
+}
+
+
+A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777 or 99.9, that lies beyond all
+the others by more than the length of their tail. A lone value must lie further out than one that
+recurs, or than a negative value among positive ones. Beside a scale without gaps, such as 1 to 5
+or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is searched where the formula
+converts it, as with \code{as.numeric()}. A skewed trait's tail, a floor and the ends of a scale are
+data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
+name those in \code{na_codes}. Zeros in images have a rule of their own, in \link{twin_scan_images}.
+
+In a pedigree, \code{\link[=twin_sem]{twin_sem()}} and \code{\link[=genetic_cor]{genetic_cor()}} refuse a trait of only 1, 2, and 0 or -9, which
+is how PLINK writes controls, cases and the unknown. Name its codes, or give it \code{FALSE}.
+
+A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
+half as frequent as 1. That could be a binary trait with a code, so it is an error until
+\code{na_codes} or a label settles it.
+
+A code is labelled if it has any value label. A value whose label says only that it is missing,
+such as "refused" or "don't know", is missing too, unless it is a point inside the scale. "Never
+refused" and "declined a lot" are answers. Labelled negative codes are also missing where no
+other value has a label, or where the others are no and yes.
 }
 
 \section{Arguments that name columns}{

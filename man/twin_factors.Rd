@@ -8,7 +8,7 @@
 \alias{summary.twin_factors}
 \title{Latent factors of many traits, and their scores}
 \usage{
-twin_factors(data, traits, factors = NULL, ...)
+twin_factors(data, traits, factors = NULL, na_codes = NULL, ...)
 
 \method{predict}{twin_factors}(object, newdata = NULL, method = "regression", ...)
 
@@ -21,10 +21,12 @@ twin_factors(data, traits, factors = NULL, ...)
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: the names of numeric columns.}
+\item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{factors}{Whole number: the factors to extract. The default is the number of eigenvalues of
 the correlation matrix that exceed 1.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 
@@ -56,8 +58,9 @@ Factors are ordered by the variance that they explain, and signed so that their 
 a positive number. Kinship is ignored, which leaves the loadings consistent.
 
 More factors than the traits identify, with negative degrees of freedom, are refused,
-and the default never asks for them. A Heywood case, or no convergence in 1,000 iterations,
-gives a warning, which the result records and prints.
+and the default never asks for them. So are factors for which no common variance is left. A
+Heywood case, or no convergence in 1,000 iterations, gives a warning, which the result records
+and prints.
 
 With missing values, each correlation uses the people who have both traits, and a person's
 scores use the traits that they have. Scores are \code{NA} for anyone who lacks more than half of the

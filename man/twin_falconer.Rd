@@ -18,6 +18,10 @@ twin_falconer(
   same_sex = FALSE,
   sex = NULL,
   level = 0.95,
+  rule = "ace",
+  robust = TRUE,
+  liability = TRUE,
+  na_codes = NULL,
   ...
 )
 
@@ -28,7 +32,7 @@ twin_falconer(
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: the names of numeric columns.}
+\item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{id}{String: the column that identifies the family.}
 
@@ -52,6 +56,18 @@ not. The default is a column called sex or gender, in any letter case. \code{FAL
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
 
+\item{rule}{String: what the \code{estimate} is. With \code{"ace"} it is \code{h2}. \code{"han2020"} follows the
+paper, which takes the model to be ADE where \verb{rMZ > 2 rDZ}, and \code{rMZ} as the heritability. That
+interval ignores the choice of model, and often excludes 0 when nothing is heritable.}
+
+\item{robust}{Logical: whether to allow for traits that are not normal, and for covariates that
+predict zygosity.}
+
+\item{liability}{Logical: whether a trait with two values is a liability. \code{FALSE} correlates the
+values themselves, which understates the liability's correlations.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+
 \item{...}{Must be empty.}
 
 \item{x, object}{A result of \code{twin_falconer()}.}
@@ -61,27 +77,47 @@ A \code{twin_falconer} object.
 \itemize{
 \item \code{\link[=heritability]{heritability()}} gives \code{rMZ}, \code{rDZ}, \code{h2}, \code{c2} and \code{e2} with intervals, a row each.
 \item \code{as.data.frame()} and \code{tidy()} give a row per trait: the counts of pairs \code{nMZ} and \code{nDZ}, the
-same five estimates, the \code{model} (ACE or ADE), and the \code{estimate} of heritability under that
-model with its \code{lower} and \code{upper} limits. That interval takes the model as given.
+same five estimates, the \code{model} that the \code{rule} chose, and the \code{estimate} of heritability with
+its \code{lower} and \code{upper} limits.
 }
 }
 \description{
 Compares the resemblance of MZ and DZ twins, trait by trait.
 }
 \details{
+The shares are \code{h2 = 2 (rMZ - rDZ)}, \verb{c2 = 2 rDZ - rMZ} and \code{e2 = 1 - rMZ}. They are never
+clipped to [0, 1]. Their intervals combine those of the two correlations by the method of
+variance estimates recovery. The summary names the traits whose intervals contradict these
+formulas, with rDZ above rMZ or below half of it.
+
+A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
+than four pairs of a zygosity, are set aside and named in the summary. A study of one zygosity
+gives that correlation, and \code{e2} if it is MZ.
+}
+\section{Correlations}{
+
 Correlations are intraclass, from a one-way analysis of variance with its F interval, so they
 do not depend on which twin is listed first, and triplets count. Pearson's correlation does
 depend on it: with \code{method = "pearson"} the earlier row is the first twin, and
 intervals use Fisher's transform.
 
-The shares are \code{h2 = 2 (rMZ - rDZ)}, \verb{c2 = 2 rDZ - rMZ} and \code{e2 = 1 - rMZ}. They are never
-clipped to [0, 1]. Their intervals combine those of the two correlations by the method of
-variance estimates recovery. Where \verb{rMZ > 2 rDZ}, shared environment would be negative and the
-rule of the paper takes the model to be ADE, with \code{rMZ} itself as the heritability.
-
-A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
-than four pairs of either zygosity, are set aside and named in the summary.
+A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
+profile-likelihood intervals of \code{twin_sem(type = "u")}, with the covariates in the model.
 }
+
+\section{Robust intervals}{
+
+The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
+\code{robust = TRUE}, each is widened to the width of a jackknife interval over sets of twins, if that
+is greater. The jackknife's t quantile has Satterthwaite's degrees of freedom. A trait keeps the
+normal interval if neither the Jarque-Bera test at 1\% nor the jackknife speaks against it.
+
+Covariates can also predict zygosity, as when a noisier scanner saw fewer MZ pairs. Regressing
+them out leaves that noise in, and it would pass for heritability. So where they do, pairs are
+weighted to make the zygosities alike: within each stratum of the covariates (see \code{\link[=twin_scan]{twin_scan()}}),
+by the other zygosity's share of it. The summary says so. Liabilities are not weighted.
+}
+
 \examples{
 fit <- twin_falconer(hcp_synthetic, hcp_measures$trait[1:5], "fam", "zyg", ~ age + sex)
 fit

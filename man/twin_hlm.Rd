@@ -7,8 +7,8 @@
 twin_hlm(
   formula,
   data,
-  zyg,
-  family = "gaussian",
+  zyg = NULL,
+  family = NULL,
   structure = "zygosity",
   prior = NULL,
   sample_prior = "no",
@@ -25,6 +25,9 @@ twin_hlm(
   control = list(),
   seed = NULL,
   cores = getOption("mc.cores", 2),
+  robust = TRUE,
+  na_codes = NULL,
+  person = NULL,
   ...
 )
 }
@@ -36,9 +39,11 @@ twin_hlm(
 \item{zyg}{String: the column of zygosity labels, such as \code{"MZ"}, \code{"DZ"}, \code{"DZOS"} and \code{"sib"}.
 \link{twin_data} has the rules.}
 
-\item{family}{String, or a family from stats or brms; see Families.}
+\item{family}{String, or a family from stats or brms; see Families. \code{NULL} is \code{"bernoulli"} for
+a response with two values, \code{"cumulative"} for an ordered factor, \code{"wiener"} with \code{dec()}, and
+otherwise \code{"gaussian"}. For several responses, also a list.}
 
-\item{structure}{String: \code{"zygosity"}, \code{"ace"}, \code{"ade"} or \code{"ae"}; see Structures.}
+\item{structure}{String: \code{"zygosity"}, \code{"ace"}, \code{"acte"}, \code{"ade"} or \code{"ae"}; see Structures.}
 
 \item{prior}{Named character vector, or the result of \code{brms::prior()}; see \link{twin_hlm_priors}.}
 
@@ -71,6 +76,14 @@ named by parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
+\item{robust}{Logical: whether to widen the shares' intervals on non-normal data; see Intervals.}
+
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
+
+\item{person}{String: the column of people's ids, for a pedigree with one row per person. With
+trials, the formula names it. See \link{twin_pedigrees}.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -92,9 +105,17 @@ as it is when trials are averaged. The arguments follow \code{brms::brm()}.
    Trials \tab \verb{y ~ age + (1 \| fam / subj)} \cr
    Conditions and their contrasts \tab \verb{y ~ cond + (0 + cond \| fam / subj)} \cr
    Slopes \tab \verb{y ~ time + (1 + time \| fam / subj)} \cr
+   Sessions \tab \verb{y ~ cond + (0 + cond \| fam / subj / session)} \cr
+   Items, sites or raters \tab \verb{y ~ cond + (1 \| fam / subj) + (cond \| item) + (1 \| site)} \cr
+   Trials that depend on the last \tab \verb{y ~ ar(trial) + (1 \| fam / subj)} \cr
    Successes out of \code{n} \tab \verb{y \| trials(n) ~ ...} \cr
    A response window \tab \verb{y \| trunc(lb = 200, ub = 2000) ~ ...} \cr
-   A residual SD that varies \tab \code{bf(y ~ ..., sigma ~ cond)}, or \code{list()} in place of \code{bf()} \cr
+   A deadline, or a floor \tab \verb{y \| cens(late) ~ ...}; -1 is left, 0 exact, 1 right, 2 up to \code{y2} \cr
+   Questionnaire items \tab \verb{bf(y \| thres(gr = item) ~ ..., disc ~ (1 \| item))} \cr
+   Times and decisions \tab \verb{rt \| dec(correct) ~ ...} \cr
+   A residual SD that varies \tab \code{bf(y ~ ..., sigma ~ cond * zyg)}; \code{list()} can replace \code{bf()} \cr
+   Each person's variability \tab \verb{bf(y ~ (1 \| fam / subj), sigma ~ (1 \| fam / subj))} \cr
+   Several responses \tab \verb{list(rt ~ (1 \| fam / subj), correct ~ (1 \| fam / subj))} \cr
 }
 
 
@@ -103,8 +124,58 @@ An effect in the group term is added to them if they lack it, and the summary sa
 need only differ within a family. The spelling that brms needs, with 0/1 columns as in
 \code{(0 + MZ:cond | fam) + (0 + DZ:cond | fam) + ...}, gives the same model.
 
+Each zygosity has its own trial SD, \code{sigma}, since a difference in noise would otherwise pass for
+a difference between people. A formula for sigma is fitted as written: \code{sigma ~ 1} is the model
+of Chen et al.
+
 A factor in the group term is reported as each level, then each level minus the first, however it
-is coded. Other group terms are reported as their coefficients.
+is coded. Other group terms are reported as their coefficients. \code{heritability(contrast = )} gives
+any other weighted sum, such as an interaction.
+}
+
+\section{Occasions}{
+
+A session's effects are no part of a person's total. Where co-twins have the same session labels,
+those effects have the twin structure too, so a day that twins share is not taken for their home.
+
+A slope over waves that relatives have in common gets the same treatment unasked: their residuals
+at one wave covary. Otherwise genes that act at one wave would pass for genes of change. This
+holds for each response with the slope, and beside further slopes. Visits that scatter around a
+schedule, as ages do, are matched between relatives in order. Each wave has its own variances if
+all follow one schedule. The summary names the column that was taken for time. \code{sigma ~ 1} gives
+independent residuals instead.
+
+A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
+values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
+that, or where visits follow no schedule, name the waves: \code{(1 + age | fam / subj / wave)}. One
+row per wave is enough. A slope that is constant within a wave stays the person's alone.
+
+\code{ar(trial)} makes each residual depend on that of the person's previous row, within any session.
+\code{ar(trial, block)} starts again in each block. As in brms, gaps are ignored and \code{sigma} is the SD
+of what is new. It is for the gaussian and log-normal families. It runs within waves, so \code{ar()}
+from one wave to the next needs \code{sigma ~ 1}.
+}
+
+\section{Crossed effects}{
+
+Any other grouping, such as \code{(1 | item)}, has a covariance matrix of its own and is no part of
+the total. The family is recognised as the coarsest grouping that seldom mixes MZ and DZ twins.
+}
+
+\section{Other parameters and several responses}{
+
+Every parameter but the shift of \code{shifted_lognormal} may have a formula, with covariates, crossed
+effects and people's effects, on its log or logit scale. People's effects are reported under the
+parameter's name, as \code{sigma}, and correlate with all their others; see \code{\link[=genetic_cor]{genetic_cor()}}.
+Where people have their own \code{sigma}, anyone with five or more trials and one value on all of them
+is left out and counted.
+
+Several responses take a list of formulas, in which a parameter's follows its response's, and one
+family or a list of them. Each response uses the rows where it and its covariates are known, or
+those of \code{y | subset(x)}, so tasks may be stacked or side by side. A gaussian response that is
+given once per person, such as a test score, has no trial noise. It counts once if it is copied
+to each of the person's rows. Growth responses with one value per wave have none either, so that
+their unique environments at a wave can correlate.
 }
 
 \section{Families}{
@@ -117,13 +188,28 @@ is coded. Other group terms are reported as their coefficients.
    \code{shifted_lognormal} \tab log(y - ndt) \tab \code{sigma}, \code{ndt} \cr
    \code{bernoulli}, \code{binomial} \tab logit \tab  \cr
    \code{poisson} \tab log of the mean \tab  \cr
+   \code{negbinomial} \tab log of the mean \tab \code{shape} \cr
+   \code{cumulative} \tab logit \tab thresholds, \code{disc} \cr
+   \code{wiener} \tab drift rate \tab \code{bs}, \code{ndt}, \code{bias} \cr
    \code{Gamma}, \code{inverse.gaussian} \tab log of the mean \tab \code{shape} \cr
 }
 
 
-\code{Gamma()} and \code{inverse.gaussian()} are always fitted with the log link, in place of the default
-links of stats. Only families with a \code{sigma} have an \code{Rv}. The gaussian and log-normal families,
-with no window, are the fastest, because their latent effects are integrated out.
+\code{Gamma()} and \code{inverse.gaussian()} have the log link, in place of the default links of stats. Any
+other link is an error. Only families with a \code{sigma} have an \code{Rv}. The gaussian and log-normal
+families, with no window, are the fastest, because their latent effects are integrated out.
+
+\code{ndt} lies below every response, so one anticipation would take it to 0. Responses over 5.5 SDs
+below the median on the log scale, and under half of the person's own median, are therefore left
+out and counted. For \code{shifted_lognormal}, \code{y | trunc(lb = 0)} keeps them all.
+
+\code{cumulative} is the graded response model, for ordered factors or numbered categories. With
+\code{thres(gr = item)} each item has its own thresholds, one between each two categories that occur.
+\code{disc} is 1 at the covariates' means. \code{wiener} is the diffusion model, whose upper boundary is a
+decision of 1, \code{TRUE}, or a label such as "upper", "correct" or "hit". For labels that do not say
+which is upper, write \code{dec(key == "left")}.
+
+With \code{cens()}, a censored row holds the limit as its response, and \code{NA} there is an error.
 }
 
 \section{Structures}{
@@ -133,7 +219,20 @@ correlations give \code{h2}, \code{c2} and \code{e2} by Falconer's formulas, dra
 fall outside 0 to 1. A family with both MZ and DZ members is split by zygosity.
 
 Under \code{"ace"}, \code{"ade"} and \code{"ae"}, each source of variance has one matrix. Shares stay within 0
-to 1, siblings and half siblings count, and \code{\link[=genetic_cor]{genetic_cor()}} relates the conditions.
+to 1, siblings and half siblings count, and \code{\link[=genetic_cor]{genetic_cor()}} relates the conditions. With siblings
+use \code{"acte"}, which adds \code{t2}, an environment that only twins share. Without it, twins who are
+merely closer than siblings look genetic.
+}
+
+\section{Intervals}{
+
+An effect's \code{status} in \code{\link[=heritability]{heritability()}} is \code{"unresolved"} where the 95\% interval of its \code{h2} is
+wider than 1, or than 0.8 where shares are bounded. Prints and plots then show no estimate.
+
+The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
+at 0.001), \code{robust = TRUE} widens the draws of each effect's shares to their sandwich variance,
+and the summary gives the factor. The parameters keep their posterior. This applies to the
+families whose latent effects are integrated out.
 }
 
 \section{Limits}{

@@ -7,7 +7,15 @@
 \alias{loo.twin_hlm}
 \title{Check and compare Bayesian twin fits}
 \usage{
-\method{pp_check}{twin_hlm}(object, type = NULL, ndraws = NULL, group = NULL, seed = NULL, ...)
+\method{pp_check}{twin_hlm}(
+  object,
+  type = NULL,
+  ndraws = NULL,
+  group = NULL,
+  seed = NULL,
+  resp = NULL,
+  ...
+)
 
 \method{log_lik}{twin_hlm}(
   object,
@@ -33,6 +41,8 @@
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
+\item{resp}{String: which of several responses. \code{NULL} is the first.}
+
 \item{...}{For \code{pp_check()}, arguments of the bayesplot function. Otherwise empty.}
 
 \item{samples}{Whole number: the importance samples per family and draw.}
@@ -54,6 +64,10 @@ results to \code{\link[loo:loo_compare]{loo::loo_compare()}}.
 }
 }
 \details{
+\code{pp_check()} censors the replicates as the data were. Of a very large study it shows evenly
+spaced families, and says how many. \code{log_lik()} and \code{loo()} take all responses together, and any
+crossed effects as known, as they nearly are to a new family that sees the same items.
+
 The integral is exact for the gaussian and log-normal families without a window. For the others
 it is estimated by importance sampling from each family's Laplace approximation.
 }

@@ -23,17 +23,21 @@ The default priors of \code{\link[=twin_hlm]{twin_hlm()}} follow the response's 
 \section{Defaults}{
 
 Let \emph{s} be the SD of the response on the link scale, and \emph{m} its median there. For binary and
-count responses, \emph{s} is 1 and \emph{m} is the link of the mean.\tabular{lll}{
+count responses, \emph{s} is 1 and \emph{m} is the link of the mean. For ordered ones, and for a drift
+rate,
+\emph{s} is 1 and \emph{m} is 0. The diffusion model's unit of time is the median response.\tabular{lll}{
    Class \tab Parameter \tab Prior \cr
-   \code{Intercept} \tab The linear predictor at the covariates' means \tab \verb{student_t(3, m, 2.5 s)} \cr
+   \code{Intercept} \tab The mean, or a threshold, at average covariates \tab \verb{student_t(3, m, 2.5 s)} \cr
    \code{b} \tab Coefficients \tab flat \cr
-   \code{sd}, \code{sigma}, \code{sds} \tab SDs of latent effects, trials, smooths \tab \verb{student_t(3, 0, 2.5 s)} \cr
+   \code{sd}, \code{sigma}, \code{sds} \tab SDs of effects, trials and smooths \tab \verb{student_t(3, 0, 2.5 s)} \cr
    \code{cor} \tab Correlations of latent effects \tab \code{lkj(1)} \cr
    \code{beta} \tab The ex-Gaussian's exponential mean \tab \verb{student_t(3, 0, 2.5 s)} \cr
    \code{nu} \tab Student's degrees of freedom \tab \code{gamma(2, 0.1)}, above 2 \cr
    \code{shape} \tab The shape; for the inverse Gaussian, over the median response \tab \code{gamma(0.01, 0.01)} \cr
    \code{ndt} \tab The shift \tab flat, from 0 to the smallest response \cr
-   \code{b_sigma} \tab Slopes of log sigma \tab \code{student_t(3, 0, 2.5)} \cr
+   \code{bs} \tab The diffusion model's boundary separation \tab \code{gamma(1, 1)} \cr
+   \code{bias}, \code{ar} \tab Its starting point; the autocorrelation \tab flat \cr
+   \code{b_sigma}, \code{sd} \tab Slopes and SDs on log sigma, or another parameter \tab \code{student_t(3, 0, 2.5)} \cr
 }
 
 
@@ -53,9 +57,9 @@ which any correlation fits. That biases twin correlations downward.
 
 \section{What the priors imply for the shares}{
 
-Under \code{"ace"}, \code{"ade"} and \code{"ae"}, every source of variance has the same prior, so no share is
-favoured: each has a prior mean of 1/3, or 1/2 under \code{"ae"}. Given a total variance that is small
-beside the prior's width, as it is once there are data, the shares are close to
+Outside \code{"zygosity"}, every source of variance has the same prior, so no share is favoured:
+each has a prior mean of 1/3 under \code{"ace"}. Given a total variance that is
+small beside the prior's width, as it is once there are data, the shares are close to
 Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
 }
 
@@ -63,10 +67,16 @@ Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example 
 
 Give \code{prior} strings named by class or by parameter, as in
 \code{c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")}, or the result of
-\code{brms::prior()}, whose \code{class}, \code{coef} and \code{group} are matched with those of \code{prior_summary()}.
+\code{brms::prior()}, whose \code{class}, \code{coef}, \code{group}, \code{dpar} and \code{resp} select the parameters.
 The more specific prior wins. The distributions are \code{normal}, \code{student_t}, \code{cauchy} and
-\code{logistic}; for positive parameters also \code{exponential}, \code{gamma}, \code{inv_gamma} and \code{lognormal}; and
-\code{lkj} for correlations. They take Stan's arguments, and are cut to the parameter's range.
+\code{logistic}; for positive parameters also \code{exponential}, \code{gamma}, \code{inv_gamma} and \code{lognormal};
+\code{beta} for \code{bias}; and \code{lkj} for correlations. They take Stan's arguments, and are cut to the
+parameter's range.
+
+A table from \code{brms::get_prior()} can be given as it is, and every prior in it is used. Its
+\code{Intercept} for \code{dpar = sigma} is a prior on the logarithm of each residual SD, and its \code{sd} for
+\code{coef = Intercept} is the prior of the \code{level}. With \code{0 + Intercept}, \code{bf(center = FALSE)} or a
+prior on \code{b_Intercept}, the intercept is a coefficient of class \code{b}, at covariates of zero.
 
 \code{sample_prior = "only"} draws from the prior alone, which needs a proper prior on \code{b}.
 }

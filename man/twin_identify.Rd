@@ -20,6 +20,7 @@ twin_identify(
   permutations = 999,
   seed = NULL,
   cores = getOption("mc.cores", 2),
+  na_codes = NULL,
   ...
 )
 
@@ -30,7 +31,7 @@ twin_identify(
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: the names of numeric columns.}
+\item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{id, zyg}{Strings: the family and zygosity columns, to look for co-twins.}
 
@@ -51,6 +52,8 @@ are not self-evident.}
 \code{set.seed()} fixes it.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 
@@ -81,7 +84,7 @@ The p-value comes from shuffling identities across everyone. Co-twins share thei
 their sex, so use \code{covariates} to keep these from doing the identifying.
 
 Distances are computed a tile at a time, so memory grows with the size of the table and not with
-its square. Time does grow with the square; see \link{twin_limits}.
+its square. Past about 20,000 people, time does grow with the square; see \link{twin_limits}.
 }
 \examples{
 traits <- hcp_measures$trait

@@ -12,13 +12,18 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
 \tabular{lll}{
    Where \tab What \tab At most \cr
    Everywhere \tab Rows of data, given or simulated \tab 50,000,000 \cr
-    \tab People in a family \tab 40 \cr
-    \tab Columns of a design matrix \tab 1,000 \cr
+    \tab People in a family of twins and siblings \tab 40 \cr
+   \link{twin_pedigrees} \tab People in a pedigree \tab 20,000 \cr
+    \tab In a family, for AE of several traits \tab 5,000 \cr
+    \tab In a family, for any model \tab 500 \cr
+    \tab Their squared sizes, summed \tab 5,000,000 \cr
+    \tab Columns of a design matrix \tab 1,500 \cr
     \tab Entries of a matrix of covariates, traits or simulations \tab 250,000,000 \cr
     \tab \code{permutations} \tab 1,000,000 \cr
     \tab \code{cores} \tab 1,024 \cr
-   \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 400 \cr
+   \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 1,200 \cr
     \tab Latent effects per person \tab 12 \cr
+    \tab Levels of a crossed term \tab 20,000 \cr
     \tab Latent effects per family \tab 200 \cr
     \tab \code{iter}, \code{warmup} \tab 10,000,000 \cr
     \tab \code{chains} \tab 1,000 \cr
@@ -26,15 +31,23 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
     \tab \code{max_treedepth} \tab 20 \cr
     \tab Numbers stored for a fit or a method's result \tab 500,000,000 \cr
     \tab \code{samples} of \link[=twin_hlm_checks]{log_lik()} \tab 1,000,000 \cr
-   \code{\link[=twin_sem]{twin_sem()}} \tab Traits \tab 20 \cr
+   \code{\link[=twin_sem]{twin_sem()}} \tab Traits \tab 40 \cr
     \tab Levels of an ordered trait \tab 30 \cr
     \tab Groups \tab 30 \cr
-    \tab Variances and covariances \tab 700 \cr
+    \tab Columns of \code{moderator} \tab 20 \cr
+    \tab Values of \code{at} \tab 1,000 \cr
+    \tab Variances, covariances and paths \tab 3,300 \cr
+    \tab Characters of model syntax \tab 100,000 \cr
     \tab Coefficients, over all traits \tab 5,000 \cr
+    \tab Pairs of values in a pairwise likelihood \tab 20,000,000 \cr
     \tab Sum of frequency weights \tab 100,000,000 \cr
+    \tab Paths in one panel of a diagram \tab 150 \cr
+   \code{\link[=twin_report]{twin_report()}} \tab Results \tab 100 \cr
    \code{\link[=twin_aggregate]{twin_aggregate()}} \tab Conditions \tab 100 \cr
    \code{\link[=twin_scan]{twin_scan()}} \tab Traits \tab 20,000,000 \cr
-    \tab Columns of covariates \tab 200 \cr
+    \tab Columns of covariates, but for factors of over 12 levels \tab 200 \cr
+    \tab Levels of those factors, in all \tab 3,000 \cr
+    \tab \code{regions} \tab 2,000 \cr
    \code{\link[=genetic_cor]{genetic_cor()}} on a data frame \tab Traits \tab 1,000 \cr
    \code{\link[=twin_factors]{twin_factors()}} \tab Traits \tab 1,000 \cr
    Other functions that take \code{traits} \tab Traits \tab 100,000 \cr

@@ -37,7 +37,8 @@ with \code{siblings}.}
 \value{
 A data frame with the family id, \code{member} (the suffix), the stacked variables, and every
 other column repeated for each member. A repeated column whose name is taken gets the ending
-\verb{_family}. A sibling without any value is taken not to exist.
+\verb{_family}. A sibling without any value is taken not to exist. Value labels are kept. A
+table that has pairs twice, double-entered or doubled by a merge, is an error.
 }
 \description{
 Stacks the columns of a wide twin table, such as \code{bmi_T1} and \code{bmi_T2}, into the long layout that

@@ -18,12 +18,15 @@ twin_plan(
   solve = "families",
   level = 0.95,
   alpha = 0.05,
-  bounded = FALSE,
+  bounded = TRUE,
   method = "analytic",
   estimators = c("means", "known_errors"),
   replicates = 200,
   sampler = list(),
   seed = NULL,
+  type = "ace",
+  sex = NULL,
+  moderator = NULL,
   ...
 )
 }
@@ -71,11 +74,16 @@ the \code{"hlm"} estimator.}
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
+\item{type}{String: the model that will be fitted, \code{"ace"} or \code{"ae"}. With \code{"ae"}, \code{c2} is 0.}
+
+\item{sex, moderator}{Named lists of the differences to detect, as in \code{\link[=twin_simulate]{twin_simulate()}}.}
+
 \item{...}{Must be empty.}
 }
 \value{
 A data frame of class \code{twin_plan} with a row per design: its inputs, the \code{attenuation},
 the bias of averaging (\code{bias_h2}, \code{bias_c2}), \code{width_h2}, \code{width_c2}, \code{power_a} and \code{power_c}.
+An AE plan has no results for C.
 
 With a \code{target}, \code{reached} is \code{FALSE} where nothing suffices. That row shows the most that was
 tried: the most families that \link{twin_limits} allows, or infinitely many trials.
@@ -102,10 +110,11 @@ Widths are those of an analysis that allows for the error, such as \code{twin_se
 method for a ratio, and are infinite where the study cannot show that people differ at all.
 Bounds and priors make intervals narrower than this.
 
-Power is that of the likelihood-ratio test, from its non-centrality. With \code{bounded = TRUE} the
-test is one-sided, as in a default \code{\link[=twin_sem]{twin_sem()}} fit; the formula then understates the power for
-A if \code{c2} is near zero. All of these are large-sample results, so simulate a study of fewer than
-about 500 families.
+Power is that of the likelihood-ratio test of a default \code{\link[=twin_sem]{twin_sem()}} fit, from its
+non-centrality: of ACE against CE for A, and against AE for C. With \code{type = "ae"} it is of AE
+against E, which takes far fewer families, but counts any shared environment as genes. The test
+is one-sided, or two-sided with \code{bounded = FALSE}. The printed plan names it. All of these are
+large-sample results, so simulate a study of fewer than about 500 families.
 }
 
 \section{Simulation}{
@@ -128,6 +137,21 @@ workers have heritwin, spreads them without changing the result. Progress goes t
 replicates of the designs that it interrupts count as failed.
 }
 
+\section{Sex differences and moderation}{
+
+With \code{sex} or \code{moderator}, the plan is simulated, and gives the power of each test that \code{anova()}
+makes of that model. \code{h2} and \code{c2} are then those of women, or those at the moderator's mean. Any
+error of measurement is known to the fit. A power from 200 \code{replicates} has a standard error of
+up to 0.035.\tabular{lll}{
+   With \tab Column \tab Null hypothesis \cr
+   \code{sex} \tab \code{power_genes} \tab The same genes act in both sexes. It needs pairs of opposite sex \cr
+    \tab \code{power_shares} \tab Given that, the sexes have the same shares \cr
+    \tab \code{power_variance} \tab Given that too, they have the same variance \cr
+   \code{moderator} \tab \code{power_moderation} \tab No path changes with the moderator \cr
+    \tab \code{power_moderation_a}, \verb{_c}, \verb{_e} \tab That path does not change \cr
+}
+}
+
 \examples{
 twin_plan(mz = c(250, 1000), trials = c(24, 200), Rv = 5, h2 = 0.4, c2 = 0.1, contrast = TRUE)
 
@@ -138,6 +162,7 @@ plan <- twin_plan(
 plot(plan)
 
 twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 20, seed = 1)
+twin_plan(500, moderator = list(a = 0.15), replicates = 10, seed = 1)
 }
 \references{
 Chen, Moraczewski and Taylor (2025), \doi{10.3389/fgene.2025.1522729}.

@@ -5,20 +5,30 @@
 \alias{summary.twin_reliability}
 \title{Test-retest reliability of many traits}
 \usage{
-twin_reliability(data, traits, retest, person, level = 0.95, ...)
+twin_reliability(
+  data,
+  traits,
+  retest,
+  person,
+  level = 0.95,
+  na_codes = NULL,
+  ...
+)
 
 \method{summary}{twin_reliability}(object, ...)
 }
 \arguments{
 \item{data}{Data frame with one row per person.}
 
-\item{traits}{Character vector: the names of numeric columns.}
+\item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{retest}{Data frame of the second visit, with one row per person retested.}
 
 \item{person}{String: the column that identifies a person in \code{data} and \code{retest}.}
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
+
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 

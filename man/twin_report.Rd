@@ -2,19 +2,21 @@
 % Please edit documentation in R/report.R
 \name{twin_report}
 \alias{twin_report}
-\title{Write a report on a fit}
+\title{Write a report on one result or several}
 \usage{
 twin_report(fit, file = NULL, title = NULL, overwrite = FALSE, ...)
 }
 \arguments{
 \item{fit}{The result of any analysis in this package, such as \code{\link[=twin_hlm]{twin_hlm()}}, \code{\link[=twin_sem]{twin_sem()}},
-\code{\link[=twin_classify]{twin_classify()}}, \code{\link[=twin_side_by_side]{twin_side_by_side()}} or \code{\link[=twin_plan]{twin_plan()}}.}
+\code{\link[=twin_classify]{twin_classify()}}, \code{\link[=twin_side_by_side]{twin_side_by_side()}} or \code{\link[=twin_plan]{twin_plan()}}, or a list of results. The list's
+names head the chapters.}
 
 \item{file}{String: the path to write, ending in \code{.html} or \code{.docx}.}
 
 \item{title}{String: the report's title. The default names the analysis.}
 
-\item{overwrite}{Logical: whether to replace an existing file.}
+\item{overwrite}{Logical: whether to replace an existing file. It is replaced only once the new
+report is complete.}
 
 \item{...}{Must be empty.}
 }
@@ -22,14 +24,18 @@ twin_report(fit, file = NULL, title = NULL, overwrite = FALSE, ...)
 The path, invisibly. Without \code{file}, the sections for knitr to insert.
 }
 \description{
-Writes one self-contained HTML or Word file with the sample, the model in words, tables, plots
-and diagnostics, for co-authors who do not use R.
+Writes one self-contained HTML or Word file, for co-authors who do not use R. It has the sample,
+the method in enough detail for a paper, tables as journals print them, plots and diagnostics.
+\link[=format.twin_result]{format()} gives its main table as a data frame.
 }
 \details{
-Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
-no plot of individuals. If a family or person id is itself a covariate, the coefficients are left
-out. Counts are not rounded, so check small ones against your data-use agreement. Names and
-labels from the data appear as plain text.
+\itemize{
+\item A maximum-likelihood report opens with the table of \code{\link[=twin_describe]{twin_describe()}}. It has the observed and
+the implied twin correlations, the path diagram and the tests of \code{\link[=twin_compare]{twin_compare()}}.
+\item A Bayesian report has every prior, the sampler's checks and a posterior predictive check. It
+opens with any unresolved effect or plain misfit.
+\item A list of results gives a chapter for each, after one table of all the fits' shares.
+}
 
 Inside an R Markdown document, \code{twin_report(fit)} without a \code{file} puts the same sections in
 place. RStudio offers such a document under File, New File, R Markdown, From Template, "Twin
@@ -37,10 +43,24 @@ study report"; \code{rmarkdown::draft("report.Rmd", "twin-report", "heritwin")} 
 
 Reports need the \pkg{rmarkdown} package and pandoc, which comes with RStudio.
 }
+\section{Privacy}{
+
+Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
+no plot of individuals. A column counts as an id if the model names it as one, or if most of its
+values occur in only one or two families. Coefficients that are named after its values, as those
+of \code{factor(mother)} are, are left out. A constant that a formula compares with it, as in
+\code{I(fam == "F12")}, is shown as \code{...}. Results that do not keep their columns mask every such
+constant.
+
+Counts are not rounded, so check small ones against your data-use agreement. Names and labels
+from the data appear as plain text.
+}
+
 \examples{
 \dontshow{if (requireNamespace("rmarkdown", quietly = TRUE) && rmarkdown::pandoc_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 people <- twin_simulate(mz = 200, dz = 200, seed = 1)
 fit <- twin_sem(y ~ 1, people, id = "fam", zyg = "zyg")
 twin_report(fit, tempfile(fileext = ".html"), title = "A synthetic trait")
+twin_report(list(ACE = fit, AE = update(fit, type = "ae")), tempfile(fileext = ".docx"))
 \dontshow{\}) # examplesIf}
 }

@@ -45,6 +45,17 @@ names those that do.
 An interval has the probability \code{level} and the columns \code{lower} and \code{upper}. The one exception is
 \code{tidy()} on the coefficients of \code{\link[=twin_sem]{twin_sem()}} and \code{\link[=twin_hlm]{twin_hlm()}}, which has broom's names.
 }
+\section{What a result holds}{
+
+A fit from \code{\link[=twin_sem]{twin_sem()}} or \code{\link[=twin_hlm]{twin_hlm()}} holds the columns that its model uses, for every row of
+the data: ids, traits and covariates. That lets it predict and refit, so \strong{treat a saved fit as
+you treat the data}. Factor scores and other results about single people are data too. No result
+holds another column or any other object of your session.
+
+A plot holds only what it draws: single people's values if it shows them, and never an id. A
+\code{\link[=twin_report]{twin_report()}} and the table of \link[=format.twin_result]{format()} hold only summaries.
+}
+
 \examples{
 fit <- twin_falconer(hcp_synthetic, hcp_measures$trait[1:3], id = "fam", zyg = "zyg")
 as.data.frame(fit)

@@ -7,12 +7,12 @@
 twin_scan(
   y,
   data,
-  id,
-  zyg,
+  id = NULL,
+  zyg = NULL,
   covariates = NULL,
   permutations = 0,
   seed = NULL,
-  type = "ace",
+  type = NULL,
   se = NULL,
   inverse_normal = FALSE,
   intervals = FALSE,
@@ -27,13 +27,25 @@ twin_scan(
   traits = NULL,
   block_size = NULL,
   cores = getOption("mc.cores", 2),
+  robust = TRUE,
+  blocks = NULL,
+  na_codes = NULL,
+  relatedness = NULL,
+  with = NULL,
+  variance_by = NULL,
+  mask = NULL,
+  surface = NULL,
+  cluster = NULL,
+  cluster_threshold = 2.71,
+  neighbours = NULL,
+  regions = NULL,
   ...
 )
 }
 \arguments{
 \item{y}{Numeric matrix or data frame, with a row per person and a column per trait. Or a
-function that takes a vector of column numbers and returns those columns. Missing values may
-differ by trait.}
+function that takes a vector of column numbers and returns those columns. Or the paths of image
+files; see \link{twin_scan_images}. Missing values may differ by trait.}
 
 \item{data}{Data frame with one row per person.}
 
@@ -43,17 +55,19 @@ differ by trait.}
 \link{twin_data} has the rules.}
 
 \item{covariates}{One-sided formula, such as \code{~ age + sex}, or \code{NULL}. There is always an
-intercept. See \link{twin_limits}.}
+intercept. A factor of more than 12 levels, such as a site, costs little and has no
+coefficients in \code{coef()}, unless it is in an interaction. See \link{twin_limits}.}
 
-\item{permutations}{Whole number: the permutations for \code{p_fwe}. Each costs less than the scan.}
+\item{permutations}{Whole number: the permutations for \code{p_fwe}.}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
-\item{type}{String: \code{"ace"}, \code{"ade"} or \code{"ae"}.}
+\item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"} or \code{"ae"}. The default is \code{"acte"} if there are
+enough siblings to estimate a twin environment, and otherwise \code{"ace"}.}
 
-\item{se}{Matrix, data frame or function: the known standard errors of \code{y}, in the same form and
-order, or \code{NULL}. They are fitted exactly, as in \code{\link[=twin_sem]{twin_sem()}}. A value without one is missing.}
+\item{se}{The known standard errors of \code{y}, as a matrix, data frame, function or files like it,
+or \code{NULL}. They are fitted exactly, as in \code{\link[=twin_sem]{twin_sem()}}. A value without one is missing.}
 
 \item{inverse_normal}{Logical: whether to replace each trait, before covariates are fitted, by
 the normal quantile of rank / (n + 1).}
@@ -63,8 +77,8 @@ the estimates.}
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
 
-\item{person}{String: the column of person ids that match the row names of \code{y}, or a column of
-the same name if \code{y} is a data frame.}
+\item{person}{String: the column of person ids that match the row names of \code{y}, a column of the
+same name if \code{y} is a data frame, or the ids in the paths of images.}
 
 \item{sex}{String: the column that shows up pairs of opposite sex where the zygosity labels do
 not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses none.}
@@ -83,48 +97,119 @@ their names.}
 
 \item{cores}{Whole number: the threads on each machine or worker.}
 
+\item{robust}{Logical: whether tests and intervals allow for traits that are not normal, and \code{p}
+for covariates that predict zygosity. The estimates do not depend on it.}
+
+\item{blocks}{Character vector: further columns, such as a site, within whose values zygosity is
+permuted. With \code{FALSE} the strata ignore the covariates.}
+
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by trait or covariate. See \link{twin_data}, and \link{twin_scan_images} for zeros in images.}
+
+\item{relatedness}{String, data frame or matrix: a column with one coefficient of relatedness per
+family; a table of two ids and their coefficient; or a matrix named by the people's ids.}
+
+\item{with}{String: a continuous column of \code{data}, whose genetic correlation with each trait is
+wanted. It cannot be a covariate, or the same within MZ pairs, as age is.}
+
+\item{variance_by}{String: a column, such as a site, whose groups differ in variance. Before each
+fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.}
+
+\item{mask}{Path of an image, or a logical vector or array of an image's shape: only its values
+other than 0 are scanned.}
+
+\item{surface}{Character vector: the mesh file of each surface in the images. For CIFTI that is
+usually the left and then the right cortex.}
+
+\item{cluster}{String: \code{"tfce"} or \code{"mass"}, for inference on clusters; see \link{twin_scan_images}.}
+
+\item{cluster_threshold}{Number: what the square of \code{z} must pass to count in a cluster's mass.}
+
+\item{neighbours}{Matrix or data frame: two columns of trait numbers, with a row per pair of
+neighbours.}
+
+\item{regions}{\code{TRUE} for the mean heritability of all traits. For that of each region too, an
+atlas as a path or an array, or a vector with a label per trait. 0 and NA are no region.}
+
 \item{...}{Must be empty.}
 }
 \value{
 An object of class \code{twin_scan}. \code{as.data.frame()} gives a row per trait:
 \itemize{
-\item \code{trait}, and \code{n}, the people who have it;
-\item the shares \code{h2}, \code{c2} and \code{e2}, with \code{d2} under ADE, and the \code{variance} that they share. A
-component that the model lacks is 0. With \code{intervals}, \code{h2_lower}, \code{h2_upper} and so on;
-\item \code{loglik}, the likelihood-ratio \code{statistic}, \code{p}, \code{p_fdr} and \code{p_fwe};
+\item \code{trait}, and \code{n}, the number of its values;
+\item the shares \code{h2}, \code{c2} and \code{e2}, with any \code{d2} or \code{t2}, and the \code{variance} that they share.
+A component that the model lacks is 0. With \code{intervals}, \code{h2_lower}, \code{h2_upper} and so on;
+\item \code{loglik}, the likelihood-ratio \code{statistic}, \code{p}, \code{p_fdr} and \code{p_fwe}, and \code{z} if permuted;
 \item \code{status}: \code{"ok"}, or why the rest is NA: \code{"empty"}, \code{"constant"} (also if covariates or known
 errors explain everything), \code{"infinite"}, \code{"invalid se"}, \code{"not identified"},
-\code{"not converged"} or \code{"binary"}. A trait with only two values needs the liability model of
-\code{\link[=twin_sem]{twin_sem()}}, and takes no part in the corrections for multiple tests.
+\code{"not converged"}, \code{"missing code"} (it seems to hold one that \code{na_codes} does not name) or
+\code{"binary"}. A trait with only two values needs the liability model of \code{\link[=twin_sem]{twin_sem()}}. Only traits
+that are \code{"ok"} take part in the corrections for multiple tests.
 }
 }
 \description{
-Fits the ACE, ADE or AE model of \code{\link[=twin_sem]{twin_sem()}} to every column of a people x traits matrix, such
-as the vertices of a brain surface, and tests each for additive genetic variance.
+Fits a model of \code{\link[=twin_sem]{twin_sem()}} to every column of a people x traits matrix, such as the vertices of
+a brain surface, and tests each for additive genetic variance.
 }
 \section{Tests}{
 
-\code{p} comes from the likelihood ratio against the model without A, with the boundary mixture of
-\link[=anova.twin_sem]{anova()}. \code{p_fdr} is its Benjamini-Hochberg adjustment among the traits that
+\code{p} comes from the robust likelihood ratio against the model without A, with the boundary mixture
+of \link[=anova.twin_sem]{anova()}. \code{p_fdr} is its Benjamini-Hochberg adjustment among the traits that
 were fitted.
 
-\code{p_fwe} controls the family-wise error. Each permutation shuffles the labels MZ and DZ among
-families of the same make-up: the same twins, siblings and half siblings, and twins of the same
-sex. A trait's \code{p_fwe} is the share of permutations, counting the data as one, in which some
-trait reaches its statistic. Opposite-sex pairs, pairs of unknown sex and families without a twin
-pair keep their labels.
+\code{p_fwe} controls the family-wise error. Each permutation shuffles the labels MZ and DZ within
+strata: families with the same relatives, sex and \code{blocks}, and with the same covariates or about
+the same chance of being MZ. Its statistic \code{z} is the score test of A, which needs no refit. A
+trait's \code{p_fwe} is the share of permutations, counting the data as one, in which some trait
+reaches its \code{z}. Opposite-sex pairs, pairs of unknown sex and families without a twin pair keep
+their labels.
+
+Where the strata predict zygosity, a variance that differs between them would pass for genes. An
+ACE or ACTE scan then takes \code{p} from \code{z} too, and its summary says so.
 
 The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
-kind. Use them with ACE. Under AE or ADE a family's resemblance counts as A whatever its label,
-which leaves them valid but weak.
+kind. Under AE or ADE a family's resemblance counts as A in \code{p}, but never in \code{p_fwe}.
+}
+
+\section{A behaviour}{
+
+\code{with} fits each trait together with one column of \code{data}, as \verb{twin_sem(cbind(trait, with) ~ )}
+would. The shares and \code{loglik} are then that model's, and all p-values are two-sided tests of the
+genetic covariance. The table gains \code{rG}, which is NA where either trait has no genetic variance,
+the phenotypic correlation \code{rP}, and \code{genetic_share}, the part of \code{rP} that is genetic. Heritable
+traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
+Skewed scores can overstate \code{z}, so it is held within the root of the likelihood-ratio statistic.
+}
+
+\section{Pedigrees}{
+
+\code{person}, \code{mother} and \code{father}, or \code{relatedness}, describe any family; see \link{twin_pedigrees}.
+Spouses are taken as uncorrelated. Under \code{type = "ae"}, each pedigree is decomposed once for all
+traits, and again only where a trait has gaps in it. Other models, rescans and \code{se} invert each
+pedigree's covariance at every step, which is far slower and allows
+500 people in a family.
+
+Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
+scores random signs, which needs 20 families. That tests for any resemblance of relatives,
+shared environment included. Under other models the scores can be skewed the wrong way for
+random signs, so \code{permutations} is refused.
+}
+
+\section{Rescans}{
+
+If \code{person} is named and someone has several rows, those are rescans. They may be in \code{y} alone,
+by its ids, or in \code{data} too, where their covariates can differ. The table gains \code{reliability},
+the correlation of one person's scans, and \code{h2_corrected}, the heritability without their error.
+\code{h2} stays that of a single scan, and \code{e2} includes the error.
 }
 
 \section{Matching rows}{
 
 If \code{y} has no row names, its rows are those of \code{data}, in order. If it has, they are matched to
 the \code{person} column or, without that argument, to whichever column or row names of \code{data} hold
-the same ids. People on one side only are an error. So are row names that match nothing,
-if \code{data} has a column that could be person ids: remove them to match by position.
+the same ids. People whom \code{data} lacks are left out and counted; if their ids are numbers, that
+needs \code{person}. People whom \code{y} lacks are an error. So are row names that match nothing, if
+\code{data} has a column that could be person ids: remove them to match by position.
 }
 
 \section{Large scans}{
@@ -147,5 +232,5 @@ scan
 head(as.data.frame(scan))
 }
 \seealso{
-\link{twin_scan_methods}
+\link{twin_scan_methods}, \link{twin_scan_images}, \code{\link[=write_maps]{write_maps()}}
 }

@@ -3,14 +3,20 @@
 \name{plot.twin_scan}
 \alias{plot.twin_scan}
 \alias{twin_scan_methods}
+\alias{tidy.twin_scan}
 \alias{heritability.twin_scan}
+\alias{coef.twin_scan}
 \alias{print.twin_scan}
 \alias{summary.twin_scan}
 \title{Methods for scans of many traits}
 \usage{
-\method{plot}{twin_scan}(x, type = "traits", alpha = 0.05, ...)
+\method{plot}{twin_scan}(x, type = NULL, alpha = 0.05, map = NULL, ...)
+
+\method{tidy}{twin_scan}(x, table = "traits", ...)
 
 \method{heritability}{twin_scan}(x, level = x$level, ...)
+
+\method{coef}{twin_scan}(object, statistic = "estimate", ...)
 
 \method{print}{twin_scan}(x, alpha = 0.05, digits = 3, ...)
 
@@ -19,26 +25,41 @@
 \arguments{
 \item{x, object}{A result of \code{\link[=twin_scan]{twin_scan()}}.}
 
-\item{type}{String. \code{"traits"} plots each trait's heritability in the order of the columns,
-\code{"shares"} the distribution of each share, and \code{"qq"} the p-values against those expected with
-no heritability.}
+\item{type}{String. \code{"traits"} plots each trait's \code{h2} or \code{rG} in the order of the columns, with
+its name and any interval if there are at most 100 named traits. \code{"shares"} plots the
+distribution of each share, and \code{"qq"} the p-values against those expected by chance. Images
+can be drawn on their \code{"surface"} or as \code{"slices"}. The default is the first of those two that
+applies, and otherwise \code{"traits"}.}
 
 \item{alpha}{Number between 0 and 1: the level at which traits count as significant.}
 
+\item{map}{String: the column to draw on a surface or in slices. The default is \code{h2}. After
+\code{with} it is \code{rP_genetic}, the genetic part of the phenotypic correlation: \code{rP} times
+\code{genetic_share}. That also stands in for \code{rG} in a plot of more than 100 traits, because \code{rG}
+is often -1 or 1 by chance where a trait is hardly heritable.}
+
 \item{...}{Must be empty.}
 
+\item{table}{String: the table of \code{"traits"}, or of \code{"clusters"} or \code{"regions"}; see
+\link{twin_scan_images}.}
+
 \item{level}{Number: the probability of the intervals, which must be that of the scan.}
+
+\item{statistic}{String: each effect's \code{"estimate"}, its standard error \code{"se"} under the model,
+or their ratio \code{"z"}.}
 
 \item{digits}{Whole number: the decimals to print.}
 }
 \value{
-A data frame, a summary or a ggplot.
+A data frame, a matrix, a summary or a ggplot.
 }
 \description{
 \code{print()} counts the traits by status and by significance, and lists the strongest. \code{summary()}
 first says who was analysed. \code{as.data.frame()} and \code{tidy()} give the table described in
 \code{\link[=twin_scan]{twin_scan()}}, and \code{heritability()} gives its shares in the layout of the other fits, with NA
-limits unless the scan computed intervals.
+limits unless the scan computed intervals. \code{coef()} gives the covariates' effects, as a matrix
+with a row per trait, which \code{\link[=write_maps]{write_maps()}} takes. With \code{with}, they are those of the trait's own
+model. They are NA where a trait's gaps leave a covariate without variation.
 }
 \examples{
 # Synthetic data with a family effect and no heritability.

@@ -7,11 +7,11 @@
 twin_sem(
   formula,
   data,
-  id,
-  zyg,
+  id = NULL,
+  zyg = NULL,
   DZ = NULL,
   MZ = NULL,
-  type = "ace",
+  type = NULL,
   bounded = TRUE,
   group = NULL,
   weights = NULL,
@@ -21,6 +21,18 @@ twin_sem(
   father = NULL,
   household = NULL,
   twinnum = NULL,
+  na_codes = NULL,
+  robust = TRUE,
+  model = NULL,
+  factors = 1,
+  times = NULL,
+  equal = "none",
+  moderator = NULL,
+  person = NULL,
+  relatedness = NULL,
+  assortment = NULL,
+  cause = NULL,
+  pairwise = NULL,
   ...
 )
 }
@@ -38,11 +50,13 @@ twin_sem(
 \item{DZ, MZ}{Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 are not self-evident.}
 
-\item{type}{String: \code{"ace"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or \code{"sat"}.}
+\item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or
+\code{"sat"}. \code{NULL} chooses between the first two.}
 
 \item{bounded}{Logical. \code{FALSE} lets variance components be negative, as \code{umx::umxACEv()} does.}
 
-\item{group}{String: a column, such as sex or cohort, whose values have their own components.}
+\item{group}{Character vector: columns, such as sex or cohort, whose values have their own
+components.}
 
 \item{weights}{String: a column of family weights.}
 
@@ -58,6 +72,39 @@ those of \code{\link[=twin_aggregate]{twin_aggregate()}}. Their variance is no p
 \item{twinnum}{String: the column that numbers twins 1 and 2. Only \code{type = "sat"} and
 \code{\link[=twin_compare]{twin_compare()}} use twin order, and without this they take it from the order of the rows.}
 
+\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+
+\item{robust}{Logical. \code{FALSE} gives the tests and intervals of OpenMx, which assume normality.}
+
+\item{model}{String: \code{"common"}, \code{"independent"}, \code{"simplex"}, \code{"growth"}, or a model in lavaan's
+syntax. \code{NULL} leaves the traits' covariances free.}
+
+\item{factors}{Whole number: the factors of a common or independent pathway model.}
+
+\item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
+columns that hold each person's, which then are covariates too. \code{NULL} is 0, 1, 2 and so on.}
+
+\item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},
+\code{"variances"} or \code{"only genes"}.}
+
+\item{moderator}{One-sided formula, such as \code{~ ses}: what the paths of the components vary with.}
+
+\item{person}{String: the column of people's ids. With \code{mother} and \code{father} it makes a pedigree,
+and \code{id} and \code{zyg} become optional. See \link{twin_pedigrees}.}
+
+\item{relatedness}{String, data frame or matrix: a column with one coefficient of relatedness per
+family; a table of two ids and their coefficient; or a matrix named by the people's ids.}
+
+\item{assortment}{\code{TRUE} to estimate the spouses' correlation, \code{FALSE} to fix it at 0, or a
+number to fix it there. \code{NULL} estimates it where 20 or more couples have values.}
+
+\item{cause}{Character or numeric vector: for \code{Surv(time, status)}, the values of the status that
+are the event studied. Other events compete with it.}
+
+\item{pairwise}{Logical: for categorical and censored traits, whether to use the pairwise
+likelihood. \code{FALSE} is exact for families with up to four such values, and \code{NULL} is so where
+that is quick.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -71,14 +118,18 @@ twin pairs, single twins, triplets, siblings and half siblings. The arguments fo
 }
 \section{Models}{
 
-Two relatives share additive genetic (A), dominance (D) and shared-environment (C) variance in
-these proportions, and each person adds unique variance (E).\tabular{llll}{
-   Relation \tab A \tab D \tab C \cr
-   MZ twins \tab 1 \tab 1 \tab 1 \cr
-   DZ twins, full siblings \tab 1/2 \tab 1/4 \tab 1 \cr
-   Half siblings \tab 1/4 \tab 0 \tab 1, or 0 in different households \cr
+Two relatives share additive genetic (A), dominance (D), shared-environment (C) and
+twin-environment (T) variance in these proportions, and each person adds unique variance (E).\tabular{lllll}{
+   Relation \tab A \tab D \tab C \tab T \cr
+   MZ twins \tab 1 \tab 1 \tab 1 \tab 1 \cr
+   DZ twins \tab 1/2 \tab 1/4 \tab 1 \tab 1 \cr
+   Full siblings \tab 1/2 \tab 1/4 \tab 1 \tab 0 \cr
+   Half siblings \tab 1/4 \tab 0 \tab 1, or 0 in different households \tab 0 \cr
 }
 
+
+The default type is \code{"ace"}, or \code{"acte"} where there are 20 pairs of siblings who are not twins.
+Without T, twins who are merely closer than siblings would pass for genes.
 
 The types \code{"u"}, \code{"flex"} and \code{"sat"} estimate a covariance for each kind of relative instead.
 \code{"u"} gives everyone one regression and one variance, \code{"flex"} gives each zygosity its own, and
@@ -89,37 +140,32 @@ covariances differ by one free amount, and the twin correlations are those withi
 Where twins live apart but that amount cannot be estimated, these three types are refused.
 
 With several traits each component is a covariance matrix, as in a Cholesky model, and the order
-of the traits plays no part. Covariances between relatives are symmetric in the traits. See
-\link{twin_limits} for the most traits, levels and groups.
+of the traits plays no part. Covariances between relatives are symmetric in the traits.
+\link{twin_sem_models} has the pathway and longitudinal models and model syntax, and \link{twin_sem_groups}
+has sex limitation and moderation. See \link{twin_limits} for the most traits, levels and groups.
 }
 
-\section{Binary and ordered traits}{
+\section{Robust tests and intervals}{
 
-A logical, a two-level factor or an ordered factor is taken as a normal
-liability of variance 1, cut by thresholds. Its twin correlations are tetrachoric or polychoric,
-its coefficients are probit coefficients, and \code{summary()} adds concordances for a binary trait.
-Such a trait is fitted on its own.
-
-The likelihood is exact for families of up to four. In a larger family the twins and the other
-children enter as two independent sets, and a set of more than four enters as all of its pairs,
-weighted so that each person counts once. Estimates stay consistent, while intervals and tests
-become approximate.
+Skew and outliers make the normal likelihood too sure of itself. So each likelihood ratio is
+divided by the sandwich variance of what it tests over the model's variance, or by 1 if that is
+more, and intervals and standard errors widen to match. Estimates and log-likelihoods do not
+change. \code{vignette("methods")} has the error rates.
 }
 
-\section{Groups}{
+\section{Binary, ordered, censored and timed traits}{
 
-Each group has its own components and its own mean, or thresholds. Write \code{age * sex} for its own
-slopes too. Relatives in different groups, such as opposite-sex twins, get a free covariance, so
-the model does not assume that the same genes act in both groups. With fewer than 20 such pairs
-they take the average of the two groups' covariances. \code{anova()} and \code{summary()} test whether the
-components, as variances, are equal across groups.
+A logical, a trait with two values or an ordered factor is taken as a normal liability cut by
+thresholds. \code{y | cens(column)} marks floors and ceilings. These can be mixed with continuous
+traits in \code{cbind()}. \code{Surv(time, status)} gives the shares of the liability to an event by each
+of the \code{times}. See \link{twin_clinical}.
 }
 
 \section{Weights}{
 
 A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
-Kish's effective number of families, so their units do not matter. That makes intervals and tests
-approximate: they are right if the weights are unrelated to the trait given the covariates.
+Kish's effective number of families, so their units do not matter. Intervals, tests, AIC and BIC
+then come from the sandwich, whatever \code{robust} says. See \link{twin_clinical}.
 }
 
 \examples{

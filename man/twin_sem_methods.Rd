@@ -75,9 +75,11 @@ A fit from \code{\link[=twin_sem]{twin_sem()}} answers R's usual generics.
 }
 \details{
 \itemize{
-\item \code{print()} gives the shares. \code{summary()} opens with who was analysed, and adds the variances,
-the coefficients, the tests of \link[=anova.twin_sem]{anova()} and, for a binary trait, the
-concordances at the average covariates, with delta-method intervals.
+\item \code{print()} gives the shares, and the twin correlations as observed and as the model implies
+them. It says where the two contradict each other, and leaves out the intervals of a large
+model.
+\item \code{summary()} opens with who was analysed, and adds the variances, the coefficients, any paths,
+the tests of \link[=anova.twin_sem]{anova()} and, for a binary trait, the concordances.
 \item \code{coef()}, \code{vcov()} and \code{confint()} cover the regression coefficients and thresholds, with Wald
 intervals. For the shares, see \link[=heritability.twin_sem]{heritability()}.
 \item \code{logLik()} is the full log-likelihood, and \code{nobs()} counts people, as \code{BIC()} then does.

@@ -12,7 +12,7 @@ twin_sem_wide(
   sep = NULL,
   data = NULL,
   zyg = "zygosity",
-  type = "ace",
+  type = NULL,
   dzAr = 0.5,
   dzCr = 1,
   nSib = 2,
@@ -20,6 +20,10 @@ twin_sem_wide(
   weightVar = NULL,
   DZ = NULL,
   MZ = NULL,
+  twins = NULL,
+  se = NULL,
+  numObsDZ = NULL,
+  numObsMZ = NULL,
   ...
 )
 }
@@ -38,9 +42,10 @@ give the labels of the families to use, and the others are left out.}
 
 \item{zyg}{String: the zygosity column of \code{data}.}
 
-\item{type}{String: \code{"ace"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or \code{"sat"}.}
+\item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or
+\code{"sat"}. \code{NULL} chooses between the first two.}
 
-\item{dzAr}{Number: the DZ twins' additive genetic correlation, which must be 0.5.}
+\item{dzAr}{Number: the DZ twins' additive genetic correlation.}
 
 \item{dzCr}{Number: 1 for C, or 0.25 to put D in its place.}
 
@@ -48,13 +53,23 @@ give the labels of the families to use, and the others are left out.}
 
 \item{siblings}{Vector: the siblings' suffixes, if they are not 3, 4 and so on.}
 
-\item{weightVar}{String: a column of family weights.}
+\item{weightVar}{String: a column of family weights, which multiply the log-likelihoods as they
+are. For sampling weights, add \code{weight_type = "sampling"}.}
 
 \item{DZ, MZ}{Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 are not self-evident.}
 
-\item{...}{Further arguments of \code{\link[=twin_sem]{twin_sem()}}, such as \code{bounded}, \code{group} and \code{se}. Name their
-columns without suffixes.}
+\item{twins}{Vector: the twins' two suffixes. The default is 1 and 2, or else the two consecutive
+letters that the columns have.}
+
+\item{se}{Character vector: for each trait, the column of its known standard errors, such as
+those of \code{\link[=twin_aggregate]{twin_aggregate()}}. Their variance is no part of the total that is shared out.}
+
+\item{numObsDZ, numObsMZ}{Whole numbers: the pairs behind the covariance matrices, where \code{dzData}
+and \code{mzData} are such.}
+
+\item{...}{Any further arguments of \code{\link[=twin_sem]{twin_sem()}}, such as \code{bounded}, \code{group} and \code{na_codes}. Here
+and in \code{se}, name columns without their suffixes.}
 }
 \value{
 A fit of class \code{twin_sem}. Its rows are those of \code{\link[=twin_long]{twin_long()}}.
@@ -64,7 +79,17 @@ Fits \code{\link[=twin_sem]{twin_sem()}} to wide data, with the arguments of \co
 }
 \details{
 Unlike umx, a person who lacks a covariate is left out alone, and the result gives variance
-shares, never path coefficients.
+shares, never path coefficients. A trait with two values is a liability, unless its columns are
+wrapped in \code{\link[=I]{I()}}. A table that has pairs twice, double-entered or doubled by a merge, is an
+error.
+
+A published table can be reanalysed: give \code{mzData} and \code{dzData} as covariance matrices, whole or
+as triangles, named as the twins' columns would be. They are taken to have the divisor n - 1, as
+from \code{\link[=cov]{cov()}}. The fit has no means, and its intervals assume normal traits. Correlation matrices
+are fitted as covariances, so their intervals are approximate.
+
+\code{update()} takes a formula of variables without their suffixes, or \code{selDVs} and \code{selCovs}, and
+wide \code{data}.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -18,7 +18,8 @@ twin_side_by_side(..., level = 0.95, point = "median", interval = "eti")
 \item{components}{Character vector: the components to show. The default is the shares.}
 
 \item{...}{For \code{twin_side_by_side()}, one argument per method, named by its label. Each is a fit,
-a table from \code{\link[=heritability]{heritability()}}, or a list of these that is named by effect. For the methods of
+a table from \code{\link[=heritability]{heritability()}}, or a list of these that is named by effect. The \code{"truth"} of
+\code{\link[=twin_simulate]{twin_simulate()}} is taken too, and is drawn as a line through every panel. For the methods of
 the result, nothing.}
 
 \item{level}{Number between 0 and 1: the probability of the fits' intervals. A table keeps its
@@ -30,13 +31,15 @@ own.}
 }
 \value{
 A data frame of class \code{twin_side_by_side}, with the columns \code{method}, \code{effect},
-\code{component}, \code{estimate}, \code{lower} and \code{upper}. \code{format()} gives the table that is printed, with
-a column per method, and \code{plot()} a ggplot.
+\code{component}, \code{estimate}, \code{lower}, \code{upper} and \code{status}. \code{format()} gives the table that is
+printed, with a column per method, and \code{plot()} a ggplot.
 }
 \description{
 Gathers fits of the same data by different methods into one table and one plot, as in Figures 2B
-and 6 of Chen et al. (2025). The plot has a panel per share and effect, a row per method, and
-the posterior density of each Bayesian fit.
+and 6 of Chen et al. (2025). The plot has a panel per share and effect, and a row per method. A
+Bayesian fit has its posterior density, with the interval shaded and the estimate dashed. An
+effect's heading gives its \code{Rv}, from the first fit that has one. An effect that a fit leaves
+unresolved has no point estimate.
 }
 \details{
 Results are matched by the name of their effect. A model of person means has one effect per fit,
@@ -49,6 +52,7 @@ trials <- twin_simulate(mz = 200, dz = 200, trials = 10, Rv = 3, seed = 1)
 people <- twin_aggregate(trials, "y", id = "fam", person = "subj", pooled = TRUE)
 on_means <- twin_sem(mean_y ~ 1, people, id = "fam", zyg = "zyg")
 fits <- twin_side_by_side(
+  "Truth" = attr(trials, "truth"),
   "HLM" = twin_hlm(y ~ 1 + (1 | fam / subj), trials, zyg = "zyg", seed = 1),
   "SEM on means" = on_means,
   "Adjusted SEM" = heritability(on_means, adjust = people$se_y),

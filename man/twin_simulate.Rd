@@ -20,6 +20,14 @@ twin_simulate(
   family = "gaussian",
   parameters = list(),
   seed = NULL,
+  sex = NULL,
+  moderator = NULL,
+  exposure = NULL,
+  pedigree = NULL,
+  traits = NULL,
+  prevalence = NULL,
+  limits = NULL,
+  follow_up = NULL,
   ...
 )
 }
@@ -44,10 +52,24 @@ value, on the link scale.}
 \item{family}{String: a family of \code{\link[=twin_hlm]{twin_hlm()}}.}
 
 \item{parameters}{Named list with the family's other parameter: \code{ndt} (0 by default), \code{nu} (5),
-\code{beta} (0.8 of the SD between trials), \code{shape} (10), or the binomial's \code{size} (10).}
+\code{beta} (0.8 of the SD between trials), \code{shape} (10), or the binomial's \code{size} (10). For
+\code{cumulative} it has \code{thresholds} (-1, 0, 1). For \code{wiener} it has \code{bs} (1.5), \code{ndt} (0.3) and
+\code{bias} (0.5), and the data have the decision \code{dec}.}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
+
+\item{sex, moderator, exposure}{Named lists, or \code{NULL}; see the section below.}
+
+\item{pedigree}{Named list, or \code{NULL}. \code{generations = 2}, the default, adds the twins' parents.
+Each further one gives everyone in the last generation a spouse and two children, and 1 hides
+the parents. \code{assortment} is the correlation of spouses. \code{cultural} is the path from each
+parent's value to a child's, and its share \code{f2} comes out of \code{e2}. The result gains \code{mother},
+\code{father}, \code{generation} and \code{sex}; see \link{twin_pedigrees}.}
+
+\item{traits, follow_up}{Named lists, or \code{NULL}; see "Clinical data".}
+
+\item{prevalence, limits}{Numeric vectors, or \code{NULL}; see "Clinical data".}
 
 \item{...}{Must be empty.}
 }
@@ -66,10 +88,52 @@ condition with the first. Then \code{h2}, \code{c2}, \code{d2}, \code{mean} and 
 and the contrasts'. One value of a share serves for both. One \code{mean} leaves the contrasts at 0,
 and one \code{sd} gives them 0.3 times the level's.
 }
+\section{Who differs, and why}{
+
+\code{sex}, \code{moderator} and \code{exposure} each take a named list, in which anything may be left out. One
+of them can be used at a time, and none with \code{conditions}.
+\itemize{
+\item \code{sex} adds the column \code{sex}, F or M. The other arguments then describe women. Its list holds
+men's \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd}; the correlations \code{rG} and \code{rC} of the sexes' factors
+(1 by default); and the share of DZ families that are of \code{opposite} sex (0.5).
+\item \code{moderator} adds the column \code{m}. Its list holds the change per unit of \code{m} in the \code{mean}, and
+in the paths \code{a}, \code{c}, \code{d} and \code{e} as multiples of \code{sd} (all 0). At \code{m = 0}, \code{a} is \code{sqrt(h2)}.
+\item \code{exposure} adds the column \code{x}. Its list holds the causal \code{effect} on \code{y} (0), and any
+\code{prevalence} at which to cut \code{x} into 0 and 1.
+}
+
+\code{m} and \code{x} are standard normal. Their lists may also hold their own \code{h2} and \code{c2}, and the
+correlations \code{rG}, \code{rC} and \code{rE} of their factors with the trait's (0), which confound them. By
+default a family shares its \code{m}, and \code{x} has an \code{h2} of 0.5 and a \code{c2} of 0.2.
+
+The \code{"truth"} then holds the shares of each \code{group}, or the shares at \code{m} = -1, 0 and 1, or the
+three slopes that \code{\link[=twin_cotwin]{twin_cotwin()}} estimates.
+}
+
+\section{Clinical data}{
+
+These make data for \link{twin_clinical}. The last three exclude each other, and need one value per
+person.
+\itemize{
+\item \code{traits} adds the columns \code{y2}, \code{y3} and so on, with the shares of \code{y}. Its list holds their
+\code{count} with \code{y} (2), and the correlations \code{rG} (0.5), \code{rC} (0.5) and \code{rE} (0.2) of each two.
+\item \code{prevalence} cuts each trait: one number gives a logical, and several, the shares above each
+threshold, give an ordered factor. A list, as in \code{list(y = 0.1)}, cuts only the traits named.
+\item \code{limits} is a floor and a ceiling for \code{y}, and adds the column \code{censored}.
+\item \code{follow_up} takes \code{y} as the liability to a disease, and adds \code{time} and \code{status} (censored,
+disease or death). Events come at about 75, and the shares are the same at every age. Its list
+holds the lifetime \code{risk} (0.2), about what share is \code{censored} (0.5), a family at a time, and
+the latest age of \code{entry} (0). Those whose time comes before their entry are not returned.
+}
+}
+
 \examples{
 trials <- twin_simulate(
   mz = 100, dz = 100, h2 = c(0.5, 0.3), trials = 24, conditions = c("con", "inc"), seed = 1
 )
 head(trials)
 attr(trials, "truth")
+
+people <- twin_simulate(sex = list(h2 = 0.3, sd = 1.2, rG = 0.7), seed = 1)
+attr(people, "truth")
 }

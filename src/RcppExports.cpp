@@ -11,58 +11,80 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// cpp_hlm_sample
-Rcpp::List cpp_hlm_sample(const Rcpp::List& spec, const Rcpp::List& settings, const Rcpp::List& job);
-RcppExport SEXP _heritwin_cpp_hlm_sample(SEXP specSEXP, SEXP settingsSEXP, SEXP jobSEXP) {
+// design_condition_cpp
+Rcpp::List design_condition_cpp(const Rcpp::NumericMatrix& given);
+RcppExport SEXP _heritwin_design_condition_cpp(SEXP givenSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type given(givenSEXP);
+    rcpp_result_gen = Rcpp::wrap(design_condition_cpp(given));
+    return rcpp_result_gen;
+END_RCPP
+}
+// design_regress_cpp
+Rcpp::List design_regress_cpp(const Rcpp::NumericMatrix& x, const Rcpp::NumericVector& y);
+RcppExport SEXP _heritwin_design_regress_cpp(SEXP xSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(design_regress_cpp(x, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// hlm_sample_cpp
+Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_sample_cpp(SEXP specSEXP, SEXP settingsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hlm_sample(spec, settings, job));
+    rcpp_result_gen = Rcpp::wrap(hlm_sample_cpp(spec, settings, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_hlm_probe
-Rcpp::List cpp_hlm_probe(const Rcpp::List& spec, const Rcpp::NumericMatrix& offsets, const Rcpp::List& job);
-RcppExport SEXP _heritwin_cpp_hlm_probe(SEXP specSEXP, SEXP offsetsSEXP, SEXP jobSEXP) {
+// hlm_probe_cpp
+Rcpp::List hlm_probe_cpp(const Rcpp::List& spec, const Rcpp::NumericMatrix& offsets, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_probe_cpp(SEXP specSEXP, SEXP offsetsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hlm_probe(spec, offsets, job));
+    rcpp_result_gen = Rcpp::wrap(hlm_probe_cpp(spec, offsets, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_hlm_log_lik
-Rcpp::NumericMatrix cpp_hlm_log_lik(const Rcpp::List& spec, const Rcpp::List& draws, const int pairs, const Rcpp::List& job);
-RcppExport SEXP _heritwin_cpp_hlm_log_lik(SEXP specSEXP, SEXP drawsSEXP, SEXP pairsSEXP, SEXP jobSEXP) {
+// hlm_integrate_cpp
+Rcpp::NumericMatrix hlm_integrate_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const int pairs, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_integrate_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP pairsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type draws(drawsSEXP);
     Rcpp::traits::input_parameter< const int >::type pairs(pairsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hlm_log_lik(spec, draws, pairs, job));
+    rcpp_result_gen = Rcpp::wrap(hlm_integrate_cpp(spec, draws, pairs, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_hlm_effects
-Rcpp::NumericMatrix cpp_hlm_effects(const Rcpp::List& spec, const Rcpp::List& draws, const Rcpp::List& job);
-RcppExport SEXP _heritwin_cpp_hlm_effects(SEXP specSEXP, SEXP drawsSEXP, SEXP jobSEXP) {
+// hlm_draw_cpp
+Rcpp::NumericMatrix hlm_draw_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const bool from_prior, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_draw_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP from_priorSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const bool >::type from_prior(from_priorSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hlm_effects(spec, draws, job));
+    rcpp_result_gen = Rcpp::wrap(hlm_draw_cpp(spec, draws, from_prior, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_hlm_split
-Rcpp::NumericMatrix cpp_hlm_split(const Rcpp::List& spec, const Rcpp::List& draws, const Rcpp::NumericMatrix& effects, const Rcpp::IntegerVector& components, const Rcpp::List& job);
-RcppExport SEXP _heritwin_cpp_hlm_split(SEXP specSEXP, SEXP drawsSEXP, SEXP effectsSEXP, SEXP componentsSEXP, SEXP jobSEXP) {
+// hlm_split_cpp
+Rcpp::NumericMatrix hlm_split_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const Rcpp::NumericMatrix& effects, const Rcpp::IntegerVector& components, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_split_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP effectsSEXP, SEXP componentsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
@@ -70,7 +92,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type effects(effectsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type components(componentsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_hlm_split(spec, draws, effects, components, job));
+    rcpp_result_gen = Rcpp::wrap(hlm_split_cpp(spec, draws, effects, components, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// hlm_summarise_cpp
+Rcpp::NumericMatrix hlm_summarise_cpp(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& probabilities);
+RcppExport SEXP _heritwin_hlm_summarise_cpp(SEXP drawsSEXP, SEXP probabilitiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(hlm_summarise_cpp(draws, probabilities));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -140,118 +173,214 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// sem_overlap_cpp
-Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& families, const Rcpp::NumericMatrix& y);
-RcppExport SEXP _heritwin_sem_overlap_cpp(SEXP familiesSEXP, SEXP ySEXP) {
+// pedigree_relatedness_cpp
+Rcpp::List pedigree_relatedness_cpp(const Rcpp::List& pedigree, SEXP first, SEXP second, const Rcpp::List& job);
+RcppExport SEXP _heritwin_pedigree_relatedness_cpp(SEXP pedigreeSEXP, SEXP firstSEXP, SEXP secondSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type families(familiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type pedigree(pedigreeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type first(firstSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(pedigree_relatedness_cpp(pedigree, first, second, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_traits_cpp
+Rcpp::List scan_traits_cpp(const Rcpp::List& spec, const Rcpp::List& block, const Rcpp::IntegerVector& rows, const Rcpp::List& codes, const Rcpp::List& job);
+RcppExport SEXP _heritwin_scan_traits_cpp(SEXP specSEXP, SEXP blockSEXP, SEXP rowsSEXP, SEXP codesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type block(blockSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type codes(codesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_traits_cpp(spec, block, rows, codes, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_permute_cpp
+Rcpp::List scan_permute_cpp(const Rcpp::List& spec, const Rcpp::List& scores, const Rcpp::NumericVector& caps, const Rcpp::List& clustering, const bool keeps_maps, const Rcpp::List& job);
+RcppExport SEXP _heritwin_scan_permute_cpp(SEXP specSEXP, SEXP scoresSEXP, SEXP capsSEXP, SEXP clusteringSEXP, SEXP keeps_mapsSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type caps(capsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type clustering(clusteringSEXP);
+    Rcpp::traits::input_parameter< const bool >::type keeps_maps(keeps_mapsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_permute_cpp(spec, scores, caps, clustering, keeps_maps, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_label_cpp
+std::vector<int> scan_label_cpp(const Rcpp::IntegerMatrix& edges, const Rcpp::LogicalVector& chosen);
+RcppExport SEXP _heritwin_scan_label_cpp(SEXP edgesSEXP, SEXP chosenSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type edges(edgesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type chosen(chosenSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_label_cpp(edges, chosen));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_sum_regions_cpp
+Rcpp::NumericMatrix scan_sum_regions_cpp(Rcpp::IntegerMatrix floats, const Rcpp::IntegerVector& region, const int count);
+RcppExport SEXP _heritwin_scan_sum_regions_cpp(SEXP floatsSEXP, SEXP regionSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::IntegerMatrix >::type floats(floatsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type region(regionSEXP);
+    Rcpp::traits::input_parameter< const int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_sum_regions_cpp(floats, region, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_formula_cpp
+Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes, const Rcpp::NumericVector& parameters, const bool differentiate);
+RcppExport SEXP _heritwin_sem_formula_cpp(SEXP tapeSEXP, SEXP nodesSEXP, SEXP parametersSEXP, SEXP differentiateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const bool >::type differentiate(differentiateSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_formula_cpp(tape, nodes, parameters, differentiate));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_overlap_cpp
+Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::NumericMatrix& y);
+RcppExport SEXP _heritwin_sem_overlap_cpp(SEXP designSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type y(ySEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_overlap_cpp(families, y));
+    rcpp_result_gen = Rcpp::wrap(sem_overlap_cpp(design, y));
     return rcpp_result_gen;
 END_RCPP
 }
 // sem_evaluate_cpp
-Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& moments, const bool observed);
-RcppExport SEXP _heritwin_sem_evaluate_cpp(SEXP specSEXP, SEXP momentsSEXP, SEXP observedSEXP) {
+Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _heritwin_sem_evaluate_cpp(SEXP specSEXP, SEXP parametersSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type moments(momentsSEXP);
-    Rcpp::traits::input_parameter< const bool >::type observed(observedSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_evaluate_cpp(spec, moments, observed));
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_evaluate_cpp(spec, parameters));
     return rcpp_result_gen;
 END_RCPP
 }
 // sem_fit_cpp
-Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& job);
-RcppExport SEXP _heritwin_sem_fit_cpp(SEXP specSEXP, SEXP jobSEXP) {
+Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_fit_cpp(SEXP specSEXP, SEXP startsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type starts(startsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_fit_cpp(spec, job));
+    rcpp_result_gen = Rcpp::wrap(sem_fit_cpp(spec, starts, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_match_cpp
+double sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::NumericVector& moments, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_match_cpp(SEXP specSEXP, SEXP startsSEXP, SEXP momentsSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type moments(momentsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_match_cpp(spec, starts, moments, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_inform_cpp
+Rcpp::List sem_inform_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_inform_cpp(SEXP specSEXP, SEXP parametersSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_inform_cpp(spec, parameters, job));
     return rcpp_result_gen;
 END_RCPP
 }
 // sem_profile_cpp
-Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::List& optimum, const Rcpp::List& targets, const double critical, const Rcpp::List& job);
-RcppExport SEXP _heritwin_sem_profile_cpp(SEXP specSEXP, SEXP optimumSEXP, SEXP targetsSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
+Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters, const bool converged, const Rcpp::List& quantities, const double critical, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_profile_cpp(SEXP specSEXP, SEXP parametersSEXP, SEXP convergedSEXP, SEXP quantitiesSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type optimum(optimumSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const bool >::type converged(convergedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
     Rcpp::traits::input_parameter< const double >::type critical(criticalSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_profile_cpp(spec, optimum, targets, critical, job));
+    rcpp_result_gen = Rcpp::wrap(sem_profile_cpp(spec, parameters, converged, quantities, critical, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// sem_pairs_cpp
-Rcpp::List sem_pairs_cpp(const Rcpp::List& families, const Rcpp::NumericMatrix& y, const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& starts, const Rcpp::IntegerVector& first, const Rcpp::IntegerVector& second, const Rcpp::List& targets, const double critical, const Rcpp::List& job);
-RcppExport SEXP _heritwin_sem_pairs_cpp(SEXP familiesSEXP, SEXP ySEXP, SEXP xSEXP, SEXP startsSEXP, SEXP firstSEXP, SEXP secondSEXP, SEXP targetsSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
+// sem_fit_pairs_cpp
+Rcpp::List sem_fit_pairs_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::IntegerMatrix& pairs, const Rcpp::List& quantities, const double critical, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_fit_pairs_cpp(SEXP specSEXP, SEXP startsSEXP, SEXP pairsSEXP, SEXP quantitiesSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type families(familiesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type y(ySEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type starts(startsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type first(firstSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type second(secondSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type targets(targetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type pairs(pairsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
     Rcpp::traits::input_parameter< const double >::type critical(criticalSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_pairs_cpp(families, y, x, starts, first, second, targets, critical, job));
+    rcpp_result_gen = Rcpp::wrap(sem_fit_pairs_cpp(spec, starts, pairs, quantities, critical, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// normal_rectangle_cpp
-double normal_rectangle_cpp(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper, const Rcpp::NumericMatrix& correlation);
-RcppExport SEXP _heritwin_normal_rectangle_cpp(SEXP lowerSEXP, SEXP upperSEXP, SEXP correlationSEXP) {
+// sem_integrate_cpp
+double sem_integrate_cpp(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper, const Rcpp::NumericMatrix& correlation);
+RcppExport SEXP _heritwin_sem_integrate_cpp(SEXP lowerSEXP, SEXP upperSEXP, SEXP correlationSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lower(lowerSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type upper(upperSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type correlation(correlationSEXP);
-    rcpp_result_gen = Rcpp::wrap(normal_rectangle_cpp(lower, upper, correlation));
-    return rcpp_result_gen;
-END_RCPP
-}
-// scan_cpp
-Rcpp::List scan_cpp(const Rcpp::List& spec, SEXP y, SEXP se, const Rcpp::IntegerVector& rows, const int height, const Rcpp::List& job);
-RcppExport SEXP _heritwin_scan_cpp(SEXP specSEXP, SEXP ySEXP, SEXP seSEXP, SEXP rowsSEXP, SEXP heightSEXP, SEXP jobSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< SEXP >::type se(seSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const int >::type height(heightSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(scan_cpp(spec, y, se, rows, height, job));
+    rcpp_result_gen = Rcpp::wrap(sem_integrate_cpp(lower, upper, correlation));
     return rcpp_result_gen;
 END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_heritwin_cpp_hlm_sample", (DL_FUNC) &_heritwin_cpp_hlm_sample, 3},
-    {"_heritwin_cpp_hlm_probe", (DL_FUNC) &_heritwin_cpp_hlm_probe, 3},
-    {"_heritwin_cpp_hlm_log_lik", (DL_FUNC) &_heritwin_cpp_hlm_log_lik, 4},
-    {"_heritwin_cpp_hlm_effects", (DL_FUNC) &_heritwin_cpp_hlm_effects, 3},
-    {"_heritwin_cpp_hlm_split", (DL_FUNC) &_heritwin_cpp_hlm_split, 5},
+    {"_heritwin_design_condition_cpp", (DL_FUNC) &_heritwin_design_condition_cpp, 1},
+    {"_heritwin_design_regress_cpp", (DL_FUNC) &_heritwin_design_regress_cpp, 2},
+    {"_heritwin_hlm_sample_cpp", (DL_FUNC) &_heritwin_hlm_sample_cpp, 3},
+    {"_heritwin_hlm_probe_cpp", (DL_FUNC) &_heritwin_hlm_probe_cpp, 3},
+    {"_heritwin_hlm_integrate_cpp", (DL_FUNC) &_heritwin_hlm_integrate_cpp, 4},
+    {"_heritwin_hlm_draw_cpp", (DL_FUNC) &_heritwin_hlm_draw_cpp, 4},
+    {"_heritwin_hlm_split_cpp", (DL_FUNC) &_heritwin_hlm_split_cpp, 5},
+    {"_heritwin_hlm_summarise_cpp", (DL_FUNC) &_heritwin_hlm_summarise_cpp, 2},
     {"_heritwin_learn_resample", (DL_FUNC) &_heritwin_learn_resample, 4},
     {"_heritwin_learn_penalties", (DL_FUNC) &_heritwin_learn_penalties, 3},
     {"_heritwin_learn_permute", (DL_FUNC) &_heritwin_learn_permute, 4},
     {"_heritwin_learn_tune", (DL_FUNC) &_heritwin_learn_tune, 4},
     {"_heritwin_learn_neighbours", (DL_FUNC) &_heritwin_learn_neighbours, 6},
+    {"_heritwin_pedigree_relatedness_cpp", (DL_FUNC) &_heritwin_pedigree_relatedness_cpp, 4},
+    {"_heritwin_scan_traits_cpp", (DL_FUNC) &_heritwin_scan_traits_cpp, 5},
+    {"_heritwin_scan_permute_cpp", (DL_FUNC) &_heritwin_scan_permute_cpp, 6},
+    {"_heritwin_scan_label_cpp", (DL_FUNC) &_heritwin_scan_label_cpp, 2},
+    {"_heritwin_scan_sum_regions_cpp", (DL_FUNC) &_heritwin_scan_sum_regions_cpp, 3},
+    {"_heritwin_sem_formula_cpp", (DL_FUNC) &_heritwin_sem_formula_cpp, 4},
     {"_heritwin_sem_overlap_cpp", (DL_FUNC) &_heritwin_sem_overlap_cpp, 2},
-    {"_heritwin_sem_evaluate_cpp", (DL_FUNC) &_heritwin_sem_evaluate_cpp, 3},
-    {"_heritwin_sem_fit_cpp", (DL_FUNC) &_heritwin_sem_fit_cpp, 2},
-    {"_heritwin_sem_profile_cpp", (DL_FUNC) &_heritwin_sem_profile_cpp, 5},
-    {"_heritwin_sem_pairs_cpp", (DL_FUNC) &_heritwin_sem_pairs_cpp, 9},
-    {"_heritwin_normal_rectangle_cpp", (DL_FUNC) &_heritwin_normal_rectangle_cpp, 3},
-    {"_heritwin_scan_cpp", (DL_FUNC) &_heritwin_scan_cpp, 6},
+    {"_heritwin_sem_evaluate_cpp", (DL_FUNC) &_heritwin_sem_evaluate_cpp, 2},
+    {"_heritwin_sem_fit_cpp", (DL_FUNC) &_heritwin_sem_fit_cpp, 3},
+    {"_heritwin_sem_match_cpp", (DL_FUNC) &_heritwin_sem_match_cpp, 4},
+    {"_heritwin_sem_inform_cpp", (DL_FUNC) &_heritwin_sem_inform_cpp, 3},
+    {"_heritwin_sem_profile_cpp", (DL_FUNC) &_heritwin_sem_profile_cpp, 6},
+    {"_heritwin_sem_fit_pairs_cpp", (DL_FUNC) &_heritwin_sem_fit_pairs_cpp, 6},
+    {"_heritwin_sem_integrate_cpp", (DL_FUNC) &_heritwin_sem_integrate_cpp, 3},
     {NULL, NULL, 0}
 };
 

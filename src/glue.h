@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/families.h"
 #include "core/linear_algebra.h"
 #include "core/parallel.h"
 
@@ -37,6 +38,20 @@ inline Rcpp::NumericMatrix from_matrix(const Matrix& x) {
 }
 
 inline Rcpp::NumericVector from_vector(const Vector& x) { return {x.data(), x.data() + x.size()}; }
+
+// `families` comes from engine_families() in R.
+inline Families to_families(const Rcpp::List& families) {
+  Families result{to_indices(families["first_row"]),
+                  to_indices(families["pattern"]),
+                  Rcpp::as<std::vector<double>>(families["weight"]),
+                  to_indices(families["cluster"]),
+                  {}};
+  for (const Rcpp::List pattern : Rcpp::List(families["kernels"])) {
+    Kernels& kernels = result.kernels.emplace_back();
+    for (SEXP kernel : pattern) kernels.push_back(to_matrix(kernel));
+  }
+  return result;
+}
 
 // `job` comes from run_engine() in R.
 inline Workers to_workers(const Rcpp::List& job) {

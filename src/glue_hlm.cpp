@@ -12,51 +12,98 @@ using glue::to_vector;
 using heritwin::Matrix;
 using heritwin::Vector;
 
-hlm::Cells to_cells(const Rcpp::List& cells) {
-  return {to_matrix(cells["x"]),           to_matrix(cells["z"]),      to_vector(cells["count"]),
-          to_matrix(cells["sums"]),        to_indices(cells["level"]), to_vector(cells["weight"]),
-          to_vector(cells["lower"]),       to_vector(cells["upper"]),  to_vector(cells["trials"]),
-          to_indices(cells["trial_start"])};
-}
-
-hlm::Families to_families(const Rcpp::List& families) {
-  hlm::Families result{to_indices(families["cell_start"]),
-                       to_indices(families["person_start"]),
-                       to_indices(families["pattern"]),
-                       {}};
-  for (SEXP pattern : Rcpp::List(families["kernels"])) {
-    std::vector<Matrix>& kernels = result.kernels.emplace_back();
-    for (SEXP kernel : Rcpp::List(pattern)) kernels.push_back(to_matrix(kernel));
+// A matrix as its size and its entries that are not zero.
+hlm::Sparse to_sparse(const Rcpp::List& matrix) {
+  const Rcpp::IntegerVector row = matrix["row"];
+  const Rcpp::IntegerVector column = matrix["column"];
+  const Rcpp::NumericVector value = matrix["value"];
+  hlm::Entries entries;
+  entries.reserve(value.size());
+  for (R_xlen_t k = 0; k < value.size(); ++k) {
+    entries.emplace_back(row[k] - 1, column[k] - 1, value[k]);
   }
-  return result;
+  return hlm::sparse_matrix(Rcpp::as<int>(matrix["rows"]), Rcpp::as<int>(matrix["columns"]),
+                            entries);
 }
 
-// A row per prior: its kind, three arguments, offset and multiplier.
+int to_index(SEXP x) { return Rcpp::as<int>(x) - 1; }
+
+hlm::Response to_response(const Rcpp::List& from) {
+  std::vector<hlm::Predictor> predictors;
+  for (const Rcpp::List predictor : Rcpp::List(from["predictors"])) {
+    predictors.push_back(
+        {to_sparse(predictor), to_matrix(predictor["z"]), to_index(predictor["first_effect"])});
+  }
+  return {Rcpp::as<std::string>(from["density"]),
+          std::move(predictors),
+          to_indices(from["unit"]),
+          to_indices(from["level"]),
+          to_indices(from["trial_start"]),
+          to_vector(from["y"]),
+          to_vector(from["second"]),
+          to_vector(from["squares"]),
+          to_vector(from["count"]),
+          to_vector(from["weight"]),
+          to_vector(from["lower"]),
+          to_vector(from["upper"]),
+          to_vector(from["floor"]),
+          to_vector(from["ceiling"]),
+          to_index(from["shift"]),
+          {to_vector(from["anchors"])}};
+}
+
+hlm::Covariance to_covariance(const Rcpp::List& from) {
+  return {to_indices(from["sds"]), to_indices(from["correlations"]), from["lkj"]};
+}
+
+// A row per parameter, with the fields as its columns.
+std::vector<hlm::Parameter> to_parameters(const Matrix& table) {
+  std::vector<hlm::Parameter> parameters;
+  for (heritwin::Index i = 0; i < table.rows(); ++i) {
+    const auto index = [&](const int column) { return static_cast<int>(table(i, column)) - 1; };
+    parameters.push_back({table(i, 0), table(i, 1), static_cast<hlm::Link>(index(2)), index(3),
+                          table(i, 4), index(5), table(i, 6), table(i, 7), table(i, 8)});
+  }
+  return parameters;
+}
+
+// A row per prior: its kind, three arguments, offset, multiplier and link.
 std::vector<hlm::Prior> to_priors(const Matrix& table) {
   std::vector<hlm::Prior> priors;
   for (heritwin::Index i = 0; i < table.rows(); ++i) {
     priors.push_back({static_cast<hlm::Prior::Kind>(static_cast<int>(table(i, 0)) - 1),
                       {table(i, 1), table(i, 2), table(i, 3)},
                       table(i, 4),
-                      table(i, 5)});
+                      table(i, 5),
+                      static_cast<hlm::Link>(static_cast<int>(table(i, 6)))});
   }
   return priors;
 }
 
 // `spec` comes from engine_spec() in R.
 hlm::Model to_model(const Rcpp::List& spec) {
-  const Rcpp::List sigma = spec["sigma"];
-  return {static_cast<hlm::Density>(Rcpp::as<int>(spec["density"]) - 1),
-          to_cells(spec["cells"]),
-          to_families(spec["families"]),
-          {Rcpp::as<int>(sigma["sds"]), to_indices(sigma["base"]), to_matrix(sigma["slopes"])},
-          to_indices(spec["smooth"]),
-          to_vector(spec["constant"]),
-          to_matrix(spec["prior_map"]),
-          to_priors(to_matrix(spec["priors"])),
-          to_vector(spec["start"]),
-          to_vector(spec["noise"]),
-          to_vector(spec["resolution"])};
+  hlm::Model model;
+  for (SEXP response : Rcpp::List(spec["responses"])) {
+    model.responses.push_back(to_response(response));
+  }
+  model.families = glue::to_families(spec["families"]);
+  model.effects = Rcpp::as<int>(spec["effects"]);
+  for (const Rcpp::List component : Rcpp::List(spec["components"])) {
+    model.components.push_back({to_covariance(component), to_indices(component["effects"])});
+  }
+  for (const Rcpp::List term : Rcpp::List(spec["crossed"])) {
+    model.crossed.push_back({to_covariance(term), to_index(term["first"]), term["levels"],
+                             to_matrix(term["reflections"])});
+  }
+  model.parameters = to_parameters(to_matrix(spec["parameters"]));
+  model.first_coefficient = to_index(spec["first_coefficient"]);
+  model.coefficients = Rcpp::as<int>(spec["coefficients"]);
+  model.prior_map = to_sparse(spec["prior_map"]);
+  model.priors = to_priors(to_matrix(spec["priors"]));
+  model.conjugate = spec["conjugate"];
+  model.order = to_indices(spec["order"]);
+  model.dense = Rcpp::as<int>(spec["dense"]);
+  return model;
 }
 
 hlm::Sampling to_sampling(const Rcpp::List& sampling) {
@@ -76,21 +123,21 @@ hlm::FitDraws to_fit_draws(const Rcpp::List& draws) {
 Eigen::Map<Matrix> writable(Rcpp::NumericMatrix& x) { return {x.begin(), x.nrow(), x.ncol()}; }
 
 int effect_count(const hlm::Model& model) {
-  return model.families.people() * static_cast<int>(model.effects());
+  return static_cast<int>(model.units() * model.effects);
 }
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_hlm_sample(const Rcpp::List& spec, const Rcpp::List& settings,
+Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings,
                           const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   const hlm::Sampling sampling = to_sampling(settings);
   const heritwin::Workers workers = glue::to_workers(job);
   const int count = sampling.chains * sampling.settings.draws;
-  Rcpp::NumericMatrix values(static_cast<int>(model.start.size()), count);
+  Rcpp::NumericMatrix values(static_cast<int>(model.values()), count);
   Rcpp::NumericMatrix diagnostics(hlm::kDiagnostics, count);
-  Rcpp::NumericMatrix effects(model.conjugate() ? 0 : effect_count(model), count);
+  Rcpp::NumericMatrix effects(model.conjugate ? 0 : effect_count(model), count);
   hlm::Draws draws{writable(values), writable(diagnostics), writable(effects)};
   hlm::sample(hlm::calibrate(model, workers), sampling, workers, draws);
   return Rcpp::List::create(Rcpp::Named("values") = values,
@@ -100,15 +147,15 @@ Rcpp::List cpp_hlm_sample(const Rcpp::List& spec, const Rcpp::List& settings,
 
 // The posterior at each column of `offsets`, which are added to the coordinates of the mode.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_hlm_probe(const Rcpp::List& spec, const Rcpp::NumericMatrix& offsets,
+Rcpp::List hlm_probe_cpp(const Rcpp::List& spec, const Rcpp::NumericMatrix& offsets,
                          const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   auto [posterior, mode] = hlm::calibrate(model, glue::to_workers(job));
-  const heritwin::Index size = posterior.parameter_count() + posterior.latent_size();
+  const heritwin::Index size = posterior.size();
   if (offsets.nrow() != size) Rcpp::stop("The posterior has %d coordinates.", size);
   Matrix densities(2, offsets.ncol());
   Matrix gradients(size, offsets.ncol());
-  Matrix values(posterior.parameter_count(), offsets.ncol());
+  Matrix values(model.values(), offsets.ncol());
   Vector gradient(size);
   for (int j = 0; j < offsets.ncol(); ++j) {
     Vector x = glue::view(offsets).col(j);
@@ -125,27 +172,28 @@ Rcpp::List cpp_hlm_probe(const Rcpp::List& spec, const Rcpp::NumericMatrix& offs
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_hlm_log_lik(const Rcpp::List& spec, const Rcpp::List& draws,
-                                    const int pairs, const Rcpp::List& job) {
+Rcpp::NumericMatrix hlm_integrate_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
+                                      const int pairs, const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   const hlm::FitDraws fit = to_fit_draws(draws);
-  Rcpp::NumericMatrix result(model.families.size(), static_cast<int>(fit.ids.size()));
+  Rcpp::NumericMatrix result(static_cast<int>(model.families.size()),
+                             static_cast<int>(fit.ids.size()));
   hlm::family_log_likelihoods(model, fit, pairs, glue::to_workers(job), writable(result));
   return result;
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_hlm_effects(const Rcpp::List& spec, const Rcpp::List& draws,
-                                    const Rcpp::List& job) {
+Rcpp::NumericMatrix hlm_draw_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
+                                 const bool from_prior, const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   const hlm::FitDraws fit = to_fit_draws(draws);
   Rcpp::NumericMatrix result(effect_count(model), static_cast<int>(fit.ids.size()));
-  hlm::draw_effects(model, fit, glue::to_workers(job), writable(result));
+  hlm::draw_effects(model, fit, from_prior, glue::to_workers(job), writable(result));
   return result;
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_hlm_split(const Rcpp::List& spec, const Rcpp::List& draws,
+Rcpp::NumericMatrix hlm_split_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
                                   const Rcpp::NumericMatrix& effects,
                                   const Rcpp::IntegerVector& components, const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
@@ -153,4 +201,10 @@ Rcpp::NumericMatrix cpp_hlm_split(const Rcpp::List& spec, const Rcpp::List& draw
   hlm::split_effects(model, to_fit_draws(draws), glue::view(effects), to_indices(components),
                      glue::to_workers(job), writable(result));
   return result;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix hlm_summarise_cpp(const Rcpp::NumericMatrix& draws,
+                                      const Rcpp::NumericVector& probabilities) {
+  return glue::from_matrix(hlm::summarise_rows(glue::view(draws), glue::view(probabilities)));
 }

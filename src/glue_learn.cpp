@@ -68,8 +68,9 @@ Rcpp::IntegerVector learn_penalties(const Rcpp::List& study, const int iteration
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix learn_permute(const Rcpp::List& study, const int permutations, const int splits,
                                   const Rcpp::List& job) {
-  return glue::from_matrix(
-      learn::permuted_accuracy(to_study(study), permutations, splits, glue::to_workers(job)));
+  return glue::from_matrix(learn::permuted_accuracy(to_study(study),
+                                                    glue::to_indices(study["stratum"]),
+                                                    permutations, splits, glue::to_workers(job)));
 }
 
 // [[Rcpp::export(rng = false)]]

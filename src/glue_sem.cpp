@@ -1,135 +1,230 @@
 #include "glue_sem.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 
-#include "sem/gaussian.h"
-#include "sem/liability.h"
-#include "sem/rectangle.h"
+#include "sem/curvature.h"
+#include "sem/inference.h"
+#include "sem/pedigree_likelihood.h"
 #include "sem/trait_pairs.h"
 
 using namespace heritwin;
 
 namespace {
 
+std::optional<sem::LatentSample> to_latent_sample(const Rcpp::List& spec) {
+  if (!spec.containsElementNamed("latent")) return std::nullopt;
+  const Rcpp::List latent = spec["latent"];
+  return sem::LatentSample{
+      glue::to_indices(latent["mother"]), glue::to_indices(latent["father"]),
+      glue::to_vector(latent["noise"]),   glue::to_int_matrix(latent["effects"], -1),
+      glue::to_indices(latent["family"]), glue::to_vector(latent["y"]),
+      glue::to_matrix(latent["x"])};
+}
+
+sem::Division to_division(const Rcpp::List& division) {
+  return {Rcpp::as<std::vector<int>>(division["whole"]), glue::to_indices(division["first"]),
+          glue::to_indices(division["second"]), Rcpp::as<std::vector<double>>(division["weight"])};
+}
+
 // The engine's view of sem_spec() in R.
 class Model {
  public:
   explicit Model(const Rcpp::List& spec)
-      : y_(Rcpp::as<Rcpp::NumericMatrix>(spec["y"])),
-        x_(Rcpp::as<Rcpp::NumericMatrix>(spec["x"])),
+      : tape(glue::to_tape(spec["tape"])),
+        structure(glue::to_structure(tape, spec)),
+        design(glue::to_design(spec["design"])),
+        sandwich{Rcpp::as<std::vector<double>>(spec["copies"]), Rcpp::as<double>(spec["floor"])},
+        division(to_division(spec["division"])),
+        y(Rcpp::as<Rcpp::NumericMatrix>(spec["y"])),
+        x(Rcpp::as<Rcpp::NumericMatrix>(spec["x"])),
+        latent_(to_latent_sample(spec)),
         errors_(Rcpp::as<Rcpp::NumericMatrix>(spec["errors"])),
-        families_(glue::to_families(spec["families"])),
-        parameters_(y_.ncol(), Rcpp::as<std::vector<bool>>(spec["bounded"])) {
-    if (spec.containsElementNamed("totals")) {
-      liability_.emplace(sem::LiabilityData{
-          sem::find_layouts(families_, glue::view(y_)), glue::to_indices(spec["lower"]),
-          glue::to_indices(spec["upper"]), glue::view(x_), glue::to_matrix(spec["totals"])});
-    } else {
-      gaussian_.emplace(families_, glue::view(y_), glue::view(x_), glue::view(errors_));
-    }
+        lower_(glue::to_int_matrix(spec["lower"], -1)),
+        upper_(glue::to_int_matrix(spec["upper"], -1)),
+        aliased_(glue::to_indices(spec["aliased"])) {}
+
+  sem::Sample sample() const {
+    return {design, {glue::view(y), glue::view(x), glue::view(errors_), lower_, upper_, aliased_}};
   }
 
-  // A likelihood has working memory, so each task needs its own.
-  std::unique_ptr<sem::Likelihood> likelihood(Progress& progress) const {
-    if (gaussian_) return std::make_unique<sem::GaussianLikelihood>(*gaussian_, progress);
-    return std::make_unique<sem::LiabilityLikelihood>(families_, liability_.value(), progress);
+  std::unique_ptr<sem::SampleLikelihood> likelihood(const sem::Terms& terms, Progress& progress,
+                                                    const int threads) const {
+    if (latent_) return sem::pedigree_likelihood(*latent_, progress);
+    return std::make_unique<sem::FamilyLikelihood>(terms, progress, threads);
   }
 
-  const sem::Parameters& parameters() const { return parameters_; }
+  const sem::Tape tape;
+  const sem::Structure structure;
+  const sem::Design design;
+  const sem::Sandwich sandwich;
+  const sem::Division division;
+  const Rcpp::NumericMatrix y, x;
 
  private:
-  const Rcpp::NumericMatrix y_, x_, errors_;
-  const sem::Families families_;
-  const sem::Parameters parameters_;
-  std::optional<sem::GaussianData> gaussian_;
-  std::optional<sem::LiabilityData> liability_;
+  const std::optional<sem::LatentSample> latent_;
+  const Rcpp::NumericMatrix errors_;
+  const sem::IntMatrix lower_, upper_;
+  const std::vector<int> aliased_;
 };
+
+// Runs work(likelihood, problem, number) for each task. A likelihood has working memory, so each
+// task needs its own. Threads that have no task help with the sums of those that do.
+template <typename Work>
+void with_likelihoods(const Model& model, const sem::Terms& terms, const std::size_t tasks,
+                      const Rcpp::List& job, const Work& work) {
+  const Workers workers = glue::to_workers(job);
+  run_tasks(tasks, workers, [&](const std::size_t task, Progress& progress) {
+    const int threads = std::max(1, workers.threads / static_cast<int>(tasks));
+    const auto likelihood = model.likelihood(terms, progress, threads);
+    work(*likelihood, sem::Problem{*likelihood, model.structure, progress}, task);
+  });
+}
 
 }  // namespace
 
+// The values of some nodes and, if wanted, their Jacobian.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& families, const Rcpp::NumericMatrix& y) {
-  const sem::Families structure = glue::to_families(families);
-  return glue::from_matrix(
-      sem::moment_overlap(sem::find_layouts(structure, glue::view(y)),
-                          structure.components() * sem::triangle_size(y.ncol())));
+Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes,
+                           const Rcpp::NumericVector& parameters, const bool differentiate) {
+  const sem::Tape arithmetic = glue::to_tape(tape);
+  const Vector at = glue::view(parameters);
+  const Vector values = sem::Formula(arithmetic, glue::to_indices(nodes)).values(at);
+  Matrix jacobian(differentiate ? values.size() : 0, at.size());
+  if (differentiate) {
+    Index row = 0;
+    for (const sem::Formula& one : glue::to_formulas(arithmetic, nodes)) {
+      jacobian.row(row++) = one.slope(at);
+    }
+  }
+  return Rcpp::List::create(Rcpp::Named("values") = glue::from_vector(values),
+                            Rcpp::Named("jacobian") = glue::from_matrix(jacobian));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& moments,
-                            const bool observed) {
+Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::NumericMatrix& y) {
+  const sem::Design given = glue::to_design(design);
+  const Matrix none(y.nrow(), 0);
+  const Matrix no_errors;
+  return glue::from_matrix(sem::moment_overlap({given, {glue::view(y), none, no_errors, {}, {}}}));
+}
+
+// The objective and its derivatives by the parameters.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters) {
   const Model model(spec);
+  const sem::Sample sample = model.sample();
+  const sem::Terms terms(sample, model.division);
   Progress progress;
-  const sem::Evaluation result = model.likelihood(progress)->evaluate(
-      glue::view(moments), observed ? sem::Curvature::observed : sem::Curvature::expected);
+  const auto likelihood = model.likelihood(terms, progress, 1);
+  const sem::Evaluation result =
+      sem::Objective(model.structure)
+          .derivatives(sem::point_at({*likelihood, model.structure, progress},
+                                     glue::view(parameters), sem::Curvature::observed));
   return Rcpp::List::create(Rcpp::Named("deviance") = result.deviance,
                             Rcpp::Named("gradient") = glue::from_vector(result.gradient),
                             Rcpp::Named("curvature") = glue::from_matrix(result.curvature));
 }
 
+// A model that is not identified is not fitted.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& job) {
+Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::List& job) {
   const Model model(spec);
-  const Matrix starts = glue::to_matrix(spec["starts"]);
+  const sem::Sample sample = model.sample();
+  const sem::Terms terms(sample, model.division);
+  const sem::Starts from = glue::to_starts(starts);
+  std::vector<int> unidentified;
   sem::Point optimum;
   Vector coefficients;
-  Matrix covariance;
-  run_tasks(1, glue::to_workers(job), [&](std::size_t /*task*/, Progress& progress) {
-    const auto likelihood = model.likelihood(progress);
-    optimum = sem::maximise_likelihood({*likelihood, model.parameters(), progress}, starts);
-    optimum.fit = likelihood->evaluate(optimum.moments, sem::Curvature::observed);
-    if (const auto* const gaussian = dynamic_cast<sem::GaussianLikelihood*>(likelihood.get())) {
-      coefficients = gaussian->coefficients();
-      covariance = gaussian->coefficient_covariance();
-    }
+  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
+    unidentified = sem::unidentified_parameters(sample, model.structure, from.generic);
+    if (!unidentified.empty()) return;
+    optimum = sem::maximise_likelihood(problem, from);
+    if (sample.data.has_intervals()) return;
+    likelihood.evaluate(optimum.moments, sem::Curvature::none);
+    coefficients = likelihood.coefficients();
   });
-  return Rcpp::List::create(Rcpp::Named("moments") = glue::from_vector(optimum.moments),
+  for (int& parameter : unidentified) ++parameter;
+  return Rcpp::List::create(Rcpp::Named("unidentified") = unidentified,
+                            Rcpp::Named("parameters") = glue::from_vector(optimum.parameters),
                             Rcpp::Named("deviance") = optimum.fit.deviance,
-                            Rcpp::Named("gradient") = glue::from_vector(optimum.fit.gradient),
-                            Rcpp::Named("curvature") = glue::from_matrix(optimum.fit.curvature),
                             Rcpp::Named("converged") = optimum.converged,
-                            Rcpp::Named("iterations") = optimum.iterations,
-                            Rcpp::Named("coefficients") = glue::from_vector(coefficients),
+                            Rcpp::Named("coefficients") = glue::from_vector(coefficients));
+}
+
+// [[Rcpp::export(rng = false)]]
+double sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
+                     const Rcpp::NumericVector& moments, const Rcpp::List& job) {
+  const sem::Structure structure = glue::to_structure(glue::to_tape(spec["tape"]), spec);
+  const sem::Starts from = glue::to_starts(starts);
+  const Vector target = glue::view(moments);
+  double distance = 0;
+  run_tasks(1, glue::to_workers(job), [&](std::size_t /*task*/, Progress& progress) {
+    distance = sem::distance_to(target, structure, from, progress);
+  });
+  return distance;
+}
+
+// The two halves of a sandwich, by the moments. `covariance` is that of profiled coefficients.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List sem_inform_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
+                          const Rcpp::List& job) {
+  const Model model(spec);
+  const sem::Sample sample = model.sample();
+  const sem::Terms terms(sample, model.division);
+  const Vector at = glue::view(parameters);
+  Matrix information, variability, covariance;
+  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
+    const sem::Point point = sem::informed_point(problem, sample, at, model.sandwich);
+    information = point.fit.curvature;
+    if (!model.sandwich.copies.empty())
+      variability = likelihood.variability(point.moments, model.sandwich.copies);
+    if (!sample.data.has_intervals()) covariance = likelihood.coefficient_covariance();
+  });
+  return Rcpp::List::create(Rcpp::Named("information") = glue::from_matrix(information),
+                            Rcpp::Named("variability") = glue::from_matrix(variability),
                             Rcpp::Named("covariance") = glue::from_matrix(covariance));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::List& optimum,
-                                    const Rcpp::List& targets, const double critical,
-                                    const Rcpp::List& job) {
+Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
+                                    const bool converged, const Rcpp::List& quantities,
+                                    const double critical, const Rcpp::List& job) {
   const Model model(spec);
-  const sem::Point point{
-      glue::to_vector(optimum["moments"]),
-      {Rcpp::as<double>(optimum["deviance"]), glue::to_vector(optimum["gradient"]),
-       glue::to_matrix(optimum["curvature"])},
-      Rcpp::as<bool>(optimum["converged"])};
-  const std::vector<sem::Target> wanted = glue::to_targets(targets, point.moments.size());
-  std::vector<sem::Interval> intervals(wanted.size());
-  run_tasks(wanted.size(), glue::to_workers(job), [&](const std::size_t i, Progress& progress) {
-    const auto likelihood = model.likelihood(progress);
-    intervals[i] = sem::profile_interval({*likelihood, model.parameters(), progress}, point,
-                                         wanted[i], critical);
-    progress.advance();
+  const sem::Sample sample = model.sample();
+  const sem::Terms terms(sample, model.division);
+  const sem::Point optimum{glue::view(parameters), {}, {}, converged};
+  const std::vector<sem::Quantity> wanted = glue::to_quantities(model.tape, quantities);
+  std::optional<sem::Profiler> profiler;
+  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
+    profiler.emplace(sem::make_profiler(likelihood, problem, sample, optimum, model.sandwich));
   });
+  std::vector<sem::Interval> intervals(wanted.size());
+  with_likelihoods(model, terms, wanted.size(), job,
+                   [&](auto& /*likelihood*/, const sem::Problem& problem, const std::size_t i) {
+                     intervals[i] = profiler->interval(problem, wanted[i], critical);
+                     problem.progress.advance();
+                   });
   return glue::from_intervals(intervals);
 }
 
+// `spec` is a model of two traits, but its `y` holds all of them.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List sem_pairs_cpp(const Rcpp::List& families, const Rcpp::NumericMatrix& y,
-                         const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& starts,
-                         const Rcpp::IntegerVector& first, const Rcpp::IntegerVector& second,
-                         const Rcpp::List& targets, const double critical, const Rcpp::List& job) {
-  const sem::PairData data{glue::to_families(families), glue::view(y), glue::view(x),
-                           glue::view(starts)};
-  const std::vector<int> left = glue::to_indices(first);
-  const std::vector<int> right = glue::to_indices(second);
-  const std::vector<sem::Target> wanted = glue::to_targets(targets, starts.nrow());
-  std::vector<int> status(left.size());
-  std::vector<sem::Interval> intervals(left.size() * wanted.size());
-  run_tasks(left.size(), glue::to_workers(job), [&](const std::size_t i, Progress& progress) {
-    const sem::PairFit fit =
-        sem::fit_trait_pair(data, left[i], right[i], wanted, critical, progress);
+Rcpp::List sem_fit_pairs_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
+                             const Rcpp::IntegerMatrix& pairs, const Rcpp::List& quantities,
+                             const double critical, const Rcpp::List& job) {
+  const Model model(spec);
+  const sem::Starts from = glue::to_starts(starts);
+  const std::vector<sem::Quantity> wanted = glue::to_quantities(model.tape, quantities);
+  const sem::PairJob shared{model.design,        model.structure,       from,   glue::view(model.y),
+                            glue::view(model.x), model.sandwich.copies, wanted, critical};
+  const sem::IntMatrix traits = glue::to_int_matrix(pairs, -1);
+  std::vector<int> status(traits.cols());
+  std::vector<sem::Interval> intervals(status.size() * wanted.size());
+  run_tasks(status.size(), glue::to_workers(job), [&](const std::size_t i, Progress& progress) {
+    const auto pair = traits.col(static_cast<Index>(i));
+    const sem::PairFit fit = sem::fit_trait_pair(shared, pair[0], pair[1], progress);
     status[i] = static_cast<int>(fit.status) + 1;
     std::copy(fit.intervals.begin(), fit.intervals.end(), &intervals[i * wanted.size()]);
     progress.advance();
@@ -139,8 +234,8 @@ Rcpp::List sem_pairs_cpp(const Rcpp::List& families, const Rcpp::NumericMatrix& 
 }
 
 // [[Rcpp::export(rng = false)]]
-double normal_rectangle_cpp(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper,
-                            const Rcpp::NumericMatrix& correlation) {
+double sem_integrate_cpp(const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper,
+                         const Rcpp::NumericMatrix& correlation) {
   sem::Rectangle box;
   sem::Rectangle slopes;
   box.size = correlation.nrow();

@@ -1,41 +1,85 @@
 #ifndef HERITWIN_GLUE_SEM_H
 #define HERITWIN_GLUE_SEM_H
 
+// The maximum-likelihood engine's view of what R/sem-engine.R builds.
+
 #include <vector>
 
 #include "glue.h"
-#include "sem/families.h"
+#include "sem/maximum.h"
 #include "sem/profile.h"
 
 namespace heritwin::glue {
 
-// `families` comes from engine_families() in R.
-inline sem::Families to_families(const Rcpp::List& families) {
-  sem::Families result{to_indices(families["first_row"]),
-                       to_indices(families["pattern"]),
-                       Rcpp::as<std::vector<double>>(families["weight"]),
-                       {}};
-  for (const Rcpp::List pattern : Rcpp::List(families["kernels"])) {
-    sem::Kernels& kernels = result.kernels.emplace_back();
-    for (SEXP kernel : pattern) kernels.push_back(to_matrix(kernel));
+inline sem::IntMatrix to_int_matrix(SEXP x, const int shift = 0) {
+  const Rcpp::IntegerMatrix given(x);
+  return Eigen::Map<const sem::IntMatrix>(given.begin(), given.nrow(), given.ncol()).array() +
+         shift;
+}
+
+inline sem::Tape to_tape(const Rcpp::List& tape) {
+  const std::vector<int> operation = to_indices(tape["operation"]);
+  const Vector value = to_vector(tape["value"]);
+  sem::Tape result;
+  for (Index i = 0; i < value.size(); ++i) {
+    result.add(static_cast<sem::Operation>(operation[i]), value[i]);
+  }
+  const std::vector<int> node = to_indices(tape["node"]);
+  const std::vector<int> left = to_indices(tape["left"]);
+  const std::vector<int> right = to_indices(tape["right"]);
+  for (std::size_t i = 0; i < node.size(); ++i) {
+    result.nodes.at(node[i]).pairs.push_back({left[i], right[i]});
   }
   return result;
 }
 
-// Each comes from sem_target() in R. Moments beyond the variances play no part in a target.
-inline std::vector<sem::Target> to_targets(const Rcpp::List& targets, const Index moments) {
-  std::vector<sem::Target> result;
-  for (const Rcpp::List target : targets) {
-    const Vector range = to_vector(target["range"]);
-    std::vector<sem::Ratio> ratios;
-    for (SEXP ratio : Rcpp::List(target["ratios"])) {
-      const Matrix given = to_matrix(ratio);
-      Matrix forms = Matrix::Zero(moments, 3);
-      forms.topRows(given.rows() - 1) = given.bottomRows(given.rows() - 1);
-      ratios.push_back(
-          {{given(0, 0), forms.col(0)}, {given(0, 1), forms.col(1)}, {given(0, 2), forms.col(2)}});
-    }
-    result.push_back({ratios, range[0], range[1], Rcpp::as<bool>(target["may_vanish"])});
+inline std::vector<sem::Formula> to_formulas(const sem::Tape& tape, SEXP nodes) {
+  std::vector<sem::Formula> result;
+  for (const int node : to_indices(nodes)) result.emplace_back(tape, std::vector<int>{node});
+  return result;
+}
+
+inline sem::Design to_design(const Rcpp::List& design) {
+  sem::Design result;
+  result.families = to_families(design["families"]);
+  result.shape = to_indices(design["shape"]);
+  result.basis = to_matrix(design["basis"]);
+  const sem::IntMatrix entries = to_int_matrix(design["entries"], -1);
+  result.entries.resize(entries.col(0).maxCoeff() + 1);
+  for (Index i = 0; i < entries.rows(); ++i) {
+    result.entries[entries(i, 0)].push_back({entries(i, 1), entries(i, 2)});
+  }
+  for (SEXP numbers : Rcpp::List(design["numbers"]))
+    result.moments.push_back(to_int_matrix(numbers));
+  result.moment_count = Rcpp::as<int>(design["count"]);
+  return result;
+}
+
+inline sem::Structure to_structure(const sem::Tape& tape, const Rcpp::List& spec) {
+  std::vector<sem::IntMatrix> sets;
+  for (SEXP set : Rcpp::List(spec["bounded"])) sets.push_back(to_int_matrix(set, -1));
+  return {{tape, to_indices(spec["moments"])},
+          sem::Bounds(sets),
+          to_formulas(tape, spec["scales"]),
+          Rcpp::as<double>(spec["stiffness"])};
+}
+
+inline sem::Starts to_starts(const Rcpp::List& starts) {
+  return {to_matrix(starts["chosen"]), to_matrix(starts["scattered"]),
+          to_vector(starts["generic"])};
+}
+
+inline std::vector<sem::Quantity> to_quantities(const sem::Tape& tape, const Rcpp::List& table) {
+  const std::vector<sem::Formula> values = to_formulas(tape, table["node"]);
+  const Vector minimum = to_vector(table["minimum"]);
+  const Vector maximum = to_vector(table["maximum"]);
+  const Rcpp::List divisors = table["divisors"];
+  const Rcpp::LogicalVector may_vanish = table["may_vanish"];
+  std::vector<sem::Quantity> result;
+  result.reserve(values.size());
+  for (int i = 0; i < minimum.size(); ++i) {
+    result.push_back(
+        {values[i], minimum[i], maximum[i], to_formulas(tape, divisors[i]), may_vanish[i] == TRUE});
   }
   return result;
 }

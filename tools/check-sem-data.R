@@ -47,7 +47,7 @@ if ("umx" %in% wanted) {
   compare <- function(what, people, traits, covariates) {
     peer <- openmx_result(openmx_run(openmx_model(people, traits, covariates)))
     formula <- reformulate(c("1", covariates), str2lang(sprintf("cbind(%s)", toString(traits))))
-    fit <- twin_sem(formula, people, "fam", "zyg")
+    fit <- twin_sem(formula, people, "fam", "zyg", type = "ace")
     shares <- heritability(fit)
     shares <- shares$estimate[shares$component %in% c("h2", "c2", "e2")]
     report(paste0(what, ": log-likelihood minus OpenMx's"), fit$loglik - peer$loglik)
@@ -55,10 +55,37 @@ if ("umx" %in% wanted) {
   }
   ages <- paste0("IQ_age", 1:4)
   iq <- umx_people(get(load(path("iqdat.rda"))), "zygosity", ages, c("_T1", "_T2"))
+  iq[ages][iq[ages] == -1] <- NA
   compare("iqdat, four ages", iq, ages, character())
   scales <- c("gff", "hap")
   members <- c("_T1", "_T2", "_Tb", "_Ts")
   gff <- umx_people(get(load(path("GFF.rda"))), "zyg_2grp", c(scales, "age"), members)
   compare("GFF with siblings, one scale", gff, scales[1], "age")
   compare("GFF with siblings, two scales", gff, scales, "age")
+
+  source("inst/bench/openmx-structures.R")
+  spread <- vapply(iq[ages], sd, 0, na.rm = TRUE)
+  for (model in c("simplex", "growth")) {
+    parts <- get(paste0("openmx_", model))(spread)
+    peer <- openmx_result(openmx_run(openmx_model(iq, ages, parts = parts)))
+    fit <- twin_sem(cbind(IQ_age1, IQ_age2, IQ_age3, IQ_age4) ~ 1, iq, "fam", "zyg", model = model)
+    report(paste0("iqdat, ", model, ": log-likelihood minus OpenMx's"), fit$loglik - peer$loglik)
+  }
+
+  # OpenMx stops at a local optimum of three common factors, so it starts from ours.
+  scales <- c("gff", "fc", "qol", "hap", "sat", "AD")
+  gff <- umx_people(get(load(path("GFF.rda"))), "zyg_2grp", scales, members[1:2])
+  fit <- twin_sem(
+    cbind(gff, fc, qol, hap, sat, AD) ~ 1, gff, "fam", "zyg", model = "common", factors = 3
+  )
+  paths <- split(twin_paths(fit), ~component)
+  model <- openmx_model(gff, scales, parts = openmx_common(rep(1, 6), 3))
+  model$L$values[] <- paths$all$estimate
+  model$fE$free[] <- diag(3) > 0
+  for (k in c("A", "C", "E")) {
+    model[[paste0("f", k)]]$values <- diag(sqrt(paths[[k]]$estimate[1:3]))
+    model[[paste0("s", k)]]$values <- diag(sqrt(paths[[k]]$estimate[4:9]))
+  }
+  peer <- openmx_result(openmx_run(model))
+  report("GFF, three factors: log-likelihood minus OpenMx's", fit$loglik - peer$loglik)
 }

@@ -56,19 +56,6 @@ draw_trials <- function(families, trials, family, slope = FALSE) {
   data[runif(nrow(data)) > 0.05, setdiff(names(data), c("level", "slope"))]
 }
 
-summarise_draws <- function(draws) {
-  probs <- c(0.1, 0.5, 0.9)
-  rows <- lapply(names(draws), function(name) {
-    data.frame(
-      variable = name, prob = probs,
-      quantile = unname(quantile(draws[[name]], probs)),
-      mcse = unname(posterior::mcse_quantile(draws[[name]], probs)),
-      rhat = posterior::rhat(draws[[name]])
-    )
-  })
-  do.call(rbind, rows)
-}
-
 save_fixture <- function(name, data, fit, weights) {
   shares <- lapply(names(weights), function(effect) {
     draws <- brms_shares(fit, weights[[effect]])
@@ -80,7 +67,7 @@ save_fixture <- function(name, data, fit, weights) {
   rownames(data) <- NULL
   fixture <- list(
     data = data[setdiff(names(data), c("MZ", "DZ", "x"))],
-    posterior = summarise_draws(c(unlist(shares, recursive = FALSE), others)),
+    posterior = summarise_peer(c(unlist(shares, recursive = FALSE), others)),
     divergent = rstan::get_num_divergent(fit$fit),
     brms = as.character(packageVersion("brms"))
   )

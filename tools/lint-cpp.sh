@@ -7,7 +7,7 @@ files=("$@")
 clang-format --dry-run --Werror "${files[@]}"
 
 # As system headers, other packages' warnings stay theirs.
-includes=$(Rscript -e 'folders <- sapply(c("Rcpp", "RcppEigen"), \(p)
+includes=$(Rscript -e 'folders <- sapply(c("Rcpp", "RcppEigen", "RcppParallel"), \(p)
   system.file("include", package = p)); cat(paste("-isystem", c(R.home("include"), folders)))')
 export flags="-std=c++17 -DNDEBUG -Isrc $includes"
 check() {

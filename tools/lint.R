@@ -18,4 +18,10 @@ for (file in Sys.glob(c("tests/testthat/helper-*.R", "inst/bench/*.R"))) {
 
 lints <- lapply(setdiff(files, "R/RcppExports.R"), lintr::lint)
 for (found in lints[lengths(lints) > 0]) print(found)
-quit(status = as.integer(sum(lengths(lints)) > 0))
+
+# R lets a later file's definition silently replace an earlier one's.
+sources <- Sys.glob(c("R/*.R", "tests/testthat/helper-*.R"))
+assignments <- Filter(function(x) rlang::is_call(x, "<-"), unlist(lapply(sources, parse)))
+defined <- vapply(assignments, function(x) deparse1(x[[2]]), "")
+cat(sprintf("%s is defined twice.\n", defined[duplicated(defined)]), sep = "")
+quit(status = as.integer(sum(lengths(lints)) > 0 || anyDuplicated(defined) > 0))

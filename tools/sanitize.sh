@@ -30,6 +30,8 @@ R_MAKEVARS_USER="$work/Makevars" R CMD INSTALL --no-test-load -l "$work/library"
 # it intercepts. R frees little when it quits, which would read as leaks.
 export R_LIBS="$work/library" ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0
 export UBSAN_OPTIONS=print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1
+# TBB is not instrumented either, so its locks would be invisible and every handover a race.
+[ "$checks" != thread ] || export RCPP_PARALLEL_BACKEND=tinythread
 preload="$(g++ -print-file-name=$runtime) $(g++ -print-file-name=libstdc++.so)"
 script=${1:-tools/test.R}
 R CMD env LD_PRELOAD="$preload" "$(R RHOME)/bin/exec/R" --no-echo --no-restore --file="$script" \

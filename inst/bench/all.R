@@ -4,7 +4,11 @@
 #   Rscript inst/bench/all.R
 
 cat(R.version.string, "on", utils::osVersion, "with", parallel::detectCores(), "cores\n")
-status <- vapply(c("hlm", "sem", "scan", "classify", "plan", "hlm-brms"), function(name) {
+scripts <- c(
+  "hlm", "hlm-designs", "hlm-scale", "sem", "sem-models", "clinical", "pedigree", "scan",
+  "classify", "plan", "scaling", "hlm-brms"
+)
+status <- vapply(scripts, function(name) {
   script <- sprintf("inst/bench/%s.R", name)
   cat("\n", script, "\n", sep = "")
   system2(file.path(R.home("bin"), "Rscript"), script)

@@ -25,13 +25,18 @@ ranger_split <- function() {
 }
 
 classify <- function(...) twin_classify(hcp_synthetic, traits, "fam", "zyg", cores = 1, ...)
-# The machine's speed drifts, so the two are timed in turn.
-seconds <- replicate(9, c(
+# The machine's speed drifts, so they are timed in turn. With one tree, what is left is all but the
+# forest: the data's checks, ridge and the univariate slopes.
+seconds <- replicate(5, c(
   ours = timed(classify(permutations = 0, tuning = 0))$seconds,
+  others = timed(classify(permutations = 0, tuning = 0, trees = 1))$seconds,
   theirs = 10 * timed(replicate(100, ranger_split()))$seconds
 ))
-report("1,000 splits, all three models", median(seconds["ours", ]), "s")
+forests <- seconds["ours", ] - seconds["others", ]
 report("1,000 ranger forests with predictions (100 are timed)", median(seconds["theirs", ]), "s")
+report("1,000 forests with predictions", median(forests), "s")
+report("  times faster", median(seconds["theirs", ] / forests))
+report("1,000 splits, all three models", median(seconds["ours", ]), "s")
 report("  times faster", median(seconds["theirs", ] / seconds["ours", ]))
 
 report("The default call, with 999 permutations", timed(classify())$seconds, "s")

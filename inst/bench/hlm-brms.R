@@ -30,6 +30,7 @@ cases <- list(
   inverse.gaussian = bench_case("inverse.gaussian"),
   student = bench_case("student"),
   exgaussian = bench_case("exgaussian", mean = 1, sd = 0.15),
+  wiener = bench_case("wiener", mean = 1.5, sd = 0.5, response = "y | dec(dec)"),
   truncated = bench_case("lognormal", sd = 0.2, response = "y | trunc(ub = 2)")
 )
 
@@ -52,9 +53,10 @@ run_case <- function(name, case, bound) {
   data <- with_brms_columns(data)
   sample_from <- brms_sampler(formula(two_effect_terms), data, case$family)
   if (bound) {
-    peer <- sample_from(data,
-      chains = 1, warmup = 40, iter = 70, seed = 1, control = list(max_treedepth = 7)
-    )
+    # A long first step can send Stan's Wiener density into a series that fills the memory.
+    cautious <- if (name == "wiener") list(stepsize = 0.005, adapt_delta = 0.9, adapt_gamma = 0.5)
+    control <- c(list(max_treedepth = 7), cautious)
+    peer <- sample_from(data, chains = 1, warmup = 40, iter = 70, seed = 1, control = control)
     effective <- 30
   } else {
     peer <- sample_from(data, chains = 1, warmup = 450, iter = 1050, seed = 1)

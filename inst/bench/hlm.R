@@ -17,12 +17,7 @@ seconds_for <- function(study) median_seconds(function() heritability(fit_stroop
 ours <- seconds_for(study)
 shares <- heritability(fit_stroop(study))
 effective <- min(with(shares, ess_bulk[component == "h2" & effect != "inc - con"]))
-peer <- timed(lme4::lmer(
-  log(RT) ~ site + sex + race + cond * age + zyg + (0 + MZ:cond | fam) + (0 + DZ:cond | fam) +
-    (0 + MZ:cond | fam:subj) + (0 + DZ:cond | fam:subj),
-  study,
-  REML = FALSE
-))
+peer <- timed(fit_stroop_lme4(study))
 report("Stroop size: twin_hlm() and heritability()", ours, "s")
 report("Stroop size: bulk-effective draws of each condition's h2", effective)
 report("Stroop size: lme4::lmer()", peer$seconds, "s")

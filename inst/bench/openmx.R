@@ -66,8 +66,9 @@ openmx_thresholds <- function(levels, members) {
   mxMatrix("Full", levels - 1, members, cuts > 2, cuts - 1, paste0("cut", cuts), name = "cuts")
 }
 
+# `parts` define the matrices A, C, D and E.
 openmx_model <- function(people, traits, covariates = character(), type = "ace", bounded = TRUE,
-                         se = NULL) {
+                         se = NULL, parts = openmx_components(people, traits, type, bounded)) {
   wide <- openmx_wide(people, traits, c(covariates, se))
   members <- max(people$member)
   levels <- nlevels(people[[traits[1]]])
@@ -77,7 +78,7 @@ openmx_model <- function(people, traits, covariates = character(), type = "ace",
     openmx_group(name, wide[rows, -1], members, traits, covariates, se, levels > 0)
   }
   mxModel(
-    "twin", openmx_components(people, traits, type, bounded),
+    "twin", parts,
     if (levels > 0) openmx_thresholds(levels, members),
     mxMatrix("Full", length(traits), ncol(slopes) + 1, TRUE, cbind(centre, slopes), name = "B"),
     group("MZ", wide$mz), group("DZ", !wide$mz), mxFitFunctionMultigroup(c("MZ", "DZ"))

@@ -26,6 +26,7 @@ link_moments <- function(data, family) {
     bernoulli = c(stats::qlogis(mean(y)), 1),
     binomial = c(stats::qlogis(sum(y) / sum(data$n)), 1),
     poisson = c(log(mean(y)), 1),
+    wiener = c(0, 1),
     gaussian = ,
     student = ,
     exgaussian = c(stats::median(y), stats::sd(y)),
@@ -102,4 +103,18 @@ brms_shares <- function(fit, w) {
     variance("fam", zyg) / (variance("fam", zyg) + variance("fam:subj", zyg))
   })
   c(r, list(h2 = 2 * (r$rMZ - r$rDZ)))
+}
+
+# Quantiles and their Monte Carlo errors, for a list of iterations x chains matrices.
+summarise_peer <- function(draws) {
+  probs <- c(0.1, 0.5, 0.9)
+  rows <- lapply(names(draws), function(name) {
+    data.frame(
+      variable = name, prob = probs,
+      quantile = unname(quantile(draws[[name]], probs)),
+      mcse = unname(posterior::mcse_quantile(draws[[name]], probs)),
+      rhat = posterior::rhat(draws[[name]])
+    )
+  })
+  do.call(rbind, rows)
 }

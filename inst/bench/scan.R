@@ -5,44 +5,68 @@
 library(heritwin)
 source("inst/bench/timing.R")
 source("inst/bench/openmx.R")
-source("tests/testthat/helper-sem.R")
+for (helper in c("sem", "pedigree")) source(sprintf("tests/testthat/helper-%s.R", helper))
 
-scan_seconds <- function(y, people, ..., times = 3) {
-  median_seconds(function() twin_scan(y, people, "fam", "zyg", ~age, ..., cores = 1), times)
+# CPU seconds per trait.
+trait_seconds <- function(y, people, covariates = ~age, ...) {
+  timed(twin_scan(y, people, "fam", "zyg", covariates, ..., cores = 1))$seconds / ncol(y)
+}
+report_micro <- function(what, seconds) report(what, 1e6 * seconds, "microseconds")
+
+# The two are timed in turn, so that a busy machine slows both.
+beside_openmx <- function(traits, rounds, ...) {
+  model <- openmx_model(people, traits, "age")
+  round <- function(i) c(timed(openmx_run(model))$seconds, trait_seconds(...))
+  seconds <- vapply(0:rounds, round, numeric(2))[, -1]
+  report(sprintf("OpenMx, one ACE fit of %d trait(s)", length(traits)), median(seconds[1, ]), "s")
+  report_micro("twin_scan(), per trait, with its robust test", median(seconds[2, ]))
+  report("  times faster", median(seconds[1, ] / seconds[2, ]))
+  invisible(median(seconds[2, ]))
 }
 
 people <- sem_families(450, 450)
-y <- scan_traits(people, 1000)[, rep(1:1000, 30)]
-people$y1 <- y[, 1]
-model <- openmx_model(people, "y1", "age")
-peer <- median_seconds(function() openmx_run(model))
-own <- scan_seconds(y, people) / ncol(y)
-report("OpenMx, one ACE fit of 1,800 people, point estimates", peer, "s")
-report("twin_scan(), per trait, with the test of A", 1e6 * own, "microseconds")
-report("  times faster", peer / own)
+y <- scan_traits(people, 1001, r = 0.2)
+people[c("y1", "iq")] <- y[, c(1, 1001)]
+y <- y[, rep(1:1000, 60)]
+plain <- beside_openmx("y1", 7, y, people)
+report_micro("  R's sum() of the same values", median_seconds(function() sum(y), 3) / ncol(y))
 
-few <- y[, 1:2000]
-per_trait <- function(what, ...) {
-  report(what, 1e6 * scan_seconds(..., times = 1) / ncol(few), "microseconds")
+few <- y[, 1:3000]
+report_micro("  with intervals", trait_seconds(few, people, intervals = TRUE))
+report_micro("  with normal scores", trait_seconds(few, people, inverse_normal = TRUE))
+report_micro("  with known errors", trait_seconds(y[, 1:300], people, se = 0 * y[, 1:300] + 0.3))
+gaps <- replace(few, runif(length(few)) < 0.05, NA)
+report_micro("  with 5% missing at random", trait_seconds(gaps, people))
+beside_openmx(c("y1", "iq"), 3, few, people, with = "iq")
+
+some <- y[, 1:20000]
+grid <- heritwin:::grid_edges(1:20000, c(25, 25, 32))
+permuted <- function(...) trait_seconds(some, people, permutations = 1000, ...) / plain
+report("1,000 permutations, in plain scans", permuted())
+report("  with TFCE", permuted(cluster = "tfce", neighbours = grid))
+
+people <- sem_families(2500, 2500)
+y <- scan_traits(people, 200)[, rep(1:200, 10)]
+for (sites in c(20, 200, 1000)) {
+  people$site <- factor(people$fam %% sites)
+  report_micro(paste("10,000 people at", sites, "sites"), trait_seconds(y, people, ~ age + site))
 }
-per_trait("  with intervals", few, people, intervals = TRUE)
-per_trait("  with the inverse normal transform", few, people, inverse_normal = TRUE)
-per_trait("  with known errors", few, people, se = 0 * few + 0.3)
-per_trait("  with 5% missing at random", replace(few, runif(length(few)) < 0.05, NA), people)
-shares <- replicate(7, {
-  seconds <- vapply(c(0, 10), \(n) scan_seconds(y, people, permutations = n, times = 1), 0)
-  diff(seconds) / 10 / seconds[1]
-})
-report("One permutation, as a share of the scan", median(shares))
+
+pedigrees <- random_pedigrees(400, couples = 6)
+y <- pedigrees$y + matrix(rnorm(nrow(pedigrees) * 210), ncol = 210)
+seconds <- vapply(c(10, 210), function(count) {
+  count * trait_seconds(
+    y[, 1:count], pedigrees, type = "ae", person = "id", mother = "ma", father = "pa"
+  )
+}, 0)
+report(sprintf("%d people in 400 pedigrees, AE: ten traits", nrow(pedigrees)), seconds[1], "s")
+report_micro("  each further trait", diff(seconds) / 200)
 
 people <- sem_families(300, 300)
 y <- scan_traits(people, 1000)[, rep(1:1000, 100)]
 run <- function(cores) twin_scan(y, people, "fam", "zyg", ~age, cores = cores)
 report("100,000 traits of 1,200 people: memory beyond the input", added_megabytes(run(2)), "MB")
 # Runs this short are noisy, so the two are timed in turn.
-seconds <- replicate(21, vapply(1:2, function(cores) system.time(run(cores))[["elapsed"]], 0))
+seconds <- replicate(7, vapply(1:2, function(cores) system.time(run(cores))[["elapsed"]], 0))
 report("  one thread", median(seconds[1, ]), "s")
 report("  two threads, times faster", median(seconds[1, ] / seconds[2, ]))
-report(
-  "  CPU time against 25,000 traits", scan_seconds(y, people) / scan_seconds(y[, 1:25000], people)
-)

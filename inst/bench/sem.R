@@ -17,20 +17,12 @@ compare <- function(what, peer, own) {
   report("  times faster", peer / own)
 }
 
-data(twinbmi, twinstut)
+data(twinbmi)
 model <- bmi ~ zyg + ns(age, 3) * gender
 compare(
   "twinbmi, twinlm(missing = TRUE)",
   timed(summary(twinlm(model, twinbmi, "tvparnr", "zyg", "DZ", missing = TRUE)))$seconds,
   median_seconds(function() heritability(twin_sem(model, twinbmi, "tvparnr", "zyg")))
-)
-
-twinstut$zyg <- factor(sub("os", "dz", twinstut$zyg))
-model <- stutter ~ sex + age
-compare(
-  "twinstut, bptwin()",
-  median_seconds(function() summary(bptwin(model, twinstut, "tvparnr", "zyg", "dz")), 3),
-  median_seconds(function() heritability(twin_sem(model, twinstut, "tvparnr", "zyg")))
 )
 
 # Synthetic, and of the size of the Human Connectome Project.

@@ -5,18 +5,19 @@
 #include <exception>
 #include <future>
 #include <mutex>
-#include <vector>
+
+#include "core/rcpp_parallel.h"
 
 namespace heritwin {
 namespace {
 
 // Each thread takes the next unclaimed task, which balances tasks of unequal length.
-class TaskQueue {
+class TaskQueue : public RcppParallel::Worker {
  public:
   TaskQueue(const std::size_t count, const Task& task, Progress& progress)
       : count_(count), task_(task), progress_(progress) {}
 
-  void drain() {
+  void operator()(std::size_t /*begin*/, std::size_t /*end*/) override {
     try {
       for (std::size_t i = next_++; i < count_ && !progress_.cancelled(); i = next_++) {
         task_(i, progress_);
@@ -45,28 +46,40 @@ class TaskQueue {
   std::exception_ptr first_error_;
 };
 
+void drain(TaskQueue& queue, const std::size_t threads) {
+  if (threads <= 1) {
+    queue(0, 1);
+  } else {
+    RcppParallel::parallelFor(0, threads, queue, 1, static_cast<int>(threads));
+  }
+}
+
 }  // namespace
 
 void run_tasks(const std::size_t count, const Workers& workers, const Task& task) {
   Progress progress;
   TaskQueue queue(count, task, progress);
   const std::size_t threads = std::min(count, static_cast<std::size_t>(workers.threads));
-  std::vector<std::future<void>> jobs;
+  // parallelFor() occupies the thread that calls it, and R's must stay free to hear an interrupt.
+  std::future<void> job = std::async(std::launch::async, [&] { drain(queue, threads); });
   try {
-    jobs.reserve(threads);
-    while (jobs.size() < threads) {
-      jobs.push_back(std::async(std::launch::async, [&queue] { queue.drain(); }));
-    }
-    for (const std::future<void>& job : jobs) {
-      while (job.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-        if (workers.watch) workers.watch(progress.done());
-      }
+    while (job.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      if (workers.watch) workers.watch(progress.done());
     }
   } catch (...) {
     queue.fail(std::current_exception());
   }
-  for (const std::future<void>& job : jobs) job.wait();
+  job.get();
   queue.rethrow_failure();
+}
+
+void run_subtasks(const std::size_t count, const int threads, Progress& progress,
+                  const Task& task) {
+  TaskQueue queue(count, task, progress);
+  drain(queue, std::min(count, static_cast<std::size_t>(threads)));
+  queue.rethrow_failure();
+  // A cancelled queue leaves subtasks undone.
+  progress.advance(0);
 }
 
 }  // namespace heritwin

@@ -38,8 +38,11 @@ struct Workers {
 using Task = std::function<void(std::size_t index, Progress& progress)>;
 
 // Runs tasks 0 to count - 1 in no fixed order, off the caller's thread. The first exception stops
-// the other tasks and is rethrown here. No thread outlives the call, so R may fork at any time.
+// the other tasks and is rethrown here. One thread never touches the pool, so is safe after a fork.
 void run_tasks(std::size_t count, const Workers& workers, const Task& task);
+
+// The same from within a task, whose `progress` the subtasks share.
+void run_subtasks(std::size_t count, int threads, Progress& progress, const Task& task);
 
 }  // namespace heritwin
 

@@ -7,35 +7,44 @@
 
 namespace heritwin::hlm {
 
-// Coordinates z for the fixed effects, given a quadratic stand-in h'beta - beta'H beta / 2 for the
-// log-likelihood and the SDs tau of the smooths:
+// The block of the means' coefficients. Given a quadratic stand-in h'beta - beta'H beta / 2 for the
+// log-likelihood, in which h follows the crossed effects, and the SDs tau of the smooths:
 //
-//   H + diag(1 / tau^2) = L L',   beta = L^-T (L^-1 h + z).
+//   H + diag(1 / tau^2) = L L',   beta = L^-T (L^-1 h + x).
 //
-// So z is nearly standard normal whatever tau is, and a smooth has no funnel.
-class Coefficients {
+// So x is nearly standard normal whatever tau and those effects are, and neither has a funnel. The
+// block holds the prior of the penalised coefficients.
+class CoefficientBlock {
  public:
-  Coefficients(Index size, std::vector<int> smooth);
-  void set_stand_in(const Matrix& curvature, const Vector& pull);
+  explicit CoefficientBlock(const Model& model);
+  // h is pull - coupling * (crossed effects).
+  void set_stand_in(const Matrix& curvature, const Matrix& coupling, const Vector& pull);
 
-  // Returns the log prior of the penalised coefficients plus the log Jacobian.
-  double constrain(const VectorView& z, const Vector& tau, Vector& beta);
-  // The gradient of that plus a function of beta. Adds to `tau_gradient`.
-  void reverse(const VectorView& z, const Vector& tau, const Vector& beta,
-               const Vector& beta_gradient, VectorSlot z_gradient, Vector& tau_gradient);
-  Vector unconstrain(const Vector& beta, const Vector& tau);
+  double constrain(const Vector& x, Vector& values);
+  void reverse(const Vector& x, const Vector& values, Vector& by_value, Vector& by_x);
+  void unconstrain(const Vector& values, Vector& x);
 
  private:
-  void factorise(const Vector& tau);
+  void factorise(const Vector& values);
+  // x = L^-1 x and x = L^-T x.
+  void solve_lower(Vector& x) const;
+  void solve_upper(Vector& x) const;
 
-  std::vector<int> smooth_;
+  Index first_;
+  Index size_;
+  std::vector<int> sds_;  // Per penalised coefficient.
   Index free_;
-  Index penalised_;
-  Matrix factor_;
-  Matrix schur_;  // What the penalised block of H leaves after the free one. Only it varies.
+  // The value of each row of L. The coefficients that meet the fewest others come first, so that a
+  // factor with a thousand levels leaves L sparse.
+  std::vector<int> order_;
+  Sparse columns_;  // L's columns for the free coefficients, as rows.
+  Matrix corner_;   // The rest of L.
+  Matrix schur_;    // What the penalised block of H leaves after the free one. Only it varies.
+  Matrix coupling_;
   Vector pull_;
   Vector centre_;  // L^-1 h.
-  Matrix inverse_;
+  Matrix penalised_;
+  Vector work_, beta_;
 };
 
 }  // namespace heritwin::hlm

@@ -1,91 +1,131 @@
 #ifndef HERITWIN_HLM_DENSITY_H
 #define HERITWIN_HLM_DENSITY_H
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <vector>
 
+#include "hlm/chebyshev.h"
 #include "hlm/model.h"
 
 namespace heritwin::hlm {
 
-// A value and its derivatives with respect to the linear predictor, sigma and the extra parameter.
+constexpr double kLogRootTwoPi = 0.91893853320467274178;
+inline double normal_pdf(const double z) { return std::exp(-z * z / 2 - kLogRootTwoPi); }
+inline double normal_cdf(const double z) { return std::erfc(-z / std::sqrt(2.0)) / 2; }
+double log_normal_cdf(double z);
+
+// A cell's parameters, each on its link scale.
+using Linked = std::array<double, kMaxPredictors>;
+
+// A value, and its derivatives with respect to those.
 struct Terms {
   double value = 0;
-  double eta = 0;
-  double sigma = 0;
-  double extra = 0;
+  Linked slope{};
 };
 
-// The log density of a cell's trials given its linear predictor. Terms that depend on the data
-// alone are left to R.
-class CellDensity {
+// The same for every cell of a response.
+struct CellTerms {
+  std::vector<Lanes> eta;
+  std::vector<Lanes> slope;
+  Lanes value;
+
+  Linked at(const Index c) const {
+    Linked linked{};
+    for (std::size_t p = 0; p < eta.size(); ++p) linked[p] = eta[p][c];
+    return linked;
+  }
+  void set(const Index c, const Terms& terms) {
+    value[c] = terms.value;
+    for (std::size_t p = 0; p < slope.size(); ++p) slope[p][c] = terms.slope[p];
+  }
+};
+
+// Remembers a function's last result, since most parameters are the same in neighbouring cells.
+template <typename Result, Result (*Function)(double)>
+class Last {
  public:
-  explicit CellDensity(const Cells& cells) : cells_(cells) {}
-  virtual ~CellDensity() = default;
-  virtual std::unique_ptr<CellDensity> clone() const = 0;
-
-  // Fixes the parameters for the calls below. Returns false if they are out of range.
-  bool prepare(const Parameters& at) {
-    sigma_ = at.sigma;
-    extra_ = at.extra;
-    return precompute();
+  const Result& operator()(const double x) {
+    if (x != x_) result_ = Function(x_ = x);
+    return result_;
   }
 
-  Terms evaluate(const Index c, const double eta) const {
-    Terms terms = untruncated(c, eta);
-    const bool has_lower = std::isfinite(cells_.lower[c]);
-    const bool has_upper = std::isfinite(cells_.upper[c]);
-    if (!has_lower && !has_upper) return terms;
-    const Terms below = has_lower ? cdf(c, cells_.lower[c], eta) : Terms{};
-    const Terms above = has_upper ? cdf(c, cells_.upper[c], eta) : Terms{1};
-    const double mass = above.value - below.value;
-    // Below this the mass is rounding error, which must not pass for a high density.
-    if (!(mass > 1e-11)) return {-std::numeric_limits<double>::infinity()};
-    const double share = cells_.count[c] / mass;
-    terms.value -= cells_.count[c] * std::log(mass);
-    terms.eta -= share * (above.eta - below.eta);
-    terms.sigma -= share * (above.sigma - below.sigma);
-    terms.extra -= share * (above.extra - below.extra);
-    return terms;
-  }
+ private:
+  double x_ = std::numeric_limits<double>::quiet_NaN();
+  Result result_{};
+};
+inline double exponential(const double x) { return std::exp(x); }
+using LastExp = Last<double, exponential>;
 
-  // A linear predictor that suits the cell alone, and roughly its Fisher information about one.
-  virtual double guess(Index c) const = 0;
-  virtual double information(Index c, double eta) const = 0;
+// A family of distributions: the log density of each cell's trials, given its parameters. Terms
+// that depend on the data alone are left to R. A value that is not finite marks a cell whose
+// parameters are out of range.
+class Density {
+ public:
+  explicit Density(const Response& response);
+  virtual ~Density() = default;
+  virtual std::unique_ptr<Density> clone() const = 0;
+
+  // Sets the values and slopes, with any censoring and any response window.
+  void evaluate(CellTerms& cells);
+
+  // A mean's predictor that suits the cell alone, and roughly the Fisher information about it.
+  virtual double guess(Index c, const Linked& at) = 0;
+  virtual double information(Index c, const Linked& at) = 0;
+  // The nearest parameters at which the cell's trials are comfortably possible.
+  virtual Linked within_range(Index /*c*/, const Linked& at) const { return at; }
 
  protected:
-  virtual bool precompute() { return true; }
-  virtual Terms untruncated(Index c, double eta) const = 0;
-  virtual Terms cdf(Index /*c*/, double /*bound*/, double /*eta*/) const { return {}; }
+  virtual void unbounded(CellTerms& cells) = 0;
+  virtual Terms cdf(Index /*c*/, double /*bound*/, const Linked& /*at*/) { return {}; }
 
-  double sigma(const Index c) const { return sigma_[cells_.level[c]]; }
-  auto trials(const Index c) const {
-    return cells_.trials.segment(cells_.trial_start[c], static_cast<Index>(cells_.count[c]));
-  }
+  double count(const Index c) const { return response_.count[c]; }
+  auto trials(const Index c) const { return response_.of_cell(response_.y, c); }
+  // Per cell, the sum of a number per trial.
+  Vector cell_sums(const Vector& per_trial) const;
 
-  const Cells& cells_;
-  Vector sigma_;
-  double extra_ = 0;
+  const Response& response_;
+
+ private:
+  Terms log_mass(Index c, double lower, double upper, const Linked& at);
+  std::vector<int> bounded_;
 };
 
-template <typename Derived>
-class Cloneable : public CellDensity {
+// For a family that defines `Terms cell(Index c, const Linked& at)`.
+template <typename Family>
+class CellwiseDensity : public Density {
  public:
-  using CellDensity::CellDensity;
-  std::unique_ptr<CellDensity> clone() const override {
-    return std::make_unique<Derived>(static_cast<const Derived&>(*this));
+  using Density::Density;
+  std::unique_ptr<Density> clone() const override {
+    return std::make_unique<Family>(static_cast<const Family&>(*this));
+  }
+
+ protected:
+  void unbounded(CellTerms& cells) override {
+    Family& family = static_cast<Family&>(*this);
+    for (Index c = 0; c < response_.cells(); ++c) cells.set(c, family.cell(c, cells.at(c)));
   }
 };
 
-// Densities with a location and a residual SD, and those with a link and none.
-std::unique_ptr<CellDensity> make_location_density(const Model& model);
-std::unique_ptr<CellDensity> make_link_density(const Model& model);
+// For a family whose density is a kernel, which takes up to two statistics per cell and the trials.
+class KernelDensity : public Density {
+ protected:
+  KernelDensity(const Response& response, KernelTable::Density kernel);
+  void unbounded(CellTerms& cells) override;
+  void set_trials(const Vector& values);
 
-inline std::unique_ptr<CellDensity> make_density(const Model& model) {
-  return model.density < Density::kBinomial ? make_location_density(model)
-                                            : make_link_density(model);
-}
+  std::array<Lanes, 2> statistics_;
+
+ private:
+  KernelTable::Density kernel_;
+  Lanes count_;
+  Lanes trials_;
+  std::vector<int> trial_start_;
+};
+
+std::unique_ptr<Density> make_density(const Response& response);
 
 }  // namespace heritwin::hlm
 

@@ -6,31 +6,37 @@
 namespace heritwin::hlm {
 namespace {
 
-// Climbs over the parameters with the latent coordinates held at one typical draw. Held at zero,
-// they would leave the residual SD too little to explain.
+// Climbs over the dense coordinates. The other values follow their stand-ins, and the latent
+// coordinates are held at one typical draw: at zero, they would leave the residual SD too little to
+// explain.
 Calibrated climb(const Model& model, Progress& progress) {
   Calibrated result{Posterior(model), {}};
   Posterior& posterior = result.posterior;
-  const Index count = posterior.parameter_count();
   Random random(0, 0);
-  Vector x(count + posterior.latent_size());
-  for (Index i = count; i < x.size(); ++i) x[i] = random.normal();
+  Vector x = Vector::Zero(posterior.size());
+  for (Index i = model.values(); i < x.size(); ++i) x[i] = random.normal();
   Vector full_gradient(x.size());
-  const mcmc::Target target = [&](const Vector& parameters, Vector& gradient) {
+  const mcmc::Target target = [&](const Vector& dense, Vector& gradient) {
     progress.advance(0);
-    x.head(count) = parameters;
+    x.head(model.dense) = dense;
     const double log_density = posterior.log_density(x, full_gradient);
-    gradient = full_gradient.head(count);
+    gradient = full_gradient.head(model.dense);
     return log_density;
   };
 
-  const int rounds = model.conjugate() ? 2 : 5;
-  Vector values = model.start;
+  const int rounds = model.conjugate ? (model.crossed.empty() ? 2 : 4) : 5;
+  Vector values = posterior.start();
   for (int round = 0; round < rounds; ++round) {
-    posterior.tune(values, x.tail(posterior.latent_size()));
-    result.mode =
-        mcmc::find_mode(target, posterior.coordinates(values), model.conjugate() ? 30 : 4);
-    values = posterior.values(result.mode.position);
+    auto latent = x.tail(posterior.latent_size());
+    posterior.tune(values, latent);
+    const Vector start = posterior.coordinates(values).head(model.dense);
+    for (int attempt = 0; attempt < 8 && latent.size() > 0; ++attempt, latent /= 2) {
+      Vector gradient;
+      if (std::isfinite(target(start, gradient))) break;
+    }
+    result.mode = mcmc::find_mode(target, start, model.conjugate ? 30 : 4);
+    x.head(model.dense) = result.mode.position;
+    values = posterior.values(x);
   }
   return result;
 }
@@ -38,16 +44,17 @@ Calibrated climb(const Model& model, Progress& progress) {
 // Draws back toward the centre for as long as the posterior is zero.
 Vector starting_point(Posterior& posterior, const mcmc::Mode& mode, const Sampling& sampling,
                       const Index chain, Random& random) {
-  const Index count = posterior.parameter_count();
-  Vector centre = Vector::Zero(count + posterior.latent_size());
+  const Index count = mode.position.size();
+  Vector centre = Vector::Zero(posterior.size());
   Vector offset(centre.size());
   for (Index i = 0; i < offset.size(); ++i) {
     offset[i] = i < count ? sampling.start_spread * (2 * random.uniform() - 1) : random.normal();
   }
   offset.head(count) = Vector(mode.spread.lazyProduct(offset.head(count)));
-  centre.head(count) = sampling.starts.cols() > 0
-                           ? posterior.coordinates(sampling.starts.col(chain))
-                           : mode.position;
+  centre.head(count) = mode.position;
+  if (sampling.starts.cols() > 0) {
+    centre.head(sampling.starts.rows()) = posterior.coordinates(sampling.starts.col(chain));
+  }
   Vector gradient(centre.size());
   for (int attempt = 0; attempt < 30; ++attempt, offset /= 2) {
     if (std::isfinite(posterior.log_density(centre + offset, gradient))) break;
@@ -82,7 +89,8 @@ void sample(const Calibrated& calibrated, const Sampling& sampling, const Worker
       if (draws.effects.rows() > 0) draws.effects.col(column) = posterior.effects(draw.position);
     };
     const Vector start = starting_point(posterior, calibrated.mode, sampling, chain, random);
-    const mcmc::Metric metric{calibrated.mode.spread, Vector::Ones(posterior.latent_size())};
+    const Matrix& spread = calibrated.mode.spread;
+    const mcmc::Metric metric{spread, Vector::Ones(posterior.size() - spread.rows())};
     mcmc::run_chain(target, start, metric, sampling.settings, random, progress, write);
   });
 }

@@ -9,7 +9,7 @@
 
 namespace heritwin::hlm {
 
-// A posterior whose coordinates suit the data, and its mode over the parameters.
+// A posterior whose coordinates suit the data, and its mode over the dense ones.
 struct Calibrated {
   Posterior posterior;
   mcmc::Mode mode;

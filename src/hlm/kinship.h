@@ -1,47 +1,61 @@
 #ifndef HERITWIN_HLM_KINSHIP_H
 #define HERITWIN_HLM_KINSHIP_H
 
-// The covariance of a family's latent effects, person by person.
+// The covariance of a family's latent effects, member by member.
 
+#include <cmath>
 #include <vector>
 
-#include "core/linear_algebra.h"
+#include "core/families.h"
 
 namespace heritwin::hlm {
 
-// sum += kernel (x) block.
-inline void add_kronecker(const Matrix& kernel, const Matrix& block, Matrix& sum) {
-  const Index q = block.rows();
-  for (Index j = 0; j < kernel.cols(); ++j) {
-    for (Index i = 0; i < kernel.rows(); ++i) {
-      if (kernel(i, j) != 0) sum.block(i * q, j * q, q, q) += kernel(i, j) * block;
-    }
-  }
-}
-
-inline void family_covariance(const std::vector<Matrix>& kernels,
-                              const std::vector<Matrix>& components, Matrix& covariance) {
-  const Index size = kernels.front().rows() * components.front().rows();
-  covariance.setZero(size, size);
-  for (std::size_t k = 0; k < kernels.size(); ++k) {
-    add_kronecker(kernels[k], components[k], covariance);
-  }
-}
-
-// The reverse of family_covariance(). The gradients need not be symmetric: only the sum of each
-// and its transpose has meaning.
-inline void add_component_gradients(const std::vector<Matrix>& kernels, const Matrix& gradient,
-                                    std::vector<Matrix>& components) {
-  const Index q = components.front().rows();
-  for (std::size_t k = 0; k < kernels.size(); ++k) {
-    const Matrix& kernel = kernels[k];
-    for (Index j = 0; j < kernel.cols(); ++j) {
-      for (Index i = 0; i < kernel.rows(); ++i) {
-        if (kernel(i, j) != 0) components[k] += kernel(i, j) * gradient.block(i * q, j * q, q, q);
+// The sum of kernel (x) component, from the kernels' entries that are not zero.
+class Kinship {
+ public:
+  explicit Kinship(const Kernels& kernels) : members_(kernels.front().rows()) {
+    for (std::size_t k = 0; k < kernels.size(); ++k) {
+      for (Index j = 0; j < members_; ++j) {
+        for (Index i = 0; i < members_; ++i) {
+          if (kernels[k](i, j) != 0) ties_.push_back({k, i, j, kernels[k](i, j)});
+        }
       }
     }
   }
-}
+
+  Index members() const { return members_; }
+
+  void covariance(const std::vector<Matrix>& components, Matrix& result) const {
+    const Index q = components.front().rows();
+    result.setZero(members_ * q, members_ * q);
+    for (const auto& [k, i, j, weight] : ties_) {
+      for (Index b = 0; b < q; ++b) {
+        for (Index a = 0; a < q; ++a) result(i * q + a, j * q + b) += weight * components[k](a, b);
+      }
+    }
+  }
+
+  // The gradients need not be symmetric: only the sum of each and its transpose has meaning.
+  void add_gradients(const Matrix& gradient, std::vector<Matrix>& components) const {
+    const Index q = components.front().rows();
+    for (const auto& [k, i, j, weight] : ties_) {
+      for (Index b = 0; b < q; ++b) {
+        for (Index a = 0; a < q; ++a)
+          components[k](a, b) += weight * gradient(i * q + a, j * q + b);
+      }
+    }
+  }
+
+ private:
+  struct Tie {
+    std::size_t component;
+    Index row;
+    Index column;
+    double weight;
+  };
+  Index members_;
+  std::vector<Tie> ties_;
+};
 
 // Cholesky's factor, in place, with a column of zeros for each variable that earlier ones
 // determine, as one MZ twin's genes do the other's.
@@ -49,7 +63,9 @@ inline void semidefinite_cholesky(Matrix& a) {
   for (Index j = 0; j < a.rows(); ++j) {
     const Index below = a.rows() - j;
     const double variance = a(j, j);
-    for (Index k = 0; k < j; ++k) a.col(j).tail(below) -= a(j, k) * a.col(k).tail(below);
+    for (Index k = 0; k < j; ++k) {
+      if (a(j, k) != 0) a.col(j).tail(below) -= a(j, k) * a.col(k).tail(below);
+    }
     a.col(j).tail(below) *= a(j, j) > 1e-13 * variance ? 1 / std::sqrt(a(j, j)) : 0;
     a.col(j).head(j).setZero();
   }

@@ -1,129 +1,74 @@
 #ifndef HERITWIN_HLM_LANES_H
 #define HERITWIN_HLM_LANES_H
 
-// A family's matrices are too small to vectorise, so the same step is taken for several families
-// at once, one in each lane. Sizes can then vary at run time at little cost.
+// Arrays in the layout that the kernels take.
 
+#include <Eigen/SparseCore>
+#include <new>
 #include <vector>
 
 #include "core/linear_algebra.h"
+#include "hlm/kernels/table.h"
 
 namespace heritwin::hlm {
 
-constexpr int kLanes = 8;
-using Lane = Eigen::Array<double, kLanes, 1>;
-using Lanes = std::vector<Lane>;
+using Sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+using Entries = std::vector<Eigen::Triplet<double>>;
+Sparse sparse_matrix(Index rows, Index columns, const Entries& entries);
 
-inline Index batches_for(const Index items) { return (items + kLanes - 1) / kLanes; }
-
-inline Eigen::Map<Lane> lane_at(Vector& flat, const Index slot) {
-  return Eigen::Map<Lane>(flat.data() + slot * kLanes);
-}
-
-// A row-major view of lanes.
-class LaneMatrix {
- public:
-  LaneMatrix(Lane* const data, const int columns) : data_(data), columns_(columns) {}
-  Lane& operator()(const int row, const int column) const { return data_[row * columns_ + column]; }
-
- private:
-  Lane* data_;
-  int columns_;
+// A slot then never straddles two cache lines.
+template <typename T>
+struct SlotAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{kLanes * sizeof(double)};
+  SlotAllocator() = default;
+  template <typename Other>
+  explicit SlotAllocator(const SlotAllocator<Other>& /*other*/) {}
+  T* allocate(const std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
+  }
+  void deallocate(T* const memory, std::size_t /*count*/) { ::operator delete(memory, kAlignment); }
+  bool operator==(const SlotAllocator& /*other*/) const { return true; }
+  bool operator!=(const SlotAllocator& /*other*/) const { return false; }
 };
+using Lanes = std::vector<double, SlotAllocator<double>>;
 
-// Overwrites the lower triangle of a positive definite matrix with the inverse of its Cholesky
-// factor, and returns the logarithm of that inverse's determinant.
-inline Lane invert_cholesky(const LaneMatrix a, const int size) {
-  Lane log_determinant = Lane::Zero();
-  Lane product = Lane::Ones();
-  for (int j = 0; j < size; ++j) {
-    for (int i = j; i < size; ++i) {
-      Lane sum = a(i, j);
-      for (int k = 0; k < j; ++k) sum -= a(i, k) * a(j, k);
-      if (i == j) {
-        a(j, j) = sum.sqrt().inverse();
-      } else {
-        a(i, j) = sum * a(j, j);
-      }
-    }
-    // Logarithms are dear, and eight pivots cannot overflow.
-    product *= a(j, j);
-    if (j % 8 == 7 || j == size - 1) {
-      log_determinant += product.log();
-      product.setOnes();
-    }
-  }
-  for (int j = 0; j < size; ++j) {
-    for (int i = j + 1; i < size; ++i) {
-      Lane sum = a(i, j) * a(j, j);
-      for (int k = j + 1; k < i; ++k) sum += a(i, k) * a(k, j);
-      a(i, j) = -sum * a(i, i);
-    }
-  }
-  return log_determinant;
+inline int slots_for(const Index items) { return static_cast<int>((items + kLanes - 1) / kLanes); }
+inline Lanes zero_slots(const Index slots) { return Lanes(slots * kLanes, 0.0); }
+inline Eigen::Map<Eigen::ArrayXd> flat(Lanes& x) {
+  return {x.data(), static_cast<Index>(x.size())};
+}
+inline Eigen::Map<const Eigen::ArrayXd> flat(const Lanes& x) {
+  return {x.data(), static_cast<Index>(x.size())};
 }
 
-// x = L x and x = L' x, for a lower triangle L.
-inline void multiply_lower(const LaneMatrix lower, const int size, Lane* const x) {
-  for (int i = size - 1; i >= 0; --i) {
-    Lane sum = lower(i, i) * x[i];
-    for (int k = 0; k < i; ++k) sum += lower(i, k) * x[k];
-    x[i] = sum;
-  }
+inline Lanes to_lanes(const VectorView& values) {
+  Lanes result = zero_slots(slots_for(values.size()));
+  flat(result).head(values.size()) = values;
+  return result;
 }
 
-inline void multiply_upper(const LaneMatrix lower, const int size, Lane* const x) {
-  for (int i = 0; i < size; ++i) {
-    Lane sum = lower(i, i) * x[i];
-    for (int k = i + 1; k < size; ++k) sum += lower(k, i) * x[k];
-    x[i] = sum;
-  }
-}
-
-// A tall matrix whose rows are taken a lane at a time, skipping columns that are zero throughout
-// the lane. Families are sorted by their covariates, so most indicator columns are skipped.
+// A tall matrix whose rows are taken a slot at a time, skipping columns that are zero throughout
+// the slot. Families are sorted by their covariates, so most indicator columns are skipped.
 class LaneDesign {
  public:
-  explicit LaneDesign(const Index columns = 0) : totals_(columns) {}
+  explicit LaneDesign(const Sparse& matrix = {});
 
-  // Appends one slot of up to kLanes rows.
-  void append(const MatrixView& rows) {
-    for (Index j = 0; j < rows.cols(); ++j) {
-      if (rows.col(j).isZero(0)) continue;
-      column_.push_back(static_cast<int>(j));
-      values_.emplace_back(Lane::Zero());
-      values_.back().head(rows.rows()) = rows.col(j);
-    }
-    start_.push_back(static_cast<int>(column_.size()));
-  }
-
-  Index slots() const { return static_cast<Index>(start_.size()) - 1; }
-
-  Lane times(const Index slot, const Vector& coefficients) const {
-    Lane sum = Lane::Zero();
-    for (int k = start_[slot]; k < start_[slot + 1]; ++k) {
-      sum += values_[k] * coefficients[column_[k]];
-    }
-    return sum;
-  }
-
+  bool empty() const { return used_.empty(); }
+  void times(const Vector& coefficients, Lanes& product);
   // Adds this matrix's transpose times `weights` to `result`.
-  void add_transposed(Vector& weights, Vector& result) {
-    for (Lane& total : totals_) total.setZero();
-    for (Index slot = 0; slot < slots(); ++slot) {
-      const Lane weight = lane_at(weights, slot);
-      for (int k = start_[slot]; k < start_[slot + 1]; ++k) {
-        totals_[column_[k]] += values_[k] * weight;
-      }
-    }
-    for (Index j = 0; j < result.size(); ++j) result[j] += totals_[j].sum();
-  }
+  void add_transposed(const Lanes& weights, Vector& result);
 
  private:
+  DesignSlots view() const;
+
+  const KernelTable* kernels_;
+  std::vector<int> used_;  // The columns that are not all zero.
   std::vector<int> start_{0};
-  std::vector<int> column_;
+  std::vector<int> column_;  // Positions in used_.
   Lanes values_;
   Lanes totals_;
+  std::vector<double> by_column_;
 };
 
 }  // namespace heritwin::hlm

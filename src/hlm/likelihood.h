@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "hlm/model.h"
+#include "hlm/values.h"
 
 namespace heritwin::hlm {
 
@@ -16,6 +16,7 @@ class Owned {
  public:
   explicit Owned(std::unique_ptr<T> object) : object_(std::move(object)) {}
   Owned(const Owned& other) : object_(other->clone()) {}
+  Owned(Owned&& other) noexcept = default;
   T* operator->() const { return object_.get(); }
 
  private:
@@ -36,7 +37,7 @@ class Likelihood {
   virtual Index latent_size() const { return 0; }
   // Fits the latent coordinates to the posterior near `at`. It affects speed only.
   virtual void tune(const Parameters& /*at*/) {}
-  // Each person's latent effects, one person after another.
+  // Each unit's latent effects, one unit after another.
   virtual Vector effects(const Parameters& /*at*/, const VectorView& /*latent*/) { return {}; }
 };
 

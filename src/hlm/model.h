@@ -1,108 +1,109 @@
 #ifndef HERITWIN_HLM_MODEL_H
 #define HERITWIN_HLM_MODEL_H
 
+// A model is a list of responses, each with a family, and a predictor for each of that family's
+// parameters. Predictors draw on one vector of `values`, and on one latent vector per unit. A unit
+// is a person, or one occasion of a person.
+
+#include <string>
 #include <vector>
 
-#include "core/linear_algebra.h"
+#include "core/families.h"
+#include "hlm/lanes.h"
 #include "hlm/prior.h"
+#include "hlm/shift.h"
 
 namespace heritwin::hlm {
 
-// In the order of `engine_densities` in R. A log-normal response arrives as kGaussian logarithms.
-enum class Density {
-  kGaussian,
-  kShiftedLognormal,
-  kStudent,
-  kExGaussian,
-  kBinomial,
-  kPoisson,
-  kGamma,
-  kInverseGaussian
+// A cell's parameter, on its link scale, is fixed * (linked values) + z * (its unit's effects).
+struct Predictor {
+  Sparse fixed;
+  Matrix z;  // Without columns, the parameter has no latent effects.
+  int first_effect = 0;
 };
 
-// A cell is the trials of one person that share all their predictors. Cells are sorted by person,
-// and people by family.
-struct Cells {
-  Matrix x;                // The fixed design. Penalised columns come last.
-  Matrix z;                // The design of the person's latent effects.
-  Vector count;            // Trials.
-  Matrix sums;             // Two sufficient statistics, whose meaning depends on the density.
-  std::vector<int> level;  // Which residual SD applies.
-  Vector weight;           // A trial's variance is sigma^2 / weight.
-  Vector lower;            // The response window, infinite where there is none.
-  Vector upper;
-  Vector trials;                 // The responses, for densities that have no sufficient statistics.
+// A cell is the trials of one unit that share all their predictors. Cells are sorted by unit, and
+// units by family.
+struct Response {
+  std::string density;
+  std::vector<Predictor> predictors;  // The mean first.
+  std::vector<int> unit;
+  std::vector<int> level;        // Cells of one level have the same residual SD.
   std::vector<int> trial_start;  // Cell c has trials [trial_start[c], trial_start[c + 1]).
+  Vector y;
+  Vector second;   // Per trial: its attempts, its decision, or the response before it.
+  Vector squares;  // Where y is a cell's mean, the squared deviations of its trials.
 
-  Index size() const { return count.size(); }
+  Vector count;
+  Vector weight;          // A trial's variance is sigma^2 / weight.
+  Vector lower, upper;    // The response window, infinite where there is none.
+  Vector floor, ceiling;  // What is known of a censored cell's trials. Otherwise both infinite.
+
+  int shift = -1;  // The value that is the shift of a shifted log-normal.
+  ShiftFrame frame;
+
+  Index cells() const { return count.size(); }
+  auto of_cell(const Vector& per_trial, const Index c) const {
+    return per_trial.segment(trial_start[c], trial_start[c + 1] - trial_start[c]);
+  }
 };
 
-// The latent effects of a family have covariance sum_k kernels[pattern][k] (x) covariance[k].
-struct Families {
-  std::vector<int> cell_start;    // Per person, and one past the end.
-  std::vector<int> person_start;  // Per family, and one past the end.
-  std::vector<int> pattern;
-  std::vector<std::vector<Matrix>> kernels;
-
-  int size() const { return static_cast<int>(pattern.size()); }
-  int people() const { return person_start.back(); }
-  int components() const { return static_cast<int>(kernels.front().size()); }
+// Which values make up a covariance matrix. The correlations run row by row.
+struct Covariance {
+  std::vector<int> sds;
+  std::vector<int> correlations;
+  double lkj = 1;
 };
 
-// The residual SD of a level is sd[base[level]] * exp(slopes.row(level) * coefficients). Without
-// any `sds`, it is 1.
-struct SigmaDesign {
-  int sds = 0;
-  std::vector<int> base;
-  Matrix slopes;
+// The effects of a family's units have covariance sum_k kernels[k] (x) component k.
+struct Component {
+  Covariance covariance;
+  std::vector<int> effects;  // Those of a unit's effects that it reaches.
+};
+
+// The effects of items or sites, which are values: those of one level are adjacent.
+struct CrossedTerm {
+  Covariance covariance;
+  int first = 0;
+  int levels = 0;
+  // Householder vectors that turn the first levels into what the fixed effects could absorb.
+  Matrix reflections;
+};
+
+struct Parameter {
+  double lower = 0;
+  double upper = 0;
+  Link link = Link::kIdentity;  // A logarithm is that of the distance from `lower`.
+  int response = -1;            // Whose frame it is relative to, if it has that response's units.
+  double constant = 0;          // Its part in the coefficients that give a column of ones.
+  int smooth_sd = -1;           // For a penalised coefficient, the value that is its SD.
+  double start = 0;
+  double noise = 0;  // For an SD, the settings of its transform.
+  double resolution = 0;
 };
 
 struct Model {
-  Density density = Density::kGaussian;
-  Cells cells;
-  Families families;
-  SigmaDesign sigma;
-  std::vector<int> smooth;  // For each penalised column, which smooth's SD it has.
-  Vector constant;          // The coefficients that give a column of ones.
+  std::vector<Response> responses;
+  Families families;  // Of units.
+  Index effects = 0;
+  std::vector<Component> components;
+  std::vector<CrossedTerm> crossed;
 
-  // The first priors are on the rows of prior_map * beta. Each later parameter has its own.
-  Matrix prior_map;
+  // The values are the parameters, and then the crossed effects.
+  std::vector<Parameter> parameters;
+  Index first_coefficient = 0;  // Those of the means are adjacent, with the penalised ones last.
+  Index coefficients = 0;
+  Sparse prior_map;  // Each prior is on a row of this times the values.
   std::vector<Prior> priors;
 
-  // Rough values of all parameters and, for each SD, of SdTransform's two settings.
-  Vector start;
-  Vector noise;
-  Vector resolution;
+  bool conjugate = false;  // Whether the latent effects integrate out in closed form.
+  // The value that each coordinate stands for. The sampler's metric is dense for the first few.
+  std::vector<int> order;
+  Index dense = 0;
 
-  Index effects() const { return cells.z.cols(); }
-  int smooths() const { return smooth.empty() ? 0 : smooth.back() + 1; }
-  bool truncated() const {
-    return cells.lower.array().isFinite().any() || cells.upper.array().isFinite().any();
-  }
-  bool normal() const {
-    return density == Density::kGaussian || density == Density::kShiftedLognormal;
-  }
-  // Whether the latent effects integrate out in closed form.
-  bool conjugate() const { return normal() && !truncated(); }
-  bool has_extra() const {
-    return density != Density::kGaussian && density != Density::kBinomial &&
-           density != Density::kPoisson;
-  }
-};
-
-// What a likelihood depends on. Its gradient has the same shape.
-struct Parameters {
-  Vector beta;
-  std::vector<Matrix> covariance;
-  Vector sigma;      // Per level.
-  double extra = 0;  // nu, the exponential's mean, the shape, or the logit of the shift.
-
-  void set_zero() {
-    beta.setZero();
-    for (Matrix& component : covariance) component.setZero();
-    sigma.setZero();
-    extra = 0;
-  }
+  Index parameter_count() const { return static_cast<Index>(parameters.size()); }
+  Index values() const { return static_cast<Index>(order.size()); }
+  Index units() const { return families.first_row.back() + families.members(families.size() - 1); }
 };
 
 }  // namespace heritwin::hlm

@@ -4,210 +4,178 @@
 
 #include "hlm/marginal.h"
 #include "hlm/sampled.h"
-#include "mcmc/metric.h"
 
 namespace heritwin::hlm {
 namespace {
 
+constexpr double kStep = 1e-4;
+
 std::unique_ptr<Likelihood> make_likelihood(const Model& model) {
-  if (model.conjugate()) return make_marginal_likelihood(model);
+  if (model.conjugate) return make_marginal_likelihood(model);
   return std::make_unique<SampledLikelihood>(model);
+}
+
+// Adds to the diagonal until the matrix is safely positive definite, as a stand-in must be.
+Matrix made_definite(Matrix matrix) {
+  matrix = Matrix((matrix + matrix.transpose()) / 2);
+  matrix = matrix.array().isFinite().select(matrix, 0.0);
+  for (int attempt = 0; attempt < 40; ++attempt) {
+    const bool definite = matrix.llt().info() == Eigen::Success;
+    matrix.diagonal().array() += 0.1 * std::pow(4.0, attempt);
+    if (definite) break;
+  }
+  return matrix;
 }
 
 }  // namespace
 
 Posterior::Posterior(const Model& model)
     : model_(model),
-      layout_(model),
+      start_(Vector::Zero(model.values())),
       frames_(model),
       likelihood_(make_likelihood(model)),
-      coefficients_(model.cells.x.cols(), model.smooth),
-      correlations_(model.families.components(), CorrelationTransform(model.effects())),
-      sd_maps_(model.noise.size()),
-      sd_(model.noise.size()) {
-  const Unpacked start = unpack(model, frames_, model.start);
-  at_ = at_gradient_ = start.parameters;
-  for (Index i = 0; i < sd_.size(); ++i) {
-    sd_transforms_.push_back(
-        {model.noise[i] / std::pow(start.frame.scale.value, 2), model.resolution[i]});
-  }
-}
+      crossed_(model.crossed.begin(), model.crossed.end()),
+      coefficients_(model) {
+  for (Index i = 0; i < model.parameter_count(); ++i) start_[i] = model.parameters[i].start;
+  frames_.move_to(start_);
+  free_ = by_free_ = by_natural_ = relative_ = frames_.to_relative(start_);
+  link_values(model, relative_, at_);
+  by_at_ = at_;
 
-void Posterior::tune(const Vector& values, const Vector& latent) {
-  Parameters at = unpack(model_, frames_, values).parameters;
-  likelihood_->tune(at);
-  Vector latent_gradient(latent.size());
-  const auto slope = [&]() -> Vector {
-    at_gradient_.set_zero();
-    likelihood_->evaluate(at, latent, at_gradient_, latent_gradient);
-    return at_gradient_.beta;
+  std::vector<bool> taken(model.parameters.size());
+  std::fill_n(taken.begin() + model.first_coefficient, model.coefficients, true);
+  const auto add_correlations = [&](const Covariance& covariance) {
+    for (const int i : covariance.correlations) taken[i] = true;
+    if (!covariance.correlations.empty()) correlations_.emplace_back(covariance);
   };
-  const Vector gradient = slope();
-  Matrix curvature(gradient.size(), gradient.size());
-  for (Index j = 0; j < gradient.size(); ++j) {
-    constexpr double kStep = 1e-4;
-    at.beta[j] += kStep;
-    curvature.col(j) = (gradient - slope()) / kStep;
-    at.beta[j] -= kStep;
+  for (const Component& component : model.components) add_correlations(component.covariance);
+  for (const CrossedTerm& term : model.crossed) add_correlations(term.covariance);
+  for (Index i = 0; i < model.parameter_count(); ++i) {
+    const Parameter& parameter = model.parameters[i];
+    if (!taken[i]) scalars_.emplace_back(i, parameter, frames_.scale_of(parameter.response));
   }
-  curvature = mcmc::symmetric_power((curvature + curvature.transpose()) / 2, 1, 0.1);
-  coefficients_.set_stand_in(curvature, gradient + curvature.lazyProduct(at.beta));
 }
 
-// Sets the state. Returns the log density of the correlations and of the penalised coefficients.
+void Posterior::tune(const Vector& values, VectorSlot latent) {
+  frames_.move_to(values);
+  link_values(model_, frames_.to_relative(values), at_);
+  likelihood_->tune(at_);
+  const Vector here = at_.linked;
+  Vector by_latent(latent.size());
+  const auto slope_after = [&](const Vector& change) -> Vector {
+    at_.linked = here + kStep * change;
+    by_at_.set_zero();
+    log_likelihood_ = likelihood_->evaluate(at_, latent, by_at_, by_latent);
+    return by_at_.linked;
+  };
+  Vector slope = slope_after(0 * here);
+  for (int attempt = 0; attempt < 8 && !std::isfinite(log_likelihood_); ++attempt) {
+    latent /= 2;
+    slope = slope_after(0 * here);
+  }
+
+  const Index first = model_.first_coefficient;
+  const Index count = model_.coefficients;
+  const Index crossed = here.size() - model_.parameter_count();
+  Matrix curvature(count, count);
+  Matrix coupling(count, crossed);
+  for (Index j = 0; j < count; ++j) {
+    const Vector fall = (slope - slope_after(Vector::Unit(here.size(), first + j))) / kStep;
+    curvature.col(j) = fall.segment(first, count);
+    coupling.row(j) = fall.tail(crossed);
+  }
+  curvature = made_definite(curvature);
+  coefficients_.set_stand_in(curvature, coupling,
+                             slope.segment(first, count) + curvature * here.segment(first, count) +
+                                 coupling * here.tail(crossed));
+
+  // The coefficients follow the crossed effects, whose stand-ins must allow for that.
+  const Eigen::LLT<Matrix> solver(curvature);
+  for (CrossedBlock& block : crossed_) {
+    const Matrix own = coupling.middleCols(block.first() - model_.parameter_count(), block.size());
+    const auto net = [&](const Vector& gradient) -> Vector {
+      const Vector absorbed = solver.solve(Vector(gradient.segment(first, count)));
+      return gradient.segment(block.first(), block.size()) - own.transpose() * absorbed;
+    };
+    block.set_stand_in(here, net(slope), [&](const Vector& change) {
+      Vector whole = Vector::Zero(here.size());
+      whole.segment(block.first(), block.size()) = change;
+      return net((slope - slope_after(whole)) / kStep);
+    });
+  }
+}
+
+// Sets the state. Returns the blocks' log density, with the frames' Jacobian.
 double Posterior::constrain(const Vector& x) {
-  if (model_.has_extra()) {
-    extra_map_ = constrain_extra(model_.density, x[layout_.extra]);
-    const bool shifted = model_.density == Density::kShiftedLognormal;
-    at_.extra = shifted ? x[layout_.extra] : extra_map_.value.value;
-    frame_ = frames_.at(at_.extra);
-  }
-  const Index first_sd = layout_.smooth_sds;
-  for (Index i = 0; i < sd_.size(); ++i) {
-    sd_maps_[i] = sd_transforms_[i].constrain(x[first_sd + i]);
-    sd_[i] = sd_maps_[i].value.value;
-  }
-  tau_ = sd_.head(model_.smooths());
-  double log_density = coefficients_.constrain(x.head(first_sd), tau_, at_.beta);
-  for (int k = 0; k < model_.families.components(); ++k) {
-    log_density += correlations_[k].constrain(x.data() + layout_.correlations + k * layout_.pairs,
-                                              lkj_shape(k));
-    const auto sds =
-        sd_.segment(layout_.latent_sds - first_sd + k * layout_.effects, layout_.effects);
-    factor_ = sds.asDiagonal() * correlations_[k].factor();
-    at_.covariance[k] = factor_.lazyProduct(factor_.transpose());
-  }
-  residual_sds(model_.sigma, sd_.tail(model_.sigma.sds),
-               x.segment(layout_.sigma_slopes, model_.sigma.slopes.cols()), at_.sigma);
-  natural_beta_ = frame_.scale.value * at_.beta + frame_.centre.value * model_.constant;
-  return log_density;
+  for (Index i = 0; i < free_.size(); ++i) free_[model_.order[i]] = x[i];
+  double total = 0;
+  for (ScalarBlock& block : scalars_) total += block.constrain(free_, relative_);
+  for (CorrelationBlock& block : correlations_) total += block.constrain(free_, relative_);
+  for (CrossedBlock& block : crossed_) total += block.constrain(free_, relative_);
+  total += coefficients_.constrain(free_, relative_);
+  link_values(model_, relative_, at_);
+  frames_.move_to(relative_);
+  return total + frames_.to_natural(relative_, natural_);
 }
 
 double Posterior::log_density(const Vector& x, Vector& gradient) {
   double total = constrain(x);
-  at_gradient_.set_zero();
-  sd_gradient_.setZero(sd_.size());
+  by_at_.set_zero();
   total += log_likelihood_ =
-      likelihood_->evaluate(at_, x.tail(latent_size()), at_gradient_, gradient.tail(latent_size()));
-  reverse_covariances(gradient);
-  reverse_sigma(gradient);
-  total += add_priors(x, gradient);
+      likelihood_->evaluate(at_, x.tail(latent_size()), by_at_, gradient.tail(latent_size()));
+  reverse_links(model_, relative_, by_at_, by_relative_);
+  total += add_priors();
 
-  const Index first_sd = layout_.smooth_sds;
-  tau_gradient_ = sd_gradient_.head(tau_.size());
-  coefficients_.reverse(x.head(first_sd), tau_, at_.beta, at_gradient_.beta,
-                        gradient.head(first_sd), tau_gradient_);
-  sd_gradient_.head(tau_.size()) = tau_gradient_;
-  for (Index i = 0; i < sd_.size(); ++i) {
-    const Constrained& map = sd_maps_[i];
-    total += map.log_jacobian.value;
-    gradient[first_sd + i] = sd_gradient_[i] * map.value.derivative + map.log_jacobian.derivative;
+  coefficients_.reverse(free_, relative_, by_relative_, by_free_);
+  for (CrossedBlock& block : crossed_) block.reverse(free_, relative_, by_relative_, by_free_);
+  for (CorrelationBlock& block : correlations_) {
+    block.reverse(free_, relative_, by_relative_, by_free_);
   }
+  for (const ScalarBlock& block : scalars_) block.reverse(free_, relative_, by_relative_, by_free_);
+  for (Index i = 0; i < free_.size(); ++i) gradient[i] = by_free_[model_.order[i]];
   return total;
 }
 
-void Posterior::reverse_covariances(Vector& gradient) {
-  for (int k = 0; k < model_.families.components(); ++k) {
-    const Index first = layout_.latent_sds - layout_.smooth_sds + k * layout_.effects;
-    const auto sds = sd_.segment(first, layout_.effects);
-    const Matrix& by_covariance = at_gradient_.covariance[k];
-    factor_ = sds.asDiagonal() * correlations_[k].factor();
-    factor_gradient_ =
-        by_covariance.lazyProduct(factor_) + by_covariance.transpose().lazyProduct(factor_);
-    sd_gradient_.segment(first, layout_.effects) =
-        factor_gradient_.cwiseProduct(correlations_[k].factor()).rowwise().sum();
-    factor_ = sds.asDiagonal() * factor_gradient_;
-    correlations_[k].reverse(factor_, lkj_shape(k),
-                             gradient.data() + layout_.correlations + k * layout_.pairs);
-  }
-}
-
-void Posterior::reverse_sigma(Vector& gradient) {
-  const SigmaDesign& design = model_.sigma;
-  auto by_slopes = gradient.segment(layout_.sigma_slopes, design.slopes.cols());
-  by_slopes.setZero();
-  if (design.sds == 0) return;
-  for (Index level = 0; level < at_.sigma.size(); ++level) {
-    const double by_log = at_gradient_.sigma[level] * at_.sigma[level];
-    const Index base = sd_.size() - design.sds + design.base[level];
-    sd_gradient_[base] += by_log / sd_[base];
-    by_slopes += by_log * design.slopes.row(level).transpose();
-  }
-}
-
-// Priors are on natural values, so the frame's centre and scale enter them and their Jacobian.
-double Posterior::add_priors(const Vector& x, Vector& gradient) {
-  const double scale = frame_.scale.value;
-  const auto scaled_count =
-      static_cast<double>(at_.beta.size() - model_.smooth.size() + sd_.size());
-  double total = scaled_count * std::log(scale);
-  double by_scale = scaled_count / scale;
-  double by_centre = 0;
+double Posterior::add_priors() {
+  by_natural_.setZero();
+  double total = 0;
   for (Index row = 0; row < model_.prior_map.rows(); ++row) {
-    const auto weights = model_.prior_map.row(row).transpose();
-    const Slope term = model_.priors[row].log_density(weights.dot(natural_beta_));
+    double value = 0;
+    for (Sparse::InnerIterator entry(model_.prior_map, row); entry; ++entry) {
+      value += entry.value() * natural_[entry.col()];
+    }
+    const Slope term = model_.priors[row].log_density(value);
     total += term.value;
-    at_gradient_.beta += term.derivative * scale * weights;
-    by_scale += term.derivative * weights.dot(at_.beta);
-    by_centre += term.derivative * weights.dot(model_.constant);
+    for (Sparse::InnerIterator entry(model_.prior_map, row); entry; ++entry) {
+      by_natural_[entry.col()] += term.derivative * entry.value();
+    }
   }
-  for (Index i = 0; i < sd_.size(); ++i) {
-    const Slope term = prior(layout_.smooth_sds + i).log_density(scale * sd_[i]);
-    total += term.value;
-    sd_gradient_[i] += term.derivative * scale;
-    by_scale += term.derivative * sd_[i];
-  }
-  for (Index i = layout_.sigma_slopes; i < layout_.extra; ++i) {
-    const Slope term = prior(i).log_density(x[i]);
-    total += term.value;
-    gradient[i] += term.derivative;
-  }
-  if (!model_.has_extra()) return total;
-
-  const Slope term = prior(layout_.extra).log_density(extra_map_.value.value);
-  const double slope = extra_map_.value.derivative;
-  gradient[layout_.extra] =
-      at_gradient_.extra * (model_.density == Density::kShiftedLognormal ? 1 : slope) +
-      term.derivative * slope + extra_map_.log_jacobian.derivative +
-      by_scale * frame_.scale.derivative + by_centre * frame_.centre.derivative;
-  return total + term.value + extra_map_.log_jacobian.value;
+  frames_.reverse(relative_, by_natural_, by_relative_);
+  return total;
 }
 
 Vector Posterior::values(const Vector& x) {
   constrain(x);
-  Vector result = x.head(layout_.size);
-  result.head(layout_.smooth_sds) = natural_beta_;
-  result.segment(layout_.smooth_sds, sd_.size()) = frame_.scale.value * sd_;
-  Index next = layout_.correlations;
-  for (const CorrelationTransform& correlation : correlations_) {
-    const Matrix& factor = correlation.factor();
-    for (Index i = 1; i < layout_.effects; ++i) {
-      for (Index j = 0; j < i; ++j) result[next++] = factor.row(i).dot(factor.row(j));
-    }
-  }
-  if (model_.has_extra()) result[layout_.extra] = extra_map_.value.value;
-  return result;
+  return natural_;
 }
 
 Vector Posterior::effects(const Vector& x) {
   constrain(x);
-  return frame_.scale.value * likelihood_->effects(at_, x.tail(latent_size()));
+  Vector result = likelihood_->effects(at_, x.tail(latent_size()));
+  frames_.scale_effects(1, result);
+  return result;
 }
 
 Vector Posterior::coordinates(const Vector& values) {
-  const Unpacked unpacked = unpack(model_, frames_, values);
-  const Vector sds = values.segment(layout_.smooth_sds, sd_.size()) / unpacked.frame.scale.value;
-  Vector x = values;
-  x.head(layout_.smooth_sds) =
-      coefficients_.unconstrain(unpacked.parameters.beta, sds.head(model_.smooths()));
-  for (Index i = 0; i < sds.size(); ++i) {
-    x[layout_.smooth_sds + i] = sd_transforms_[i].unconstrain(sds[i]);
-  }
-  for (int k = 0; k < model_.families.components(); ++k) {
-    CorrelationTransform::unconstrain(layout_.correlation(values, k).llt().matrixL(),
-                                      x.data() + layout_.correlations + k * layout_.pairs);
-  }
-  if (model_.has_extra()) x[layout_.extra] = unconstrain_extra(model_.density, x[layout_.extra]);
+  frames_.move_to(values);
+  relative_ = frames_.to_relative(values);
+  free_.setZero();
+  for (const ScalarBlock& block : scalars_) block.unconstrain(relative_, free_);
+  for (const CorrelationBlock& block : correlations_) block.unconstrain(relative_, free_);
+  for (CrossedBlock& block : crossed_) block.constrain(free_, relative_);
+  coefficients_.unconstrain(relative_, free_);
+  Vector x(free_.size());
+  for (Index i = 0; i < x.size(); ++i) x[i] = free_[model_.order[i]];
   return x;
 }
 

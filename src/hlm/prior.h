@@ -12,6 +12,9 @@ struct Slope {
   double derivative = 0;
 };
 
+// In the order of `engine_links` in R.
+enum class Link { kIdentity, kLog, kLogit };
+
 // A prior, with Stan's arguments, on offset + multiplier * x: the parameter in the user's units.
 struct Prior {
   // In the order of `prior_distributions` in R.
@@ -25,17 +28,27 @@ struct Prior {
     kGamma,
     kInverseGamma,
     kLognormal,
+    kBeta,
     kLkj
   };
   Kind kind = Kind::kFlat;
   std::array<double, 3> arguments{};
   double offset = 0;
   double multiplier = 1;
+  Link link = Link::kIdentity;  // The scale on which the parameter has that distribution.
 
   // Up to a constant.
   Slope log_density(const double x) const {
-    const Slope result = in_user_units(offset + multiplier * x);
-    return {result.value, result.derivative * multiplier};
+    const double value = offset + multiplier * x;
+    if (link == Link::kIdentity) {
+      const Slope result = in_user_units(value);
+      return {result.value, result.derivative * multiplier};
+    }
+    const double rest = link == Link::kLogit ? 1 - value : 1;
+    const double bend = link == Link::kLogit ? 1 - 2 * value : 1;
+    const Slope result = in_user_units(std::log(value / rest));
+    return {result.value - std::log(value * rest),
+            (result.derivative - bend) * multiplier / (value * rest)};
   }
 
  private:
@@ -67,6 +80,8 @@ struct Prior {
         const double z = (std::log(x) - a) / b;
         return {-z * z / 2 - std::log(x), -(z / b + 1) / x};
       }
+      case Kind::kBeta:
+        return {(a - 1) * std::log(x) + (b - 1) * std::log1p(-x), (a - 1) / x - (b - 1) / (1 - x)};
       default:
         return {};
     }

@@ -1,130 +1,151 @@
 #include "hlm/reduction.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+
+#include "hlm/moments.h"
 
 namespace heritwin::hlm {
 namespace {
 
-// Gram-Schmidt, twice over, skipping what earlier columns span: a person may lack a condition.
+// Gram-Schmidt, twice over, skipping what earlier columns span: a unit may lack a condition.
 Matrix orthonormal_basis(const Matrix& columns) {
   Matrix basis(columns.rows(), columns.cols());
   Index rank = 0;
   for (Index j = 0; j < columns.cols(); ++j) {
     Vector rest = columns.col(j);
-    for (Index k = 0; k < 2 * rank; ++k)
+    for (Index k = 0; k < 2 * rank; ++k) {
       rest -= basis.col(k % rank).dot(rest) * basis.col(k % rank);
+    }
     if (rest.norm() > 1e-9 * columns.col(j).norm()) basis.col(rank++) = rest.normalized();
   }
   return basis.leftCols(rank);
 }
 
-// Restores the zeros that rounding hid, which later products skip.
-Matrix without_rounding(Matrix result, const Matrix& source) {
-  for (Index j = 0; j < result.cols(); ++j) {
-    const double noise = 1e-13 * source.col(j).norm();
-    result.col(j) = (result.col(j).array().abs() > noise).select(result.col(j), 0.0);
+Vector column_squares(const Sparse& matrix) {
+  Vector squares = Vector::Zero(matrix.cols());
+  for (Index k = 0; k < matrix.nonZeros(); ++k) {
+    squares[matrix.innerIndexPtr()[k]] += matrix.valuePtr()[k] * matrix.valuePtr()[k];
   }
-  return result;
+  return squares;
 }
 
-Matrix coordinates(const Matrix& basis, const Matrix& values) {
-  return without_rounding(basis.transpose().lazyProduct(values), values);
+// The matrix that picks these rows, each times its weight.
+Sparse picker(const std::vector<int>& rows, const Index among, const Vector& weights = {}) {
+  Entries entries;
+  for (const int row : rows) {
+    entries.emplace_back(static_cast<int>(entries.size()), row,
+                         weights.size() > 0 ? weights[row] : 1.0);
+  }
+  return sparse_matrix(static_cast<Index>(rows.size()), among, entries);
 }
 
-Matrix remainder(const Matrix& basis, const Matrix& values) {
-  return without_rounding(values - basis.lazyProduct(coordinates(basis, values)), values);
-}
+Sparse product(const Sparse& left, const Sparse& right) { return left * right; }
+Sparse transposed(const Sparse& matrix) { return matrix.transpose(); }
 
 }  // namespace
 
 Reduction::Reduction(const Model& model)
-    : pooled_count(Vector::Zero(static_cast<Index>(model.sigma.base.size()))), cells_(model.cells) {
-  const std::vector<int>& cell_start = model.families.cell_start;
-  for (int person = 0; person < model.families.people(); ++person) {
-    person_start.push_back(static_cast<int>(level.size()));
-    add_blocks(cell_start[person], cell_start[person + 1]);
+    : response_(model.responses.front()),
+      root_(response_.count.cwiseProduct(response_.weight).cwiseSqrt()) {
+  pooled_count.setZero(*std::max_element(response_.level.begin(), response_.level.end()) + 1);
+  const Matrix design = latent_design();
+  std::vector<int> all_cells;
+  Entries rotation;
+  for (int unit = 0, c = 0; unit < model.units(); ++unit) {
+    unit_start.push_back(static_cast<int>(level.size()));
+    std::map<int, std::vector<int>> by_level;
+    for (; c < response_.cells() && response_.unit[c] == unit; ++c) {
+      by_level[response_.level[c]].push_back(c);
+      pooled_count[response_.level[c]] += response_.count[c];
+      all_cells.push_back(c);
+    }
+    for (const auto& block : by_level) add_block(block.second, design, rotation);
   }
-  person_start.push_back(static_cast<int>(level.size()));
-  project_designs();
-  pool_designs();
+  unit_start.push_back(static_cast<int>(level.size()));
+  rotation_ = sparse_matrix(unit_start.back(), response_.cells(), rotation);
+  const Sparse weighted =
+      product(picker(all_cells, response_.cells(), root_), response_.predictors.front().fixed);
+  x = product(rotation_, weighted);
+  pool(weighted);
 }
 
-Matrix Reduction::weighted_rows(const Block& block, const MatrixView& values) const {
-  Matrix rows(block.cells.size(), values.cols());
-  for (Index i = 0; i < rows.rows(); ++i) {
-    const int c = block.cells[i];
-    rows.row(i) = std::sqrt(cells_.count[c] * cells_.weight[c]) * values.row(c);
+// The design of the effects, or else indicators of the conditions.
+Matrix Reduction::latent_design() {
+  const Matrix& design = response_.predictors.front().z;
+  width = design.cols();
+  Matrix rows(width, width);
+  Matrix indicators = Matrix::Zero(design.rows(), width);
+  Index found = 0;
+  for (Index c = 0; c < design.rows(); ++c) {
+    Index match = 0;
+    while (match < found && rows.row(match) != design.row(c)) ++match;
+    if (match == width) return design;
+    if (match == found) rows.row(found++) = design.row(c);
+    indicators(c, match) = 1;
   }
-  return rows;
+  if (width == 1 || found < width) return design;
+  to_conditions = rows;
+  width = 1;
+  return indicators;
 }
 
-void Reduction::add_blocks(const int first_cell, const int end_cell) {
-  std::map<int, Block> by_level;
-  for (int c = first_cell; c < end_cell; ++c) {
-    by_level[cells_.level[c]].cells.push_back(c);
-    pooled_count[cells_.level[c]] += cells_.count[c];
-  }
-  for (auto& [block_level, block] : by_level) {
-    block.basis = orthonormal_basis(weighted_rows(block, cells_.z));
-    const Index rank = block.basis.cols();
-    pooled_count[block_level] -= static_cast<double>(rank);
-    level.insert(level.end(), rank, block_level);
-    blocks_.push_back(std::move(block));
-  }
-}
-
-void Reduction::project_designs() {
-  x.resize(person_start.back(), cells_.x.cols());
-  z.resize(person_start.back(), cells_.z.cols());
-  Index row = 0;
-  for (const Block& block : blocks_) {
-    const Index rank = block.basis.cols();
-    x.middleRows(row, rank) = coordinates(block.basis, weighted_rows(block, cells_.x));
-    z.middleRows(row, rank) = coordinates(block.basis, weighted_rows(block, cells_.z));
-    row += rank;
+// The cells of one unit that share a residual SD.
+void Reduction::add_block(const std::vector<int>& cells, const Matrix& design, Entries& rotation) {
+  Matrix rows(cells.size(), design.cols());
+  for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = root_[cells[i]] * design.row(cells[i]);
+  const Matrix basis = orthonormal_basis(rows);
+  for (Index k = 0; k < basis.cols(); ++k) {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      if (basis(i, k) == 0) continue;
+      rotation.emplace_back(static_cast<int>(level.size()), cells[i], basis(i, k));
+    }
+    const Vector reached = rows.transpose().lazyProduct(basis.col(k));
+    Index start = 0;
+    if (width < reached.size()) reached.maxCoeff(&start);
+    z.insert(z.end(), reached.data() + start, reached.data() + start + width);
+    first.push_back(static_cast<int>(start));
+    level.push_back(response_.level[cells.front()]);
+    --pooled_count[level.back()];
   }
 }
 
-void Reduction::pool_designs() {
-  const auto leftover = [this](const Block& block) {
-    return remainder(block.basis, weighted_rows(block, cells_.x));
-  };
-  Vector size = Vector::Zero(cells_.x.cols());
-  for (const Block& block : blocks_) size += leftover(block).colwise().squaredNorm().transpose();
+void Reduction::pool(const Sparse& weighted) {
+  // Summed over observations, the leftover would drown in the rounding of the columns' sizes.
+  const Vector left = column_squares(weighted - product(transposed(rotation_), x));
+  const Vector size = column_squares(weighted);
   for (int j = 0; j < size.size(); ++j) {
-    if (size[j] > 0) varying.push_back(j);
+    if (left[j] > 1e-22 * size[j]) varying.push_back(j);
   }
-  const Index count = static_cast<Index>(varying.size());
-  gram.assign(pooled_count.size(), Matrix::Zero(count, count));
-  if (count == 0) return;
-  for (const Block& block : blocks_) {
-    Matrix rows = leftover(block);
-    for (Index j = 0; j < count; ++j) rows.col(j) = rows.col(varying[j]);
-    gram[cells_.level[block.cells.front()]] +=
-        rows.leftCols(count).transpose().lazyProduct(rows.leftCols(count));
+  varying_x_ = product(weighted, transposed(picker(varying, weighted.cols())));
+  if (varying.empty()) return;
+  std::vector<std::vector<int>> cells(pooled_count.size());
+  for (int c = 0; c < response_.cells(); ++c) cells[response_.level[c]].push_back(c);
+  for (const std::vector<int>& own : cells) {
+    Entries entries;
+    for (int i = 0; i < static_cast<int>(own.size()); ++i) {
+      for (Sparse::InnerIterator entry(varying_x_, own[i]); entry; ++entry) {
+        entries.emplace_back(i, entry.index(), entry.value());
+      }
+    }
+    const Sparse rows = sparse_matrix(static_cast<Index>(own.size()), varying_x_.cols(), entries);
+    gram.push_back(product(transposed(rows), rows));
   }
 }
 
-Reduction::Response Reduction::reduce(const Matrix& moments) const {
-  const Index count = static_cast<Index>(varying.size());
-  Response response{Vector(x.rows()), Matrix::Zero(1 + count, pooled_count.size())};
-  Index row = 0;
-  for (const Block& block : blocks_) {
-    Vector rest = weighted_rows(block, moments.col(0));
-    for (Index k = 0; k < block.basis.cols(); ++k, ++row) {
-      response.observed[row] = block.basis.col(k).dot(rest);
-      rest -= response.observed[row] * block.basis.col(k);
-    }
-    for (Index i = 0; i < rest.size(); ++i) {
-      const int c = block.cells[i];
-      auto within = response.within.col(cells_.level[c]);
-      within[0] += rest[i] * rest[i] + cells_.weight[c] * moments(c, 1);
-      const double weighted = rest[i] * std::sqrt(cells_.count[c] * cells_.weight[c]);
-      for (Index j = 0; j < count; ++j) within[1 + j] += weighted * cells_.x(c, varying[j]);
+Reduction::Reduced Reduction::reduce(const Matrix& moments) const {
+  Vector rest = root_.cwiseProduct(moments.col(kMean));
+  Reduced reduced{rotation_ * rest, Matrix::Zero(1 + varying_x_.cols(), pooled_count.size())};
+  rest -= rotation_.transpose() * reduced.observed;
+  for (Index c = 0; c < rest.size(); ++c) {
+    auto within = reduced.within.col(response_.level[c]);
+    within[0] += rest[c] * rest[c] + response_.weight[c] * moments(c, kSquares);
+    for (Sparse::InnerIterator entry(varying_x_, c); entry; ++entry) {
+      within[1 + entry.col()] += rest[c] * entry.value();
     }
   }
-  return response;
+  return reduced;
 }
 
 }  // namespace heritwin::hlm

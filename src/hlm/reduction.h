@@ -7,43 +7,49 @@
 
 namespace heritwin::hlm {
 
-// Gaussian trials, rotated person by person. The few rotated values that the latent effects can
-// reach become observations with independent noise. The rest enter only through a pooled sum of
-// squares, which is quadratic in the fixed effects.
+// Gaussian trials, rotated unit by unit. The few rotated values that the latent effects can reach
+// become observations with independent noise. The rest enter only through a pooled sum of squares,
+// which is quadratic in the values b. For each level of sigma it is
+//
+//   y'y - 2 b'X'y + b'gram b - |x b|^2,
+//
+// in the `varying` columns alone. With x b kept apart, gram stays sparse for thousands of items.
 class Reduction {
  public:
   explicit Reduction(const Model& model);
 
-  struct Response {
+  struct Reduced {
     Vector observed;
-    Matrix within;  // Per level, a column: y'y, then X'y for the `varying` columns.
+    Matrix within;  // Per level, a column: y'y, then X'y.
   };
-  // `moments` has each cell's mean and sum of squared deviations.
-  Response reduce(const Matrix& moments) const;
+  // `moments` come from normal_moments().
+  Reduced reduce(const Matrix& moments) const;
 
-  // One row per observation, sorted by person.
-  Matrix x;
-  Matrix z;
+  // Where the latent design has one row per condition, each observation is of one condition, and
+  // this has the conditions' effects as its rows. Otherwise it is empty.
+  Matrix to_conditions;
+  Index width = 0;  // The effects that an observation is of.
+
+  // Per observation, sorted by unit.
+  Sparse x;
+  std::vector<double> z;   // `width` for each.
+  std::vector<int> first;  // Its first effect among the unit's.
   std::vector<int> level;
-  std::vector<int> person_start;
+  std::vector<int> unit_start;
 
-  std::vector<int> varying;  // The columns of X that the pooled sum of squares depends on.
-  std::vector<Matrix> gram;  // Their X'X, per level.
-  Vector pooled_count;       // Degrees of freedom, per level.
+  std::vector<int> varying;
+  std::vector<Sparse> gram;
+  Vector pooled_count;  // Degrees of freedom, per level.
 
  private:
-  // The cells of one person that share a residual SD.
-  struct Block {
-    std::vector<int> cells;
-    Matrix basis;  // Orthonormal, and spans the block's weighted latent design.
-  };
-  void add_blocks(int first_cell, int end_cell);
-  void project_designs();
-  void pool_designs();
-  Matrix weighted_rows(const Block& block, const MatrixView& values) const;
+  Matrix latent_design();
+  void add_block(const std::vector<int>& cells, const Matrix& design, Entries& rotation);
+  void pool(const Sparse& weighted);
 
-  const Cells& cells_;
-  std::vector<Block> blocks_;
+  const Response& response_;
+  Vector root_;       // Of each cell's precision.
+  Sparse rotation_;   // Observations by cells, with orthonormal rows.
+  Sparse varying_x_;  // Weighted, per cell.
 };
 
 }  // namespace heritwin::hlm

@@ -2,11 +2,12 @@
 #define HERITWIN_HLM_SAMPLED_H
 
 #include <memory>
+#include <vector>
 
 #include "core/parallel.h"
 #include "core/random.h"
 #include "hlm/conditional.h"
-#include "hlm/density.h"
+#include "hlm/evidence.h"
 
 namespace heritwin::hlm {
 
@@ -21,36 +22,26 @@ class SampledLikelihood : public Likelihood {
   double evaluate(const Parameters& at, const VectorView& latent, Parameters& gradient,
                   VectorSlot latent_gradient) override;
   Index latent_size() const override { return effects_.size(); }
-  void tune(const Parameters& at) override;
+  void tune(const Parameters& at) override { find_mode(at, true); }
   Vector effects(const Parameters& at, const VectorView& latent) override;
 
+  // For a conjugate model, effects from their exact distribution, given standard normal numbers.
+  Vector draw(const Parameters& at, const VectorView& normals);
   // Each family's log-likelihood with its latent effects integrated out: exactly for a conjugate
   // model, and otherwise by importance sampling with antithetic pairs.
   Vector integrate(const Parameters& at, int pairs, Random& random, Progress& progress);
 
  private:
-  void set_stand_ins(const Vector& eta);
+  void find_mode(const Parameters& at, bool follows);
   void condition(const Parameters& at);
   void place(const VectorView& latent);
   Vector log_joint(const Vector& latent);
 
-  // Z_c' b for the person of cell c, and b += Z_c * value.
-  double latent_part(Index c, const Vector& per_person) const;
-  void add_to_person(Index c, double value, Vector& per_person) const;
-
   const Model& model_;
-  bool conjugate_;
-  Owned<CellDensity> density_;
-  std::vector<int> offset_;  // Of each cell's person in vectors of effects.
-  Matrix z_;                 // The latent design, a column per cell.
-  LaneDesign x_;
-
-  // A cell's stand-in has log density cell_pull * eta - cell_precision * eta^2 / 2.
-  Vector cell_precision_;
-  Vector cell_pull_;
+  std::vector<Evidence> responses_;
   Conditional conditional_;
-  Vector fixed_, eta_, slope_;                               // Per cell.
-  Vector effects_, pull_, effect_gradient_, pull_gradient_;  // Per person and effect.
+  std::vector<int> family_of_;  // Per unit.
+  Vector effects_, pull_, by_effect_, by_pull_;
   Vector family_density_;
 };
 

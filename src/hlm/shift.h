@@ -8,8 +8,10 @@
 #include <cmath>
 #include <functional>
 #include <mutex>
+#include <utility>
 
-#include "hlm/model.h"
+#include "hlm/lanes.h"
+#include "hlm/prior.h"
 
 namespace heritwin::hlm {
 
@@ -22,18 +24,11 @@ struct Frame {
   Slope scale{1, 0};
 };
 
-class ShiftFrame {
- public:
-  explicit ShiftFrame(const Model& model);
-  // The identity for other densities.
+// Any smooth frame gives the same posterior, so a few quantiles stand in for the responses.
+struct ShiftFrame {
+  Eigen::ArrayXd anchors;
   Frame at(double logit) const;
-
- private:
-  Eigen::ArrayXd anchors_;
 };
-
-// Each cell's mean and sum of squared deviations of log(excess + gap), as two columns.
-Matrix log_moments(const Cells& cells, double logit);
 
 // Statistics of the trials, as piecewise polynomials in the logit. They are analytic within pi of
 // the real line, so the error is near 1e-11 and a gradient need never visit the trials. Pieces are
@@ -44,7 +39,7 @@ class ShiftTable {
   explicit ShiftTable(Statistics statistics) : statistics_(std::move(statistics)) {}
 
   static bool covers(const double logit) { return std::abs(logit) < kReach; }
-  void evaluate(double logit, Vector& values, Vector& derivatives);
+  void evaluate(double logit, Lanes& values, Lanes& derivatives);
 
  private:
   static constexpr int kReach = 32;
@@ -52,10 +47,11 @@ class ShiftTable {
   static constexpr int kNodes = 7;
   struct Piece {
     std::once_flag built;
-    Matrix coefficients;
+    Lanes coefficients;
   };
-  Matrix interpolate(double middle) const;
+  Lanes interpolate(double middle) const;
 
+  const KernelTable& kernels_ = chosen_kernels();
   Statistics statistics_;
   std::array<Piece, 2 * kReach * kPiecesPerUnit + 1> pieces_;
 };

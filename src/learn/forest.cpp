@@ -4,61 +4,38 @@
 #include <limits>
 #include <numeric>
 
+#include "learn/bootstrap.h"
+#include "learn/grower.h"
 #include "learn/metrics.h"
+#include "learn/sweep.h"
 
 namespace heritwin::learn {
-namespace {
-
-// Draws rows with replacement from a training part in which every copy is a row.
-class Bootstrap {
- public:
-  Bootstrap(const Part& train, const int pairs)
-      : owner_(train.expanded()), draws_(owner_.size()), weights_(pairs) {}
-
-  // Returns the weight of each pair of the whole table.
-  const std::vector<int>& draw(Random& random) {
-    const std::size_t rows = owner_.size();
-    std::fill(draws_.begin(), draws_.end(), 0);
-    std::fill(weights_.begin(), weights_.end(), 0);
-    for (std::size_t i = 0; i < rows; ++i) {
-      const std::size_t row = small_index(random, rows);
-      draws_[row] = 1;
-      ++weights_[owner_[row]];
-    }
-    return weights_;
-  }
-
-  std::vector<int> rows_out_of_bag(const Protocol protocol) const {
-    std::vector<int> rows;
-    for (std::size_t row = 0; row < owner_.size(); ++row) {
-      const int seen = protocol == Protocol::holdout ? weights_[owner_[row]] : draws_[row];
-      if (seen == 0) rows.push_back(static_cast<int>(row));
-    }
-    return rows;
-  }
-
- private:
-  std::vector<int> owner_;
-  std::vector<int> draws_;
-  std::vector<int> weights_;
-};
-
-}  // namespace
 
 ForestFit fit_forest(const SortedFeatures& features, const Labels& labels, const Split& split,
                      const ForestSettings& settings, Random& random, Progress& progress) {
   const std::vector<int>& test = split.test.pairs;
   ForestFit fit{std::vector<double>(test.size()), std::vector<double>(features.features())};
   Bootstrap bootstrap(split.train, features.pairs());
-  Tree tree(features, split.train.pairs, labels);
   std::vector<int> nodes(test.size());
-  for (int grown = 0; grown < settings.trees; ++grown) {
-    progress.advance(0);
-    tree.grow(bootstrap.draw(random), settings.tree, random);
+  const auto vote = [&](const Tree& tree) {
     tree.add_importance(fit.importance);
     std::fill(nodes.begin(), nodes.end(), 0);
     for (int level = 0; level < tree.depth(); ++level) tree.descend(test, nodes);
     for (std::size_t i = 0; i < test.size(); ++i) fit.scores[i] += tree.mz_share(nodes[i]) - 0.5;
+  };
+  if (SweepGrower::suits(split.train, features.features(), settings.trees, settings.tree)) {
+    SweepGrower grower(features, split.train.pairs, labels, settings.tree);
+    for (int left = settings.trees; left > 0; left -= SweepGrower::kMostTrees) {
+      progress.advance(0);
+      const int count = std::min(left, SweepGrower::kMostTrees);
+      for (const Tree& tree : grower.grow(count, bootstrap, random)) vote(tree);
+    }
+  } else {
+    TreeGrower grower(features, split.train.pairs, labels);
+    for (int grown = 0; grown < settings.trees; ++grown) {
+      progress.advance(0);
+      vote(grower.grow(bootstrap.draw(random), settings.tree, random));
+    }
   }
   for (double& score : fit.scores) score /= settings.trees;
   const double total = std::accumulate(fit.importance.begin(), fit.importance.end(), 0.0);
@@ -78,12 +55,13 @@ std::vector<double> tune_forest(const SortedFeatures& features, const Labels& la
   std::vector<std::vector<double>> votes_by_depth(grid.depths.size(), votes_by_size);
   std::vector<double> accuracy;
   Bootstrap bootstrap(train, features.pairs());
-  Tree tree(features, train.pairs, labels);
+  TreeGrower grower(features, train.pairs, labels);
   for (int size = 1; size <= std::max(settings.trees, grid.trees.back()); ++size) {
     progress.advance(0);
     const bool counts_for_depth = size <= settings.trees;
     const int limit = counts_for_depth ? std::numeric_limits<int>::max() : settings.tree.depth;
-    tree.grow(bootstrap.draw(random), {limit, settings.tree.candidates}, random);
+    const Tree& tree =
+        grower.grow(bootstrap.draw(random), {limit, settings.tree.candidates}, random);
     const std::vector<int> unseen = bootstrap.rows_out_of_bag(protocol);
     std::vector<int> pairs(unseen.size());
     for (std::size_t i = 0; i < unseen.size(); ++i) pairs[i] = pair_of_row[unseen[i]];

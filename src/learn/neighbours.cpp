@@ -4,11 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "learn/product.h"
+
 namespace heritwin::learn {
 namespace {
 
 constexpr Index kProbesPerTile = 96;
-constexpr Index kCandidatesPerTile = 512;
+constexpr Index kCandidatesPerTile = 256;
 constexpr double kTie = 1e-10;
 constexpr double kFar = std::numeric_limits<double>::infinity();
 
@@ -35,23 +37,24 @@ Matrix expand(const MatrixView& values, const bool has_gaps, const bool as_probe
 
 class Distances {
  public:
-  Distances(const MatrixView& probes, const MatrixView& candidates)
-      : traits_(probes.cols()),
+  Distances(const MatrixView& probes, const MatrixView& candidates, const KernelTable& table)
+      : kernels_(table),
+        traits_(probes.cols()),
         has_gaps_(probes.hasNaN() || candidates.hasNaN()),
         probes_(expand(probes, has_gaps_, true)),
-        candidates_(expand(candidates, has_gaps_, false)) {}
+        candidates_(expand(candidates, has_gaps_, false).transpose()) {
+    if (!has_gaps_) probes_ /= static_cast<double>(traits_);
+  }
 
   // Fills `tile` with a row per candidate and a column per probe, starting from those given.
   void fill(const Index candidate, const Index probe, Matrix& tile) const {
-    const auto rows = candidates_.middleCols(candidate, tile.rows());
+    const auto rows = candidates_.middleRows(candidate, tile.rows());
     const auto columns = probes_.middleCols(probe, tile.cols());
-    tile.noalias() = rows.transpose() * columns;
-    if (!has_gaps_) {
-      tile *= 1.0 / static_cast<double>(traits_);
-      return;
-    }
+    multiply(kernels_, rows, columns, tile);
+    if (!has_gaps_) return;
     const auto present = columns.middleRows(traits_, traits_);
-    const Matrix shared = rows.bottomRows(traits_).transpose() * present;
+    Matrix shared;
+    multiply(kernels_, rows.rightCols(traits_), present, shared);
     for (Index j = 0; j < tile.cols(); ++j) {
       const double needed = std::max(present.col(j).sum() / 2, 1.0);
       for (Index i = 0; i < tile.rows(); ++i) {
@@ -61,6 +64,7 @@ class Distances {
   }
 
  private:
+  const KernelTable& kernels_;
   Index traits_;
   bool has_gaps_;
   Matrix probes_;
@@ -69,19 +73,31 @@ class Distances {
 
 // What one probe has met so far.
 struct Search {
+  std::vector<int> targets;
+  // The distance of the nearest target.
   double target = kFar;
   double best = kFar;
   double second = kFar;
   int nearest = -1;
   int rivals = 0;
 
-  void meet(const double distance, const int candidate, const bool is_target) {
-    rivals += static_cast<int>(distance <= target + kTie) & static_cast<int>(!is_target);
-    if (distance >= second) return;
-    second = std::max(distance, best);
-    if (distance < best) {
-      best = distance;
-      nearest = candidate;
+  // `distances` are of `count` candidates from `first` on.
+  void meet(const double* const distances, const int first, const int count,
+            const KernelTable& table) {
+    const Nearness found = table.nearness(distances, count, target + kTie);
+    rivals += found.within;
+    for (const int own : targets) {
+      if (own >= first && own < first + count && distances[own - first] <= target + kTie) --rivals;
+    }
+    // The second nearest matters only if it ties with the nearest.
+    if (found.least > best + kTie) return;
+    for (int i = 0; i < count; ++i) {
+      if (distances[i] > found.least + kTie) continue;
+      second = std::min(second, std::max(distances[i], best));
+      if (distances[i] < best) {
+        best = distances[i];
+        nearest = first + i;
+      }
     }
   }
 };
@@ -98,7 +114,8 @@ std::vector<std::vector<int>> members_of_groups(const Profiles& candidates) {
 
 Neighbours find_neighbours(const Profiles& probes, const Profiles& candidates,
                            const bool same_people, const Workers& workers) {
-  const Distances distances(probes.values, candidates.values);
+  const KernelTable& table = kernels();
+  const Distances distances(probes.values, candidates.values, table);
   const std::vector<std::vector<int>> members = members_of_groups(candidates);
   const Index probe_count = probes.values.rows();
   const Index candidate_count = candidates.values.rows();
@@ -110,6 +127,7 @@ Neighbours find_neighbours(const Profiles& probes, const Profiles& candidates,
     Matrix one(1, 1);
     for (const int target : members.at(probes.group[probe])) {
       if (same_people && target == probe) continue;
+      search.targets.push_back(target);
       distances.fill(target, probe, one);
       search.target = std::min(search.target, one(0, 0));
     }
@@ -130,12 +148,8 @@ Neighbours find_neighbours(const Profiles& probes, const Profiles& candidates,
       for (Index j = 0; j < count; ++j) {
         const Index self = first + j - start;
         if (same_people && self >= 0 && self < tile.rows()) tile(self, j) = kFar;
-        const int group = probes.group[first + j];
-        Search search = searches[j];
-        for (Index i = 0; i < tile.rows(); ++i) {
-          search.meet(tile(i, j), start + i, candidates.group[start + i] == group);
-        }
-        searches[j] = search;
+        searches[j].meet(&tile(0, j), static_cast<int>(start), static_cast<int>(tile.rows()),
+                         table);
       }
     }
     for (Index j = 0; j < count; ++j) {

@@ -92,15 +92,16 @@ std::vector<int> choose_penalties(const Study& study, const int iterations,
   return choices;
 }
 
-Matrix permuted_accuracy(const Study& study, const int permutations, const int splits,
-                         const Workers& workers) {
+Matrix permuted_accuracy(const Study& study, const std::vector<int>& stratum,
+                         const int permutations, const int splits, const Workers& workers) {
   const SortedFeatures features = sort_features(study);
   Matrix means = Matrix::Zero(2, permutations + 1);
   run_tasks(permutations + 1, workers, [&](const std::size_t task, Progress& progress) {
     const Index column = static_cast<Index>(task);
     Random random = stream(study, Job::permute, task);
     const Labels labels =
-        task == 0 ? study.labels : permute_across_families(study.labels, study.family, random);
+        task == 0 ? study.labels
+                  : permute_across_families(study.labels, study.family, stratum, random);
     for (int i = 0; i < splits; ++i) {
       const Split split = next_split(study, labels, random);
       const RidgeFit ridge = ridge_on(study, labels, split.train, progress);

@@ -50,8 +50,9 @@ Resampled resample(const Study& study, int iterations, const Split* fixed, const
 std::vector<int> choose_penalties(const Study& study, int iterations, const Workers& workers);
 
 // The mean accuracy of ridge (row 0) and the forest (row 1) over `splits` splits, for the true
-// labels (column 0) and for each permutation of them.
-Matrix permuted_accuracy(const Study& study, int permutations, int splits, const Workers& workers);
+// labels (column 0) and for each permutation of them within the families' strata.
+Matrix permuted_accuracy(const Study& study, const std::vector<int>& stratum, int permutations,
+                         int splits, const Workers& workers);
 
 // tune_forest() on `iterations` training parts, a column each, for each count of candidates.
 Matrix tuning_curves(const Study& study, const TuningGrid& grid, const std::vector<int>& candidates,

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "learn/product.h"
+
 namespace heritwin::learn {
 namespace {
 
@@ -21,20 +23,20 @@ class Training {
   const Array& copies() const { return copies_; }
   double total() const { return total_; }
 
-  double mean(const VectorView& column) const {
-    double sum = 0;
-    for (Index i = 0; i < copies_.size(); ++i) sum += copies_[i] * column[pairs_[i]];
-    return sum / total_;
-  }
+  double mean(const VectorView& column) const { return (copies_ * gather(column)).sum() / total_; }
 
   Vector rows(const VectorView& column) const {
-    const double centre = mean(column);
-    Vector result(copies_.size());
-    for (Index i = 0; i < result.size(); ++i) result[i] = roots_[i] * (column[pairs_[i]] - centre);
-    return result;
+    const Array values = gather(column);
+    return roots_ * (values - (copies_ * values).sum() / total_);
   }
 
  private:
+  Array gather(const VectorView& column) const {
+    Array result(copies_.size());
+    for (Index i = 0; i < result.size(); ++i) result[i] = column[pairs_[i]];
+    return result;
+  }
+
   const std::vector<int>& pairs_;
   Array copies_;
   Array roots_;
@@ -55,7 +57,9 @@ int choose_penalty(const Matrix& x, const Vector& y, const Matrix& gram, const T
   progress.advance(0);
   const Matrix rotation = reduction.matrixQ();
   progress.advance(0);
-  const Matrix rotated = x * rotation;
+  const KernelTable& table = kernels();
+  Matrix rotated;
+  multiply(table, x, rotation, rotated);
   const Vector diagonal = reduction.diagonal();
   const Vector beside = reduction.subDiagonal();
 
@@ -69,10 +73,10 @@ int choose_penalty(const Matrix& x, const Vector& y, const Matrix& gram, const T
     double pivot = 1;
     for (Index j = 0; j < x.cols(); ++j) {
       const double link = j > 0 ? beside[j - 1] : 0;
-      column = rotated.col(j) - (link / pivot) * column;
-      pivot = diagonal[j] + alphas[k] - link * link / pivot;
-      leverage += column.array().square() * (1 / pivot);
-      residual -= (column.dot(y) / pivot) * column;
+      const double factor = link / pivot;
+      pivot = diagonal[j] + alphas[k] - link * factor;
+      table.add_direction(&rotated(0, j), factor, pivot, y.data(), static_cast<int>(y.size()),
+                          column.data(), leverage.data(), residual.data());
     }
     // So far this is the leverage of all of a pair's copies together.
     if (protocol == Protocol::han2020) leverage /= training.copies();

@@ -101,9 +101,17 @@ Split draw_split(const Labels& labels, const std::vector<int>& family, const Pro
 }
 
 Labels permute_across_families(const Labels& labels, const std::vector<int>& family,
-                               Random& random) {
-  Labels shuffled = family_labels(labels, family);
-  random.shuffle(shuffled);
+                               const std::vector<int>& stratum, Random& random) {
+  const Labels original = family_labels(labels, family);
+  std::vector<Labels> pools(*std::max_element(stratum.begin(), stratum.end()) + 1);
+  for (std::size_t i = 0; i < original.size(); ++i) pools[stratum[i]].push_back(original[i]);
+  for (Labels& pool : pools) random.shuffle(pool);
+
+  Labels shuffled(original.size());
+  std::vector<std::size_t> dealt(pools.size());
+  for (std::size_t i = 0; i < shuffled.size(); ++i) {
+    shuffled[i] = pools[stratum[i]][dealt[stratum[i]]++];
+  }
   Labels result(labels.size());
   for (std::size_t pair = 0; pair < labels.size(); ++pair) result[pair] = shuffled[family[pair]];
   return result;

@@ -37,8 +37,9 @@ enum class Protocol : std::uint8_t {
 Split draw_split(const Labels& labels, const std::vector<int>& family, Protocol protocol,
                  double test_share, Random& random);
 
+// Families swap labels only within a stratum. `stratum` numbers each family's from 0.
 Labels permute_across_families(const Labels& labels, const std::vector<int>& family,
-                               Random& random);
+                               const std::vector<int>& stratum, Random& random);
 
 }  // namespace heritwin::learn
 

@@ -1,13 +1,11 @@
 #ifndef HERITWIN_LEARN_TREE_H
 #define HERITWIN_LEARN_TREE_H
 
-#include <cstdint>
+#include <cstddef>
+#include <limits>
 #include <vector>
 
-#include "core/random.h"
-#include "learn/cut.h"
 #include "learn/features.h"
-#include "learn/split.h"
 
 namespace heritwin::learn {
 
@@ -16,22 +14,64 @@ struct TreeSettings {
   int candidates;
 };
 
-// A classification tree with Gini cuts, regrown for each bootstrap sample of one training part.
+// The weight of a node's pairs, and of its MZ pairs.
+struct Weights {
+  int all;
+  int mz;
+
+  bool is_mixed() const { return mz > 0 && mz < all; }
+};
+
+// A classification tree. Its nodes are numbered level by level, from the root at 0.
 class Tree {
  public:
-  Tree(const SortedFeatures& features, const std::vector<int>& train, const Labels& labels);
-  Tree(const Tree&) = delete;
-  Tree& operator=(const Tree&) = delete;
+  explicit Tree(const SortedFeatures& features) : features_(&features) { nodes_.reserve(64); }
 
-  // `weights` counts each pair of the whole table in the bootstrap sample.
-  void grow(const std::vector<int>& weights, const TreeSettings& settings, Random& random);
+  void plant(const Weights& root) {
+    nodes_.clear();
+    add_node(root, 0);
+  }
 
+  // Cuts between the values `below` and `above`. `score` is the node's weight times the fall in
+  // Gini impurity. Returns the left child, which the right one follows.
+  int split(const int node, const int feature, const double below, const double above,
+            const float score, const Weights& left) {
+    Node& parent = nodes_[node];
+    // The nudge sends a value that lies exactly midway left, whatever its rounding error.
+    parent.threshold = (below + above) / 2 + kTiedValues / 4;
+    parent.values = features_->values(feature);
+    parent.left = size();
+    parent.feature = feature;
+    parent.gain = static_cast<double>(score) / parent.weights.all;
+    const Weights right{parent.weights.all - left.all, parent.weights.mz - left.mz};
+    const int depth = parent.depth + 1;
+    add_node(left, depth);
+    add_node(right, depth);
+    return size() - 2;
+  }
+
+  int size() const { return static_cast<int>(nodes_.size()); }
   int depth() const { return nodes_.back().depth; }
-  // Moves each of `pairs` from its node (0 is the root) one level down. Leaves keep theirs.
-  void descend(const std::vector<int>& pairs, std::vector<int>& nodes) const;
+  int depth(const int node) const { return nodes_[node].depth; }
+  const Weights& weights(const int node) const { return nodes_[node].weights; }
   double mz_share(const int node) const { return nodes_[node].mz_share; }
+
+  // Moves each of `pairs` from its node one level down. Leaves keep theirs.
+  void descend(const std::vector<int>& pairs, std::vector<int>& nodes) const {
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      const Node& node = nodes_[nodes[i]];
+      nodes[i] = node.left + static_cast<int>(node.values[pairs[i]] > node.threshold);
+    }
+  }
+
   // Adds each feature's share of this tree's decrease in impurity.
-  void add_importance(std::vector<double>& importance) const;
+  void add_importance(std::vector<double>& importance) const {
+    double total = 0;
+    for (const Node& node : nodes_) total += node.gain;
+    if (total == 0) return;
+    const double scale = 1 / total;
+    for (const Node& node : nodes_) importance[node.feature] += node.gain * scale;
+  }
 
  private:
   struct Node {
@@ -42,30 +82,24 @@ class Tree {
     int left;
     int feature;
     int depth;
-    Span span;
+    Weights weights;
   };
 
-  void add_node(const Span& span, int depth);
-  Cut best_cut(const Span& span, int candidates, Random& random);
-  void divide(int node, const Cut& cut);
+  void add_node(const Weights& weights, const int depth) {
+    Node& node = nodes_.emplace_back();
+    node.values = features_->values(0);
+    node.threshold = std::numeric_limits<double>::infinity();
+    node.mz_share = static_cast<double>(weights.mz) / weights.all;
+    node.left = size() - 1;
+    // A leaf adds no importance. Spread over the features, its additions need not wait in line.
+    node.feature = node.left < features_->features() ? node.left : 0;
+    node.depth = depth;
+    node.weights = weights;
+  }
 
-  const SortedFeatures& features_;
-  const Levels levels_;
-  // A node takes the narrowest words that hold its weight.
-  CutSearch<std::uint16_t> small_search_;
-  CutSearch<std::uint32_t> medium_search_;
-  CutSearch<std::uint64_t> large_search_;
-  std::array<std::vector<std::uint32_t>, 2> pairs_of_class_;
+  const SortedFeatures* features_;
   std::vector<Node> nodes_;
-  std::vector<Member> members_;
-  std::vector<Member> right_members_;
-  std::vector<int> feature_order_;
 };
-
-// An integer in [0, count), for counts below 2^20. It is quicker than Random::below().
-inline std::size_t small_index(Random& random, const std::uint64_t count) {
-  return ((random.bits() >> 20U) * count) >> 44U;
-}
 
 }  // namespace heritwin::learn
 

@@ -2,6 +2,7 @@
 #define HERITWIN_SEM_LIKELIHOOD_H
 
 #include <limits>
+#include <vector>
 
 #include "core/linear_algebra.h"
 
@@ -28,6 +29,19 @@ class Likelihood {
  public:
   virtual ~Likelihood() = default;
   virtual Evaluation evaluate(const Vector& moments, Curvature curvature) = 0;
+  // A rough count of the operations that one gradient spends on single families.
+  virtual double cost() const { return 0; }
+};
+
+// The likelihood of a sample of families.
+class SampleLikelihood : public Likelihood {
+ public:
+  // Of the profiled coefficients, at the last point evaluated.
+  virtual Vector coefficients() const = 0;
+  virtual Matrix coefficient_covariance() const = 0;
+  // The variance of the gradient, from the clusters' scores. Profiled coefficients follow the
+  // moments. A cluster stands for its number of `copies`, which are independent of each other.
+  virtual Matrix variability(const Vector& moments, const std::vector<double>& copies) = 0;
 };
 
 inline Index triangle_size(const Index traits) { return traits * (traits + 1) / 2; }

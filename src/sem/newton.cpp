@@ -4,39 +4,35 @@
 #include <cmath>
 #include <utility>
 
-#include "sem/spectrum.h"
-#include "sem/sweep.h"
+#include "sem/glide.h"
 
 namespace heritwin::sem {
 namespace {
 
-constexpr int kMaxIterations = 400;
-// Traits are standardised, so these lengths mean the same in every model.
-constexpr double kLongestStep = 1;
 constexpr double kEscapeStep = 0.1;
+// Negative curvature this slight is rounding, not a saddle.
+constexpr double kNoSaddle = 1e-4;
+// Rounding can hide a gain this small, which is far too small to matter.
+constexpr double kHiddenGain = 1e-5;
+constexpr int kUpdatesPerCurvature = 8;
+// The expected curvature suits the first iterations, which may be far from the optimum.
+constexpr int kScoringIterations = 3;
 
-struct Step {
-  Vector direction;
-  bool convex;
-};
+// A flat direction, such as the correlation of a component with no variance, is no saddle.
+double flat_ridge(const Matrix& curvature) {
+  return 1e-7 + 1e-13 * curvature.diagonal().cwiseAbs().maxCoeff();
+}
 
 // Newton's step. At a saddle, such as a variance wrongly at zero, it also leaves downhill.
-Step newton_step(const Vector& gradient, const Matrix& curvature) {
-  // A flat direction, such as the correlation of a component with no variance, is no saddle.
-  const double flat = 1e-7 + 1e-13 * curvature.diagonal().cwiseAbs().maxCoeff();
-  Matrix inverse = curvature;
-  inverse.diagonal().array() += flat;
-  if (!std::isnan(invert(inverse.data(), inverse.rows()))) {
-    return {-inverse.lazyProduct(gradient), true};
+Vector newton_step(const Evaluation& local, const Convexified& convex) {
+  Vector step = -convex.factor.solve(local.gradient);
+  if (convex.was_convex) return step;
+  const Vector weakest = convex.factor.weakest_direction(8);
+  const double along = weakest.dot(step);
+  if (std::abs(along) < kEscapeStep && weakest.dot(local.curvature.lazyProduct(weakest)) < 0) {
+    step += (std::copysign(kEscapeStep, -weakest.dot(local.gradient)) - along) * weakest;
   }
-  const Spectrum spectrum(curvature);
-  Vector along = spectrum.vectors.transpose().lazyProduct(gradient);
-  for (Index i = 0; i < along.size(); ++i) {
-    along[i] /= -std::max(std::abs(spectrum.values[i]), flat);
-    along[i] = std::clamp(along[i], -kLongestStep, kLongestStep);
-  }
-  if (std::abs(along[0]) < kEscapeStep) along[0] = std::copysign(kEscapeStep, along[0]);
-  return {spectrum.vectors.lazyProduct(along), spectrum.values[0] > -1e-4};
+  return step;
 }
 
 // The symmetric rank-one update, which suits a curvature that may be indefinite.
@@ -50,104 +46,99 @@ void update_curvature(Matrix& curvature, const Vector& move, const Vector& gradi
 
 class Search {
  public:
-  Search(const Problem& problem, Point start, const Penalty& penalty)
-      : problem_(problem), penalty_(penalty), point_(std::move(start)) {}
+  Search(const Problem& problem, const Objective& objective, Point start)
+      : problem_(problem), objective_(objective), point_(std::move(start)) {}
 
-  Point run(const double tolerance) {
+  Point run(const double tolerance, const int iterations) {
+    if (point_.fit.curvature.size() == 0) refresh(Curvature::observed);
     point_.converged = false;
-    for (point_.iterations = 0; point_.iterations < kMaxIterations; ++point_.iterations) {
-      Evaluation local = point_.fit;
-      if (penalty_) penalty_(point_.moments, local);
-      if (!std::isfinite(local.deviance) || !local.curvature.allFinite()) break;
-      const Vector parameters = problem_.parameters.from_moments(point_.moments);
-      problem_.parameters.pull_back(parameters, local.gradient, local.curvature);
-      const Step step = newton_step(local.gradient, local.curvature);
-      const double promise = step.convex ? -local.gradient.dot(step.direction) / 2 : kInfinity;
-      point_.converged = promise < tolerance + 1e-15 * std::abs(local.deviance);
-      if (point_.converged) break;
-      if (advance(parameters, local, step.direction)) continue;
-      if (exact_) {
-        // Rounding can hide a gain that is far too small to matter.
-        point_.converged = promise < 1e-5;
-        break;
-      }
-      refresh(Curvature::observed);
-    }
+    for (iteration_ = 0; iteration_ < iterations && iterate(tolerance); ++iteration_) continue;
     return std::move(point_);
   }
 
  private:
+  // Returns whether to go on.
+  bool iterate(const double tolerance) {
+    Evaluation local = objective_.derivatives(point_);
+    if (!std::isfinite(local.deviance) || !local.curvature.allFinite()) return false;
+    Vector roots = problem_.structure.bounds.to_roots(point_.parameters);
+    problem_.structure.bounds.pull_back(roots, local);
+    const Convexified convex(local.curvature);
+    const Vector step = newton_step(local, convex);
+    const double promise = convex.was_convex ? -local.gradient.dot(step) / 2 : kInfinity;
+    const double enough = tolerance + 1e-15 * std::abs(local.deviance);
+    point_.converged = promise < enough;
+    if (point_.converged) return false;
+
+    std::optional<Point> next =
+        search_line(problem_, objective_, roots, local, step, exact_ ? 25 : 5);
+    if (next) {
+      if (roots.size() >= kFewestForGliding) {
+        const int steps = static_cast<int>(std::min<Index>(roots.size() / 4, 100));
+        next = Glide(problem_, objective_, convex.factor).run(std::move(*next), enough / 4, steps);
+      }
+      accept(std::move(*next));
+    } else if (exact_) {
+      point_.converged = promise < kHiddenGain;
+      return false;
+    } else {
+      refresh(Curvature::observed);
+    }
+    return true;
+  }
+
   void refresh(const Curvature curvature) {
     point_.fit = problem_.likelihood.evaluate(point_.moments, curvature);
     exact_ = curvature == Curvature::observed;
     updates_ = 0;
   }
 
-  // Backtracks until the objective falls. Returns false if it never does.
-  bool advance(const Vector& parameters, const Evaluation& local, const Vector& direction) {
-    const double slope = local.gradient.dot(direction);
-    double length = std::min(1.0, kLongestStep / direction.cwiseAbs().maxCoeff());
-    for (int attempt = 0; attempt < (exact_ ? 25 : 5); ++attempt, length *= 0.4) {
-      problem_.progress.advance(0);
-      Vector moments = problem_.parameters.to_moments(parameters + length * direction);
-      Evaluation fit = problem_.likelihood.evaluate(moments, Curvature::none);
-      Evaluation objective{fit.deviance, {}, {}};
-      if (penalty_) penalty_(moments, objective);
-      if (objective.deviance < local.deviance + 1e-4 * length * slope) {
-        accept(std::move(moments), std::move(fit));
-        return true;
-      }
-    }
-    return false;
-  }
-
   // Curvature costs several gradients, so it is computed afresh only when it has predicted badly.
-  void accept(Vector moments, Evaluation fit) {
-    const Vector move = moments - point_.moments;
-    const Vector change = fit.gradient - point_.fit.gradient;
+  void accept(Point next) {
+    const Vector move = next.moments - point_.moments;
+    const Vector change = next.fit.gradient - point_.fit.gradient;
     const double predicted = move.dot(point_.fit.curvature.lazyProduct(move));
     const bool stale = std::abs(change.dot(move) - predicted) > 0.5 * std::abs(predicted);
-    point_.moments = std::move(moments);
-    if (stale && point_.iterations < 3 && !penalty_) {
+    next.fit.curvature = std::move(point_.fit.curvature);
+    next.converged = false;
+    point_ = std::move(next);
+    if (stale && iteration_ < kScoringIterations) {
       refresh(Curvature::expected);
-    } else if (stale || ++updates_ > 8) {
+    } else if (stale || ++updates_ > kUpdatesPerCurvature) {
       refresh(Curvature::observed);
     } else {
-      fit.curvature = std::move(point_.fit.curvature);
-      update_curvature(fit.curvature, move, change);
-      point_.fit = std::move(fit);
+      update_curvature(point_.fit.curvature, move, change);
       exact_ = false;
     }
   }
 
   const Problem& problem_;
-  const Penalty& penalty_;
+  const Objective& objective_;
   Point point_;
   bool exact_ = false;
-  int updates_ = 0;
+  int iteration_ = 0, updates_ = 0;
 };
 
 }  // namespace
 
-Point minimise(const Problem& problem, Point start, const Penalty& penalty,
-               const double tolerance) {
-  return Search(problem, std::move(start), penalty).run(tolerance);
+// Bisection finds the most negative eigenvalue within a factor of 3.
+Convexified::Convexified(const Matrix& curvature) : factor(curvature, flat_ridge(curvature)) {
+  if (factor.is_positive()) return;
+  double low = kNoSaddle + flat_ridge(curvature);
+  factor = Factor(curvature, low);
+  if (factor.is_positive()) return;
+  was_convex = false;
+  double high = low + curvature.cwiseAbs().rowwise().sum().maxCoeff();
+  while (high > 3 * low && std::isfinite(high)) {
+    const double middle = std::sqrt(low * high);
+    (Factor(curvature, middle).is_positive() ? high : low) = middle;
+  }
+  factor = Factor(curvature, 1.3 * high);
 }
 
-Point maximise_likelihood(const Problem& problem, const Matrix& starts) {
-  constexpr double kTolerance = 1e-11;
-  Point best;
-  for (Index j = 0; j < starts.cols(); ++j) {
-    Point point = {starts.col(j), problem.likelihood.evaluate(starts.col(j), Curvature::expected)};
-    point = minimise(problem, std::move(point), {}, j == 0 ? kTolerance : 1e-6);
-    if (j == 0 || point.fit.deviance < best.fit.deviance - 1e-6) best = std::move(point);
-  }
-  // An updated curvature could mistake a saddle for a minimum, so the exact one has the last word.
-  const int iterations = best.iterations;
-  best.fit = problem.likelihood.evaluate(best.moments, Curvature::observed);
-  best = minimise(problem, std::move(best), {}, kTolerance);
-  best.iterations += iterations;
-  return best;
+Point minimise(const Problem& problem, const Objective& objective, Point start,
+               const double tolerance, const int iterations) {
+  return Search(problem, objective, std::move(start)).run(tolerance, iterations);
 }
 
 }  // namespace heritwin::sem

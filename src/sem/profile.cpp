@@ -4,151 +4,255 @@
 #include <cmath>
 #include <utility>
 
-#include "sem/sweep.h"
+#include "sem/glide.h"
+#include "sem/newton.h"
+#include "sem/surrogate.h"
 
 namespace heritwin::sem {
 namespace {
 
+// Quantities are shares, correlations or in standardised units, so these suit them all.
 constexpr double kNoVariance = 1e-9;
+constexpr double kOnBound = 1e-8;
+constexpr double kNearEnd = 1e-5;
+constexpr double kAsGoodAsInfinite = 1e3;
+constexpr double kNarrowestBracket = 1e-6;
+constexpr double kShortestDistance = 1e-7;
+constexpr double kLongestDistance = 0.5;
 
-// The target's value, in the place of the deviance, and optionally its derivatives.
-Evaluation evaluate_target(const Target& target, const Vector& moments, const bool derivatives) {
-  const Index n = derivatives ? moments.size() : 0;
-  Evaluation result{0, Vector::Zero(n), Matrix::Zero(n, n)};
-  for (const Ratio& ratio : target.ratios) {
-    const double left = ratio.left.at(moments);
-    const double right = ratio.right.at(moments);
-    if (!(left > 0 && right > 0)) return {};
-    const double root = std::sqrt(left * right);
-    const double value = ratio.top.at(moments) / root;
-    result.deviance += value;
-    for (Index j = 0; j < n; ++j) {
-      const double b = ratio.left.weights[j] / left;
-      const double c = ratio.right.weights[j] / right;
-      const double a = ratio.top.weights[j] / root;
-      if (a == 0 && b == 0 && c == 0) continue;
-      const double slope = a - value * (b + c) / 2;
-      result.gradient[j] += slope;
-      result.curvature.col(j) += (value * b - slope) / (2 * left) * ratio.left.weights +
-                                 (value * c - slope) / (2 * right) * ratio.right.weights -
-                                 (b + c) / (2 * root) * ratio.top.weights;
-    }
+constexpr int kMaxRounds = 40;
+constexpr int kGlidingSteps = 60;
+constexpr double kDevianceTolerance = 1e-6;
+constexpr double kLeapTolerance = 1e-5;
+// The penalty's curvature over the profile's, at first and as the rounds go on.
+constexpr double kFirstStiffness = 4;
+constexpr double kStiffening = 1.5;
+// A last Newton step is taken unchecked if the root of the rise is this near its aim, and the step
+// is this small a part of the distance.
+constexpr double kCloseRoot = 0.01;
+constexpr double kCloseShare = 0.02;
+constexpr double kFastestGrowth = 4;
+// A pull this far that moves nothing is stuck, and restarts with a parameter at kLift.
+constexpr double kStuckDistance = 1e-4;
+constexpr double kLift = 0.2;
+// A rise below this share of the critical one is too slight to extrapolate from.
+constexpr double kSlightRise = 1e-3;
+// Zero is surely outside a variance's interval beyond this many of Wald's distances.
+constexpr double kClearOfZero = 2.5;
+constexpr double kNudge = 0.003;
+
+// A path at zero changes no moment at first, and the sandwich would take its variance as known.
+// Just beside zero, it has the inflation that the variance itself would have.
+Vector beside_zero_paths(const Structure& structure, const Point& optimum) {
+  Vector nudged = optimum.parameters;
+  for (Index i = 0; i < nudged.size(); ++i) {
+    if (std::abs(nudged[i]) > kNudge / 10) continue;
+    Vector trial = optimum.parameters;
+    trial[i] = kNudge;
+    const double change = (structure.moments.values(trial) - optimum.moments).cwiseAbs().maxCoeff();
+    if (change < 10 * kNudge * kNudge) nudged[i] = kNudge;
   }
-  return result;
-}
-
-// Wald's half-width, which only starts the search.
-double first_distance(const Point& optimum, const Vector& slope, const double critical) {
-  Matrix inverse = optimum.fit.curvature;
-  if (std::isnan(invert(inverse.data(), inverse.rows()))) return 0.2;
-  return std::clamp(std::sqrt(2 * critical * slope.dot(inverse.lazyProduct(slope))), 1e-7, 0.5);
-}
-
-// The minimum of the deviance plus stiffness * (target - aim)^2 lies exactly on the profile, at
-// whatever value the target then has, and the penalty's slope there is the profile's.
-Point pull_toward(const Problem& problem, Point start, const Target& target, const double aim,
-                  const double stiffness) {
-  const Penalty penalty = [&](const Vector& moments, Evaluation& objective) {
-    const Evaluation value = evaluate_target(target, moments, objective.gradient.size() > 0);
-    const double miss = value.deviance - aim;
-    objective.deviance += stiffness * miss * miss;
-    if (value.gradient.size() == 0) return;
-    objective.gradient += 2 * stiffness * miss * value.gradient;
-    objective.curvature +=
-        2 * stiffness *
-        (value.gradient.lazyProduct(value.gradient.transpose()) + miss * value.curvature);
-  };
-  return minimise(problem, std::move(start), penalty, 1e-6);
-}
-
-// Newton's method on the root of the rise in deviance, which is nearly linear in the distance from
-// the estimate, kept within a bracket.
-double find_limit(const Problem& problem, const Point& optimum, const Target& target,
-                  const double critical, const double estimate, const double end, double distance) {
-  const double sign = end > estimate ? 1 : -1;
-  const double room = std::abs(end - estimate);
-  if (room < 1e-8) return end;
-  double inside = 0;
-  double outside = kInfinity;
-  double slope = 2 * critical / distance;
-  Point point = optimum;
-  for (int round = 0; round < 40; ++round) {
-    distance = std::min(distance, room);
-    const double stiffness =
-        4 * std::pow(1.5, round) * std::max(critical / distance, slope / 2) / distance;
-    const double aim = distance + slope / (2 * stiffness);
-    point = pull_toward(problem, std::move(point), target, estimate + sign * aim, stiffness);
-    const double reached =
-        sign * (evaluate_target(target, point.moments, false).deviance - estimate);
-    const double rise = std::max(point.fit.deviance - optimum.fit.deviance, 1e-12);
-    if (rise < critical && reached > std::min(room - 1e-5, 1e3)) return end;
-    if (rise > critical && !point.converged) {
-      point = optimum;
-      distance = (inside + distance) / 2;
-      continue;
-    }
-    if (rise < critical) {
-      inside = std::max(inside, reached);
-    } else {
-      outside = std::min(outside, reached);
-    }
-    if (outside - inside < 1e-6) return estimate + sign * outside;
-
-    const double slope_here = std::max(2 * stiffness * (aim - reached), 1e-12);
-    const double shortfall = std::sqrt(critical) - std::sqrt(rise);
-    const double next = reached + shortfall * 2 * std::sqrt(rise) / slope_here;
-    if (point.converged && std::abs(shortfall) < 0.01 &&
-        std::abs(next - reached) < 0.02 * reached) {
-      return next < room ? estimate + sign * next : end;
-    }
-    const bool bracketed = next > inside && next < outside && rise > 1e-3 * critical;
-    const double fallback = std::isinf(outside) ? 4 * distance : (inside + outside) / 2;
-    distance = bracketed ? std::min(next, 4 * distance) : fallback;
-    slope = bracketed ? slope_here * std::sqrt(critical / rise) : 2 * critical / distance;
-    // With the end in reach, a firm pull lands on it.
-    if (distance >= room) slope = std::max(slope, 2 * critical / room);
-  }
-  return kNotANumber;
-}
-
-// Whether zero is within the interval of a variance.
-bool can_vanish(const Problem& problem, const Point& optimum, const LinearForm& variance,
-                const double critical) {
-  const double estimate = variance.at(optimum.moments);
-  const double distance = first_distance(optimum, variance.weights, critical);
-  if (estimate > 2.5 * distance) return false;
-  const LinearForm one{1, Vector::Zero(variance.weights.size())};
-  const Target target{{{variance, one, one}}};
-  return find_limit(problem, optimum, target, critical, estimate, 0, distance) == 0;
+  return nudged;
 }
 
 }  // namespace
 
-Interval profile_interval(const Problem& problem, const Point& optimum, const Target& target,
-                          const double critical) {
-  for (const Ratio& ratio : target.ratios) {
-    if (std::min(ratio.left.at(optimum.moments), ratio.right.at(optimum.moments)) < kNoVariance) {
-      return {kNotANumber, target.minimum, target.maximum};
+// Newton's method on the root of the rise in deviance, which is nearly linear in the distance from
+// the estimate, kept within a bracket.
+class Profiler::LimitSearch {
+ public:
+  LimitSearch(const Profiler& profiler, const Problem& problem, const Formula& quantity,
+              const Reach reach, const double estimate, const double end)
+      : profiler_(profiler),
+        problem_(problem),
+        quantity_(quantity),
+        critical_(reach.critical),
+        estimate_(estimate),
+        end_(end),
+        sign_(end > estimate ? 1 : -1),
+        room_(std::abs(end - estimate)),
+        distance_(reach.distance),
+        slope_(2 * reach.critical / reach.distance),
+        point_(profiler.start(problem)) {}
+
+  double run() {
+    if (room_ < kOnBound) return end_;
+    for (int round = 0; round < kMaxRounds; ++round) {
+      const Probe probe = probe_profile(round);
+      const bool is_inside = probe.rise < critical_;
+      if (is_inside && probe.distance > std::min(room_ - kNearEnd, kAsGoodAsInfinite)) return end_;
+      if (!is_inside && !point_.converged) {
+        point_ = profiler_.start(problem_);
+        distance_ = (inside_ + distance_) / 2;
+        continue;
+      }
+      if (is_inside) inside_ = std::max(inside_, probe.distance);
+      if (!is_inside) outside_ = std::min(outside_, probe.distance);
+      if (outside_ - inside_ < kNarrowestBracket) return estimate_ + sign_ * outside_;
+
+      const double shortfall = std::sqrt(critical_) - std::sqrt(probe.rise);
+      const double next = probe.distance + shortfall * 2 * std::sqrt(probe.rise) / probe.slope;
+      if (point_.converged && std::abs(shortfall) < kCloseRoot &&
+          std::abs(next - probe.distance) < kCloseShare * probe.distance) {
+        return next < room_ ? estimate_ + sign_ * next : end_;
+      }
+      if (probe.distance < kOnBound && distance_ > kStuckDistance) lift_off_zero();
+      aim_at(next, probe);
+    }
+    return kNotANumber;
+  }
+
+ private:
+  // A point on the profile.
+  struct Probe {
+    double distance, rise, slope;
+  };
+
+  // The minimum of the deviance plus a pull on the quantity lies exactly on the profile, at
+  // whatever value the quantity then has, and the pull's slope there is the profile's.
+  Probe probe_profile(const int round) {
+    distance_ = std::min(distance_, room_);
+    const double stiffness = kFirstStiffness * std::pow(kStiffening, round) *
+                             std::max(critical_ / distance_, slope_ / 2) / distance_;
+    const double aim = distance_ + slope_ / (2 * stiffness);
+    descend({&quantity_, estimate_ + sign_ * aim, stiffness});
+    const double reached = sign_ * (quantity_.value(point_.parameters) - estimate_);
+    return {reached, std::max(point_.fit.deviance - profiler_.optimum_.fit.deviance, 1e-12),
+            std::max(2 * stiffness * (aim - reached), 1e-12)};
+  }
+
+  void descend(const Pull& pull) {
+    const Objective objective(problem_.structure, pull);
+    if (is_costly(problem_, point_)) {
+      if (curvature_.size() == 0) curvature_ = profiler_.curvature_;
+      point_ = leap(problem_, objective, std::move(point_), curvature_, kLeapTolerance, false);
+      if (point_.converged) return;
+    } else if (const std::optional<Factor>& guide = profiler_.guide_) {
+      Glide glide(problem_, objective, *guide);
+      glide.allow_for(pull, point_);
+      point_ = glide.run(std::move(point_), kDevianceTolerance, kGlidingSteps);
+      if (point_.converged) return;
+    }
+    point_ = minimise(problem_, objective, std::move(point_), kDevianceTolerance);
+  }
+
+  // No pull moves a quantity that goes with the square of a parameter at zero, as a group's share
+  // does with its scale.
+  void lift_off_zero() {
+    const Bounds& bounds = problem_.structure.bounds;
+    for (Index i = 0; i < point_.parameters.size(); ++i) {
+      if (std::abs(point_.parameters[i]) > kOnBound) continue;
+      Vector lifted = point_.parameters;
+      lifted[i] = kLift;
+      lifted = bounds.from_roots(bounds.to_roots(lifted));
+      if (sign_ * (quantity_.value(lifted) - estimate_) > kOnBound) {
+        point_ = point_at(problem_, std::move(lifted), Curvature::observed);
+        return;
+      }
     }
   }
-  const Evaluation value = evaluate_target(target, optimum.moments, true);
-  double estimate = value.deviance;
-  if (estimate < target.minimum + 1e-8) estimate = target.minimum;
-  if (estimate > target.maximum - 1e-8) estimate = target.maximum;
-  if (!optimum.converged) return {estimate};
-  if (value.gradient.isZero(1e-12)) return {estimate, estimate, estimate};
-  const double distance = first_distance(optimum, value.gradient, critical);
+
+  void aim_at(const double next, const Probe& probe) {
+    if (next > inside_ && next < outside_ && probe.rise > kSlightRise * critical_) {
+      distance_ = std::min(next, kFastestGrowth * distance_);
+      slope_ = probe.slope * std::sqrt(critical_ / probe.rise);
+    } else {
+      distance_ = std::isinf(outside_) ? kFastestGrowth * distance_ : (inside_ + outside_) / 2;
+      slope_ = 2 * critical_ / distance_;
+    }
+    // With the end in reach, a firm pull lands on it.
+    if (distance_ >= room_) slope_ = std::max(slope_, 2 * critical_ / room_);
+  }
+
+  const Profiler& profiler_;
+  const Problem& problem_;
+  const Formula& quantity_;
+  const double critical_, estimate_, end_, sign_, room_;
+  // Distances from the estimate: the bracket, and the next to try with the slope expected there.
+  double inside_ = 0, outside_ = kInfinity, distance_, slope_;
+  Point point_;
+  Matrix curvature_;
+};
+
+Profiler::Profiler(const Structure& structure, Point optimum, const Matrix& variability,
+                   const double least_inflation)
+    : optimum_(std::move(optimum)),
+      curvature_(optimum_.fit.curvature),
+      anchor_(beside_zero_paths(structure, optimum_)),
+      information_(information_by_parameters(structure, anchor_, optimum_.fit.curvature)),
+      least_inflation_(least_inflation),
+      ridge_(1e-10 * information_.diagonal().maxCoeff()),
+      inverse_information_(information_, ridge_) {
+  if (variability.size() > 0) variability_ = by_parameters(structure, anchor_, variability);
+  if (optimum_.parameters.size() < kFewestForGliding) return;
+  Evaluation local = Objective(structure).derivatives(optimum_);
+  structure.bounds.pull_back(structure.bounds.to_roots(optimum_.parameters), local);
+  guide_ = Convexified(local.curvature).factor;
+  optimum_.fit.curvature.resize(0, 0);
+}
+
+// From exactly zero, a path that may not be negative would show neither a slope nor a saddle.
+Point Profiler::start(const Problem& problem) const {
+  if (anchor_ == optimum_.parameters) return optimum_;
+  Point point = point_at(problem, anchor_, Curvature::none);
+  point.fit.curvature = optimum_.fit.curvature;
+  return point;
+}
+
+// The inflation is the quantity's sandwich variance over its model variance, above a floor. In a
+// direction without information it is the parameters' average.
+Profiler::Reach Profiler::reach(const Vector& slope, const double critical) const {
+  const Vector influence = inverse_information_.solve(slope);
+  const double model = 2 * slope.dot(influence);
+  double inflation = 1;
+  if (variability_.size() > 0) {
+    const double average = variability_.trace() / information_.trace();
+    const double sandwich =
+        influence.dot(variability_ * influence) + average * ridge_ * influence.squaredNorm();
+    if (sandwich / model > 0) inflation = std::max(least_inflation_, sandwich / model);
+  }
+  const double distance = model > 0 ? std::sqrt(critical * inflation * model) : kLongestDistance;
+  return {critical * inflation, std::clamp(distance, kShortestDistance, kLongestDistance)};
+}
+
+// Whether zero is within the interval of a variance.
+bool Profiler::can_vanish(const Problem& problem, const Formula& variance,
+                          const double critical) const {
+  const double estimate = variance.value(optimum_.parameters);
+  const Reach own = reach(variance.slope(anchor_), critical);
+  return estimate <= kClearOfZero * own.distance &&
+         LimitSearch(*this, problem, variance, own, estimate, 0).run() == 0;
+}
+
+Interval Profiler::interval(const Problem& problem, const Quantity& quantity,
+                            const double critical) const {
+  const auto any_divisor = [&](const auto& test) {
+    return std::any_of(quantity.divisors.begin(), quantity.divisors.end(), test);
+  };
+  const Vector& parameters = optimum_.parameters;
+  double estimate = quantity.value.value(parameters);
+  if (!std::isfinite(estimate) || any_divisor([&](const Formula& divisor) {
+        return divisor.value(parameters) < kNoVariance;
+      })) {
+    return {kNotANumber, quantity.minimum, quantity.maximum};
+  }
+  if (estimate < quantity.minimum + kOnBound) estimate = quantity.minimum;
+  if (estimate > quantity.maximum - kOnBound) estimate = quantity.maximum;
+  if (!optimum_.converged) return {estimate};
+  if (quantity.value.is_constant(parameters)) return {estimate, estimate, estimate};
+
   // As a variance shrinks to zero, its shares and correlations can take any value at no further
   // cost. Without bounds the numerator need not shrink with it, and only one limit may be infinite.
-  const Ratio& ratio = target.ratios.front();
-  const bool loose = target.may_vanish && (can_vanish(problem, optimum, ratio.left, critical) ||
-                                           can_vanish(problem, optimum, ratio.right, critical));
+  const bool loose = quantity.may_vanish && any_divisor([&](const Formula& divisor) {
+                       return can_vanish(problem, divisor, critical);
+                     });
+  const Reach own = reach(quantity.value.slope(anchor_), critical);
   const auto limit = [&](const double end) {
-    if (loose && std::isfinite(target.maximum - target.minimum)) return end;
-    const double found = find_limit(problem, optimum, target, critical, estimate, end, distance);
+    if (loose && std::isfinite(quantity.maximum - quantity.minimum)) return end;
+    const double found = LimitSearch(*this, problem, quantity.value, own, estimate, end).run();
     return loose && std::isnan(found) ? end : found;
   };
-  return {estimate, limit(target.minimum), limit(target.maximum)};
+  return {estimate, limit(quantity.minimum), limit(quantity.maximum)};
 }
 
 }  // namespace heritwin::sem

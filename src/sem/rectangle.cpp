@@ -1,6 +1,7 @@
 #include "sem/rectangle.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -39,6 +40,9 @@ std::vector<Node> gauss_legendre(const int order) {
 const std::vector<Node> kCoarse = gauss_legendre(6);
 const std::vector<Node> kFine = gauss_legendre(12);
 const std::vector<Node> kTail = gauss_legendre(48);
+// Fisher's z is below 18 for every correlation used, which makes at most 12 panels of fine nodes.
+constexpr double kLongestPanel = 1.5;
+constexpr int kMostNodes = 144;
 
 double density(const double x) { return std::exp(-0.5 * (x * x + kLogTwoPi)); }
 
@@ -104,37 +108,89 @@ double correlation_slope(const Rectangle& box, const int i, const int j, const b
   return sum / (2 * kPi * spread);
 }
 
+// Calls visit(r, weight) for the nodes of an integral over a correlation, from 0 to `largest`. On
+// Fisher's z scale the integrand stays smooth even as the correlation nears 1.
+template <typename Visit>
+void for_each_correlation(const double largest, const Visit& visit) {
+  const double length = std::atanh(std::min(largest, 1 - 1e-15));
+  const int panels = static_cast<int>(std::ceil(length / kLongestPanel));
+  for (int panel = 0; panel < panels; ++panel) {
+    for (const Node& node : length < 0.6 ? kCoarse : kFine) {
+      const double r = 1 - 2 / (1 + std::exp(2 * length * (panel + node.at) / panels));
+      visit(r, node.weight * (1 - r * r) * length / panels);
+    }
+  }
+}
+
+// The bivariate density at those nodes is weight * exp(-(x - y)^2 * by_gap - x * y * by_product).
+struct BivariateRule {
+  struct Point {
+    double weight, by_gap, by_product;
+  };
+  double correlation;
+  int size;
+  std::array<Point, kMostNodes> points;
+};
+
+// Successive calls mostly have the same correlation, so the last rule is kept.
+const BivariateRule& bivariate_rule(const double correlation) {
+  thread_local BivariateRule rule{};
+  if (rule.correlation == correlation) return rule;
+  rule.correlation = correlation;
+  rule.size = 0;
+  for_each_correlation(correlation, [](const double r, const double weight) {
+    const double rest = 1 - r * r;
+    rule.points[rule.size++] = {weight / (2 * kPi * std::sqrt(rest)), 0.5 / rest, 1 / (1 + r)};
+  });
+  return rule;
+}
+
+// dependence() for two variables, which is where nearly all of the time goes.
+double bivariate_dependence(const Rectangle& box) {
+  if (std::isnan(box.correlation[0][1])) return kNotANumber;
+  const double sign = std::copysign(1, box.correlation[0][1]);
+  const BivariateRule& rule = bivariate_rule(sign * box.correlation[0][1]);
+  double sum = 0;
+  for (const bool high_x : {false, true}) {
+    const double x = high_x ? box.upper[0] : box.lower[0];
+    for (const bool high_y : {false, true}) {
+      const double y = sign * (high_y ? box.upper[1] : box.lower[1]);
+      if (std::isinf(x) || std::isinf(y)) continue;
+      double corner = 0;
+      for (int k = 0; k < rule.size; ++k) {
+        const auto& [weight, by_gap, by_product] = rule.points[k];
+        corner += weight * std::exp(-(x - y) * (x - y) * by_gap - x * y * by_product);
+      }
+      sum += high_x == high_y ? corner : -corner;
+    }
+  }
+  return sign * sum;
+}
+
 // The change in probability as the correlations across `split` grow from zero to their values.
-// On Fisher's z scale the integrand stays smooth even as a correlation nears 1.
 double dependence(const Rectangle& box, const int split) {
+  if (box.size == 2) return bivariate_dependence(box);
   double largest = 0;
   for (int i = 0; i < split; ++i) {
     for (int j = split; j < box.size; ++j)
       largest = std::max(largest, std::abs(box.correlation[i][j]));
   }
   if (largest == 0) return 0;
-  const double length = std::atanh(std::min(largest, 1 - 1e-15));
-  const int panels = static_cast<int>(std::ceil(length / 1.5));
   Rectangle partway = box;
   double sum = 0;
-  for (int panel = 0; panel < panels; ++panel) {
-    for (const Node& node : length < 0.6 ? kCoarse : kFine) {
-      const double r = 1 - 2 / (1 + std::exp(2 * length * (panel + node.at) / panels));
-      for (int i = 0; i < split; ++i) {
-        for (int j = split; j < box.size; ++j) {
-          partway.correlation[i][j] = partway.correlation[j][i] =
-              box.correlation[i][j] * r / largest;
-        }
-      }
-      for (int i = 0; i < split; ++i) {
-        for (int j = split; j < box.size; ++j) {
-          sum += node.weight * (1 - r * r) * box.correlation[i][j] *
-                 correlation_slope(partway, i, j, false);
-        }
+  for_each_correlation(largest, [&](const double r, const double weight) {
+    for (int i = 0; i < split; ++i) {
+      for (int j = split; j < box.size; ++j) {
+        partway.correlation[i][j] = partway.correlation[j][i] = box.correlation[i][j] * r / largest;
       }
     }
-  }
-  return sum * length / (panels * largest);
+    for (int i = 0; i < split; ++i) {
+      for (int j = split; j < box.size; ++j) {
+        sum += weight * box.correlation[i][j] * correlation_slope(partway, i, j, false);
+      }
+    }
+  });
+  return sum / largest;
 }
 
 // Slower, but it subtracts nothing, so that very discordant twins keep a positive probability.
@@ -153,8 +209,10 @@ double probability(const Rectangle& box, const bool relative) {
   if (box.size == 0) return 1;
   if (box.size == 1) return interval(box.lower[0], box.upper[0]);
   const int split = (box.size + 1) / 2;
-  const double apart = probability(part(box, 0, split), relative) *
-                       probability(part(box, split, box.size), relative);
+  const double apart =
+      box.size == 2 ? interval(box.lower[0], box.upper[0]) * interval(box.lower[1], box.upper[1])
+                    : probability(part(box, 0, split), relative) *
+                          probability(part(box, split, box.size), relative);
   const double together = apart + dependence(box, split);
   return relative && together < 1e-4 * apart ? integrate_first(box) : together;
 }
@@ -165,8 +223,13 @@ double rectangle_probability(const Rectangle& rectangle, Rectangle& slopes) {
   const double result = probability(rectangle, true);
   const bool relative = result < 1e-6;
   const auto limit_slope = [&](const int i, const double limit) {
-    return std::isinf(limit) ? 0
-                             : density(limit) * probability(given(rectangle, i, limit), relative);
+    if (std::isinf(limit)) return 0.0;
+    if (rectangle.size != 2)
+      return density(limit) * probability(given(rectangle, i, limit), relative);
+    const double r = rectangle.correlation[0][1];
+    const double scale = 1 / std::sqrt(1 - r * r);
+    return density(limit) * interval((rectangle.lower[1 - i] - r * limit) * scale,
+                                     (rectangle.upper[1 - i] - r * limit) * scale);
   };
   for (int i = 0; i < rectangle.size; ++i) {
     slopes.lower[i] = -limit_slope(i, rectangle.lower[i]);

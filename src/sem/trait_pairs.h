@@ -3,30 +3,30 @@
 
 #include <vector>
 
-#include "sem/families.h"
+#include "sem/maximum.h"
 #include "sem/profile.h"
 
 namespace heritwin::sem {
 
-// Data for bivariate AE models. The rows come twice: first as they are, and then rotated by each
-// family's eigenvectors, which makes them independent, so that they are families of one. The
-// rotated rows are far quicker to fit, but serve only where a family has no missing value.
-struct PairData {
-  Families families;
-  MatrixView y;
-  MatrixView x;
-  MatrixView starts;
+// One model of two traits, to be fitted to many pairs of the columns of `y`.
+struct PairJob {
+  const Design& design;
+  const Structure& structure;
+  const Starts& starts;
+  MatrixView y, x;
+  const std::vector<double>& copies;
+  const std::vector<Quantity>& quantities;
+  double critical;
 };
 
 enum class PairStatus { ok, not_identified, not_converged };
 
 struct PairFit {
   PairStatus status = PairStatus::not_identified;
-  std::vector<Interval> intervals;  // by target
+  std::vector<Interval> intervals;  // by quantity
 };
 
-PairFit fit_trait_pair(const PairData& data, Index first, Index second,
-                       const std::vector<Target>& targets, double critical, Progress& progress);
+PairFit fit_trait_pair(const PairJob& job, Index first, Index second, Progress& progress);
 
 }  // namespace heritwin::sem
 

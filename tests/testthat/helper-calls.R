@@ -9,7 +9,22 @@ small_calls <- alist(
   sem_groups = twin_sem(y ~ age, people, "fam", "zyg", type = "ade", group = "sex"),
   sem_errors = twin_sem(y ~ 1, people, "fam", "zyg", se = "se", bounded = FALSE),
   sem_saturated = twin_sem(y ~ age, people, "fam", "zyg", type = "sat", mother = "mother"),
+  sem_mixed = twin_sem(cbind(ill, grade, y3) ~ age, people, "fam", "zyg", type = "ae"),
+  sem_censored = twin_sem(pmax(y, -1) | cens(-(y < -1)) ~ age, people, "fam", "zyg"),
+  sem_timed = twin_sem(
+    Surv(exp(y3), (fam %% 4 > 0) + ill) ~ 1, people, "fam", "zyg", cause = 1, times = 1:2
+  ),
+  sem_pedigree = twin_sem(
+    y ~ sex, families, "fam", "zyg", person = "subj", mother = "mother", father = "father"
+  ),
+  sem_coefficients = twin_sem(y ~ 1, people, "fam", relatedness = "R"),
   sem_wide = twin_sem_wide("y", "age", data = wide, zyg = "zyg"),
+  sem_common = twin_sem(cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", type = "ae", model = "common"),
+  sem_syntax = twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "y2 ~ b * y \n c := b^2"),
+  sem_growth = twin_sem(cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", model = "growth", times = 1:3),
+  sem_shares = twin_sem(y ~ 1, people, "fam", "zyg", group = "sex", equal = "shares"),
+  sem_moderated = twin_sem(y ~ 1, people, "fam", "zyg", type = "ae", moderator = ~age),
+  paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),
   comparison = twin_compare(twin_sem(y ~ age, people, "fam", "zyg")),
   shares = heritability(twin_sem(y ~ 1, people, "fam", "zyg", household = "mother")),
   cor_fit = genetic_cor(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg")),
@@ -38,6 +53,14 @@ small_calls <- alist(
     list(y ~ time + (1 + time | fam / subj), sigma ~ cond), trials, "zyg", structure = "ace",
     chains = 2, iter = 40, seed = 1
   ),
+  hlm_sessions = twin_hlm(
+    list(y ~ ar(time) + (1 | fam / subj / cond) + (1 | trial), sigma ~ (1 | fam / subj)), trials,
+    "zyg", "lognormal", chains = 2, iter = 40, seed = 1
+  ),
+  hlm_responses = twin_hlm(
+    list(hits | thres(gr = cond) ~ (1 | fam / subj), y | dec(hits > 4) ~ age + (1 | fam / subj)),
+    trials, "zyg", structure = "ae", chains = 2, iter = 40, seed = 1
+  ),
   hlm_prior = twin_hlm(
     y | trunc(lb = 0) ~ 1 + (1 | fam / subj), trials, "zyg", "lognormal",
     sample_prior = "only", chains = 2, iter = 60, seed = 1
@@ -49,6 +72,19 @@ small_calls <- alist(
     pick(people, c("subj", "y")), people, "fam", "zyg",
     se = pick(people, c("subj", "se")), person = "subj", intervals = TRUE
   ),
+  scan_with = twin_scan(
+    pick(people, c("y", "y2")), people, "fam", "zyg", permutations = 9, seed = 1, with = "y3",
+    variance_by = "sex", cluster = "mass", neighbours = cbind(1, 2)
+  ),
+  scan_images = twin_scan(
+    save_images(people), people, "fam", "zyg", permutations = 9, seed = 1, mask = c(1, 1, 1, 0),
+    cluster = "tfce", regions = c(1, 2, 2)
+  ),
+  maps = write_maps(twin_scan(save_images(people), people, "fam", "zyg"), tempfile()),
+  describe = twin_describe(people, c("y", "ill"), "fam", "zyg", ~age, group = "sex"),
+  cotwin = twin_cotwin(y ~ y2 + age, people, "fam", "zyg"),
+  cotwin_binary = twin_cotwin(ill ~ se, people, "fam", "zyg"),
+  cotwin_timed = twin_cotwin(Surv(age, ill) ~ y, people, "fam", "zyg"),
   falconer = twin_falconer(people, c("y", "y2", "y3"), "fam", "zyg", ~age),
   classify = twin_classify(
     people, c("y", "y2", "y3"), "fam", "zyg", 5, 3, seed = 1, covariates = ~age, trees = 5,
@@ -87,7 +123,7 @@ small_calls <- alist(
   abcd = read_abcd_stroop(save_table(abcd_trials(5)), vapply(abcd_tables(5), save_table, ""))
 )
 
-# The synthetic data that those calls name, and the two functions that they use.
+# The synthetic data that those calls name, and the functions that they use.
 small_inputs <- function() {
   withr::local_seed(1)
   people <- add_person_columns(twin_simulate(20, 20, siblings = c(0, 0, 0, 1)))
@@ -98,6 +134,7 @@ small_inputs <- function() {
   people$ill <- people$y2 > 0
   people$w <- 1 + people$fam %% 3
   people$mother <- people$fam + 100
+  people$R <- ifelse(people$fam <= 20, 1, 0.5)
   trials <- add_person_columns(twin_simulate(6, 6, trials = 3, conditions = c("con", "inc")))
   trials$y <- 0.2 + exp(trials$y / 5)
   trials$time <- trials$trial
@@ -109,6 +146,7 @@ small_inputs <- function() {
   hcp <- heritwin::hcp_synthetic[1:12, ]
   list2env(parent = environment(small_inputs), list(
     people = people, trials = trials, again = again,
+    families = twin_simulate(12, 12, pedigree = list(assortment = 0.3), seed = 1),
     wide = stats::reshape(twins, v.names = c("y", "age"), timevar = "twin", idvar = "fam",
       direction = "wide", sep = "_T"
     ),
@@ -119,6 +157,14 @@ small_inputs <- function() {
       ZygosityGT = sub("sib", "", hcp$zyg)
     ),
     pick = function(data, names) vctrs::new_data_frame(as.list(data)[names(data) %in% names]),
+    # A stack of 2 x 2 x 1 images in FreeSurfer's format, which needs no other package.
+    save_images = function(data) {
+      values <- t(people[c("y", "y2", "y3", "y4")])[, seq_len(min(NROW(data), nrow(people)))]
+      header <- as.integer(c(1, 2, 2, 1, length(values) / 4, 3, integer(65)))
+      path <- tempfile(fileext = ".mgh")
+      writeBin(c(writeBin(header, raw(), 4, "big"), writeBin(c(values), raw(), 4, "big")), path)
+      path
+    },
     save_table = function(table) {
       path <- tempfile(fileext = ".csv")
       data.table::fwrite(table, path)
@@ -147,5 +193,6 @@ methods_for <- function(x) {
   arguments <- function(name) names(formals(get(name, asNamespace("heritwin"))))[-1]
   methods <- stats::setNames(lapply(table[own, 3], arguments), table[own, 1])
   called_by_others <- c("[", "names<-", "rbind", "knit_print", "as_draws")
-  methods[!names(methods) %in% called_by_others & !startsWith(names(methods), "dplyr")]
+  internal <- setdiff(ls(asNamespace("heritwin")), getNamespaceExports("heritwin"))
+  methods[!names(methods) %in% c(called_by_others, internal) & !startsWith(names(methods), "dplyr")]
 }

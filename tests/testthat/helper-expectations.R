@@ -11,7 +11,7 @@ expect_within <- function(actual, expected, margin) {
 }
 
 skip_unless_slow <- function() {
-  testthat::skip_if_not(Sys.getenv("HERITWIN_SLOW") == "true", "HERITWIN_SLOW is not true")
+  testthat::skip_if_not(is_slow_run(), "HERITWIN_SLOW is not true")
 }
 
 read_fixture <- function(name) readRDS(testthat::test_path("fixtures", paste0(name, ".rds")))
@@ -20,3 +20,5 @@ peer_data <- function(name, package) {
   testthat::skip_if_not(nzchar(system.file(package = package)), paste(package, "is not installed"))
   get(utils::data(list = name, package = package, envir = environment()))
 }
+
+is_slow_run <- function() Sys.getenv("HERITWIN_SLOW") == "true"

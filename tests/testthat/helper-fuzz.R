@@ -31,7 +31,7 @@ fuzz_case <- function(seed, methods, env) {
   story <- names(small_calls)[seed %% length(small_calls) + 1]
   note <- function(text) story <<- paste(story, text)
   call <- small_calls[[story]]
-  clean <- env[[c(intersect(all.vars(call), c("trials", "people")), "people")[1]]]
+  clean <- env[[c(intersect(all.vars(call), c("trials", "families")), "people")[1]]]
   used <- words_in(call)
   call <- damage_call(call, env, note)
   first <- attempt(call, env)
@@ -51,7 +51,7 @@ words_in <- function(call) {
 
 # Damages the inputs in `env`, and returns the call to make on them.
 damage_call <- function(call, env, note) {
-  tables <- intersect(all.vars(call), c("people", "trials", "wide", "again"))
+  tables <- intersect(all.vars(call), c("people", "trials", "wide", "again", "families"))
   reads <- "save_table" %in% all.names(call)
   if (stats::runif(1) < 0.15 || length(tables) == 0 && !reads) {
     argument <- one_of(arguments_of(call))
@@ -67,7 +67,8 @@ damage_call <- function(call, env, note) {
   columns <- intersect(words_in(call), names(env[[tables[1]]]))
   name <- one_of(tables)
   env[[name]] <- damage_table(env[[name]], words_in(call), note)
-  if (stats::runif(1) < 0.25) damage_name(one_of(columns), call, tables, env, note) else call
+  renames <- stats::runif(1) < 0.25 && length(columns) > 0
+  if (renames) damage_name(one_of(columns), call, tables, env, note) else call
 }
 
 damage_name <- function(old, call, tables, env, note) {
@@ -187,14 +188,24 @@ show_result <- function(value) {
   }
 }
 
+may_have_gaps <- function(generic, x) {
+  any(
+    # Values per row of the data have gaps wherever the data do. Reshaping changes no value.
+    grepl("predict|fitted|residuals|simulate|aggregate|read_|\\[", generic),
+    # Table 1 leaves empty what a kind of trait lacks.
+    inherits(x, "twin_describe"),
+    # One zygosity gives its correlation and no shares, as the result's notes say.
+    inherits(x, "twin_falconer") && length(x$groups) == 1
+  )
+}
+
 not_finite <- function(value, generic, x) {
   # A comparison leaves empty what a model lacks. A scan has its statuses in its own table.
   if (inherits(value, "twin_comparison") || inherits(x, "twin_comparison") ||
     generic == "heritability" && inherits(x, "twin_scan")) {
     return(NULL)
   }
-  # Values per row of the data have gaps wherever the data do. Reshaping changes no value.
-  has_gaps <- grepl("predict|fitted|residuals|simulate|aggregate|read_|\\[", generic)
+  has_gaps <- may_have_gaps(generic, x)
   is_bad <- function(x) is.numeric(x) && !all(is.finite(x) | has_gaps & is.na(x))
   if (is.data.frame(value)) {
     unexplained <- (value[["status"]] %||% character(nrow(value))) %in% c("ok", "")

@@ -22,8 +22,26 @@ small_study <- function(family = "gaussian", families = 15, trials = 4, seed = 1
   })
 }
 
-formula_for <- function(family) {
-  if (family == "binomial") y | trials(n) ~ cond + age + (0 + cond | fam / subj) else two_conditions
+formula_for <- function(family, formula = two_conditions) {
+  if (family == "binomial") formula[[2]] <- quote(y | trials(n))
+  if (family == "wiener") formula[[2]] <- quote(y | dec(dec))
+  formula
+}
+
+has_window <- function(family) "trunc" %in% hlm_families[[family]]$additions
+
+expect_right_gradient <- function(fit, spread = 0.3) {
+  size <- coordinate_count(fit$model)
+  checked <- unique(
+    c(seq_len(nrow(fit$model$parameters) + 4), round(seq(1, size, length.out = 30)))
+  )
+  checked <- checked[checked <= size]
+  at <- withr::with_seed(2, rnorm(size, 0, spread))
+  step <- 1e-5 * diag(size)[, checked]
+  probe <- probe_posterior(fit$model, cbind(at, at + step, at - step))
+  sides <- matrix(probe$log_density[-1], ncol = 2)
+  numeric <- (sides[, 1] - sides[, 2]) / 2e-5
+  expect_lt(max(abs(probe$gradient[checked, 1] - numeric) / (1 + abs(numeric))), 2e-5)
 }
 
 share <- function(table, component, effect = table$effect[1]) {
@@ -34,4 +52,8 @@ share <- function(table, component, effect = table$effect[1]) {
 with_half_siblings <- function(data) {
   last <- data$subj == ave(data$subj, data$fam, FUN = max) & data$zyg == "sib"
   cbind(data, mother = data$fam, father = ifelse(last, -data$fam, data$fam))
+}
+
+class_draws <- function(fit, class) {
+  position_draws(fit, which(fit$model$parameters$class %in% class))
 }

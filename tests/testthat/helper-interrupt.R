@@ -30,7 +30,7 @@ long_job_inputs <- function() {
     trials = twin_simulate(50, 50, trials = 20, conditions = c("con", "inc")),
     sampled = run_small_call("hlm_sampled"),
     several = twin_sem(many[, 1:12] ~ 1, people, "fam", "zyg"),
-    liability = twin_sem(grade ~ age, some, "fam", "zyg")
+    liability = twin_sem(grade ~ age, some, "fam", "zyg", pairwise = FALSE)
   ))
 }
 

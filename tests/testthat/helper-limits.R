@@ -4,15 +4,30 @@ past_limits <- alist(
   max_rows = twin_sem(y ~ 1, tall(6e7), "fam", "zyg"),
   max_rows = twin_simulate(1e6, 1e6, trials = 1e4),
   max_family_size = twin_sem(y ~ 1, transform(people, fam = 1, zyg = "sib"), "fam", "zyg"),
+  max_pedigree_size = twin_sem(y ~ 1, half_siblings(3e4), person = "id", mother = "ma"),
+  max_rotated_family = twin_sem(
+    y ~ 1, half_siblings(6000),
+    person = "id", relatedness = data.frame(1, 2:6000, 0.01)
+  ),
+  max_dense_family = twin_sem(y ~ 1, half_siblings(600), person = "id", mother = "ma", type = "de"),
+  max_dense_entries = twin_sem(
+    y ~ 1, half_siblings(12000, 25), person = "id", mother = "ma", type = "de"
+  ),
   max_design_columns = twin_sem(y ~ factor(subj), people, "fam", "zyg"),
   max_entries = twin_falconer(wide(2e4, 2e4), paste0("t", 1:2e4), "fam", "zyg"),
   max_entries = simulate(twin_sem(y ~ 1, people, "fam", "zyg"), 1e6),
   max_entries = predict(by_site, data.frame(site = factor(rep(1:200, 1e4)))),
   max_permutations = twin_scan(people["y"], people, "fam", "zyg", permutations = 1e9),
   max_cores = twin_scan(people["y"], people, "fam", "zyg", cores = 1e5),
-  max_coefficients = twin_hlm(y ~ factor(fam %% 500) + (1 | fam), people, "zyg"),
+  max_coefficients = twin_hlm(
+    y ~ factor(fam %% 950) + s(age, by = factor(fam %% 30)) + (1 | fam), people, "zyg"
+  ),
   max_coefficients = twin_hlm(y ~ s(age, k = 1500) + (1 | fam), people, "zyg"),
   max_coefficients = twin_hlm(y ~ s(age, by = factor(fam)) + (1 | fam), people, "zyg"),
+  max_crossed_levels = twin_hlm(
+    y ~ (1 | fam / subj) + (1 | word),
+    transform(twin_simulate(500, 500, trials = 25), word = 1:25000), "zyg"
+  ),
   max_effects = twin_hlm(y ~ 1 + (0 + factor(trial) | fam / subj), trials, "zyg"),
   max_family_effects = twin_hlm(list(y ~ 1 + (1 | fam / subj), sigma ~ trial), trials, "zyg"),
   max_iterations = twin_hlm(y ~ 1 + (1 | fam), people, "zyg", iter = 1e9),
@@ -22,19 +37,33 @@ past_limits <- alist(
   max_held_numbers = twin_hlm(y ~ 1 + (1 | fam), people, "zyg", iter = 1e7),
   max_held_numbers = posterior_predict(prior),
   max_held_numbers = log_lik(prior),
-  max_held_numbers = ranef(prior),
+  max_held_numbers = ranef(prior, summary = FALSE),
   max_importance_samples = log_lik(prior, ndraws = 10, samples = 1e9),
-  max_sem_traits = twin_sem(traits(y, 21) ~ 1, people, "fam", "zyg"),
+  max_sem_traits = twin_sem(traits(y, 41) ~ 1, people, "fam", "zyg"),
   max_trait_levels = twin_sem(ordered(y) ~ 1, people, "fam", "zyg"),
   max_sem_groups = twin_sem(y ~ 1, people, "fam", "zyg", group = "site"),
-  max_sem_moments = twin_sem(traits(y, 20) ~ 1, people, "fam", "zyg", group = "sex"),
+  max_sem_parameters = twin_sem(traits(y, 40) ~ 1, people, "fam", "zyg", group = "sex"),
+  max_syntax_characters = twin_sem(y ~ 1, people, "fam", "zyg", model = strrep("y ~~ y\n", 1e5)),
+  max_moderators = twin_sem(y ~ 1, people, "fam", "zyg", moderator = ~site),
+  max_moderator_points = heritability(
+    twin_sem(y ~ 1, people, "fam", "zyg", moderator = ~sex), at = list(sex = rep("F", 1e4))
+  ),
   max_sem_coefficients = twin_sem(traits(y, 8) ~ factor(fam %% 900), people, "fam", "zyg"),
+  max_value_pairs = twin_sem(
+    traits(y, 40) > 0 ~ 1, transform(people, fam = subj %/% 20, zyg = "sib"), "fam", "zyg"
+  ),
   max_weight_sum = twin_sem(
     y ~ 1, cbind(people, w = 1e9), "fam", "zyg", weights = "w", weight_type = "frequency"
   ),
+  max_diagram_paths = plot(
+    twin_sem(traits(y, 18) ~ 1, people[1:200, ], "fam", "zyg", type = "e"), "paths"
+  ),
+  max_report_results = twin_report(rep(list(by_site), 101), tempfile(fileext = ".html")),
   max_conditions = twin_aggregate(trials, "y", "fam", "subj", "trial"),
   max_scan_traits = twin_scan(function(j) people["y"], people, "fam", "zyg", traits = 1e9),
-  max_scan_covariates = twin_scan(people["y"], people, "fam", "zyg", ~ factor(fam %% 220)),
+  max_scan_covariates = twin_scan(people["y"], people, "fam", "zyg", ~ age:factor(fam %% 220)),
+  max_scan_levels = twin_scan(people["y"], people, "fam", "zyg", ~ factor(subj)),
+  max_scan_regions = twin_scan(traits(people$y, 2001), people, "fam", "zyg", regions = 1:2001),
   max_table_traits = twin_falconer(wide(100, 2e5), paste0("t", 1:2e5), "fam", "zyg"),
   max_pair_traits = genetic_cor(wide(100, 2e3), paste0("t", 1:2e3), "fam", "zyg"),
   max_factored_traits = twin_factors(wide(100, 2e3), paste0("t", 1:2e3)),
@@ -52,6 +81,12 @@ past_limits <- alist(
   max_plot_panels = plot(twin_plan(h2 = 1:30 / 100, c2 = 1:200 / 1000)),
   max_file_bytes = read_hcp(huge_file, huge_file)
 )
+
+half_siblings <- function(people, families = 1) {
+  data.frame(
+    id = seq_len(people), ma = -(seq_len(people) %% families) - 1, y = sin(seq_len(people))
+  )
+}
 
 # Large inputs that take little memory: their columns are compact sequences, or one shared vector.
 oversized_inputs <- function(folder) {

@@ -3,7 +3,8 @@
 
 # These small calls give data or a file, which have no format of ours.
 saved_kinds <- function() {
-  setdiff(names(small_calls), c("shares", "long", "aggregate", "simulate", "report", "hcp", "abcd"))
+  others <- c("shares", "paths", "long", "aggregate", "simulate", "report", "hcp", "abcd", "maps")
+  setdiff(names(small_calls), others)
 }
 
 # Their numbers follow from the saved result alone.
@@ -55,4 +56,9 @@ method_outcomes <- function(x) {
     row <- attempt(call, env)$row
     if (is.na(row$problem)) row$outcome else row$problem
   }, "")
+}
+
+# Without the methods and columns that have been added since.
+as_then <- function(now, then) {
+  if (is.list(then) && is.list(now)) Map(as_then, now[names(then)], then) else now
 }

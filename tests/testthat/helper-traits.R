@@ -6,13 +6,15 @@ hcp_pairs <- function() {
   list(x = abs(z[first, ] - z[first + 1, ]), is_mz = twins$zyg[first] == "MZ")
 }
 
-# Twin pairs with independent traits X1, X2, ..., one for each value of `h2`.
-trait_twins <- function(mz, dz, h2, c2 = 0) {
+# Twin pairs with independent traits X1, X2, ..., one for each value of `h2`. `shape` turns their
+# normal values into those observed.
+trait_twins <- function(mz, dz, h2, c2 = 0, shape = identity) {
   zyg <- rep(c("MZ", "DZ"), c(mz, dz))
   r <- outer(ifelse(zyg == "MZ", 1, 0.5), h2) + c2
   first <- matrix(stats::rnorm(length(r)), nrow(r))
   second <- r * first + sqrt(1 - r^2) * stats::rnorm(length(r))
-  data.frame(fam = seq_along(zyg), zyg, rbind(first, second))
+  traits <- `colnames<-`(shape(rbind(first, second)), paste0("X", seq_along(h2)))
+  data.frame(fam = seq_along(zyg), zyg, traits)
 }
 
 x_columns <- function(data) grep("^X[0-9]+$", names(data), value = TRUE)
@@ -39,4 +41,9 @@ expect_draws <- function(plot) {
   withr::local_pdf(NULL)
   testthat::expect_s3_class(plot, "ggplot")
   testthat::expect_silent(print(plot))
+}
+
+# The data of a plot's first layer of this geom, as it is drawn.
+drawn <- function(plot, geom) {
+  ggplot2::layer_data(plot, Position(function(layer) inherits(layer$geom, geom), plot$layers))
 }

@@ -11,12 +11,21 @@ test_that("with no heritability, accuracy is a half and p-values are uniform", {
   }
 })
 
-test_that("Falconer's intervals cover the truth", {
+test_that("a variance that follows age or sex is not taken for genes", {
+  withr::local_seed(2)
+  for (cause in c("age", "sex")) {
+    p <- confounded_classifier_p(12, cause, 100, 100, strength = 3)
+    expect_lte(mean(p <= 0.1), 0.35)
+    expect_gte(mean(confounded_classifier_p(6, cause, 100, 100, 3, blocks = FALSE) <= 0.1), 0.6)
+  }
+})
+
+test_that("under such confounding, at most 7% of p-values are significant", {
   skip_unless_slow()
-  data <- withr::with_seed(2, trait_twins(149, 90, rep(0.5, 4000), c2 = 0.2))
-  table <- heritability(twin_falconer(data, x_columns(data), "fam", "zyg"))
-  truth <- c(h2 = 0.5, c2 = 0.2, e2 = 0.3, rMZ = 0.7, rDZ = 0.45)[table$component]
-  expect_within(
-    tapply(table$lower < truth & truth < table$upper, table$component, mean), 0.95, 0.012
-  )
+  withr::local_seed(3)
+  for (design in list(list("age", 50, 50), list("age", 450, 150), list("sex", 100, 300))) {
+    p <- do.call(confounded_classifier_p, c(300, design))
+    expect_rate_at_most(p[1, ] <= 0.05, 0.05)
+    expect_rate_at_most(p[2, ] <= 0.05, 0.05)
+  }
 })

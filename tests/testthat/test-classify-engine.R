@@ -76,6 +76,45 @@ test_that("deep trees remember every training pair", {
   )
 })
 
+test_that("shallow trees, which grow together, agree with trees that grow one at a time", {
+  withr::local_seed(4)
+  for (digits in c(0, 1, 9)) {
+    x <- round(matrix(rnorm(41 * 5), 41), digits)
+    pairs <- list(x = x, is_mz = x[, 1] + x[, 2]^2 + rnorm(41) > 1)
+    train <- rep_len(c(1L, 2L, 0L, 0L), 41)
+    # So few pairs are parted within six levels, where the limit of depth changes only the method.
+    forest <- function(depth) {
+      fit_split(pairs, train, trees = 20000, depth = depth, mtry = 2)$forest
+    }
+    expect_within(forest(6)$weights, forest(7)$weights, 0.01)
+    expect_within(forest(6)$auc, forest(7)$auc, 0.03)
+  }
+})
+
+test_that("a tree looks past candidates that cannot be cut", {
+  pairs <- list(x = cbind(matrix(1, 40, 9), 1:40), is_mz = 1:40 > 20)
+  forest <- fit_split(pairs, rep(1:0, 20), depth = 1, mtry = 1)$forest
+  expect_equal(c(forest$weights), rep(0:1, c(9, 1)))
+  expect_gt(forest$auc, 0.99)
+})
+
+test_that("every set of vector instructions gives the same results", {
+  run <- function(kernels) {
+    withr::local_envvar(HERITWIN_KERNELS = kernels)
+    data <- hcp_synthetic
+    data$PMAT24_A_CR[1:50] <- NA
+    lapply(list(hcp_synthetic, data), function(data) {
+      list(
+        quick_classify(data, hcp_measures$trait, 3)[c("splits", "weights")],
+        twin_identify(data, hcp_measures$trait, "fam", "zyg", permutations = 9, seed = 1)
+      )
+    })
+  }
+  portable <- run("portable")
+  expect_equal(run("avx2"), portable, tolerance = 1e-10)
+  expect_equal(run("avx512"), portable, tolerance = 1e-10)
+})
+
 test_that("tied scores give an AUC of a half and a diagonal ROC curve", {
   pairs <- list(x = matrix(1, 20, 2), is_mz = rep(c(TRUE, FALSE), 10))
   fit <- fit_split(pairs, rep(1:0, each = 10))

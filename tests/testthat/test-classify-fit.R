@@ -120,3 +120,16 @@ test_that("gaps in one zygosity leave the forest at chance, on fine and coarse s
     expect_within(mean(auc), 0.5, 0.024)
   }
 })
+
+test_that("zygosity is permuted only within blocks, and the summary says so", {
+  data <- withr::with_seed(1, trait_twins(40, 40, c(0.95, 0.95)))
+  data$site <- data$zyg
+  free <- quick_classify(data, permutations = 19)
+  expect_equal(glance(free)$p.value, c(0.05, 0.05))
+  # No label can move between sites, so the permuted accuracies are the true one.
+  blocked <- quick_classify(data, permutations = 19, blocks = "site")
+  expect_within(colMeans(blocked$permuted), glance(free)$accuracy, 0.03)
+  expect_identical(blocked$splits, free$splits)
+  expect_output(print(blocked), "confounded with site.*within strata of site")
+  expect_refusal(quick_classify(data, blocks = "scanner"), "scanner")
+})

@@ -37,5 +37,5 @@ test_that("numbers that arrived as text, undefined terms and huge designs are re
   expect_refusal(design_of(~height, covariates), 'height holds text, such as "1,')
   expect_refusal(design_of(~ I(age / 0), covariates), "infinite in 50 rows")
   expect_refusal(design_of(~ cut(age, c(0, 10)), covariates), "is undefined in")
-  expect_refusal(design_of(~id, data.frame(id = factor(1:2000))), "limits are 1,000 columns")
+  expect_refusal(design_of(~id, data.frame(id = factor(1:2000))), "limits are 1,500 columns")
 })

@@ -40,3 +40,23 @@ test_that("haven's value labels and codes both serve", {
   expect_equal(zygosity_of(zyg), c("MZ", "DZ", NA))
   expect_equal(zygosity_of(zyg, MZ = 1), c("MZ", "DZ", NA))
 })
+
+test_that("labels may carry a code or the twins' sex", {
+  expect_equal(
+    recognise_zygosity(c(
+      "1: monozygotic", "[1] MZ twins", "MZ same sex", "female MZ", "MZ (identical)",
+      "(2) DIZYGOTIC", "same-sex DZ", "DZ twin, same sex", "Dizygotic (2)",
+      "dizygotic, opposite sex", "DIZYGOTIC - DIFFERENT SEX", "opposite-sex DZ twins",
+      "0 = not a twin", "non-twin sibling", "MZFM", "MZ or DZ", "twin", "12", "MZ?"
+    )),
+    rep(c("MZ", "DZ", "opposite_sex", "sibling", NA), c(5, 4, 3, 2, 5))
+  )
+  zyg <- structure(c(1, 2, 3), labels = c(MZ = 1, DZ = 2, undecided = 3))
+  expect_refusal(zygosity_of(zyg), '"3 = undecided" \\(1 row\\)')
+})
+
+test_that("other relatives never become DZ twins by default", {
+  expect_refusal(zygosity_of(c(1, 0.25), MZ = 1), 'relatedness: "0.25"')
+  expect_refusal(zygosity_of(c("MZ", "cousin"), MZ = "MZ"), "`mother` and `father`")
+  expect_equal(zygosity_of(c(1, 0.5), MZ = 1), c("MZ", "DZ"))
+})

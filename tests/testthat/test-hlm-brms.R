@@ -22,7 +22,9 @@ brms_cases <- list(
   smooth = list(y ~ cond + s(age) + (1 | fam / subj), "lognormal"),
   errors = list(y | se(s) ~ age + (1 | fam), "gaussian")
 )
-for (family in setdiff(names(hlm_families), c("gaussian", "lognormal", "shifted_lognormal"))) {
+for (family in c(
+  "student", "exgaussian", "bernoulli", "binomial", "poisson", "Gamma", "inverse.gaussian"
+)) {
   brms_cases[paste0(family, c("-6", "-100"))] <- list(list(formula_for(family), family))
 }
 
@@ -30,7 +32,7 @@ for (name in names(brms_cases)) {
   test_that(paste("the posterior is brms's:", name), {
     fixture <- read_fixture(paste0("brms-", name))
     case <- brms_cases[[name]]
-    fit <- twin_hlm(case[[1]], fixture$data, zyg = "zyg", family = case[[2]], seed = 1)
+    fit <- twin_hlm(list(case[[1]], sigma ~ 1), fixture$data, "zyg", case[[2]], seed = 1)
     expect_matches_brms(fit, fixture)
   })
 }
@@ -39,7 +41,7 @@ test_that("the authors' BMI model has the posterior that brms gives", {
   bmi <- transform(peer_data("twinbmi", "mets"), MZ = +(zyg == "MZ"), DZ = +(zyg == "DZ"))
   fit <- twin_hlm(
     bf(bmi ~ MZ + gender + s(age, by = gender) + (0 + DZ | id) + (0 + MZ | id), sigma ~ 0 + zyg),
-    data = bmi, zyg = "zyg", family = lognormal(), seed = 1
+    data = bmi, zyg = "zyg", family = lognormal(), robust = FALSE, seed = 1
   )
   table <- heritability(fit)
   # brms's figures, with a fixed cubic spline for age.
@@ -51,3 +53,42 @@ test_that("the authors' BMI model has the posterior that brms gives", {
   )
   expect_true(glance(fit)$converged)
 })
+
+# tools/fixtures-hlm-designs.R made these, with the same priors.
+design_priors <- c(sd = "gamma(2, 4)", Intercept = "normal(0, 3)")
+design_cases <- list(
+  sessions = list(
+    list(y ~ cond + (1 | fam / subj / session) + (cond | item), sigma ~ 1),
+    prior = c(sigma = "lognormal(0, 1)")
+  ),
+  variability = list(
+    list(y ~ cond + ar(trial) + (1 | fam / subj), sigma ~ (1 | fam / subj)),
+    prior = c(sigma = "lognormal(0, 1)")
+  ),
+  responses = list(
+    list(
+      score | thres(gr = item) ~ age + (1 | fam / subj), disc ~ (1 | item),
+      count ~ age + (1 | fam / subj)
+    ),
+    family = c("cumulative", "negbinomial"), prior = c(shape = "gamma(2, 0.5)")
+  ),
+  diffusion = list(
+    list(rt | dec(correct) ~ cond + (1 | fam / subj), bs ~ (1 | fam / subj)),
+    prior = c(bs = "lognormal(0, 1)")
+  ),
+  waves = list(
+    y | cens(limit) ~ time + (time | fam / subj), prior = c(sigma = "lognormal(-0.5, 0.3)")
+  )
+)
+
+for (name in names(design_cases)) {
+  test_that(paste("the posterior is brms's:", name), {
+    fixture <- read_fixture(paste0("brms-design-", name))
+    case <- design_cases[[name]]
+    fit <- suppressWarnings(classes = "heritwin_warning", twin_hlm(
+      case[[1]], fixture$data, "zyg", case$family,
+      prior = c(design_priors, case$prior), robust = FALSE, chains = 2, seed = 1
+    ))
+    expect_matches_brms(fit, fixture)
+  })
+}

@@ -34,7 +34,7 @@ test_that("latent effects, coefficients and logLik() agree with lme4's", {
   data <- transform(
     data, MZ = +(zyg == "MZ"), DZ = +(zyg == "DZ"), y = 100 * y, x = sin(seq_along(y))
   )
-  ours <- twin_hlm(y ~ x + (1 | fam / subj), data, zyg = "zyg", seed = 1)
+  ours <- twin_hlm(list(y ~ x + (1 | fam / subj), sigma ~ 1), data, zyg = "zyg", seed = 1)
   theirs <- lme4::lmer(
     y ~ x + (0 + MZ | fam) + (0 + DZ | fam) + (0 + MZ | subj) + (0 + DZ | subj), data, REML = FALSE
   )
@@ -98,7 +98,7 @@ test_that("init and thin are honoured", {
   far <- one_step(
     iter = 1, init = list(list(b_age = 30, sigma = 50)), control = list(max_treedepth = 1)
   )
-  expect_gt(far$draws[1, 1, "sigma"], 10)
+  expect_gt(far$draws[1, 1, "sigma_MZ"], 10)
   expect_equal(one_step(iter = 20, thin = 2)$draws[, 1, ], one_step(iter = 20)$draws[1:10 * 2, 1, ])
 })
 

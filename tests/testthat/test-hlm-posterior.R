@@ -1,23 +1,12 @@
 # The engine's log density, against finite differences and against a dense likelihood in R.
 
-expect_right_gradient <- function(fit) {
-  size <- coordinate_count(fit$model)
-  checked <- unique(c(seq_len(nrow(fit$model$parameters)), round(seq(1, size, length.out = 30))))
-  at <- withr::with_seed(2, rnorm(size, 0, 0.3))
-  step <- 1e-5 * diag(size)[, checked]
-  probe <- probe_posterior(fit$model, cbind(at, at + step, at - step))
-  sides <- matrix(probe$log_density[-1], ncol = 2)
-  numeric <- (sides[, 1] - sides[, 2]) / 2e-5
-  expect_lt(max(abs(probe$gradient[checked, 1] - numeric) / (1 + abs(numeric))), 2e-5)
-}
-
 for (family in names(hlm_families)) {
   test_that(paste("the gradient is right for", family), {
     expect_right_gradient(quick_hlm(formula_for(family), small_study(family), family = family))
   })
 }
 
-for (family in names(Filter(function(family) family$support != "count", hlm_families))) {
+for (family in Filter(has_window, names(hlm_families))) {
   test_that(paste("the gradient is right within a window for", family), {
     data <- small_study(family)
     window <- unname(quantile(data$y, c(0.1, 0.85)))

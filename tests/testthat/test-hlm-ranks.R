@@ -9,10 +9,14 @@ rank_priors <- list(
   ndt = list("gamma(10, 10)", function() rgamma(1, 10, 10)),
   nu = list("lognormal(2, 0.25)", function() rlnorm(1, 2, 0.25)),
   beta = list("gamma(10, 20)", function() rgamma(1, 10, 20)),
-  shape = list("gamma(10, 2)", function() rgamma(1, 10, 2))
+  shape = list("gamma(10, 2)", function() rgamma(1, 10, 2)),
+  bs = list("gamma(30, 20)", function() rgamma(1, 30, 20)),
+  bias = list("beta(20, 20)", function() rbeta(1, 20, 20)),
+  ar = list("normal(0.3, 0.1)", function() rnorm(1, 0.3, 0.1)),
+  b = list("normal(0, 0.3)", function() rnorm(1, 0, 0.3))
 )
 
-draw_truth <- function(class) if (!is.null(class)) rank_priors[[class]][[2]]()
+draw_truth <- function(class) rank_priors[[class]][[2]]()
 
 # People's true values `y`, with the true h2 as an attribute.
 draw_true_people <- function(structure) {
@@ -40,22 +44,38 @@ rank_of_h2 <- function(family_name, structure) {
   family <- hlm_families[[family_name]]
   people <- draw_true_people(structure)
   data <- cbind(people[rep(seq_len(nrow(people)), 6), ], n = 3)
-  settings <- list(sigma = draw_truth("sigma"), extra = draw_truth(family$extra), size = 3)
-  data$y <- family$draw(data$y, settings)
-  classes <- c("Intercept", "sd", if (!is.null(family$trial_variance)) "sigma", family$extra)
-  formula <- y ~ 1 + (1 | fam / subj)
-  if (family_name == "binomial") formula[[2]] <- quote(y | trials(n))
+  settings <- sapply(names(family$parameters), draw_truth, simplify = FALSE)
+  data$y <- family$draw(data$y, c(settings, trials = 3))
+  if (family_name == "wiener") data[c("dec", "y")] <- list(data$y > 0, abs(data$y))
+  formula <- list(formula_for(family_name, y ~ 1 + (1 | fam / subj)), sigma ~ 1)
+  shares <- rank_draws(formula, data, family_name, structure, names(settings))
+  sum(shares$`h2[y]` < attr(people, "h2"))
+}
+
+# 99 nearly independent draws of each share.
+rank_draws <- function(formula, data, family, structure, classes, ...) {
+  prior <- c(lapply(rank_priors[c("Intercept", "sd", classes)], `[[`, 1), ...)
   fit <- suppressWarnings(classes = "heritwin_warning", twin_hlm(formula, data,
-    zyg = "zyg", family = family_name, structure = structure,
-    prior = lapply(rank_priors[classes], `[[`, 1), chains = 1, warmup = 100, iter = 298, thin = 2
+    zyg = "zyg", family = family, structure = structure, robust = FALSE,
+    prior = prior[!duplicated(names(prior), fromLast = TRUE)], chains = 1, warmup = 100, iter = 298,
+    thin = 2
   ))
-  sum(share_draws(fit)$draws$`h2[y]` < attr(people, "h2"))
+  share_draws(fit)$draws
+}
+
+expect_uniform_ranks <- function(ranks, label, tests) {
+  p <- chisq.test(tabulate(ranks %/% 10 + 1, 10))$p.value
+  cat(label, "p =", signif(p, 2), "\n")
+  expect_gt(p, 0.05 / tests)
 }
 
 cells <- expand.grid(
-  family = names(hlm_families), structure = c("zygosity", "ace", "ade", "ae"),
+  family = setdiff(names(hlm_families), "cumulative"),
+  structure = c("zygosity", "ace", "ade", "ae"),
   stringsAsFactors = FALSE
 )
+# New families come last, so that each cell keeps its seed.
+cells <- cells[order(cells$family %in% c("negbinomial", "wiener")), ]
 # One cell's first 200 ranks are skewed (p = 0.0002), and its next 800 not (p = 0.6). It is judged
 # on all 1,000, where a real fault would show more clearly.
 cells$replicates <- ifelse(cells$family == "exgaussian" & cells$structure == "ace", 1000, 200)
@@ -65,8 +85,75 @@ for (i in seq_len(nrow(cells))) {
     ranks <- withr::with_seed(i, {
       replicate(cells$replicates[i], rank_of_h2(cells$family[i], cells$structure[i]))
     })
-    p <- chisq.test(tabulate(ranks %/% 10 + 1, 10))$p.value
-    cat(cells$family[i], cells$structure[i], "p =", signif(p, 2), "\n")
-    expect_gt(p, 0.05 / nrow(cells))
+    expect_uniform_ranks(ranks, paste(cells$family[i], cells$structure[i]), nrow(cells))
+  })
+}
+
+# One or two effects per person and level of `by` under the AE model, with their `h2`.
+draw_ae <- function(data, count = 1, by = 1) {
+  sds <- matrix(replicate(2 * count, draw_truth("sd")), count)
+  parts <- Map(c(1, 0), 1:2, f = function(mz, k) {
+    z <- replicate(count, twin_normal(data, mz, mz / 2, by))
+    r <- runif(1, -1, 1)
+    if (count == 2) z[, 2] <- r * z[, 1] + sqrt(1 - r^2) * z[, 2]
+    sweep(z, 2, sds[, k], `*`)
+  })
+  structure(parts[[1]] + parts[[2]], h2 = sds[, 1]^2 / rowSums(sds^2))
+}
+
+# Each returns the rank of one h2.
+rank_designs <- list(
+  "sessions, items and censoring" = function() {
+    data <- twin_grid(30, item = 1:3, session = 1:2)
+    stable <- draw_ae(data)
+    y <- draw_truth("Intercept") + c(stable + draw_ae(data, by = data$session)) +
+      draw_truth("sd") * normal_per(data$item) + rnorm(nrow(data), 0, draw_truth("sigma"))
+    data <- cbind(data, y = pmin(y, 1.5), late = y > 1.5)
+    formula <- list(y | cens(late) ~ (1 | fam / subj / session) + (1 | item), sigma ~ 1)
+    sum(rank_draws(formula, data, "gaussian", "ae", "sigma")$`h2[y]` < attr(stable, "h2"))
+  },
+  "variability and ar()" = function() {
+    data <- twin_grid(30, trial = 1:8)
+    effects <- draw_ae(data, 2)
+    noise <- matrix(rnorm(nrow(data), 0, draw_truth("sigma") * exp(effects[, 2])), 8)
+    data$y <- draw_truth("Intercept") + effects[, 1] +
+      c(stats::filter(noise, draw_truth("ar"), "recursive"))
+    formula <- list(y ~ ar(trial) + (1 | fam / subj), sigma ~ (1 | fam / subj))
+    shares <- rank_draws(formula, data, "gaussian", "ae", c("sigma", "ar"))
+    sum(shares$`h2[sigma]` < attr(effects, "h2")[2])
+  },
+  "a cumulative response beside another" = function() {
+    data <- twin_grid(30, trial = 1:6)
+    effects <- draw_ae(data, 2)
+    data$score <- findInterval(effects[, 1] + rlogis(nrow(data)), sort(rnorm(2, 0.5, 0.7)))
+    data$count <- rpois(nrow(data), exp(rnorm(1, 0.5, 0.7) + effects[, 2]))
+    shares <- rank_draws(
+      list(score ~ (1 | fam / subj), count ~ (1 | fam / subj)), data, c("cumulative", "poisson"),
+      "ae", NULL, Intercept = "normal(0.5, 0.7)"
+    )
+    sum(shares$`h2[score]` < attr(effects, "h2")[1])
+  },
+  waves = function() {
+    data <- twin_grid(30, time = 0:3)
+    effects <- draw_ae(data, 2)
+    each <- function(class, group) replicate(max(group), draw_truth(class))[group]
+    data$y <- draw_truth("Intercept") + draw_truth("b") * (data$time - 1.5) + effects[, 1] +
+      effects[, 2] * c(scale(data$time)) +
+      each("sd", data$time + 1) * twin_normal(data, 1, 0.5, data$time) +
+      rnorm(nrow(data), 0, each("sigma", group_index(data$time, data$zyg)))
+    shares <- rank_draws(
+      y ~ time + (time | fam / subj), data, "gaussian", "ae", c("sigma", "b"),
+      sd_A__time = sprintf("gamma(3, %s)", 8 * sd(data$time)),
+      sd_E__time = sprintf("gamma(3, %s)", 8 * sd(data$time))
+    )
+    sum(shares$`h2[time]` < attr(effects, "h2")[2])
+  }
+)
+
+for (name in names(rank_designs)) {
+  test_that(paste("ranks of h2 are uniform with", name), {
+    skip_unless_slow()
+    ranks <- withr::with_seed(1, replicate(200, rank_designs[[name]]()))
+    expect_uniform_ranks(ranks, name, length(rank_designs))
   })
 }

@@ -12,7 +12,8 @@ test_that("each structure recovers its shares from families with siblings", {
     data <- twin_simulate(
       1500, 1500, truth[1], truth[2], truth[3], trials = 4, Rv = 1, siblings = 0:2, seed = 1
     )
-    fit <- twin_hlm(y ~ (1 | fam / subj), data, "zyg", structure = structure, seed = 1)
+    formula <- list(y ~ (1 | fam / subj), sigma ~ 1)
+    fit <- twin_hlm(formula, data, "zyg", structure = structure, seed = 1)
     expect_setequal(
       heritability(fit)$component, c("h2", "e2", "rMZ", "rDZ", "Rv", rows[[structure]])
     )

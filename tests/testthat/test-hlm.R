@@ -10,8 +10,10 @@ test_that("the shares of the synthetic Stroop study are recovered, in the docume
   )
   table <- heritability(fit)
   expect_named(
-    table, c("effect", "component", "estimate", "lower", "upper", "rhat", "ess_bulk", "ess_tail")
+    table,
+    c("effect", "component", "estimate", "lower", "upper", "rhat", "ess_bulk", "ess_tail", "status")
   )
+  expect_equal(table$status, rep(c("ok", "unresolved"), c(12, 6)))
   expect_equal(table$effect, rep(c("con", "inc", "inc - con"), each = 6))
   expect_equal(table$component, rep(c("h2", "c2", "e2", "rMZ", "rDZ", "Rv"), 3))
   conditions <- merge(table[1:12, ], attr(stroop_synthetic, "truth"))
@@ -161,7 +163,7 @@ test_that("a fit holds nothing of its caller, and works after saving", {
   saved <- serialize(fit, NULL)
   expect_length(grepRaw("a restricted record", saved), 0)
   expect_equal(predict(unserialize(saved), study), predict(fit))
-  expect_identical(fit$format, 1L)
+  expect_identical(fit$format, fit_format)
 })
 
 test_that("an effect that only the group term has gets a fixed mean", {
@@ -170,9 +172,10 @@ test_that("an effect that only the group term has gets a fixed mean", {
   expect_output(print(summary(fit)), "Added to the fixed effects.*cond")
 })
 
-test_that("person ids that restart are not taken for families", {
+test_that("a term that is not nested in the family is never the person", {
   study$subj <- ave(study$subj, study$fam, FUN = function(id) id - min(id))
-  expect_same_draws(quick_hlm(y ~ cond + age + (0 + cond | subj) + (0 + cond | fam), study))
+  expect_refusal(quick_hlm(y ~ (1 | subj) + (1 | fam), study), "family / person")
+  expect_refusal(quick_hlm(y ~ (1 | fam) + (1 | trial), study), "family / person")
 })
 
 test_that("lapply() can pass the formula, and zygosity as a covariate ignores letter case", {

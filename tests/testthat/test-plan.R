@@ -1,7 +1,7 @@
 test_that("without error, power is OpenMx's", {
   peer <- read_fixture("plan-openmx")
   for (i in seq_len(nrow(peer))) {
-    plan <- do.call(twin_plan, peer[i, c("mz", "dz", "h2", "c2")])
+    plan <- do.call(twin_plan, c(peer[i, c("mz", "dz", "h2", "c2")], bounded = FALSE))
     expect_within(c(plan$power_a, plan$power_c), c(peer$power_a[i], peer$power_c[i]), 1e-4)
   }
 })
@@ -15,7 +15,7 @@ test_that("widths and power are those of a fit to the expected data", {
   }
   people <- rbind(exact("MZ", 2000, 0.6, 0.5), exact("DZ", 3000, 0.4, 0.5))
   fit <- twin_sem(y ~ 1, people, "fam", "zyg", se = "se", bounded = FALSE)
-  plan <- twin_plan(2000, 3000, trials = 100, Rv = 5, h2 = 0.4, c2 = 0.2, contrast = TRUE)
+  plan <- twin_plan(2000, 3000, 100, Rv = 5, h2 = 0.4, c2 = 0.2, contrast = TRUE, bounded = FALSE)
   shares <- heritability(fit)[1:2, ]
   expect_equal(c(plan$width_h2, plan$width_c2), shares$upper - shares$lower, tolerance = 0.01)
   power <- pchisq(qchisq(0.95, 1), 1, anova(fit)$chisq[2:3], lower.tail = FALSE)
@@ -49,6 +49,20 @@ test_that("a target is reached by the design found, and not by a smaller one", {
   expect_equal(widths <= 0.25, c(TRUE, FALSE))
   expect_draws(plot(found))
   expect_output(print(found), "1,000")
+})
+
+test_that("a plan is for the default fit's test, and names it", {
+  needed <- function(...) twin_plan(target = c(power_a = 0.8), ...)
+  # The sizes are in the ratio of the squared shifts that a one- and a two-sided test need.
+  shifts <- qnorm(0.8) + qnorm(c(0.95, 0.975))
+  expect_within(needed()$mz / needed(bounded = FALSE)$mz, (shifts[1] / shifts[2])^2, 0.015)
+  expect_output(print(needed()), "one-sided likelihood-ratio test of A = 0.*alpha = 0.05")
+  expect_output(print(summary(needed(bounded = FALSE, alpha = 0.01))), "two-sided.*alpha = 0.01")
+  plan <- twin_plan(c(100, 200))
+  expect_match(plot(plan, "power_c")$labels$subtitle, "one-sided.*C = 0")
+  points <- drawn(plot(plan, "power_a"), "GeomPoint")
+  expect_equal(10^points$x, c(200, 400))
+  expect_equal(points$y, plan$power_a)
 })
 
 test_that("a pilot supplies whatever is not given", {

@@ -96,3 +96,50 @@ test_that("an unknown sex or race code stops the reader only for a twin", {
   expect_equal(with_code(c(3, 11)), read_study(tables = abcd_tables(6)))
   expect_refusal(with_code(2), "cohort_sex.*9")
 })
+
+test_that("sex may be that of the 5.x demographics", {
+  tables <- abcd_tables(5)
+  tables[[2]]$sex <- NULL
+  tables[[1]]$demo_sex_v2 <- abcd_people()$sex
+  expect_equal(read_study(tables = tables), clean)
+  tables[[1]]$demo_sex_v2[c(1, 4, 5)] <- c(3, 777, 999)
+  read <- read_study(tables = tables)
+  expect_equal(as.character(read$sex[c(1, 4, 7, 10)]), c("intersex", "F", NA, NA))
+})
+
+test_that("trials without numbers are numbered, and their copies are still found", {
+  trials <- abcd_trials(5)
+  trials$trialnum <- NULL
+  expect_equal(read_study(trials), clean)
+  for (twice in list(list(trials, trials), rbind(trials, trials), trials[rep(1:99, each = 2), ])) {
+    expect_equal(read_study(twice), clean, ignore_attr = "left_out")
+  }
+})
+
+test_that("a rawdata folder may hold other tasks, and Parquet is named", {
+  folder <- withr::local_tempdir()
+  tables <- sapply(abcd_tables(6), local_table_file, env = environment())
+  file.create(file.path(folder, "trials.parquet"))
+  expect_refusal(read_abcd_stroop(folder, tables), "parquet.*TSV")
+  for (one in split(abcd_trials(6), ~subject)) {
+    place <- file.path(folder, one$subject[1], "ses-01A", "beh")
+    dir.create(place, recursive = TRUE)
+    save <- function(table, task) {
+      name <- sprintf("%s_ses-01A_task-%s_beh.tsv", one$subject[1], task)
+      data.table::fwrite(table, file.path(place, name), sep = "\t")
+    }
+    save(one[-(1:2)], "stroop")
+    save(transform(one, latency = 500), "flanker")
+    save(data.frame(onset = 1, duration = 2), "nback")
+  }
+  file.copy(tables[1], file.path(folder, "participants.tsv"))
+  expect_message(read <- read_abcd_stroop(folder, tables), "23 files in the folder skipped")
+  expect_equal(read[-1], clean[-1])
+})
+
+test_that("a space after each separator changes nothing", {
+  trials <- local_table_file(abcd_trials(5))
+  writeLines(gsub(",", ", ", readLines(trials)), trials)
+  tables <- sapply(abcd_tables(5), local_table_file, env = environment())
+  expect_equal(suppressMessages(read_abcd_stroop(trials, tables)), clean)
+})

@@ -39,6 +39,26 @@ test_that("a twin without a genotype is of unknown zygosity, and no one is dropp
   expect_message(read_hcp(paths[1], paths[2]), "1 in only one of the two files")
 })
 
+test_that("totals, notes and repeated headers are no people", {
+  total <- paste(c("Total", 40, "", "", colSums(open[traits])), collapse = ",")
+  extra <- c(total, "N = 40", "Exported 2020-01-02", paste(names(open), collapse = ","))
+  paths <- c(local_table_file(open, after = extra), local_table_file(restricted, after = "40"))
+  expect_message(read <- read_hcp(paths[1], paths[2]), '4 lines left out.*"Total"')
+  expect_equal(read, people)
+  open$Subject[40] <- restricted$Subject[40] <- people$subj[40] <- "z-1"
+  expect_equal(read_tables(open, restricted), people)
+})
+
+test_that("a stray separator names its line, and empty cells at the end are harmless", {
+  row <- paste(restricted[40, ], collapse = ",")
+  read <- function(last) {
+    path <- local_table_file(restricted[-40, ], before = "Title", after = c("", last))
+    suppressMessages(read_hcp(local_table_file(open), path))
+  }
+  expect_equal(read(paste0(row, ",,")), people)
+  expect_refusal(read(paste0(sub(",", ",2,", row), "x")), "Line 43 of")
+})
+
 test_that("agreeableness is recomputed from its items", {
   open[sprintf("NEORAW_%02d", 1:60)] <- "SD"
   open$NEORAW_59[1] <- "SA"
@@ -67,4 +87,14 @@ test_that("a byte order mark before the header is ignored in any locale", {
   path <- local_table_file(open)
   writeBin(c(as.raw(c(0xef, 0xbb, 0xbf)), readBin(path, "raw", file.size(path))), path)
   expect_equal(suppressMessages(read_hcp(path, local_table_file(restricted))), people)
+})
+
+test_that("a count of people is no subject, and a row without one names its line", {
+  open$Subject <- restricted$Subject <- as.character(100100 + 1:40)
+  open$Gender[7] <- ""
+  read <- function(last) read_hcp(local_table_file(open, after = last), path)
+  path <- local_table_file(restricted)
+  expect_message(result <- read("40,,,,1219.5"), '1 line left out.*"40"')
+  expect_equal(result$subj, open$Subject)
+  expect_refusal(read(c("", ",,,,1219.5")), "no subject, from line 43")
 })

@@ -17,28 +17,13 @@ test_that("a report is one file with the sample, the results and no id", {
   for (name in c("a b.html", "a b.docx")) {
     text <- text_of(twin_report(sem, file.path(folder, name)))
     expect_match(text, "Sample.*240 people in 120 families.*Method.*ACE.*Results.*Diagnostics")
-    expect_match(text, sprintf("%.3f", heritability(sem)$estimate[1]), fixed = TRUE)
+    expect_match(text, format(sem)$h2, fixed = TRUE)
     expect_no_match(text, "SECRET")
   }
   expect_setequal(dir(folder), c("a b.html", "a b.docx"))
   html <- paste(readLines(file.path(folder, "a b.html")), collapse = "")
   expect_match(html, 'src="data:image/png')
   expect_no_match(html, '(src|href)="https?:')
-})
-
-test_that("ids stay out even when they are covariates", {
-  people$subj <- paste0("SECRET-P", people$subj)
-  trials <- transform(people[rep(1:240, 2), ], y = y + sin(1:480))
-  fits <- suppressWarnings(list(
-    twin_sem(y ~ I(substr(fam, 1, 7)), people, "fam", "zyg"),
-    twin_hlm(y ~ I(substr(subj, 1, 9)) + (1 | fam / subj), trials, "zyg", chains = 1, iter = 60)
-  ))
-  for (fit in fits) {
-    expect_match(names(coef(fit))[2], "SECRET")
-    content <- report_content(fit)
-    expect_no_match(unlist(content[names(content) != "figures"]), "SECRET")
-  }
-  expect_gt(length(content$problems), 0)
 })
 
 test_that("users' names and labels stay text", {
@@ -66,35 +51,157 @@ test_that("a file is replaced only on request", {
   expect_refusal(twin_report(sem, file.path(path, "absent", "a.html")), "no folder")
 })
 
-test_that("every kind of result has a report", {
-  traits <- hcp_measures$trait[13:18]
-  falconer <- twin_falconer(hcp_synthetic, traits, "fam", "zyg")
-  classifier <- quick_classify(hcp_synthetic, traits, protocol = "han2020")
-  agreement <- twin_agreement(falconer, classifier)
-  results <- list(
-    falconer, classifier, agreement, twin_domains(agreement, hcp_measures, 100),
-    twin_identify(hcp_synthetic, traits, "fam", "zyg", permutations = 9),
-    twin_reliability(hcp_synthetic, traits, attr(hcp_synthetic, "retest"), "subj"),
-    twin_factors(hcp_synthetic, traits, 1), genetic_cor(hcp_synthetic, traits[1:3], "fam", "zyg"),
-    twin_compare(sem), twin_side_by_side(sem), twin_plan(c(100, 200)),
-    twin_sem(cbind(NEOFAC_A, NEOFAC_O) ~ sex, hcp_synthetic, "fam", "zyg", type = "ae"),
-    twin_sem(y > 0 ~ 1, people, "fam", "zyg"),
-    twin_scan(as.matrix(hcp_synthetic[traits]), hcp_synthetic, "fam", "zyg")
+test_that("a copy that is cut short leaves the old report, and nothing beside it", {
+  folder <- withr::local_tempdir()
+  path <- file.path(folder, "report.html")
+  writeLines("mine", path)
+  Sys.chmod(path, "600")
+  source <- withr::local_tempfile(lines = c("a new", "report"))
+  full_disk <- list(file.append = function(file, source) is.null(writeLines("a new", file)))
+  put_on_full_disk <- rlang::set_env(
+    put_in_place, list2env(full_disk, parent = topenv(environment(put_in_place)))
   )
-  plot_file <- withr::local_tempfile(fileext = ".png")
-  for (result in results) {
-    text <- paste(
-      report_markdown(report_content(result), function(i) plot_file, basename), collapse = " "
+  expect_refusal(put_on_full_disk(source, path), "unchanged")
+  expect_equal(readLines(path), "mine")
+  put_in_place(source, path)
+  expect_equal(readLines(path), readLines(source))
+  expect_equal(dir(folder, all.files = TRUE, no.. = TRUE), "report.html")
+  skip_on_os("windows")
+  expect_equal(format(file.mode(path)), "600")
+})
+
+test_that("a list of results gives an overview and a chapter for each", {
+  ae <- update(sem, type = "ae")
+  path <- twin_report(
+    list(Full = sem, ae, Plan = twin_plan(100)), withr::local_tempfile(fileext = ".docx")
+  )
+  text <- text_of(path)
+  expect_match(text, "Overview.*1. Full.*ACE.*2. Heritability of y.*AE.*3. Plan.*Precision")
+  expect_match(sub("Sample.*", "", text), format(ae)$h2, fixed = TRUE)
+  expect_refusal(twin_report(list(sem, 1), path, overwrite = TRUE), "list of them.*numeric")
+  expect_refusal(twin_report(list(), path, overwrite = TRUE), "list of them")
+})
+
+test_that("a kind of result that no report knows gets one from its summary", {
+  result <- new_result_table(
+    data.frame(term = "a", estimate = 1 / 3, lower = 0.1, upper = 0.5, p.value = 1e-9), "twin_new",
+    settings = list(depth = 3)
+  )
+  expect_match(
+    text_of(twin_report(result, withr::local_tempfile(fileext = ".html"))),
+    "Settings.*depth +3.*0.33 \\[0.10, 0.50\\] +<0.001"
+  )
+})
+
+test_that("a maximum-likelihood report states its model, what was observed, and its tests", {
+  twins <- sem_families(
+    a = exchangeable(0.5, 0.6), c = exchangeable(0.2, 0.3), e = exchangeable(0.3, 0.2)
+  )
+  fit <- fit_sem(cbind(y1, y2) ~ age, twins, type = "ae", group = "sex")
+  content <- report_content(fit)
+  expect_match(toString(content$method), "AE model.*y2\\) ~ age.*Groups by sex.*profile.*sandwich")
+  expect_equal(content$description$tables, summary(twin_describe(fit))$tables)
+  observed <- content$tables[[grep("observed", names(content$tables))]]
+  expect_equal(observed, summary(fit)$correlations)
+  tests <- vctrs::vec_rbind(!!!unname(content$checks[1:2]))
+  expect_equal(sum(tests$model == "Same genes?"), 1)
+  compared <- as.data.frame(twin_compare(fit))
+  expect_equal(
+    tests$chisq[tests$model == "ACE"], sprintf("%.2f", compared$chisq[compared$model == "ACE"])
+  )
+  expect_true("Equal variances by zygosity" %in% tests$model)
+
+  content <- report_content(fit_sem(y1 ~ 1, twins, moderator = ~age, robust = FALSE))
+  expect_match(toString(content$method), "Moderators: age.*Purcell")
+  expect_no_match(content$method, "sandwich")
+  expect_named(content$tables[[1]], c("effect", "age", "h2", "c2", "e2"))
+  expect_named(content$figures, c("Variances and shares against age", "Path diagram"))
+})
+
+test_that("a report on other relatives does not describe them as twins", {
+  families <- twin_simulate(100, 100, pedigree = list(assortment = 0.3), seed = 1)
+  fit <- fit_sem(
+    y ~ 1, families, person = "subj", mother = "mother", father = "father", type = "afe"
+  )
+  content <- report_content(fit)
+  expect_match(
+    toString(content$method), "assortative.*pedigree.*cultural transmission.*equilibrium"
+  )
+  expect_no_match(content$method, "siblings half")
+  expect_true("m" %in% names(content$tables[["Other quantities"]]))
+  expect_refusal(plot(fit, "paths"), "two generations")
+})
+
+test_that("a report on a time to an event has nothing that ignores the censoring", {
+  twins <- twin_simulate(400, 400, follow_up = list(risk = 0.4), seed = 1)
+  fit <- fit_sem(Surv(time, status) ~ 1, twins, type = "ae", cause = "disease", times = c(75, 85))
+  content <- report_content(fit)
+  expect_match(toString(content$method), "censored.*weighted.*Satterthwaite")
+  expect_null(content$description)
+  expect_named(content$figures, c("Shares", "Cumulative risk", "Concordance"))
+  expect_refusal(plot(fit, "twins"), "risk")
+})
+
+test_that("a scan's report states its model, and shows only that model's shares", {
+  scan <- twin_scan(
+    as.matrix(hcp_synthetic[hcp_measures$trait[1:3]]), hcp_synthetic, "fam", "zyg", ~ age + sex,
+    permutations = 19, seed = 1, type = "ae", inverse_normal = TRUE
+  )
+  method <- paste(report_content(scan)$method, collapse = " ")
+  expect_match(method, "AE model.*inverse-normal.*age \\+ sex.*one-sided.*19 permutations")
+  expect_named(format(scan), c("trait", "n", "h2", "e2", "p", "p_fdr", "p_fwe"))
+})
+
+test_that("a scan with a behaviour is reported as a test of genetic covariance", {
+  scan <- twin_scan(
+    as.matrix(hcp_synthetic[hcp_measures$trait[1:3]]), hcp_synthetic, "fam", "zyg",
+    permutations = 19, seed = 1, type = "ae", with = "ReadEng_Unadj", cluster = "mass",
+    neighbours = cbind(1:2, 2:3)
+  )
+  content <- report_content(scan)
+  expect_equal(content$title, "Genetic correlations of 3 traits with ReadEng_Unadj")
+  expect_match(toString(content$method), "jointly.*two-sided.*signs.*mass.*exceeds [0-9]")
+  expect_true(all(c("rG", "p_cluster") %in% names(format(scan))))
+})
+
+test_that("a Bayesian report is reassuring only if nothing is wrong", {
+  twins <- twin_simulate(400, 400, seed = 1)
+  verdict <- function(formula, data, ...) {
+    content <- report_content(
+      twin_hlm(formula, data, "zyg", ..., chains = 2, iter = 1800, seed = 1)
     )
-    expect_match(text, "## Method.*## Results +### ")
-    expect_no_match(text, "syn0|SECRET")
+    expect_length(content$problems, 0)
+    paste(content$diagnostics, collapse = " ")
   }
+  expect_match(verdict(exp(y / 2) ~ 1 + (1 | fam), twins, "lognormal"), "show no problem")
+  skewed <- verdict(exp(y / 2) ~ 1 + (1 | fam), twins)
+  expect_match(skewed, "gaussian family plainly misfits.*skewness")
+  few <- verdict(
+    y ~ 1 + (1 | fam), twin_simulate(20, 20, seed = 1), control = list(adapt_delta = 0.99)
+  )
+  expect_match(few, "Unresolved: y")
+  expect_no_match(c(skewed, few), "no problem")
+})
+
+test_that("each response has a predictive check, whose replicates are censored like the data", {
+  trials <- twin_simulate(60, 60, trials = 8, seed = 1)
+  trials <- transform(trials, late = y > 1, capped = pmin(y, 1), other = rev(y) > 0)
+  formulas <- list(capped | cens(late) ~ 1 + (1 | fam / subj), other ~ 1 + (1 | fam / subj))
+  fit <- suppressWarnings(twin_hlm(
+    formulas, trials, "zyg", list("gaussian", "bernoulli"),
+    structure = "ae", chains = 1, iter = 100, seed = 1
+  ))
+  content <- report_content(fit)
+  expect_match(names(content$checks), "check of (capped|other)")
+  expect_equal(content$checks[[1]]$predicted[7], "1.00 [1.00, 1.00]")
+  expect_no_match(content$diagnostics, "plainly misfits")
+  expect_equal(content$tables[["Correlations between effects"]], genetic_cor(fit))
 })
 
 test_that("the R Markdown template knits, with the report in place", {
   path <- file.path(withr::local_tempdir(), "draft.Rmd")
   rmarkdown::draft(path, "twin-report", "heritwin", edit = FALSE)
   html <- rmarkdown::render(path, quiet = TRUE, envir = new.env())
-  expect_match(text_of(html), "49,524 rows.*inc - con.*No-U-Turn")
+  expect_match(text_of(html), "49,524 rows.*No-U-Turn.*inc - con unresolved.*Predictive check")
   expect_match(readLines(html), 'src="data:image/png', all = FALSE)
 })

@@ -18,13 +18,13 @@ results$side_by_side <- twin_side_by_side(SEM = results$sem, HLM = results$hlm)
 
 test_that("every result has a format number, prints, summarises and becomes a plain table", {
   for (result in results) {
-    expect_identical(attr(result, "format") %||% result[["format"]], 1L)
+    expect_identical(attr(result, "format") %||% result[["format"]], fit_format)
     expect_output(print(result, digits = 2))
     expect_refusal(print(result, dijits = 2), "dijits")
     expect_identical(class(tidy(result)), "data.frame")
     expect_identical(class(as.data.frame(result)), "data.frame")
     has_sample <- !inherits(result, "twin_plan")
-    expect_output(print(summary(result)), if (has_sample) "^\\s*Analysed:" else "Results")
+    expect_output(print(summary(result)), if (has_sample) "^\\s*Analysed:" else "Designs")
   }
   expect_identical(nobs(results$falconer), 478L)
   expect_identical(nobs(results$reliability), 46L)
@@ -79,7 +79,7 @@ test_that("a column's name without quotes is refused by name", {
 test_that("reports on several fits say who was analysed, and at what level", {
   withr::local_dir(withr::local_tempdir())
   text <- function(result) {
-    paste(report_markdown(report_content(result), \(i) paste0(i, ".png"), identity), collapse = " ")
+    paste(report_markdown(list(report_content(result)), \(figure) "a.png"), collapse = " ")
   }
   expect_match(text(results$comparison), "## Sample.*189 people")
   expect_match(text(results$side_by_side), "## Sample.*189 people.*400 people.*95&#37; intervals")

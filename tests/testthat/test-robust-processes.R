@@ -33,3 +33,17 @@ test_that("forked children repeat the parent's results, whatever it had loaded o
     expect_identical(runs[[name]], list(runs$parent, runs$parent), label = name)
   }
 })
+
+test_that("RcppParallel's settings cap the threads, and a forked child has one", {
+  withr::local_envvar(RCPP_PARALLEL_NUM_THREADS = NA)
+  available <- RcppParallel::defaultNumThreads()
+  expect_equal(usable_cores(max_cores), min(available, max_cores))
+  RcppParallel::setThreadOptions(numThreads = 1)
+  expect_equal(usable_cores(2), 1)
+  for (setting in c("8", "-1", "auto")) {
+    Sys.setenv(RCPP_PARALLEL_NUM_THREADS = setting)
+    expect_equal(usable_cores(2), min(available, 2))
+  }
+  skip_on_os("windows")
+  expect_equal(parallel::mclapply(c(2, 2), usable_cores, mc.cores = 2), list(1, 1))
+})

@@ -5,17 +5,25 @@ test_that("every class of result has a fixture", {
   classes <- getNamespaceInfo("heritwin", "S3methods")[, 2]
   classes <- setdiff(grep("^twin_", classes, value = TRUE), c("twin_census", "twin_summary"))
   expect_setequal(unlist(lapply(fresh, function(x) setdiff(class(x), "data.frame"))), classes)
-  expect_setequal(list.files(test_path("fixtures", "format-1")), paste0(saved_kinds(), ".rds"))
+  current <- test_path("fixtures", paste0("format-", fit_format))
+  expect_setequal(list.files(current), paste0(saved_kinds(), ".rds"))
 })
 
-test_that("results saved in format 1 give the numbers that they gave then", {
-  for (kind in saved_kinds()) {
-    saved <- read_fixture(file.path("format-1", kind))
-    # Profile limits are found by a search, which another compiler ends a little elsewhere.
-    numbers <- method_numbers(saved$result, inputs)[names(saved$numbers)]
-    expect_equal(numbers, saved$numbers, tolerance = 1e-3, label = kind)
-    outcomes <- method_outcomes(saved$result)[names(saved$outcomes)]
-    expect_equal(outcomes, saved$outcomes, label = kind)
+test_that("results saved in every format give the numbers that they gave then", {
+  for (path in list.files(test_path("fixtures"), "^format-", full.names = TRUE)) {
+    for (file in list.files(path, full.names = TRUE)) {
+      saved <- readRDS(file)
+      numbers <- as_then(method_numbers(saved$result, inputs), saved$numbers)
+      # Format 1's one test of equal groups has become several, after the tests of components.
+      if (endsWith(file, "format-1/sem_groups.rds")) {
+        numbers$anova <- lapply(numbers$anova, head, 3)
+        saved$numbers$anova <- lapply(saved$numbers$anova, head, 3)
+      }
+      # Profile limits are found by a search, which another compiler ends a little elsewhere.
+      expect_equal(numbers, saved$numbers, tolerance = 1e-3, label = file)
+      outcomes <- method_outcomes(saved$result)[names(saved$outcomes)]
+      expect_equal(outcomes, saved$outcomes, label = file)
+    }
   }
 })
 
@@ -36,25 +44,25 @@ test_that("a new process prints a saved result before library(), and gets the sa
   }))
   expect_false(reloaded$was_loaded)
   expect_equal(reloaded$printed, reloaded$printed_after)
-  expect_match(reloaded$printed$sem[1], "ACE model")
+  expect_match(reloaded$printed$sem[1], "model by maximum likelihood")
   expect_equal(reloaded$numbers, lapply(fresh, method_numbers, inputs))
 })
 
 test_that("a result of a later format is refused before any of it is read", {
   later <- function(x) {
-    emptied <- structure(list(format = 2L), class = class(x))
-    if (is.data.frame(x)) structure(x, format = 2L) else emptied
+    emptied <- structure(list(format = 3L), class = class(x))
+    if (is.data.frame(x)) structure(x, format = 3L) else emptied
   }
   for (x in lapply(fresh[!duplicated(lapply(fresh, class))], later)) {
     for (generic in names(methods_for(x))) {
-      expect_refusal(do.call(generic, list(x)), "has format 2.*Update heritwin")
+      expect_refusal(do.call(generic, list(x)), "has format 3.*Update heritwin")
     }
-    expect_refusal(twin_report(x, withr::local_tempfile(fileext = ".html")), "has format 2")
+    expect_refusal(twin_report(x, withr::local_tempfile(fileext = ".html")), "has format 3")
   }
   x <- later(fresh$sem)
-  expect_refusal(twin_compare(x), "has format 2")
-  expect_refusal(anova(fresh$sem, x), "has format 2")
-  expect_refusal(twin_side_by_side(a = x), "has format 2")
-  expect_refusal(twin_plan(pilot = x), "has format 2")
-  expect_refusal(twin_agreement(later(fresh$falconer), fresh$classify), "has format 2")
+  expect_refusal(twin_compare(x), "has format 3")
+  expect_refusal(anova(fresh$sem, x), "has format 3")
+  expect_refusal(twin_side_by_side(a = x), "has format 3")
+  expect_refusal(twin_plan(pilot = x), "has format 3")
+  expect_refusal(twin_agreement(later(fresh$falconer), fresh$classify), "has format 3")
 })

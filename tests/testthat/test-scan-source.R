@@ -16,7 +16,7 @@ test_that("rows are matched by person ids", {
   expect_identical(rescan(y, people[names(people) != "subject"]), expected)
   expect_refusal(rescan(shuffled[-1, ]), "1 id.* in `data` only: .100060")
   expect_refusal(rescan(shuffled, people[-1, ]), "in `y` only")
-  expect_refusal(rescan(shuffled[c(1, 1:159), ], person = "subject"), "twice in `y`")
+  expect_refusal(rescan(shuffled[c(1, 1:160), ]), "twice in `y`")
   expect_refusal(rescan(shuffled, transform(people, other = rev(subject))), "different orders")
   rownames(y) <- paste0("sub-", people$subject)
   expect_refusal(rescan(y), "do not match subject")
@@ -67,4 +67,13 @@ test_that("other workers give the same result", {
   expect_identical(rescan(load, traits = 23, cores = 1), expected)
   se <- function(columns) matrix(0.3, 160, length(columns))
   expect_identical(rescan(load, se = se, traits = 23), rescan(y, se = se(1:23)))
+})
+
+test_that("a worker that dies gives an error of ours", {
+  skip_on_cran()
+  previous <- future::plan(future::multisession, workers = 2)
+  withr::defer(suppressWarnings(future::plan(previous)))
+  main <- Sys.getpid()
+  load <- function(columns) if (Sys.getpid() == main) y[, columns, drop = FALSE] else quit("no")
+  expect_refusal(rescan(load, traits = 23, cores = 1), "worker of the future plan failed")
 })

@@ -1,5 +1,5 @@
 people <- sem_families(200, 200, siblings = 1)
-fit <- twin_sem(y1 ~ age, people, "fam", "zyg", twinnum = "member")
+fit <- twin_sem(y1 ~ age, people, "fam", "zyg", twinnum = "member", type = "ace", robust = FALSE)
 
 test_that("a variance is tested with the boundary mixture, and a coefficient without", {
   tests <- anova(fit)
@@ -37,7 +37,7 @@ test_that("twin_compare() lists the nested sequence", {
 
 test_that("the saturated row holds the observed correlations, and a shifted twin is caught", {
   pairs <- transform(sem_families(), y1 = y1 + 0.5 * (member == 2))
-  table <- twin_compare(fit_sem(y1 ~ 1, pairs))
+  table <- twin_compare(fit_classic(y1 ~ 1, pairs))
   values <- matrix(pairs$y1, ncol = 2, byrow = TRUE)
   expect_within(
     c(table$rMZ[1], table$rDZ[1]), c(cor(values[1:150, ])[2], cor(values[-(1:150), ])[2]), 1e-5
@@ -46,12 +46,12 @@ test_that("the saturated row holds the observed correlations, and a shifted twin
 })
 
 test_that("twin_compare() takes several traits, groups, categories and one zygosity", {
-  three <- fit_sem(cbind(y1, y2) ~ 1, sem_peer_samples()$three)
+  three <- fit_classic(cbind(y1, y2) ~ 1, sem_peer_samples()$three)
   expect_true("rDZ y2" %in% names(twin_compare(three)))
   expect_true("rDZ F-M" %in% names(twin_compare(update(fit, group = "sex"))))
   expect_identical(nrow(twin_compare(update(fit, y1 > 0 ~ 1))), 8L)
-  only_mz <- twin_compare(fit_sem(y1 ~ 1, people[people$zyg == "MZ", ], type = "ae"))
-  expect_identical(only_mz$model[!is.na(only_mz$logLik)], c("AE", "CE", "E"))
+  only_mz <- twin_compare(fit_classic(y1 ~ 1, people[people$zyg == "MZ", ], type = "ae"))
+  expect_identical(only_mz$model[is.na(only_mz$logLik)], c("ACE", "ADE"))
 })
 
 test_that("the saturated model contains ACE when some twins live apart", {
@@ -71,10 +71,10 @@ test_that("the saturated model contains ACE when some twins live apart", {
 
 test_that("a level that one kind of twin lacks still counts its threshold", {
   pairs <- transform(sem_families(), grade = cut(y1, quantile(y1, 0:4 / 4), ordered_result = TRUE))
-  full <- twin_compare(fit_sem(grade ~ 1, pairs))
+  full <- twin_compare(fit_classic(grade ~ 1, pairs))
   emptied <- with(pairs, which(zyg == "MZ" & member == 1 & as.integer(grade) == 2))
   pairs$grade[emptied] <- levels(pairs$grade)[1]
-  sparse <- twin_compare(fit_sem(grade ~ 1, pairs))
+  sparse <- twin_compare(fit_classic(grade ~ 1, pairs))
   expect_identical(sparse$parameters[1], 4L * 3L + 2L)
   expect_identical(sparse$df, full$df)
 })
@@ -83,5 +83,5 @@ test_that("Falconer's shares are refused where living apart passes for zygosity"
   pairs <- transform(sem_families(), home = ifelse(zyg == "MZ", member, 0))
   fit <- twin_sem(y1 ~ 1, pairs, "fam", "zyg", household = "home")
   expect_refusal(update(fit, type = "u"), "twins live apart")
-  expect_equal(twin_compare(fit)$rMZ[1], twin_compare(fit_sem(y1 ~ 1, pairs))$rMZ[1])
+  expect_equal(twin_compare(fit)$rMZ[1], twin_compare(fit_classic(y1 ~ 1, pairs))$rMZ[1])
 })

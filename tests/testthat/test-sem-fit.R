@@ -24,23 +24,23 @@ test_that("the types u, flex and sat give the log-likelihoods of twinlm(missing 
 })
 
 test_that("fits agree with OpenMx", {
-  expect_openmx(fit_sem(y1 ~ age, samples$one), openmx$ace)
-  expect_openmx(fit_sem(y1 ~ age, samples$one, type = "CE"), openmx$ce)
-  expect_openmx(fit_sem(y1 ~ age, samples$dominant, type = "ade"), openmx$ade)
-  expect_openmx(fit_sem(y1 ~ age, samples$dominant, bounded = FALSE), openmx$direct)
+  expect_openmx(fit_classic(y1 ~ age, samples$one), openmx$ace)
+  expect_openmx(fit_classic(y1 ~ age, samples$one, type = "CE"), openmx$ce)
+  expect_openmx(fit_classic(y1 ~ age, samples$dominant, type = "ade"), openmx$ade)
+  expect_openmx(fit_classic(y1 ~ age, samples$dominant, bounded = FALSE), openmx$direct)
   expect_lt(openmx$direct$shares["C", ], 0)
-  expect_openmx(fit_sem(noisy ~ age, samples$one, se = "se"), openmx$se)
-  three <- fit_sem(cbind(y1, y2, y3) ~ age, samples$three)
+  expect_openmx(fit_classic(noisy ~ age, samples$one, se = "se"), openmx$se)
+  three <- fit_classic(cbind(y1, y2, y3) ~ age, samples$three)
   expect_openmx(three, openmx$three)
   expect_within(three$components$A, openmx$three$components$A, 1e-3)
   expect_openmx(update(three, bounded = FALSE), openmx$three_direct)
-  expect_openmx(fit_sem(cbind(ht, wt) ~ age, australian_twins()), openmx$australian)
+  expect_openmx(fit_classic(cbind(ht, wt) ~ age, australian_twins()), openmx$australian)
 })
 
 test_that("the E model is lm()", {
   people <- transform(samples$one, twice = 2 * age, site = factor(fam %% 3, 0:5))
   formula <- y1 ~ age + twice + sex * site + offset(se)
-  fit <- fit_sem(formula, people, type = "e")
+  fit <- fit_classic(formula, people, type = "e")
   peer <- lm(formula, people)
   expect_equal(as.double(logLik(fit)), as.double(logLik(peer)))
   expect_equal(AIC(fit), AIC(peer))
@@ -53,44 +53,53 @@ test_that("the E model is lm()", {
   expect_match(fit$census$notes, "aliased.*twice")
 })
 
+test_that("a factor of many levels gives lm()'s fit, and GLS under ACE", {
+  people <- transform(
+    sem_families(600, 600), site = factor((fam + member %/% 2 * (fam > 1100)) %% 150)
+  )
+  people$country <- as.integer(people$site) %% 2
+  formula <- y1 ~ age + site + country + sex
+  expect_equal(coef(fit_classic(formula, people, type = "e")), coef(lm(formula, people), FALSE))
+  fit <- fit_sem(formula, people)
+  people$y1 <- people$y1 - fitted(fit) + coef(fit)[["age"]] * people$age
+  expect_equal(fit$loglik, direct_loglik(people, unlist(fit$components)))
+  expect_true_derivatives(fit)
+})
+
+test_that("nearly collinear covariates keep their precision", {
+  people <- transform(samples$one, year = 2000 + age)
+  raw <- fit_classic(y1 ~ year + I(year^2) + I(year^3), people)
+  expect_within(raw$loglik, fit_classic(y1 ~ poly(age, 3), people)$loglik, 1e-5)
+})
+
 test_that("triplets, single twins and half siblings have their exact likelihood", {
   people <- sem_families(40, 40, siblings = 2)
   people$zyg[people$member == 3 & people$fam %in% 1:10] <- "MZ"
   people <- people[-which(people$member == 1)[c(15:20, 50:55)], ]
   people$father <- ifelse(people$member == 4 & people$fam %% 2 == 0, 2, 1)
-  fit <- fit_sem(y1 ~ age, people, father = "father")
+  fit <- fit_classic(y1 ~ age, people, father = "father")
   halves <- function(rows) twin_relatedness(rows) / (1 + outer(rows$father, rows$father, `!=`))
   expect_equal(fit$loglik, direct_loglik(people, unlist(fit$components), halves))
 })
 
 test_that("the engine's derivatives match finite differences", {
   fits <- list(
-    fit_sem(cbind(y1, y2, y3) ~ 0, samples$three), fit_sem(noisy ~ age, samples$one, se = "se"),
-    fit_sem(grade ~ age, samples$one[samples$one$fam %% 5 == 0, ])
+    fit_classic(cbind(y1, y2, y3) ~ 0, samples$three),
+    fit_classic(noisy ~ age, samples$one, se = "se"),
+    fit_classic(grade ~ age, samples$one[samples$one$fam %% 5 == 0, ])
   )
-  for (fit in fits) {
-    at <- 0.7 * fit$optimum$moments + 0.4 * fit$spec$starts[, 1]
-    exact <- sem_evaluate_cpp(fit$spec, at, TRUE)
-    differences <- sapply(seq_along(at), function(j) {
-      value <- function(step) {
-        unlist(sem_evaluate_cpp(fit$spec, replace(at, j, at[j] + step), FALSE)[1:2])
-      }
-      unname(value(1e-5) - value(-1e-5)) / 2e-5
-    })
-    expect_equal(exact$gradient, differences[1, ], tolerance = 1e-5)
-    expect_equal(exact$curvature, differences[-1, ], tolerance = 5e-3)
-  }
+  for (fit in fits) expect_true_derivatives(fit)
 })
 
 test_that("row order, trait order, units and threads change nothing", {
-  fit <- fit_sem(cbind(y1, y2) ~ age, samples$three)
+  fit <- fit_classic(cbind(y1, y2) ~ age, samples$three)
   changed <- withr::with_seed(1, samples$three[sample(nrow(samples$three)), ])
   changed <- transform(
     changed,
     y1 = 1e9 + 100 * y1, y2 = y2 / 1e6, fam = paste0("f", fam), zyg = tolower(zyg),
     age = as.POSIXct("2020-01-01", tz = "UTC") + 1e5 * age
   )
-  other <- heritability(fit_sem(cbind(y2, y1) ~ age, changed), cores = 1)
+  other <- heritability(fit_classic(cbind(y2, y1) ~ age, changed), cores = 1)
   expect_within(as.matrix(other[c(6:10, 1:5), 3:5]), as.matrix(heritability(fit)[3:5]), 1e-4)
   expect_identical(heritability(fit, cores = 1), heritability(fit, cores = 2))
 })
@@ -98,7 +107,7 @@ test_that("row order, trait order, units and threads change nothing", {
 test_that("a missing value costs only that row, or with several traits only that value", {
   people <- sem_families(a = diag(0.5, 2), c = 0, e = diag(0.5, 2))
   people$age[1] <- people$y1[3:4] <- people$y2[4] <- people$zyg[5] <- NA
-  fit <- fit_sem(cbind(y1, y2) ~ age, people)
+  fit <- fit_classic(cbind(y1, y2) ~ age, people)
   expect_identical(nobs(fit), 597L)
   expect_setequal(
     fit$census$left_out$reason, c("missing age", "missing every trait", "no zygosity")
@@ -109,46 +118,23 @@ test_that("frequency weights are copies of families, and sampling weights have n
   people <- transform(samples$one, w = fam %% 3)
   copies <- rbind(people[people$w > 0, ], transform(people[people$w == 2, ], fam = -fam))
   for (formula in c(y1 ~ age, y1 > 0 ~ sex)) {
-    counted <- fit_sem(formula, people, weights = "w", weight_type = "frequency")
-    copied <- fit_sem(formula, copies)
+    counted <- fit_classic(formula, people, weights = "w", weight_type = "frequency")
+    copied <- fit_classic(formula, copies)
     expect_equal(counted$loglik, copied$loglik)
     expect_equal(heritability(counted), heritability(copied), tolerance = 1e-4)
   }
-  sampled <- heritability(fit_sem(y1 ~ age, people, weights = "w"))
+  sampled <- heritability(fit_classic(y1 ~ age, people, weights = "w"))
   expect_equal(
-    heritability(fit_sem(y1 ~ age, transform(people, w = 700 * w), weights = "w")), sampled
+    heritability(fit_classic(y1 ~ age, transform(people, w = 700 * w), weights = "w")), sampled
   )
-  expect_refusal(fit_sem(y1 ~ 1, people, weights = "se"), "different weights")
-  expect_refusal(fit_sem(y1 ~ 1, people, weights = "age"), "age must be 0 or more")
-})
-
-test_that("groups that split no family are separate fits", {
-  people <- rbind(
-    transform(sem_families(a = 0.7, c = 0), cohort = 1),
-    transform(sem_families(a = 0.1, c = 0.3, e = 1, seed = 2), cohort = 2, fam = -fam)
-  )
-  fit <- fit_sem(y1 ~ 1, people, group = "cohort")
-  apart <- lapply(split(people, people$cohort), fit_sem, formula = y1 ~ 1)
-  expect_equal(fit$loglik, apart[[1]]$loglik + apart[[2]]$loglik)
-  shares <- heritability(fit)
-  expect_within(shares$lower[shares$group == "2"], heritability(apart[[2]])$lower, 1e-4)
-  test <- anova(fit)[4, ]
-  expect_equal(test$logLik, fit_sem(y1 ~ factor(cohort), people)$loglik)
-  expect_equal(test$p.value, pchisq(test$chisq, 3, lower.tail = FALSE))
-})
-
-test_that("opposite-sex twins have their own correlation", {
-  people <- sem_families(2000, 4000, a = 0.6, c = 0, e = 0.4)
-  people$y1[people$sex == "M"] <- 2 * people$y1[people$sex == "M"]
-  shares <- heritability(fit_sem(y1 ~ age * sex, people, group = "sex", type = "ae"))
-  expect_within(share_of(shares, "h2"), 0.6, 0.05)
-  expect_within(shares$estimate[shares$group == "F-M"], 0.3, 0.05)
+  expect_refusal(fit_classic(y1 ~ 1, people, weights = "se"), "different weights")
+  expect_refusal(fit_classic(y1 ~ 1, people, weights = "age"), "age must be 0 or more")
 })
 
 test_that("a fit that has not converged says so wherever it shows", {
   people <- sem_families()
   people$y1[people$zyg == "MZ"] <- rep(people$y1[seq(1, 299, 2)], each = 2)
-  expect_warning(fit <- fit_sem(y1 ~ 1, people), "did not converge", class = "heritwin_warning")
+  expect_warning(fit <- fit_classic(y1 ~ 1, people), "did not converge", class = "heritwin_warning")
   expect_false(glance(fit)$converged)
   expect_output(print(fit), "NOT CONVERGED")
   expect_output(print(summary(fit)), "NOT CONVERGED")
@@ -158,26 +144,24 @@ test_that("a fit that has not converged says so wherever it shows", {
 
 test_that("bad input is refused by name", {
   people <- transform(sem_families(20, 20), text = sub(".", ",", y1, fixed = TRUE), one = 1)
-  expect_refusal(fit_sem(text ~ 1, people), "text holds text")
-  expect_refusal(fit_sem(factor(text) ~ 1, people), "holds text")
-  expect_refusal(fit_sem(cbind(y1, text) ~ 1, people), "text holds text")
-  expect_refusal(fit_sem(cbind(y1, sex) ~ 1, people), "sex is binary or ordered")
-  expect_refusal(fit_sem(cbind(y1, y1) ~ 1, people), "only once")
-  expect_refusal(fit_sem(one ~ 1, people), "one is constant")
-  expect_refusal(fit_sem(age ~ I(2 * age), people), "explain age completely")
-  expect_refusal(fit_sem(sex ~ I(sex == "F"), people), "explain sex completely")
-  expect_refusal(fit_sem(I(y1 / 0) ~ 1, people), "infinite")
-  expect_refusal(suppressWarnings(fit_sem(log(y1) ~ 1, people)), "undefined in")
-  expect_refusal(fit_sem(y1 ~ height, people), "height")
-  expect_refusal(fit_sem(~age, people), "trait on its left")
-  expect_refusal(fit_sem(y1 ~ (1 | fam), people), "twin_hlm")
-  expect_refusal(fit_sem(y1 ~ 1, people[people$zyg == "MZ", ]), "too few kinds of relatives")
-  expect_refusal(fit_sem(y1 ~ 1, people, group = "zyg"), "too few kinds.*in group")
-  expect_refusal(fit_sem(y1 ~ 1, people[rep(1:80, 10), ]), "twin_aggregate")
-  expect_refusal(fit_sem(y1 ~ 1, people, type = "acde"), "type")
-  expect_refusal(fit_sem(y1 ~ 1, people, missing = TRUE), "missing. is not an argument")
-  expect_refusal(fit_sem(y1 ~ 1, people, se = c("one", "age")), "one column per trait")
-  expect_refusal(fit_sem(sex ~ 1, people, se = "one"), "continuous")
-  expect_refusal(fit_sem(y1 ~ 1, people, group = "y1"), "2 to 30 values")
-  expect_warning(fit_sem(as.numeric(y1 > 0) ~ 1, people), "only two values")
+  expect_refusal(fit_classic(text ~ 1, people), "text holds text")
+  expect_refusal(fit_classic(factor(text) ~ 1, people), "holds text")
+  expect_refusal(fit_classic(cbind(y1, text) ~ 1, people), "text holds text")
+  expect_refusal(fit_classic(cbind(y1, y1) ~ 1, people), "only once")
+  expect_refusal(fit_classic(one ~ 1, people), "one is constant")
+  expect_refusal(fit_classic(age ~ I(2 * age), people), "explain age completely")
+  expect_refusal(fit_classic(sex ~ I(sex == "F"), people), "explain sex completely")
+  expect_refusal(fit_classic(I(y1 / 0) ~ 1, people), "infinite")
+  expect_refusal(suppressWarnings(fit_classic(log(y1) ~ 1, people)), "undefined in")
+  expect_refusal(fit_classic(y1 ~ height, people), "height")
+  expect_refusal(fit_classic(~age, people), "trait on its left")
+  expect_refusal(fit_classic(y1 ~ (1 | fam), people), "twin_hlm")
+  expect_refusal(fit_classic(y1 ~ 1, people[people$zyg == "MZ", ]), "too few kinds of relatives")
+  expect_refusal(fit_classic(y1 ~ 1, people, group = "zyg"), "too few kinds.*in group")
+  expect_refusal(fit_classic(y1 ~ 1, people[rep(1:80, 10), ]), "twin_aggregate")
+  expect_refusal(fit_classic(y1 ~ 1, people, type = "acde"), "type")
+  expect_refusal(fit_classic(y1 ~ 1, people, missing = TRUE), "missing. is not an argument")
+  expect_refusal(fit_classic(y1 ~ 1, people, se = c("one", "age")), "one column per trait")
+  expect_refusal(fit_classic(sex ~ 1, people, se = "one"), "continuous")
+  expect_refusal(fit_classic(y1 ~ 1, people, group = "y1"), "2 to 30 values")
 })

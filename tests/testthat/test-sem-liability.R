@@ -9,7 +9,7 @@ test_that("rectangle probabilities match integration over a common factor", {
       z <- (cbind(lower, upper) - loading * f) / sqrt(1 - loading^2)
       prod(ifelse(z[, 1] > 0, pnorm(-z[, 1]) - pnorm(-z[, 2]), pnorm(z[, 2]) - pnorm(z[, 1])))
     }, 0)
-    found <- normal_rectangle_cpp(lower, upper, tcrossprod(loading) + diag(1 - loading^2))
+    found <- sem_integrate_cpp(lower, upper, tcrossprod(loading) + diag(1 - loading^2))
     expect_within(log(found), log(0.005 * sum(given * dnorm(nodes))), 1e-4)
   }
 })
@@ -19,6 +19,7 @@ test_that("binary fits agree with mets::bptwin", {
   fit <- twin_sem(stutter ~ sex + age, twinstut, "tvparnr", "zyg")
   expect_within(fit$loglik, -6733.955, 1e-3)
   expect_within(share_of(heritability(fit), "h2"), 0.74251, 1e-4)
+  expect_null(balanced_data(fit))
   free <- update(fit, type = "u")
   expect_within(free$loglik, -6719.579, 1e-3)
   expect_within(coef(free), c(-1.70124, 0.46280, -0.00319), 1e-4)
@@ -70,14 +71,15 @@ test_that("3 to 9 levels recover a heritability of 0.9, even with a wildly disco
   }
 })
 
-test_that("large families are divided, whatever the order of their rows", {
+test_that("large families are pairwise, whatever the order of their rows", {
   people <- sem_families(400, 400, siblings = 5, with_siblings = 0.3)
-  fit <- fit_sem(y1 > 0 ~ 1, people)
-  expect_match(fit$census$notes, "families of more than 4")
+  fit <- fit_sem(y1 > 0 ~ 1, people, type = "ace")
+  large <- sum(table(people$fam) > 4)
+  expect_match(model_title(fit), paste("pairwise in", large, "families, and exact"), all = FALSE)
   shares <- heritability(fit)
   truth <- c(0.5, 0.29, 0.3) / 1.09
   expect_true(all(shares$lower[1:3] < truth & truth < shares$upper[1:3]))
-  expect_equal(fit_sem(y1 > 0 ~ 1, people[rev(seq_len(nrow(people))), ])$loglik, fit$loglik)
+  expect_equal(update(fit, data = people[rev(seq_len(nrow(people))), ])$loglik, fit$loglik)
 })
 
 test_that("no discordant MZ pair puts the estimate on its bound", {
@@ -87,4 +89,74 @@ test_that("no discordant MZ pair puts the estimate on its bound", {
     expect_within(unlist(shares[shares$component == "rMZ", c("estimate", "upper")]), 1, 1e-6)
     expect_lt(share_of(shares, "rMZ", "lower"), 0.9999)
   }
+})
+
+test_that("empty cells and rare levels converge, or name the trait and the level", {
+  people <- clinical_families(300, 300, traits = 2)
+  people$rare <- people$y1 > 2.6
+  people$grade <- ordered(findInterval(people$y2, c(0, 2.9)))
+  expect_lte(min(table(people$grade)), 4)
+  for (type in c("ace", "ae", "u")) {
+    fit <- fit_sem(cbind(rare, grade) ~ 1, people, type = type)
+    expect_true(fit$converged)
+    if (type != "u") expect_gt(with(heritability(fit), upper - lower)[1], 0.9)
+  }
+  people$rare <- people$y1 > 1.5 & people$sex == "M"
+  expect_refusal(fit_sem(cbind(y2, rare) ~ 1, people, group = "sex"), "rare is .*\"F.*FALSE")
+  # A covariate that excludes the disease has no finite coefficient, but does no harm.
+  separated <- fit_sem(rare ~ sex, people, type = "ae")
+  expect_true(separated$converged)
+  men <- fit_sem(replace(rare, sex == "F", NA) ~ 1, people, type = "ae")
+  expect_within(separated$loglik, men$loglik, 0.01)
+})
+
+test_that("predictions allow for a liability's variance changing with a moderator", {
+  people <- twin_simulate(1500, 1500, moderator = list(a = 0.4), prevalence = c(0.7, 0.2), seed = 1)
+  fit <- fit_sem(y ~ 1, people, type = "ae", moderator = ~m)
+  for (side in split(seq_len(nrow(people)), people$m > 0)) {
+    expect_within(colMeans(predict(fit)[side, ]), c(proportions(table(people$y[side]))), 0.02)
+  }
+  expect_equal(predict(fit, people[1:4, ]), predict(fit)[1:4, ])
+})
+
+test_that("a format-1 fit of large families opens on the pairwise likelihood, and says so", {
+  old <- read_fixture("clinical-large-families")
+  expect_identical(old$format, 1L)
+  fit <- check_format(old)
+  expect_identical(fit$likelihood, "pairwise")
+  expect_match(fit$census$notes, "Fitted again", all = FALSE)
+  expect_false(any(grepl("independent sets", fit$census$notes)))
+  expect_equal(heritability(old), heritability(update(old)), tolerance = 1e-5)
+  expect_within(unlist(fit$components), unlist(old$components), 0.1)
+})
+
+test_that("a rare diagnosis has no correlation from an empty cell, and so no false caution", {
+  empty <- vapply(1:8, function(seed) {
+    people <- twin_simulate(2000, 2000, h2 = 0.6, c2 = 0.1, prevalence = 0.005, seed = seed)
+    found <- resemblance(fit_sem(y ~ 1, people), 0.95, FALSE)
+    counted <- tidy(twin_describe(people, "y", "fam", "zyg"))
+    is_empty <- counted$concordant == 0
+    expect_identical(is.na(found$correlations$observed), is_empty)
+    expect_identical(is.na(counted$correlation), is_empty)
+    expect_identical(!is.null(found[["note"]]), any(is_empty))
+    expect_length(found$cautions, 0)
+    any(is_empty)
+  }, TRUE)
+  expect_setequal(empty, c(TRUE, FALSE))
+})
+
+test_that("a correlation of liabilities needs pairs that agree and pairs that differ", {
+  expect_true(has_liability_correlation(c(1, 1, 2), c(1, 2, 2)))
+  expect_false(has_liability_correlation(c(1, 1, 2), c(1, 2, 1)))
+  expect_false(has_liability_correlation(c(2, 1, 2), c(2, 2, 1)))
+  expect_false(has_liability_correlation(1:3, 1:3))
+  # The top level of three needs no concordant pair.
+  expect_true(has_liability_correlation(c(1, 2, 1), c(1, 3, 3)))
+})
+
+test_that("dominance in a common diagnosis is still pointed out", {
+  people <- sem_families(3000, 3000, a = 0, c = 0, e = 1, seed = 1)
+  is_mz <- people$zyg == "MZ"
+  people$y1[is_mz] <- 0.9 * people$y1[match(people$fam, people$fam)][is_mz] + 0.4 * people$y1[is_mz]
+  expect_output(print(fit_sem(y1 > 1 ~ 1, people)), "far above twice")
 })

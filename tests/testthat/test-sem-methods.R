@@ -39,7 +39,7 @@ test_that("a fit holds nothing of its caller, and works once saved", {
   expect_refusal(update(fit, . ~ sex), "hold sex.*give .data")
   expect_length(grepRaw("hidden text", bytes), 0)
   expect_identical(heritability(unserialize(bytes)), heritability(fit))
-  expect_equal(update(unserialize(bytes), type = "ae")$loglik, anova(fit)$logLik[3])
+  expect_equal(update(unserialize(bytes), type = "ace")$loglik, anova(fit)$logLik[4])
 })
 
 test_that("simulated samples come from the fitted model", {
@@ -71,4 +71,11 @@ test_that("every plot draws", {
   expect_equal(plot(fits[[1]])$data$estimate, share_of(heritability(fits[[1]]), share_names))
   expect_silent(print(plot(genetic_cor(fits[[1]]), c("rG", "rE"), cluster = TRUE)))
   expect_refusal(plot(genetic_cor(fits[[1]]), "rD"), "component")
+})
+
+test_that("pairs are counted as seen under sampling weights, and as repeated by frequencies", {
+  people <- transform(twin_simulate(100, 120, seed = 1), w = 1 + 4 * fam %% 2)
+  pairs <- function(...) summary(fit_sem(y ~ 1, people, weights = "w", ...))$correlations$pairs
+  expect_identical(pairs(), c(100L, 120L))
+  expect_identical(pairs(weight_type = "frequency"), c(300L, 360L))
 })

@@ -1,6 +1,8 @@
 people <- sem_peer_samples()$three
 traits <- c("y1", "y2", "y3")
-all_pairs <- function(data, ...) genetic_cor(data = data, traits, id = "fam", zyg = "zyg", ...)
+all_pairs <- function(data, ..., type = "ae") {
+  genetic_cor(data = data, traits, id = "fam", zyg = "zyg", ..., type = type)
+}
 
 test_that("every pair's correlations agree with OpenMx", {
   result <- all_pairs(people, covariates = ~age)
@@ -39,13 +41,33 @@ test_that("bad input is refused by name", {
   expect_refusal(all_pairs(transform(people, y2 = 1)), "y2 is constant")
   expect_refusal(all_pairs(transform(people, y2 = "n/a")), "y2 holds text")
   expect_refusal(all_pairs(people, covariates = "age"), "one-sided formula")
-  expect_refusal(all_pairs(people, type = "ace"), "type")
+  expect_refusal(all_pairs(people, type = "u"), "type")
   expect_refusal(genetic_cor(people, "y1", "fam", "zyg"), "2 to 1,000")
 })
 
-test_that("a 0/1 trait is not fitted as continuous", {
-  expect_warning(result <- all_pairs(transform(people, y3 = (y3 > 0) + 0)), "y3 takes only two")
-  expect_identical(result$status, rep(c("ok", "binary"), c(3, 6)))
-  expect_true(all(is.na(result[4:9, c("estimate", "lower", "upper")])))
-  expect_identical(result$estimate[1:3], all_pairs(people)$estimate[1:3])
+test_that("a two-valued or ordered trait is a liability, as in twin_sem()", {
+  people <- people[people$member < 3, ]
+  for (y1 in list((people$y1 > 0) + 0, cut(people$y1, c(-Inf, 0, 1, Inf), ordered_result = TRUE))) {
+    people$ill <- y1
+    pairs_of <- function(traits) {
+      genetic_cor(people, traits, "fam", "zyg", ~age, type = "ae", inverse_normal = TRUE)
+    }
+    result <- pairs_of(c("ill", "y2", "y3"))
+    expect_identical(result$status, rep("ok", 9))
+    expect_identical(result$trait2, rep(c("y2", "y3"), c(3, 6)))
+    fit <- fit_sem(cbind(ill, normal_scores(y2)) ~ age, people, type = "ae", robust = TRUE)
+    expect_within(as.matrix(result[1:3, 4:6]), as.matrix(genetic_cor(fit)[4:6]), 1e-4)
+    expect_within(result$estimate[7:9], pairs_of(c("y2", "y3"))$estimate, 1e-4)
+    expect_match(census_of(result)$notes, "liabilities.*: ill", all = FALSE)
+  }
+})
+
+test_that("a pair of liabilities that cannot be fitted is NA", {
+  copies <- transform(people, y1 = y1 > 0, y2 = y1 > 0)
+  expect_warning(result <- genetic_cor(copies, c("y1", "y2"), "fam", "zyg"), "y1 with y2")
+  expect_true(all(is.na(result$estimate) & result$status == "not identified"))
+})
+
+test_that("with MZ pairs only, the error names the type that fits them", {
+  expect_refusal(fit_sem(y1 ~ 1, people[people$zyg == "MZ", ]), 'type = "u"')
 })

@@ -43,6 +43,19 @@ test_that("impossible factor analyses are refused", {
   expect_refusal(twin_factors(data, traits[1:2]), "three or more")
 })
 
+test_that("a second factor that one-factor data do not have is refused in our words", {
+  withr::local_seed(1)
+  outcomes <- replicate(10, {
+    data <- data.frame(rnorm(300) + matrix(rnorm(1800), 300))
+    tryCatch(
+      ncol(suppressWarnings(twin_factors(data, names(data), 2), "heritwin_warning")$loadings),
+      heritwin_error = function(error) gsub("\\s+", " ", conditionMessage(error))
+    )
+  })
+  expect_match(outcomes, "^2$|^The traits do not support 2 factors.*at most 1\\.$")
+  expect_match(outcomes, "do not support", all = FALSE)
+})
+
 test_that("negative degrees of freedom are refused, and the default avoids them", {
   expect_refusal(twin_factors(hcp_synthetic, traits[1:5], 3), "degrees of freedom.*at most 2")
   noise <- withr::with_seed(1, matrix(rnorm(4000), ncol = 4))

@@ -48,3 +48,27 @@ test_that("every function refuses an argument that it does not have", {
     expect_refusal(get(name)(unheard_of = 1), "unheard_of")
   }
 })
+
+test_that("a missing-value code stops every analysis, until it is named and then counted", {
+  retest <- attr(hcp_synthetic, "retest")
+  with_value <- function(data, value) replace(data, traits[1], list(c(value, data[-1, traits[1]])))
+  analyses <- list(
+    function(data, ...) twin_falconer(data, traits, "fam", "zyg", ...),
+    function(data, ...) quick_classify(data, traits, 2, ...),
+    function(data, ...) twin_identify(data, traits, "fam", "zyg", permutations = 0, ...),
+    function(data, ...) twin_identify(data, traits, retest = retest, person = "subj", ...),
+    function(data, ...) twin_reliability(data, traits, retest, "subj", ...),
+    function(data, ...) twin_factors(data, traits, 1, ...)
+  )
+  coded <- with_value(hcp_synthetic, -999)
+  for (analyse in analyses) {
+    expect_refusal(analyse(coded), "-999")
+    fit <- analyse(coded, na_codes = -999)
+    expect_equal(tidy(fit), tidy(analyse(with_value(hcp_synthetic, NA))))
+    expect_match(fit$census$notes, "1 missing-value code", all = FALSE)
+  }
+  expect_equal(predict(fit, coded), predict(fit))
+  fit <- twin_reliability(hcp_synthetic, traits, with_value(retest, -999), "subj", na_codes = -999)
+  expect_match(fit$census$notes, "At retest, 1 missing-value code")
+  expect_message(twin_aggregate(coded, traits[1], "fam", "subj", na_codes = -999), "1 missing-v")
+})

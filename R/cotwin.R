@@ -1,0 +1,265 @@
+cotwin_comparisons <- c("population", "within DZ", "within MZ")
+
+#' The effect of an exposure within twin pairs
+#'
+#' The co-twin control design. It estimates an exposure's effect on an outcome three times: among
+#' everyone, between DZ co-twins, and between MZ co-twins. The second is free of confounding by the
+#' shared environment and half of that by genes, and the third of both.
+#'
+#' | Outcome | Population | Within pairs | Estimate |
+#' |---|---|---|---|
+#' | A number | Least squares | The same, on co-twins' differences | Slope |
+#' | Two values | Logistic regression | Conditional logistic regression | Log odds ratio |
+#' | A time | Cox regression | The same, stratified by pair | Log hazard ratio |
+#'
+#' Of two values, the second is the event. A time is written `Surv(time, event)`, or with late entry
+#' `Surv(entry, exit, event)`.
+#'
+#' The population includes single twins and siblings. Triplets are one stratum, and count as three
+#' pairs. A covariate that co-twins share drops out within pairs. To fit two values by least
+#' squares, wrap the outcome in `as.numeric()`. For competing risks, give one cause as the event, as
+#' in `status == "cancer"`.
+#'
+#' @section Errors and tests:
+#' Errors are clustered by family, and never smaller than the model's own. The t distribution has
+#' Satterthwaite's degrees of freedom, which are few where a few families carry the variance. The
+#' tests of the differences allow for the families that two estimates have in common.
+#'
+#' @section Reading the result:
+#' An effect that is the same in all three is what a cause would give. One that halves in DZ pairs
+#' and vanishes in MZ pairs is what genes would give. Three things blur that picture.
+#'
+#' * Error in measuring the exposure shrinks the within-pair effects, the MZ one most.
+#' * Confounders that co-twins do not share remain, and can weigh more within pairs.
+#' * An odds or hazard ratio within pairs lies further from 1 than the population's even without
+#'   confounding, because it holds more of the risk constant. So a smaller ratio within pairs is
+#'   evidence of confounding, and a larger one need not be.
+#'
+#' @param formula Formula: the outcome on the left, and on the right the exposure and any covariates
+#'   that [lm()] takes.
+#' @inheritParams twin_sem
+#' @param exposure String: the variable or term whose effect is wanted. The default is the first
+#'   term. Every coefficient that involves it is reported, such as each level of a factor.
+#' @inheritParams heritability
+#' @param robust Logical. `FALSE` gives the within-pair errors of [lm()], [survival::clogit()] and
+#'   [survival::coxph()], and the population's plain clustered ones.
+#' @param x,object A result of `twin_cotwin()`.
+#' @param exponentiate Logical: whether to give odds or hazard ratios, and not their logarithms.
+#' @param ... Must be empty.
+#' @return A `twin_cotwin` object.
+#'
+#' * `as.data.frame()` and `tidy()` give a row per `term` and `comparison`, with the `estimate`, its
+#'   `std.error`, `df`, `lower` and `upper` limits and `p.value`. They count the `people` and the
+#'   `pairs`, the pairs that are `discordant` for the exposure, and those of them that are
+#'   `informative`: that also differ in a binary outcome, or have an event while both are at risk.
+#' * `anova()` gives the difference between each two comparisons, with its interval and test.
+#' * `plot()` draws the three estimates as bars.
+#'
+#' A ratio that is infinite, as when the exposed twin is the affected one in every pair, is NA with
+#' a warning.
+#' @seealso [twin_simulate()], which makes such data.
+#' @examples
+#' # Synthetic data in which the exposure has no effect, and shares genes with the outcome
+#' people <- twin_simulate(500, 500, exposure = list(effect = 0, rG = 0.8), seed = 1)
+#' fit <- twin_cotwin(y ~ x, people, id = "fam", zyg = "zyg")
+#' summary(fit)
+#' plot(fit)
+#'
+#' twin_cotwin(y > 1 ~ x, people, id = "fam", zyg = "zyg")
+#' @export
+twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure = NULL,
+                        level = 0.95, robust = TRUE, na_codes = NULL, ...) {
+  check_no_dots(...)
+  fit <- list(level = check_probability(level), robust = check_flag(robust))
+  if (!rlang::is_formula(check_given(formula), scoped = TRUE, lhs = TRUE)) {
+    abort_heritwin("{.arg formula} must be an outcome and an exposure, such as `y ~ x + age`.")
+  }
+  check_column(id, check_data(data))
+  check_column(zyg, data)
+  outcome <- if (!is_time_column(formula[[2]], data)) formula[[2]]
+  data <- recode_columns(data, outcome, formula[[3]], na_codes)
+  study <- cotwin_study(formula, data, exposure, id = id, zyg = zyg, MZ = MZ, DZ = DZ)
+  samples <- comparison_rows(study)
+  estimates <- Map(estimate_comparison, samples, names(samples), list(study), robust)
+  counts <- vctrs::vec_rbind(!!!lapply(unname(samples), count_discordant, study))
+  fit$table <- cotwin_table(estimates, counts, study$terms, level)
+  fit$differences <- cotwin_differences(estimates, study$terms, fit)
+  fit[c("kind", "outcome", "exposure")] <- study[c("kind", "outcome", "exposure")]
+  fit$formula <- deparse1(formula)
+  fit$census <- study$census
+  fit$census$notes <- c(fit$census$notes, infinite_note(fit$table))
+  new_result(fit, "twin_cotwin")
+}
+
+# The people analysed, sorted by family: their `y`, `x`, `family`, `zygosity` and `set` of co-twins.
+# The last columns of `x` are the exposure's `terms`.
+cotwin_study <- function(formula, data, exposure, ...) {
+  env <- environment(formula)
+  covariates <- plain_columns(data, used_columns(formula[[3]], data, env))
+  outcome <- read_outcome(formula[[2]], data, env)
+  absent <- stats::setNames(list(is.na(outcome$y)), paste("missing", outcome$name))
+  sample <- twin_sample(data, ..., leave_out = c(absent, missing_values(covariates)))
+  design <- exposure_design(formula[-2], vctrs::vec_slice(covariates, sample$rows), exposure)
+  people <- sample$people
+  set <- group_index(people$family, people$zygosity)
+  harm <- "confounds the effect within DZ pairs, unless sex is in the formula"
+  sample$census$notes <- c(sample$census$notes, dz_sex_note(sample, data, formula, harm))
+  c(
+    analysed_outcome(outcome, sample$rows), design,
+    list(family = people$family, zygosity = people$zygosity, set = set, census = sample$census)
+  )
+}
+
+# opposite_sex_note() for the complete DZ pairs of a twin_sample().
+dz_sex_note <- function(sample, data, covariates, harm) {
+  people <- sample$people
+  set <- group_index(people$family, people$zygosity)
+  paired <- people$zygosity == "DZ" & tabulate(set)[set] > 1
+  twins <- list(set = set, opposite_sex = people$opposite_sex, rows = sample$rows)
+  if (any(paired)) opposite_sex_note(lapply(twins, `[`, paired), data, covariates, harm)
+}
+
+event_remedy <- "Of several kinds of event, name one, as in {.code Surv(age, status == 2)}."
+
+is_time_column <- function(call, data) {
+  is.symbol(call) && inherits(data[[as.character(call)]], "Surv")
+}
+
+evaluate_outcome <- function(call, name, data, env) {
+  used <- used_columns(call, data, env)
+  if (is_time_column(call, data)) {
+    return(data[[name]])
+  }
+  known <- as.list(plain_columns(data, used))
+  if ("Surv" %in% all.names(call)) known$Surv <- survival::Surv
+  # Given the statuses 0, 1 and 2, Surv() only warns, and takes 1 for censored and 0 for missing.
+  withCallingHandlers(
+    rethrow_as_heritwin(eval(call, known, env), "Cannot evaluate {.code {name}}."),
+    warning = function(warning) {
+      abort_heritwin(c(
+        "{.code {name}} is undefined in some rows: {conditionMessage(warning)}.",
+        i = if (!is.null(known[["Surv"]])) event_remedy
+      ))
+    }
+  )
+}
+
+read_outcome <- function(call, data, env) {
+  name <- expression_name(call)
+  y <- evaluate_outcome(call, name, data, env)
+  is_time <- inherits(y, "Surv")
+  if (!is.atomic(y) || NROW(y) != nrow(data) || NCOL(y) != 1 && !is_time) {
+    abort_heritwin("The outcome {.code {name}} must have one value per row of the data.")
+  }
+  if (is_time && !attr(y, "type") %in% c("right", "counting")) {
+    abort_heritwin(c(
+      "{.code {name}} must be censored on the right, and have one kind of event.", i = event_remedy
+    ))
+  }
+  if (is_time) check_finite(unclass(y), name) else y <- as_trait(drop(y), name)
+  list(y = y, name = name, as_number = rlang::is_call(call, number_wrappers))
+}
+
+# `y` in these rows, its `kind` among cotwin_models(), and the `outcome` in words.
+analysed_outcome <- function(outcome, rows) {
+  y <- outcome$y[rows]
+  name <- outcome$name
+  if (inherits(y, "Surv")) {
+    if (!any(y[, "status"] == 1)) abort_heritwin("{.code {name}} has no event to analyse.")
+    return(list(y = y, kind = "timed", outcome = name))
+  }
+  if (!varies(as.double(y))) abort_heritwin("{.field {name}} is constant in the rows analysed.")
+  if (is_two_valued(as.double(y)) && !outcome$as_number) {
+    event <- y[which.max(as.double(y))]
+    label <- if (as.character(event) == "TRUE") name else paste(name, "=", event)
+    return(list(y = as.double(y == event), kind = "binary", outcome = label))
+  }
+  if (is.factor(y)) {
+    abort_heritwin(c(
+      "{.field {name}} has more than two categories.",
+      i = "Cut it in two, or wrap it in {.fn as.numeric} to take its levels as scores."
+    ))
+  }
+  list(y = y, kind = "continuous", outcome = name)
+}
+
+# The design `x` without its intercept, with the exposure's columns, or `terms`, last.
+exposure_design <- function(side, columns, exposure) {
+  frame <- covariate_frame(side, columns)
+  terms <- attr(frame, "terms")
+  if (!is.null(attr(terms, "offset"))) abort_heritwin("{.arg formula} cannot hold an offset.")
+  variables <- lapply(rlang::set_names(labels(terms)), function(term) {
+    intersect(all.vars(str2lang(term)), names(columns))
+  })
+  if (length(variables) == 0) abort_heritwin("{.arg formula} needs an exposure on its right.")
+  choices <- c(variables, rlang::set_names(as.list(unique(unlist(variables)))))
+  exposure <- check_quoted(exposure) %||% names(variables)[1]
+  if (!is_string(exposure) || !exposure %in% names(choices)) {
+    abort_heritwin("{.arg exposure} must be one of {.val {unique(names(choices))}}.")
+  }
+  involved <- which(vapply(variables, function(used) all(choices[[exposure]] %in% used), TRUE))
+  attr(terms, "intercept") <- 1L
+  x <- design_matrix(frame, terms)
+  own <- which(attr(x, "assign") %in% involved)
+  others <- setdiff(seq_len(ncol(x))[-1], own)
+  list(x = x[, c(others, own), drop = FALSE], terms = colnames(x)[own], exposure = exposure)
+}
+
+# By comparison, its rows. A zygosity without pairs has none.
+comparison_rows <- function(study) {
+  paired <- tabulate(study$set)[study$set] > 1
+  within <- lapply(c("DZ", "MZ"), function(kind) which(paired & study$zygosity == kind))
+  if (all(lengths(within) == 0)) {
+    abort_heritwin("No pair of twins has both the outcome and the exposure, so none is compared.")
+  }
+  rows <- stats::setNames(c(list(seq_along(paired)), within), cotwin_comparisons)
+  for (name in names(Filter(length, rows[-1]))) check_discordant(rows[[name]], name, study)
+  Filter(length, rows)
+}
+
+count_discordant <- function(rows, study) {
+  twins <- rows[study$zygosity[rows] != "sibling"]
+  pairs <- pairs_in_sets(group_index(study$set[twins]))
+  first <- twins[pairs[, 1]]
+  second <- twins[pairs[, 2]]
+  x <- study$x[, ncol(study$x) + 1 - seq_along(study$terms), drop = FALSE]
+  gap <- abs(x[first, , drop = FALSE] - x[second, , drop = FALSE])
+  discordant <- rowSums(sweep(gap, 2, 1e-10 * column_sds(x), `>`)) > 0
+  tells <- cotwin_models()[[study$kind]]$tells(study$y[first], study$y[second])
+  data.frame(
+    people = length(rows), pairs = length(first), discordant = sum(discordant),
+    informative = sum(discordant & tells)
+  )
+}
+
+check_discordant <- function(rows, comparison, study) {
+  counts <- count_discordant(rows, study)
+  zygosity <- sub("within ", "", comparison) # nolint: object_usage_linter.
+  remedy <- "Check the exposure. To compare the other zygosity alone, leave these twins out."
+  if (counts$discordant == 0) {
+    abort_heritwin(c(
+      "No {zygosity} pair is discordant for {.field {study$exposure}}: co-twins have the same value
+       in {count_of(counts$pairs, 'pair')} of {format_count(counts$pairs)}.",
+      i = remedy
+    ))
+  }
+  if (counts$informative == 0) {
+    abort_heritwin(c(
+      "No {zygosity} pair that is discordant for {.field {study$exposure}} also differs in
+       {.field {study$outcome}}.",
+      i = remedy
+    ))
+  }
+}
+
+infinite_note <- function(table) {
+  lost <- unique(table$comparison[is.na(table$estimate)])
+  if (length(lost) > 0) {
+    note <- paste0(
+      "No finite estimate for: ", toString(lost), ". The exposure separates the outcomes, or one ",
+      "of its terms cannot be told from the others there."
+    )
+    warn_heritwin("{note}")
+    note
+  }
+}

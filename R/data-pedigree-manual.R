@@ -1,0 +1,94 @@
+#' Pedigrees, parents and other relatives
+#'
+#' [twin_sem()], [genetic_cor()], [twin_scan()] and the ACE structures of [twin_hlm()] take families
+#' of any shape. `vignette("families")` has worked examples.
+#'
+#' @section Pedigrees:
+#' Name the columns `person`, `mother` and `father`, with the rows in any order. Relatedness then
+#' comes from the whole pedigree, with inbreeding, and with MZ twins in any generation. The parents
+#' are the birth parents. One without a row is a founder, and 0, `""` and NA are unknown. Each
+#' unknown parent is a different person, except that twins share theirs. People without a value
+#' still link their relatives.
+#'
+#' `id` is needed only where people's ids restart in each family. Otherwise families that share a
+#' parent who has a row are joined. [twin_scan()] and [twin_hlm()] read ids as a pedigree if some
+#' parents have rows in their children's families, or if `zyg` is left out.
+#'
+#' `zyg` may be left out where there are no twins. It can hold:
+#'
+#' | `zyg` | Read as |
+#' |---|---|
+#' | Labels, as in [twin_data] | Twins are those of one label and one mother |
+#' | 0, or a word such as `"parent"` | No twin |
+#' | A blank | No twin. If others are labelled `"sib"`, a child with a blank is left out |
+#' | A number for each set of MZ twins | Those sets |
+#'
+#' If such numbers are few, or restart in each family, the column's name must start with "mz", as
+#' SOLAR's `MZTWIN` does. They could otherwise be codes for MZ and DZ.
+#'
+#' A loop, a repeated id, a person who is both a mother and a father, and MZ twins with different
+#' parents are errors that name the people, and their family where the ids restart.
+#'
+#' C is shared by people of one `household`. Without that column it is shared by siblings, half
+#' siblings and theirs included, and not with parents. So adoptees need `household`, in which a
+#' blank or 0 means living alone. D, the shares and the implied correlations refer to the variance
+#' of people who are not inbred.
+#'
+#' @section Coefficients of relatedness:
+#' In the place of a pedigree, `relatedness` can be
+#'
+#' - the name of a column with one coefficient per family, which is usually a pair;
+#' - a data frame with two columns of ids and one of coefficients, in which other pairs are 0;
+#' - a matrix, dense or sparse, named by the people's ids. One with 1/2 on its diagonal is taken for
+#'   kinship, and doubled.
+#'
+#' The last two need `person`, and people whom they lack are left out and counted. They must be
+#' positive semi-definite, up to an eigenvalue of -0.01. C is shared within a `household`, or else
+#' within a family of `id`. With neither, the default model is AE. D is 1 above a coefficient of
+#' 0.875 and 1/4 above 0.35, which suits twins and siblings but not parents.
+#'
+#' @section Twins and their parents:
+#' Spouses who resemble each other make their children more alike genetically, which a model of
+#' random mating takes for C. Where 20 couples have values, [twin_sem()] therefore estimates their
+#' correlation, `rspouses`. It assumes that spouses are chosen for the trait, and have been for long
+#' enough that its variance is stable (Keller et al. 2009). `assortment = 0.3` supplies the
+#' correlation instead, also to a study of twins alone.
+#'
+#' Parents identify one component more than twins do:
+#'
+#' | `type` | Beside A and E | Assumed absent |
+#' |---|---|---|
+#' | `"acde"`, `"acdte"` | C and D, and with siblings T | F |
+#' | `"afe"`, `"acfe"` | F, and C | D |
+#' | `"adfe"` | F and D | C |
+#'
+#' F is cultural transmission: a child's trait gains `m` times each parent's. Its share `f2`
+#' includes the covariance with the genes that this creates, and can be negative. Where no variance
+#' is at its bound, `"acde"`, `"acfe"` and `"adfe"` fit equally well, so the data cannot choose
+#' among them.
+#'
+#' Assortment and F need one trait, one group and families of two generations. Elsewhere spouses are
+#' taken as uncorrelated, the fit says so, and its table shows their observed correlation.
+#'
+#' @section Large families:
+#' | Model | People in a family |
+#' |---|---|
+#' | One continuous trait in a pedigree, with A, C, T and E | `r format_count(max_pedigree_size)` |
+#' | AE of complete continuous traits, or of a matrix | `r format_count(max_rotated_family)` |
+#' | Any other model of continuous traits | `r format_count(max_dense_family)` |
+#' | Categorical traits, assortment and [twin_hlm()] | `r max_family_size` |
+#'
+#' The first row needs bounded variances and no weights, and the first two need one group, and no
+#' moderator or known errors. The time of the second grows with the cube of a family's size, once,
+#' and that of the third at every step. Where only AE can be fitted it is the default, and the fit
+#' says so.
+#'
+#' Robust intervals rest on the differences between families, so a few large ones gain nothing from
+#' them. [twin_scan()] says what a scan of pedigrees costs, and when it has family-wise p-values.
+#'
+#' @examples
+#' # Synthetic twins with their parents
+#' people <- twin_simulate(300, 300, pedigree = list(assortment = 0.3), seed = 1)
+#' twin_sem(y ~ sex, people, "fam", "zyg", person = "subj", mother = "mother", father = "father")
+#' @name twin_pedigrees
+NULL

@@ -1,0 +1,158 @@
+# One predictor for each parameter of a response.
+#
+# Every predictor has a `level` per cell, which is the cell's row in the design of its fixed part:
+# fixed_design() for the mean, and level_design() for the others. It may have people's `latent`
+# effects and `crossed` terms, each a latent_design() with a row per cell.
+
+# `rows` are the response's, sorted by cell. `context` has the model so far and its `occasions`.
+build_predictors <- function(part, response, rows, context) {
+  others <- other_parameters(response)
+  check_parameter_formulas(part$predictors[-1], others, response)
+  c(
+    list(mu = mean_predictor(part, response, rows, context)),
+    sapply(names(others), simplify = FALSE, function(dpar) {
+      other_predictor(part$predictors[[dpar]], dpar, others[[dpar]], response, rows, context)
+    })
+  )
+}
+
+varies_at_all <- function(given) {
+  length(all.vars(given$fixed)) + length(given$person) + length(given$crossed) > 0
+}
+
+# `sigma ~ 1` says nothing against a model that has no residual SD.
+check_parameter_formulas <- function(given, others, response) {
+  if (!is.null(response$values$se)) others$sigma <- NULL
+  for (dpar in names(given)) {
+    if (dpar == "sigma" && !varies_at_all(given$sigma)) next
+    if (is.null(others[[dpar]])) {
+      what <- if (dpar == "sigma") "residual SD" else dpar # nolint: object_usage_linter.
+      abort_heritwin("This model of {.field {response$trait}} has no {what}, so
+                      {.code {dpar} ~ ...} has nothing to describe.")
+    }
+    if (!others[[dpar]]$may_vary && varies_at_all(given[[dpar]])) {
+      abort_heritwin("In the {response$family} family, {dpar} is one number and takes no formula.")
+    }
+  }
+}
+
+mean_predictor <- function(part, response, rows, context) {
+  given <- part$predictors$mu
+  first <- which(!duplicated(response$cell))
+  effects <- c(given$person, lapply(given$crossed, `[[`, "effects"))
+  columns <- all.vars(as.expression(c(given$fixed, given$smooths, effects, part$additions$gr)))
+  level <- group_index(
+    response$unit, vctrs::vec_slice(rows[intersect(columns, names(rows))], first)
+  )
+  kept <- first[!duplicated(level)]
+  check_apart_from_sets(given$fixed, part$additions$gr, rows, response$values$item)
+  random <- random_designs(given, response, rows, context)
+  build <- function(formula) {
+    given$fixed <- with_threshold_sets(formula, part$additions$gr, response$categories)
+    fixed_design(c(given, context["env"]), rows, kept, context$constants)
+  }
+  fixed <- build(given$fixed)
+  # A latent effect has a mean of zero, so any other mean would pass for variance between families.
+  z <- lapply(
+    c(random["latent"], random$crossed), function(x) x$z[!duplicated(level), , drop = FALSE]
+  )
+  lacking <- effects[!vapply(z, spans_latent, TRUE, fixed = fixed)]
+  if (length(lacking) > 0) {
+    fixed <- build(with_terms_of(given$fixed, lacking))
+    added <- toString(unique(unlist(lapply(lacking, function(x) labels(stats::terms(x))))))
+    fixed$note <- sprintf("Added to the fixed effects, to carry their mean: %s.", added)
+  }
+  random$crossed <- lapply(random$crossed, with_reflections, fixed, level)
+  c(list(level = level, centred = given$centred), fixed, random)
+}
+
+with_terms_of <- function(formula, others) {
+  labels <- unlist(lapply(c(formula, others), function(x) labels(stats::terms(x))))
+  formula_of(unique(labels), TRUE, environment(formula))
+}
+
+random_designs <- function(given, response, rows, context) {
+  first <- which(!duplicated(response$cell))
+  design <- function(formula) latent_design(formula, rows, first, context$constants, response$trait)
+  crossed <- lapply(given$crossed, function(bar) {
+    c(design(bar$effects), crossed_levels(bar$groups, rows, first))
+  })
+  check_crossed(crossed, response)
+  list(latent = if (!is.null(given$person)) design(given$person), crossed = crossed)
+}
+
+other_predictor <- function(given, dpar, parameter, response, rows, context) {
+  first <- which(!duplicated(response$cell))
+  one_level <- rep(1L, length(first))
+  based <- !is.null(parameter$prior) && !(dpar == "sigma" && !is.null(response$values$se))
+  if (is.null(given) || !varies_at_all(given)) {
+    fixed <- separate_levels(one_level, if (based) "")
+  } else {
+    effects <- c(given$person, lapply(given$crossed, `[[`, "effects"))
+    has_slopes <- length(all.vars(as.expression(effects))) > 0
+    formula <- if (has_slopes) with_terms_of(given$fixed, effects) else given$fixed
+    fixed <- level_design(formula, rows, first, context$constants, dpar, based)
+    fixed$columns <- intersect(all.vars(formula), names(rows))
+  }
+  if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
+  random <- random_designs(given, response, rows, context)
+  random$crossed <- lapply(random$crossed, with_reflections)
+  c(fixed, random)
+}
+
+# One SD for all would turn a difference in noise into one between the zygosities' person variances.
+choose_sigma <- function(given, fixed, response, context) {
+  zygosity <- context$people$zygosity[context$units$person[response$unit], drop = TRUE]
+  is_pooled <- !is.null(given) && max(fixed$level) == 1 && length(given$crossed) == 0
+  if (context$person_level && !is_pooled) {
+    return(person_level_sigma(given, fixed, zygosity, context))
+  }
+  if (!is.null(given)) {
+    return(fixed)
+  }
+  waves <- context$occasions$waves
+  if (is.null(waves) || !response$trait %in% context$with_occasions) {
+    return(c(separate_levels(as.integer(zygosity), levels(zygosity)), columns = context$zyg))
+  }
+  wave <- factor(waves[context$units$code[response$unit]], waves)
+  both <- interaction(wave, zygosity, sep = "_", drop = TRUE, lex.order = TRUE)
+  columns <- c(context$zyg, context$occasions$columns)
+  c(separate_levels(as.integer(both), levels(both)), list(columns = columns))
+}
+
+person_level_sigma <- function(given, fixed, zygosity, context) {
+  by_zygosity <- context$structure == "zygosity"
+  level <- if (by_zygosity) as.integer(zygosity) else rep(1L, length(zygosity))
+  if (!is.null(given) &&
+    (length(given$crossed) > 0 || !identical(group_index(fixed$level), group_index(level)))) {
+    abort_heritwin(c(
+      "With one value per person, sigma is the unique environment, and one heritability needs one
+       sigma.",
+      i = "It can differ only by zygosity, under {.code structure = \"zygosity\"}."
+    ))
+  }
+  c(separate_levels(level, if (by_zygosity) levels(zygosity) else ""), columns = context$zyg)
+}
+
+# Lists the predictors that have `field`, each with its `response` (a number), its `dpar`, the
+# `prefix` of its effects' names and their `unit`.
+each_predictor <- function(responses, field = "level") {
+  unlist(recursive = FALSE, lapply(seq_along(responses), function(r) {
+    response <- responses[[r]]
+    having <- Filter(function(predictor) length(predictor[[field]]) > 0, response$predictors)
+    lapply(names(having), function(dpar) {
+      list(
+        predictor = having[[dpar]], response = r, dpar = dpar,
+        prefix = join_parts(if (dpar != "mu") dpar, if (length(responses) > 1) response$trait),
+        unit = if (dpar == "mu") response$scale$unit else 1
+      )
+    })
+  }))
+}
+
+# Joins the parts of a parameter's name, of which either may be empty.
+join_parts <- function(first, second) {
+  first <- first %||% ""
+  second <- second %||% ""
+  paste0(first, ifelse(nzchar(first) & nzchar(second), "_", ""), second, recycle0 = TRUE)
+}

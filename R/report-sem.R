@@ -1,0 +1,298 @@
+# What a report says about maximum-likelihood fits; see report_content().
+# nolint start: object_name_linter.
+
+#' @export
+report_parts.twin_sem <- function(x) {
+  summary <- summary(x)
+  shares <- summary$heritability
+  shares <- shares[!shares$component %in% c("rMZ", "rDZ"), ]
+  correlations <- if (x$converged) unless_refused(genetic_cor(x))
+  # The table shows which of these other models did not converge.
+  comparison <- if (x$converged) suppressWarnings(
+    unless_refused(twin_compare(x)), "heritwin_warning"
+  )
+  twins <- paste(summary$kind, "correlations after covariates: observed, and implied by the model")
+  list(
+    title = paste("Heritability of", toString(colnames(x$data$y))), census = summary$census,
+    description = table_one(x),
+    problems = if (!x$converged) "The fit did not converge.", cautions = summary$cautions,
+    method = c(
+      describe_method(x),
+      glossary(c(setdiff(shares$component, correlation_names), correlations$component)),
+      if (any(shares$component %in% correlation_names)) across_groups_sentence,
+      if (!is.null(summary$paths)) syntax_sentence
+    ),
+    tables = c(
+      heritability_tables(
+        shares, "Shares of the variance, with 95% intervals", "Other quantities"
+      ),
+      stats::setNames(list(summary$correlations), twins),
+      list(
+        "Correlations between traits" = correlations,
+        "Concordance: counted, and implied at the average covariates" = concordance_cells(
+          summary$concordance
+        )
+      ),
+      path_cells(summary$paths),
+      list("Coefficients, with 95% Wald intervals" = coefficient_cells(summary$coefficients))
+    ),
+    figures = report_figures(x),
+    diagnostics = c(as_sentences(fit_statistics(x)), describe_tests(comparison, summary$tests)),
+    checks = c(
+      list("Tests of this model's parts" = test_cells(summary$tests)),
+      comparison_cells(comparison, summary$tests$model)
+    )
+  )
+}
+
+table_one <- function(fit) {
+  # Plain counts of a timed trait would ignore its censoring.
+  is_plain <- !has_kin(fit$data) && !is_timed(fit$data)
+  description <- if (is_plain) unless_refused(twin_describe(check_has_people(fit)))
+  if (!is.null(description)) {
+    summary <- summary(description)
+    censored <- if_given(
+      "Censored values of %s stand at their limits.", colnames(fit$data$censoring)
+    )
+    list(tables = summary$tables, notes = c(summary$notes, summary$census$notes, censored))
+  }
+}
+
+#' @export
+report_figures.twin_sem <- function(x) {
+  if (is_timed(x$data)) {
+    types <- c(Shares = "shares", "Cumulative risk" = "risk", Concordance = "concordance")
+    return(lapply(types, function(type) report_figure(plot(x, type))))
+  }
+  panels <- ncol(x$data$y) * nlevels(x$data$people$group)
+  moderators <- rlang::set_names(
+    as.character(if (!is.null(x$data$moderators)) names(observed_moderators(x)))
+  )
+  curves <- lapply(moderators, function(name) report_figure(plot(x, moderator = name), 12 * panels))
+  c(
+    stats::setNames(curves, sprintf("Variances and shares against %s", moderators)),
+    if (length(curves) == 0) {
+      list(
+        "Shares of the variance" = report_figure(plot(x), height = 1.4 + 1.5 * floor(sqrt(panels)))
+      )
+    },
+    diagram_figure(unless_refused(plot(x, "paths")))
+  )
+}
+
+# As wide as the page, unless its text would then be larger than the report's.
+diagram_figure <- function(diagram) {
+  if (!is.null(diagram)) {
+    extent <- attr(diagram, "extent")
+    height <- min(7 * extent[2] / max(extent[1], 42) + 0.5, 9)
+    list("Path diagram" = report_figure(diagram, height = height))
+  }
+}
+
+#' @export
+describe_method.twin_sem <- function(x) {
+  arguments <- x$arguments
+  has_people <- !is_from_covariances(x$data$frame)
+  lines <- model_title(x)
+  c(
+    as_sentences(lines[lines != interval_note(uses_sandwich(x))]),
+    paste(c(
+      if (has_people && !is_timed(x$data)) {
+        "Everyone with a value entered the likelihood, with or without a co-twin."
+      },
+      describe_relatives(x),
+      describe_moderation(x),
+      if (has_people) if_given("Families had the weights in %s.", arguments[["weights"]]),
+      if_given(
+        "The squared standard errors in %s were kept out of the variance.", arguments[["se"]]
+      ),
+      describe_inference(x)
+    ), collapse = " ")
+  )
+}
+
+describe_inference <- function(fit) {
+  c(
+    if (has_levels(fit$data)) "A categorical trait is a standard normal liability with thresholds.",
+    "Intervals come from the profile likelihood, and tests from likelihood ratios.",
+    if (isTRUE(fit$likelihood != "exact")) {
+      "Both are scaled by the sandwich variance, the tests by Satterthwaite's method."
+    } else if (uses_sandwich(fit)) {
+      robust_sentence
+    }
+  )
+}
+
+describe_moderation <- function(fit) {
+  if (!is.null(fit$data$moderators)) {
+    "Each path was linear in the moderators (Purcell, 2002). The means had each moderator, the
+     square of a numeric one and, where relatives differed, theirs too (van der Sluis et al.,
+     2012)."
+  }
+}
+
+describe_relatives <- function(fit) {
+  shared <- c(
+    A = "MZ twins share all additive genetic variance (A), and DZ twins and siblings half.",
+    C = "The shared environment (C) is common to the children of a household.",
+    D = "MZ twins share all dominance (D), and DZ twins and siblings a quarter.",
+    T = "The twin environment (T) is common to co-twins alone.",
+    F = "Under cultural transmission (F), a child's trait gains m times each parent's.",
+    E = "The unique environment (E) is each person's own."
+  )
+  if (!is_classical(fit$data)) {
+    source <- if (is.null(
+      fit$arguments[["relatedness"]]
+    )) "their pedigree" else "given coefficients"
+    shared[c("A", "D")] <- c(
+      paste0("Relatives share additive genetic variance (A) according to ", source, "."),
+      "Dominance (D) is shared likewise."
+    )
+  }
+  c(
+    unname(shared[fit$model$components]),
+    if (!is.null(mating_title(fit$data))) {
+      "Spouses were taken to choose each other for the trait, at equilibrium (Keller et al., 2009)."
+    }
+  )
+}
+
+# Risks can be small, so each row has the decimals that its interval needs.
+concordance_cells <- function(table) {
+  if (!is.null(table)) {
+    table$observed <- format_fixed(table$observed, interval_digits(table))
+    table <- parameter_cells(table)
+    stats::setNames(table, sub("estimate", "implied", names(table)))
+  }
+}
+
+coefficient_cells <- function(table) {
+  margin <- stats::qnorm(0.975) * table$std.error
+  parameter_cells(data.frame(
+    table[c("term", "estimate")],
+    lower = table$estimate - margin, upper = table$estimate + margin, p.value = table$p.value
+  ))
+}
+
+# The paths that the components share, and a table with a column per component.
+path_cells <- function(paths) {
+  if (is.null(paths)) {
+    return(NULL)
+  }
+  keys <- data.frame(
+    paths[intersect("group", names(paths))], path = paste(paths$lhs, paths$op, paths$rhs),
+    paths[intersect("moderator", names(paths))]
+  )
+  # A1 and E1 take one row.
+  own <- paths$op == "=~" & paths$component != "all" & grepl("^[ACDTE][0-9]+$", paths$lhs)
+  keys$path[own] <- sub("^.", "factor ", keys$path[own])
+  text <- format_estimates(paths, 2)
+  is_common <- paths$component == "all"
+  components <- factor(paths$component, unique(paths$component[!is_common]))
+  list(
+    "Standardised paths and totals" = data.frame(keys, estimate = text)[is_common, ],
+    "Standardised paths and variances by component" = spread_cells(keys, components, text)
+  )
+}
+
+test_cells <- function(tests) {
+  if (NROW(tests) > 0) {
+    tests <- tidy(tests)[!is.na(tests$against) & !tests$df %in% 0, ]
+    table <- journal_table(tests[c("model", "against", "chisq", "df", "p.value")])
+    table$p.value <- paste0(table$p.value, ifelse(tests[["reference"]] %in% "mixture", "*", ""))
+    table
+  }
+}
+
+# The two tables of a comparison: its tests, and how well each model fits. Questions about groups
+# that are `tested` elsewhere are not asked again.
+comparison_cells <- function(x, tested = NULL) {
+  if (!is.null(x)) {
+    x <- x[!is.na(x$parameters), ]
+    fit <- intersect(c("model", "parameters", "logLik", "AIC", "BIC", "CFI", "RMSEA"), names(x))
+    list(
+      "Tests of the assumptions, and of other models" = test_cells(
+        x[!x$model %in% grep("[?]$", tested, value = TRUE), ]
+      ),
+      "Fit of each model" = journal_table(tidy(x)[fit])
+    )
+  }
+}
+
+describe_tests <- function(...) {
+  has <- function(column, value) value %in% unlist(lapply(list(...), `[[`, column))
+  paste(c(
+    "Each model is tested by likelihood ratio against the larger one beside it. A small p-value says
+     that it fits worse.",
+    if (has("model", "Same variance?")) "It answers a question about the groups with no.",
+    if (has("logLik", NA)) "A blank means that a model, or the one beside it, could not be fitted.",
+    if (has("reference", "mixture")) {
+      "A test marked * is one-sided: a variance cannot be negative, so its reference is a mixture of
+       chi-squares. The intervals are two-sided."
+    }
+  ), collapse = " ")
+}
+
+#' @export
+id_sources.twin_sem <- function(x) {
+  columns <- x$data$frame
+  list(
+    formulas = c(stats::formula(x), x$data$moderators$formula),
+    columns = columns, family = columns[[x$arguments$id]],
+    declared = unlist(x$arguments[c("id", "person", "mother", "father", "household")])
+  )
+}
+
+across_groups_sentence <-
+  "Across groups, rG is the correlation between the two groups' genes, and rC their environments'."
+
+syntax_sentence <- "In the tables of paths, =~ is a loading, ~ a regression, ~~ a variance or a
+                    covariance, and := a quantity that is worked out from those."
+
+robust_sentence <- paste(
+  "Tests and intervals are robust: each likelihood ratio is divided by the ratio of the sandwich",
+  "variance to the model's variance, where that exceeds 1."
+)
+
+#' @export
+report_parts.twin_comparison <- function(x) {
+  model <- settings_of(x)$model
+  list(
+    title = "Comparison of twin models", census = census_of(x),
+    method = c(
+      if (!is.null(model)) paste("The comparison starts from this fit.", as_sentences(model)),
+      describe_tests(x), if (isTRUE(settings_of(x)$robust)) robust_sentence
+    ),
+    tables = comparison_cells(x)
+  )
+}
+
+#' @export
+report_parts.twin_cor <- function(x) {
+  traits <- length(unique(c(x$trait1, x$trait2)))
+  components <- rlang::set_names(unique(x$component))
+  list(
+    title = "Genetic correlations", census = census_of(x), settings = settings_of(x),
+    method = c(describe_method(x), glossary(components)),
+    tables = list("Correlations between traits" = format(x)),
+    figures = lapply(components, function(name) report_figure(plot(x, name), traits + 10))
+  )
+}
+
+#' @export
+describe_method.twin_cor <- function(x) {
+  settings <- settings_of(x)
+  if (is.null(settings[["type"]])) {
+    return(as_sentences(settings$model))
+  }
+  paste(c(
+    sprintf(
+      "A bivariate %s model was fitted to each pair of traits by maximum likelihood, with
+       profile-likelihood intervals.", toupper(settings$type)
+    ),
+    if (settings$inverse_normal) normal_scores_sentence,
+    describe_covariates(settings, "were fitted with each model"),
+    if (settings$robust) robust_sentence
+  ), collapse = " ")
+}
+# nolint end

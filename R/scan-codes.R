@@ -1,0 +1,109 @@
+# Missing-value codes among a scan's traits. The engine removes those that are declared, and points
+# out the traits that end in a customary one. Only those are then put to the rule of ?twin_data.
+# In images, zeros can be a code too.
+
+block_column <- function(block, j, rows) {
+  as.double(if (is.matrix(block$y)) block$y[rows, j] else block$y[[j]][rows])
+}
+
+sort_column_codes <- function(j, block, rows, na_codes) {
+  sort_codes(block_column(block, j, rows), codes_for(na_codes, block$names[j]), block$labels[[j]])
+}
+
+# What the engine is to point out, in increasing order.
+customary_codes <- function(na_codes, has_images) {
+  if (isFALSE(na_codes)) numeric() else sort(c(all_codes, if (has_images) 0))
+}
+
+# For each trait, the number of its entry in `settings`, or 0.
+trait_settings <- function(block, settings) {
+  match(block$names, rlang::names2(settings), match("", rlang::names2(settings), 0))
+}
+
+# The `sets` of codes, and for each trait its `set` or 0. Without any, both are empty.
+declared_codes <- function(block, rows, na_codes) {
+  labelled <- which(lengths(block$labels) > 0)
+  if (is.null(na_codes) && length(labelled) == 0) {
+    return(list(sets = list(), set = integer()))
+  }
+  settings <- check_na_codes(na_codes)
+  set <- trait_settings(block, settings)
+  set[labelled] <- length(settings) + seq_along(labelled)
+  sets <- c(
+    lapply(settings, function(setting) if (is.numeric(setting)) setting),
+    lapply(labelled, function(j) sort_column_codes(j, block, rows, na_codes)$missing)
+  )
+  list(sets = lapply(sets, as.double), set = set * (c(0, lengths(sets))[set + 1] > 0))
+}
+
+with_bare_codes <- function(result, block, rows, na_codes) {
+  Filter(
+    function(j) length(sort_column_codes(j, block, rows, na_codes)$bare) > 0,
+    which(result$fits[, "ends_in_code"] == 1 & is_fitted(result))
+  )
+}
+
+# Imaging programs write 0 where they have no data, as outside the field of view. Returns the traits
+# whose zeros are such filling: as `few` if most people have a value, and otherwise as `most`.
+zero_filled_traits <- function(result, block, rows, codes, na_codes) {
+  settings <- check_na_codes(na_codes)
+  keeps_all <- trait_settings(block, settings) %in% which(vapply(settings, isFALSE, TRUE))
+  traits <- which(result$fits[, "ends_in_code"] == 1 & !keeps_all)
+  share <- vapply(traits, function(j) {
+    filled_share(block_column(block, j, rows), unlist(codes$sets[codes$set[j]]))
+  }, 0)
+  list(few = traits[share > 0 & share <= 0.5], most = traits[share > 0.5])
+}
+
+# Fewer distinct values are labels or counts, of which 0 is one.
+min_values_beside_filling <- 8L
+
+# The share of zeros in `x` if they stand apart from its other values, and otherwise 0. A floor or
+# a long tail has more values on the way to zero than at it.
+filled_share <- function(x, declared) {
+  if (length(declared) > 0) x <- x[!x %in% declared]
+  if (anyNA(x)) x <- x[!is.na(x)]
+  rest <- x[x != 0]
+  zeros <- length(x) - length(rest)
+  centre <- sum(rest) / length(rest)
+  is_apart <- isTRUE(abs(centre) >= 4 * sqrt(sum((rest - centre)^2) / length(rest))) &&
+    sum(rest / centre < 0.5) < zeros && vctrs::vec_unique_count(rest) >= min_values_beside_filling
+  if (is_apart) zeros / length(x) else 0
+}
+
+# Scans some `traits` again with 0 among their codes, and puts that in the block's `result`.
+refit_without_zeros <- function(result, traits, spec, block, rows, codes, cores) {
+  if (length(traits) == 0) {
+    return(result)
+  }
+  set <- if (length(codes$set) > 0) codes$set[traits] else integer(length(traits))
+  codes <- list(sets = c(list(0), lapply(codes$sets, c, 0)), set = set + 1L)
+  again <- fit_block(spec, slice_block(block, traits), rows, codes, cores)
+  for (field in names(again)[lengths(again) > 0]) {
+    if (field %in% c("scores", "influence")) {
+      result[[field]][, traits] <- again[[field]]
+    } else {
+      result[[field]][traits, ] <- again[[field]]
+    }
+  }
+  result
+}
+
+scan_codes_note <- function(result) {
+  coded <- result$fits[, "coded"]
+  filled <- sum(result$zero_filled)
+  c(
+    if (any(coded > 0)) {
+      paste0(
+        "Missing-value codes took out ", count_of(sum(coded), "value"), " of ",
+        count_of(sum(coded > 0), "trait"), "."
+      )
+    },
+    if (filled > 0) {
+      paste0(
+        "Zero counts as such a code in ", count_of(filled, "trait"), " whose other values lie far ",
+        "from it, as at the edge of a field of view. `na_codes = FALSE` keeps the zeros."
+      )
+    }
+  )
+}

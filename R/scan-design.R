@@ -1,0 +1,103 @@
+# A scan's covariates. Factors with many levels never become columns: the engine absorbs them.
+
+# covariate_design(), with the `levels` of the absorbed factors as a matrix, and `notes`. `family`
+# is by row.
+scan_design <- function(covariates, columns, family) {
+  frame <- covariate_frame(covariates %||% ~1, columns)
+  terms <- attr(frame, "terms")
+  if (!is.null(attr(terms, "offset"))) abort_heritwin("{.arg covariates} cannot hold an offset.")
+  attr(terms, "intercept") <- 1L
+  absorbed <- as.list(frame)[is_absorbed(frame, terms)]
+  counts <- vapply(absorbed, nlevels, 0L)
+  check_absorbed(absorbed, family)
+  frame[names(absorbed)] <- 1
+  width <- ncol(design_matrix(frame[1, , drop = FALSE], terms)) - 1 - length(absorbed)
+  check_size(
+    width, max_scan_covariates, "columns of covariates", "Keep large factors out of interactions."
+  )
+  x <- design_matrix(frame, terms)
+  design <- if (length(absorbed) == 0) condition_design(x) else design_within(x, absorbed)
+  offsets <- cumsum(counts) - counts
+  design$levels <- matrix(as.integer(unlist(Map(function(factor, offset) {
+    as.integer(factor) + offset
+  }, absorbed, offsets))), nrow(x))
+  design$notes <- c(
+    aliased_note(setdiff(design$aliased, c(names(absorbed), sprintf("`%s`", names(absorbed))))),
+    absorbed_note(counts, max(family))
+  )
+  design
+}
+
+# Only a factor that takes part in no interaction.
+is_absorbed <- function(frame, terms) {
+  uses <- attr(terms, "factors") > 0
+  vapply(seq_along(frame), function(j) {
+    nlevels(frame[[j]]) > most_plain_levels && length(uses) > 0 && sum(uses[, uses[j, ]]) == 1
+  }, TRUE)
+}
+
+check_absorbed <- function(factors, family) {
+  check_size(
+    sum(vapply(factors, nlevels, 0L)), max_scan_levels, "levels of factors",
+    "Is an id being used as a factor?"
+  )
+  for (name in names(factors)) {
+    if (max(group_index(factors[[name]], family)) == nlevels(factors[[name]])) {
+      abort_heritwin(c(
+        "No two families share a level of {.code {name}}, so it would explain all that they share.",
+        i = "Is an id being used as a factor?"
+      ))
+    }
+  }
+}
+
+# The other columns, less their means within levels, which changes none of their coefficients.
+design_within <- function(x, factors) {
+  x[, -1] <- centre_within_each(x[, -1, drop = FALSE], lapply(factors, as.integer))
+  design <- condition_design(x)
+  design$x <- design$x[, -1, drop = FALSE]
+  design$to_user <- design$to_user[-1, -1, drop = FALSE]
+  design
+}
+
+absorbed_note <- function(counts, families) {
+  if (length(counts) > 0) {
+    paste0(
+      "Fitted, but without coefficients to show: ",
+      toString(paste0(names(counts), " (", count_of(counts, "level"), ")")), ".",
+      if (sum(counts) > families / 10) {
+        " With so many levels, maximum likelihood understates what families share."
+      }
+    )
+  }
+}
+
+# A group that has its own variance also needs its own mean.
+with_variance_group <- function(covariates, variance_by, data) {
+  covariate_columns(covariates, data)
+  if (is.null(check_optional_column(variance_by, data)) || variance_by %in% all.vars(covariates)) {
+    return(covariates)
+  }
+  covariates <- covariates %||% rlang::new_formula(NULL, 1, baseenv())
+  covariates[[2]] <- call("+", covariates[[2]], call("factor", as.name(variance_by)))
+  covariates
+}
+
+min_variance_group <- 10L
+
+variance_groups <- function(data, rows, variance_by) {
+  if (is.null(variance_by)) {
+    return(integer())
+  }
+  values <- id_column(data, variance_by)[rows]
+  group <- group_index(values)
+  small <- unique(values[tabulate(group)[group] < min_variance_group])
+  if (length(small) > 0) {
+    abort_heritwin(c(
+      "Each value of {.field {variance_by}} needs {min_variance_group} people for a variance of its
+       own, but {.val {format_id(small)}} ha{?s/ve} fewer.",
+      i = "Merge the small groups."
+    ))
+  }
+  group
+}

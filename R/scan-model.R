@@ -1,0 +1,224 @@
+# A scan's people and model, and what the engine takes.
+
+# twin_sample() with the `design`, `related`, and whether anyone `has_rescans`. `kin` holds the
+# arguments that say who is who. It is sorted by ids, so that permutations ignore the rows' order.
+scan_sample <- function(data, covariates, kin) {
+  columns <- covariate_columns(covariates, data)
+  roles <- intersect(c("id", "mother", "father", "household", "person"), names(kin))
+  ids <- rlang::exec(optional_ids, data, !!!kin[roles])
+  sample <- rlang::exec(
+    twin_sample, data, !!!kin,
+    leave_out = missing_values(columns), content = if (length(ids) > 0) vctrs::new_data_frame(ids)
+  )
+  family <- sample$people$family[sample$person]
+  sample$design <- scan_design(covariates, vctrs::vec_slice(columns, sample$rows), family)
+  rescanned <- sum(tabulate(sample$person) > 1)
+  sample$has_rescans <- rescanned > 0
+  sample$census$notes <- c(sample$census$notes, sample$design$notes, if (sample$has_rescans) {
+    paste0("Reliability comes from the rescans of ", count_of(rescanned, "person", "people"), ".")
+  })
+  sample$related <- family_relatedness(sample$people)
+  sample
+}
+
+# With rescans, E divides into S, which is stable in a person, and the error of one scan. Each of
+# the `shares` is the sum of some components over that of others.
+scan_model <- function(type, has_rescans = FALSE) {
+  named <- strsplit(toupper(type), "")[[1]]
+  components <- append(named, if (has_rescans) "S", length(named) - 1)
+  parts <- stats::setNames(as.list(named), share_names[named])
+  parts$e2 <- intersect(components, c("S", "E"))
+  if (type == "ade") parts$H2 <- c("A", "D")
+  shares <- lapply(parts, function(part) list(part = part, whole = components))
+  if (has_rescans) {
+    stable <- setdiff(components, "E")
+    shares$reliability <- list(part = stable, whole = components)
+    shares$h2_corrected <- list(part = "A", whole = stable)
+  }
+  list(type = type, components = components, shares = shares)
+}
+
+# A trait whose gaps hide a component that nobody asked for goes without it.
+choose_scan_model <- function(type, sample, has_errors) {
+  is_large <- has_large_families(sample)
+  default <- if (is_large) "ae" else if (has_enough_siblings(sample$related)) "acte" else "ace"
+  chosen <- check_choice(type %||% default, c("ace", "acte", "ade", "ae"), arg = "type")
+  model <- scan_model(chosen, sample$has_rescans)
+  model$free <- free_sets(model$components, c(if (is.null(type)) "T", "S"))
+  if (is_large && is.null(type)) {
+    model$note <- "The families are too large for any model but AE, so C would count as A."
+  }
+  is_rotated <- all(chosen == "ae", is_any_kin(sample), !sample$has_rescans, !has_errors)
+  model$kernels <- if (is_rotated) {
+    additive_kernels(sample$related)
+  } else {
+    scan_kernels(sample, setdiff(model$components, "S"))
+  }
+  if (!is_large) check_kinds_of_relative(model$kernels, chosen)
+  model
+}
+
+is_any_kin <- function(sample) !is.null(sample$people[["kin"]])
+
+has_large_families <- function(sample) is_any_kin(sample) && !has_dense_kernels(sample$related)
+
+check_kinds_of_relative <- function(kernels, chosen) {
+  entries <- lapply(kernels, function(x) vctrs::vec_unique(do.call(cbind, lapply(x, c))))
+  if (qr(do.call(rbind, entries))$rank < nchar(chosen)) {
+    abort_heritwin(c(
+      "There are too few kinds of relatives to identify the {toupper(chosen)} model.",
+      i = "Two components need some pairs, three need both MZ and DZ pairs (or siblings), and four
+           need all of those. Check {.arg id} and {.arg zyg}, or choose a smaller {.arg type}."
+    ))
+  }
+}
+
+# The numbers of the components, without each subset of the `optional` ones.
+free_sets <- function(components, optional) {
+  sets <- list(seq_along(components))
+  for (k in which(components %in% optional)) sets <- c(sets, lapply(sets, setdiff, k))
+  sets
+}
+
+# By pattern of family.
+scan_kernels <- function(sample, components) lapply(sample$related$kernels, `[`, components)
+
+# A and E alone, which is far quicker for a pedigree than all of its kernels and relations.
+additive_kernels <- function(related) {
+  examples <- which(!duplicated(related$pattern))
+  size <- tabulate(related$family)[examples]
+  check_size(max(size), max_rotated_family, "people in one family")
+  check_entries(sum(size^2), 4, "the families' matrices")
+  at <- entry_rows(related$family, examples)
+  additive <- kin_shares(related$kin, at$first, at$second, "A")$A
+  Map(function(size, last) {
+    list(A = matrix(additive[last - size^2 + seq_len(size^2)], size), E = diag(size))
+  }, size, cumsum(size^2))
+}
+
+# The engine's members are the rows. Those of one person share all but E.
+scan_families <- function(sample, kernels) {
+  pattern <- sample$related$pattern
+  family <- sample$people$family[sample$person]
+  if (sample$has_rescans) {
+    check_size(max(tabulate(family)), max_dense_family, "rows in one family")
+    members <- split(sequence(tabulate(sample$people$family))[sample$person], family)
+    layout <- group_index(pattern, unname(members))
+    kernels <- lapply(which(!duplicated(layout)), function(first) {
+      own <- members[[first]]
+      shared <- lapply(kernels[[pattern[first]]], function(kernel) kernel[own, own, drop = FALSE])
+      c(shared, list(diag(length(own))))
+    })
+    pattern <- layout
+  }
+  engine_families(family, pattern, kernels)
+}
+
+# Smaller families fall into few patterns, and are pooled.
+min_decomposed_family <- 9L
+
+# Under AE, each large family is decomposed here, once for all traits and workers.
+scan_eigenbases <- function(families, has_errors) {
+  lapply(families$kernels, function(kernels) {
+    if (length(kernels) == 2 && !has_errors && nrow(kernels[[1]]) >= min_decomposed_family) {
+      unclass(eigen(kernels[[1]], symmetric = TRUE))
+    }
+  })
+}
+
+# Everything that the engine takes but the traits and the test of zygosity.
+scan_spec <- function(sample, model, settings, data) {
+  scores <- score_kind(sample, settings)
+  families <- scan_families(sample, model$kernels)
+  numbers <- function(side) lapply(model$shares, function(x) match(x[[side]], model$components))
+  c(
+    settings[c("inverse_normal", "robust", "permutations", "seed", "na_codes")],
+    sample$design[c("x", "to_user", "levels")],
+    list(
+      families = families, eigenbases = scan_eigenbases(families, settings$se), free = model$free,
+      parts = numbers("part"), wholes = numbers("whole"),
+      critical = if (is.null(settings$level)) 0 else stats::qchisq(settings$level, 1),
+      groups = variance_groups(data, sample$rows, settings$variance_by),
+      behaviour = scan_behaviour(data, sample, settings), scores = scores
+    )
+  )
+}
+
+# The column that `with` names, by row of the sample.
+scan_behaviour <- function(data, sample, settings) {
+  with <- settings$with
+  if (is.null(with)) {
+    return(numeric())
+  }
+  if (sample$has_rescans) {
+    abort_heritwin("{.arg with} takes one row per person. Average the rescans, or leave them out.")
+  }
+  values <- check_numeric(plain_column(data[[with]], with), with)[sample$rows]
+  check_varies(values[!is.na(values)], with)
+  if (is_two_valued(values)) {
+    abort_heritwin(c(
+      "{.field {with}} takes only two values, and {.arg with} needs a continuous trait.",
+      i = "{.fn twin_sem} fits it as a liability, with one other trait at a time."
+    ))
+  }
+  check_behaviour_unexplained(values, sample$design$x, with)
+  check_behaviour_differs(values, sample$people[sample$person, ], with)
+  if (settings$inverse_normal) normal_scores(values) else values
+}
+
+# A copy of it may be among the covariates under another name.
+check_behaviour_unexplained <- function(values, x, with) {
+  known <- !is.na(values)
+  centred <- values[known] - mean(values[known])
+  residuals <- qr.resid(qr(cbind(1, x[known, , drop = FALSE])), centred)
+  if (sum(residuals^2) < 1e-12 * sum(centred^2)) {
+    abort_heritwin("The covariates explain all of {.field {with}}, so it cannot be {.arg with}.")
+  }
+}
+
+# In fewer, the values may be equal by chance.
+min_equal_families <- 5L
+
+# Without differences between MZ twins its E is zero, where the likelihood has no maximum.
+check_behaviour_differs <- function(values, people, with) {
+  is_shared_by <- function(chosen) {
+    family <- people$family[chosen]
+    distinct <- max(group_index(family, values[chosen]), 0)
+    sum(tabulate(family) > 1) >= min_equal_families && distinct == length(unique(family))
+  }
+  known <- !is.na(values)
+  if (is_shared_by(known) || is_shared_by(known & people$zygosity %in% "MZ")) {
+    abort_heritwin(c(
+      "{.field {with}} is the same within {if (is_shared_by(known)) 'families' else 'MZ pairs'}, and
+       {.arg with} needs a trait in which even MZ twins differ.",
+      i = "For its effect on each trait, put it in {.arg covariates} and see {.fn coef}."
+    ))
+  }
+}
+
+check_behaviour_is_no_covariate <- function(with, covariates) {
+  if (any(with %in% all.vars(covariates))) {
+    abort_heritwin(c(
+      "{.field {with}} is both {.arg with} and a covariate, which would leave it nothing to share.",
+      i = "Take it out of {.arg covariates}."
+    ))
+  }
+}
+
+check_scan_settings <- function(settings) {
+  refuse_if <- function(clash, message) if (clash) abort_heritwin(message)
+  refuse_if(
+    settings$se && (settings$inverse_normal || !is.null(settings$variance_by)),
+    "{.arg se} is in the traits' units, so it cannot go with {.arg inverse_normal} or
+     {.arg variance_by}."
+  )
+  refuse_if(
+    !is.null(settings$with) && settings$regions,
+    "{.arg regions} summarises heritability, so it cannot go with {.arg with}."
+  )
+  refuse_if(
+    !is.null(settings$cluster) && settings$permutations == 0,
+    "{.arg cluster} needs {.arg permutations}, such as 1000."
+  )
+  settings
+}

@@ -1,0 +1,154 @@
+# A scan's permutations. They move zygosity within strata or, where that would test nothing, give
+# the families' scores random signs. The strata also guard p where zygosity is confounded.
+
+# Those of Scores in the engine.
+score_kinds <- c(none = 0L, zygosity = 1L, tested = 2L)
+
+# Fewer families leave too few sets of signs, and too rough a variance.
+min_flipped_families <- 20L
+
+score_kind <- function(sample, settings) {
+  if (settings$permutations == 0) {
+    return(score_kinds[["none"]])
+  }
+  if (is.null(settings$with) && !is_any_kin(sample)) {
+    return(score_kinds[["zygosity"]])
+  }
+  if (is.null(settings$with) && settings$type != "ae") {
+    abort_heritwin(c(
+      "Family-wise p-values of pedigrees need {.code type = \"ae\"}. Zygosity cannot be permuted in
+       them, and with a shared environment random signs would not be valid either.",
+      i = "Without {.arg permutations}, use {.field p_fdr} or {.code p.adjust(p, \"holm\")}."
+    ))
+  }
+  families <- count_related(sample$people$family)
+  if (families < min_flipped_families) {
+    abort_heritwin(c(
+      "Family-wise p-values here need {min_flipped_families} independent families with relatives,
+       but the data have {families}.",
+      i = "Set {.code permutations = 0}, and use {.field p_fdr} or {.code p.adjust(p, \"holm\")}."
+    ))
+  }
+  score_kinds[["tested"]]
+}
+
+sign_flip_note <- function(spec) {
+  if (spec$scores == score_kinds[["tested"]]) {
+    "The permutations give each family's score a random sign."
+  }
+}
+
+# What the engine takes, with `notes` for the summary. NULL if the scan needs no such test.
+zygosity_test <- function(sample, data, covariates, sex, settings) {
+  if (is_any_kin(sample)) {
+    return(NULL)
+  }
+  permutes <- score_kind(sample, settings) == score_kinds[["zygosity"]]
+  # Only these models tell A from the rest by the difference between MZ and DZ pairs.
+  guards_p <- all(settings$robust, settings$type %in% c("ace", "acte"), is.null(settings$with))
+  sexes <- scan_sexes(data, sex, permutes)
+  strata <- scan_strata(sample, data, covariates, sexes, settings$blocks)
+  if (permutes && length(strata$families) == 0) {
+    abort_heritwin(c(
+      "No MZ and DZ families are alike, so zygosity cannot be permuted.",
+      i = "Permutations need MZ pairs and same-sex DZ pairs with the same relatives, covariates and
+           {.arg blocks}. Set {.code permutations = 0}."
+    ))
+  }
+  wants_p <- all(guards_p, strata$confounded, length(strata$families) > 0)
+  if (!permutes && !strata$confounded) {
+    return(NULL)
+  }
+  free <- free_sets(c("T", "C", if (sample$has_rescans) "S", "E"), c("T", "S"))
+  if (!has_enough_siblings(sample$related)) free <- lapply(free, setdiff, 1L)
+  list(
+    families = scan_families(sample, scan_kernels(sample, c("T", "C", "E"))), free = free, own = 3L,
+    strata = strata, wants_p = wants_p,
+    notes = c(if (permutes) permutation_note(strata, sexes), confounding_note(strata, wants_p))
+  )
+}
+
+# A column that nobody named must not stop a scan that does not depend on it.
+scan_sexes <- function(data, sex, permutes) {
+  if (permutes || !is.null(sex)) {
+    return(sex_of_rows(data, sex))
+  }
+  tryCatch(sex_of_rows(data, sex), heritwin_error = function(error) sex_of_rows(data, FALSE))
+}
+
+# The `families` that may trade zygosity, stratum by stratum, with the strata's `sizes`.
+scan_strata <- function(sample, data, covariates, sexes, blocks) {
+  people <- sample$people
+  is_twin <- people$zygosity != "sibling"
+  rows <- sample$rows[!duplicated(sample$person)]
+  free <- same_sex_twin_families(people, sexes[rows], !is.null(attr(sexes, "column")))
+  if (length(free) == 0) {
+    return(list(families = integer(), confounded = FALSE))
+  }
+  is_mz <- people$zygosity[!duplicated(people$family)][free] == "MZ"
+  members <- which(is_twin & people$family %in% free)
+  if (isFALSE(blocks)) covariates <- blocks <- NULL
+  columns <- strata_columns(data, rows[members], covariates, sexes, blocks)
+  people$zygosity[is_twin] <- "DZ"
+  scans <- group_sums(is_twin * tabulate(sample$person), people$family)
+  make_up <- group_index(family_relatedness(people)$pattern, scans)[free]
+  strata <- zygosity_strata(columns, match(people$family[members], free), is_mz, make_up)
+  share <- (group_sums(is_mz, strata$stratum) / tabulate(strata$stratum))[strata$stratum]
+  mixed <- which(share > 0 & share < 1)
+  mixed <- mixed[order(strata$stratum[mixed])]
+  c(strata[c("within", "confounded")], list(
+    families = free[mixed], is_mz = is_mz[mixed], sizes = rle(strata$stratum[mixed])$lengths
+  ))
+}
+
+# The families whose twins are two or more, and of one zygosity and one sex.
+same_sex_twin_families <- function(people, sex, knows_sex) {
+  # Twins come first in their families.
+  first <- match(people$family, people$family)
+  is_twin <- people$zygosity != "sibling"
+  unlike <- people$opposite_sex | people$zygosity != people$zygosity[first] |
+    knows_sex & sex != sex[first]
+  twins <- group_sums(is_twin, people$family)
+  which(twins >= 2 & group_sums(is_twin & !unlike %in% FALSE, people$family) == 0)
+}
+
+permutation_note <- function(strata, sexes) {
+  families <- count_of(length(strata$families), "family", "families")
+  paste0(
+    "Zygosity is permuted among ", toString(c(families, strata_phrase(strata))), ".",
+    if (is.null(attr(sexes, "column"))) " With no sex column, only labels mark opposite-sex pairs."
+  )
+}
+
+confounding_note <- function(strata, is_guarded) {
+  if (strata$confounded) {
+    paste0(
+      "Zygosity is confounded with ", cli::ansi_collapse(strata$within, last = " or "), ". ",
+      if (is_guarded) "So p compares MZ and DZ families only within strata. The estimates" else
+        "The estimates and p",
+      " assume that the variances do not differ between strata."
+    )
+  }
+}
+
+# The largest size that each trait's observed z may have, or -1 if it was not fitted. Random
+# signs assume symmetric scores. Skew stretches one tail of z, but not of the likelihood ratio.
+z_caps <- function(result, spec) {
+  cap <- if (spec$scores == score_kinds[["tested"]]) sqrt(result$fits[, "statistic"]) else Inf
+  ifelse(is_fitted(result), cap, -1)
+}
+
+# Each trait's statistic, and each labelling's largest, with the observed labels first.
+permute_scores <- function(spec, scores, caps, cores, clustering = list(), keeps_maps = FALSE) {
+  run_engine(
+    function(job) scan_permute_cpp(spec, scores, caps, clustering, keeps_maps, job),
+    "Permuting", spec$permutations + 1, cores
+  )
+}
+
+# The share of labellings, the observed one among them, whose largest statistic reaches each one.
+family_wise_p <- function(statistic, maxima) {
+  # Statistics that differ only by rounding are ties.
+  below <- findInterval(statistic - 1e-5 * abs(statistic) - 1e-6, sort(maxima))
+  (length(maxima) - below) / length(maxima)
+}

@@ -1,0 +1,133 @@
+# Zygosity that is confounded with a covariate. If MZ pairs were more often seen on a quiet scanner,
+# they are more alike without any genes, and no covariate in the means mends that.
+
+# The fit's data with weights that make MZ and DZ pairs alike in their covariates. NULL unless
+# those predict both zygosity and the spread of a trait. Weighted and moderated fits stay as they
+# are.
+balanced_data <- function(fit) {
+  data <- fit$data
+  if (!fit$model$robust || any(data$weight != 1) || !is.null(data$moderators)) {
+    return(NULL)
+  }
+  pairs <- comparable_pairs(data)
+  if (!is_confounded(fit, without_unlike_sex(pairs, data))) {
+    return(NULL)
+  }
+  is_mz <- pairs$relation == "MZ"
+  cell <- group_index(pairs$group)
+  weight <- overlap_weights(is_mz, zygosity_from_covariates(data$x, pairs, cell)$prediction, cell)
+  data$weight[data$people$family[pairs$first]] <- weight / stats::ave(weight, is_mz)
+  replace(data, "is_sampled", TRUE)
+}
+
+is_confounded <- function(fit, pairs) {
+  is_mz <- pairs$relation == "MZ"
+  if (min(sum(is_mz), sum(!is_mz)) < min_free_pairs) {
+    return(FALSE)
+  }
+  cell <- group_index(pairs$group)
+  zygosity <- zygosity_from_covariates(fit$data$x, pairs, cell)
+  predicts_zygosity(zygosity, is_mz, cell) && spread_follows(fit, pairs, zygosity$prediction)
+}
+
+# Each pair counts as much as the other zygosity is common among those like it: in a slice of the
+# chance of being MZ, and along the slope within slices, since one can straddle two sites.
+overlap_weights <- function(is_mz, chance, cell) {
+  slice <- group_index(cell, slices_by_rank(chance, cell, max(10, sqrt(length(cell)))))
+  within <- centre_within(cbind(is_mz, chance), slice)
+  unexplained <- stats::lm.fit(within[, 2, drop = FALSE], within[, 1])$residuals
+  pmax(ifelse(is_mz, unexplained, -unexplained), 1e-6)
+}
+
+# A factor of many levels enters by its first twin's level, which is far quicker than by columns.
+zygosity_from_covariates <- function(x, pairs, cell) {
+  terms <- split(seq_len(ncol(x)), attr(x, "assign") %||% seq_len(ncol(x)))
+  first <- x[pairs$first, , drop = FALSE]
+  is_factor <- function(own) {
+    length(own) > most_plain_levels && all(rowSums(first[, own] != 0) == rowSums(first[, own])) &&
+      all(rowSums(first[, own]) <= 1)
+  }
+  factors <- Filter(is_factor, terms)
+  categories <- lapply(factors, function(own) group_index(drop(first[, own] %*% seq_along(own))))
+  rest <- setdiff(seq_len(ncol(x)), unlist(factors))
+  means <- (first[, rest, drop = FALSE] + x[pairs$second, rest, drop = FALSE]) / 2
+  is_graded <- !apply(first[, rest, drop = FALSE], 2, is_two_valued)
+  squares <- centre_within(means[, is_graded, drop = FALSE], cell)^2
+  predict_zygosity(pairs$relation == "MZ", cell, cbind(means, squares), unname(categories))
+}
+
+# One twin pair per family, in the groups that have both kinds.
+comparable_pairs <- function(data) {
+  pairs <- relative_pairs(data)
+  pairs <- vctrs::vec_slice(pairs, pairs$relation %in% c("MZ", "DZ"))
+  pairs <- vctrs::vec_slice(pairs, !duplicated(data$people$family[pairs$first]))
+  has <- function(relation) pairs$group %in% pairs$group[pairs$relation == relation]
+  vctrs::vec_slice(pairs, has("MZ") & has("DZ"))
+}
+
+# Pairs of opposite sex are all DZ, which is no sign of confounding. They differ in a two-valued
+# covariate in which MZ twins never do.
+without_unlike_sex <- function(pairs, data) {
+  differs <- data$x[pairs$first, , drop = FALSE] != data$x[pairs$second, , drop = FALSE]
+  is_sex <- colSums(differs) > 0 & colSums(differs[pairs$relation == "MZ", , drop = FALSE]) == 0
+  is_sex[is_sex] <- apply(data$x[, is_sex, drop = FALSE], 2, is_two_valued)
+  vctrs::vec_slice(pairs, rowSums(differs[, is_sex, drop = FALSE]) == 0)
+}
+
+# Lenient: confounding that is missed costs false positives, and needless weights cost little.
+spread_level <- 0.5
+
+# Whether the size of a pair's sum or difference goes with its chance of being MZ, within zygosity.
+spread_follows <- function(fit, pairs, chance) {
+  # The residuals of a categorical or censored trait spread with its mean, which the model knows.
+  residuals <- sem_residuals(fit)[, !is_coarse(fit$data), drop = FALSE]
+  if (ncol(residuals) == 0) {
+    return(FALSE)
+  }
+  first <- residuals[pairs$first, , drop = FALSE]
+  second <- residuals[pairs$second, , drop = FALSE]
+  cell <- group_index(pairs$group, pairs$relation)
+  z <- apply(abs(cbind(first + second, first - second)), 2, function(size) {
+    seen <- !is.na(size)
+    centred <- centre_within(cbind(size, chance)[seen, , drop = FALSE], group_index(cell[seen]))
+    products <- centred[, 1] * centred[, 2]
+    sum(products) / sqrt(sum(products^2))
+  })
+  any(abs(z) > stats::qnorm(1 - spread_level / 2 / ncol(residuals)), na.rm = TRUE)
+}
+
+# Where the `smaller` fits drop a component of the `larger`, and its data need balancing, the
+# likelihood ratio and its scaling from refits to the balanced data. Other rows are NA.
+balanced_ratios <- function(smaller, larger) {
+  components <- larger$model$components
+  drops <- vapply(smaller, function(fit) !all(components %in% fit$model$components), TRUE)
+  result <- matrix(NA_real_, length(smaller), 2)
+  balanced <- if (any(drops)) balanced_data(larger)
+  refit <- function(fit) {
+    fields <- c("weight", "is_sampled")
+    # Fits of the same rows in another order have their families in another order.
+    if (identical(fit$data$rows, larger$data$rows) && identical(fit$data$y, larger$data$y)) {
+      try_sem_model(replace(fit$data, fields, balanced[fields]), fit$model)
+    }
+  }
+  whole <- if (!is.null(balanced)) refit(larger)
+  if (isTRUE(whole$converged)) {
+    scaler <- test_scaler(whole)
+    for (k in which(drops)) {
+      part <- refit(smaller[[k]])
+      if (!isTRUE(part$converged)) next
+      result[k, ] <- c(max(2 * (whole$loglik - part$loglik), 0), scaler(part))
+    }
+  }
+  result
+}
+
+balance_caution <- function(fit) {
+  if (!is.null(fit$model$components) && !is.null(balanced_data(fit))) {
+    paste(
+      "Zygosity is confounded with the covariates, and the trait's spread may follow them. So the",
+      "tests of components weigh MZ and DZ pairs to be alike. To keep that out of the shares too,",
+      "name the covariate in `group` or `moderator`."
+    )
+  }
+}

@@ -1,0 +1,235 @@
+# From data and a model to the engine's input, and from its optimum back to a fit. A fit keeps none
+# of that input: its methods build it again, so that the engine can change without a new format.
+
+# The parts of a model as the engine sees it. `table` is that of an earlier fit.
+build_model <- function(data, model, table = NULL, location = sem_location(data, model)) {
+  kin <- remembered("kernels", list(data, model), {
+    large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
+  })
+  table <- table %||% sem_table(data, model, kin)
+  check_model_size(table)
+  structure <- sem_structure(table, data, model, kin, location$scale)
+  list(data = data, model = model, kin = kin, location = location, structure = structure)
+}
+
+sem_location <- function(data, model) {
+  locate <- if (has_intervals(data)) interval_location else continuous_location
+  remembered("location", list(data, model$means), locate(data, model))
+}
+
+check_model_size <- function(table) {
+  size <- max(table$tie, 0, na.rm = TRUE)
+  if (size == 0) abort_heritwin("{.arg model} leaves no variance free.", unfittable = TRUE)
+  if (size > max_sem_parameters) {
+    abort_heritwin(
+      "The model has {format_count(size)} variances, covariances and paths, and the limit is
+       {format_count(max_sem_parameters)}. Fit fewer traits or groups at a time.",
+      unfittable = TRUE
+    )
+  }
+}
+
+# build_model() for a fit, with its `estimates` in the engine's units.
+rebuild_model <- function(fit) {
+  built <- build_model(fit$data, fit$model, fit$parameters)
+  location <- built$location
+  built$estimates <- c(
+    engine_estimates(built$structure),
+    if (!is.null(location$start)) location_parameters(location, fit$effects$estimate)
+  )
+  built$converged <- fit$converged
+  built
+}
+
+engine_estimates <- function(structure) {
+  table <- structure$table
+  (table$estimate / table$unit)[parameter_row(table)]
+}
+
+# The entries of the components among the traits' variables, which the engine calls the sources:
+# their `nodes`, `component`, `first` and `second` variable, and by component their `numbers`.
+list_moments <- function(structure) {
+  variables <- structure$variables
+  sources <- which(!is.na(variables$trait))
+  nodes <- lapply(structure$covariances, function(x) unclass(x)[sources, sources, drop = FALSE])
+  used <- lapply(nodes, function(x) which(x != zero_node & row(x) >= col(x), arr.ind = TRUE))
+  counts <- vapply(used, nrow, 0L)
+  numbers <- Map(used, cumsum(counts) - counts, structure$components$antisymmetric,
+    f = function(at, before, antisymmetric) {
+      x <- matrix(0L, length(sources), length(sources))
+      x[at[, 2:1, drop = FALSE]] <- (before + seq_len(nrow(at))) * if (antisymmetric) -1L else 1L
+      replace(x, at, before + seq_len(nrow(at)))
+    }
+  )
+  at <- do.call(rbind, used)
+  list(
+    nodes = unlist(Map(`[`, nodes, used), use.names = FALSE), numbers = unname(numbers),
+    component = rep(names(nodes), counts), first = sources[at[, 1]], second = sources[at[, 2]]
+  )
+}
+
+# Design in the engine. `rows` are the people of the `families`.
+engine_design <- function(built, moments, families, rows) {
+  structure <- built$structure
+  sources <- vctrs::vec_slice(structure$variables, !is.na(structure$variables$trait))
+  column <- group_index(sources$group, sources$by)
+  first <- !duplicated(column)
+  group <- built$data$people$group[rows]
+  basis <- indicators(group)[, match(sources$group[first], levels(group)), drop = FALSE]
+  shape <- families$pattern
+  if (any(nzchar(sources$by))) {
+    personal <- structure$personal[rows, , drop = FALSE]
+    basis <- basis * cbind(1, personal)[, match(sources$by[first], c("", colnames(personal)))]
+    family <- findInterval(seq_along(rows), families$first_row)
+    shape <- group_index(shape, by_family(group_index(personal), list(family = family)))
+  }
+  list(
+    families = families, shape = if (is.null(built$data$errors)) shape else seq_along(shape),
+    basis = basis, entries = cbind(sources$trait, seq_len(nrow(sources)), column),
+    numbers = moments$numbers, count = length(moments$nodes)
+  )
+}
+
+# Structure in the engine. Thresholds, and the coefficients that go with them, are parameters that
+# follow the covariances' own, in the `slots` of interval_location().
+structure_spec <- function(structure, stiffness, moments = list_moments(structure), slots = NULL) {
+  explicit <- parameter_nodes(structure$size + seq_len(max(slots, 0)), structure$tape)
+  list(
+    tape = as.list(structure$tape), moments = c(moments$nodes, c(zero_node, explicit)[slots + 1]),
+    bounded = bounded_sets(structure$table, structure$components),
+    scales = as.integer(structure$scales), stiffness = stiffness
+  )
+}
+
+# Model in the engine.
+sem_spec <- function(built) {
+  location <- built$location
+  moments <- list_moments(built$structure)
+  limits <- function(x) if (is.null(x)) matrix(0L, 0, 0) else x + length(moments$nodes) * (x > 0)
+  spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, location$slots), list(
+    design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
+    y = location$y, x = location$x, errors = location$errors %||% matrix(0, 0, 0),
+    lower = limits(location$lower), upper = limits(location$upper),
+    division = likelihood_division(built$data),
+    aliased = which(as.logical(location$effects$aliased))
+  ), sandwich_spec(built))
+  with_large_families(spec, built)
+}
+
+# NULL where the data cannot support the model.
+try_sem_model <- function(data, model) {
+  tryCatch(fit_sem_model(data, model), heritwin_error = function(error) {
+    if (!isTRUE(error$unfittable)) stop(error)
+  })
+}
+
+search_model <- function(built) {
+  location <- built$location
+  starts <- sem_starts(built$structure, trait_correlation(location$y), location$start)
+  if (built$model$form %in% c("moderated", "stretched")) starts <- from_unmoderated(built, starts)
+  run_engine(function(job) {
+    sem_fit_cpp(sem_spec(built), starts, job)
+  }, "Fitting", 1, getOption("mc.cores", 2))
+}
+
+fit_sem_model <- function(data, model) {
+  built <- build_model(data, model)
+  structure <- built$structure
+  location <- built$location
+  optimum <- search_model(built)
+  if (length(optimum$unidentified) > 0) abort_unidentified(built, optimum$unidentified)
+  if (model$form == "syntax" && !is.finite(optimum$deviance)) abort_singular_syntax()
+  own <- seq_len(structure$size)
+  if (has_levels(data)) check_not_explained(data, location, optimum$parameters[-own])
+  estimates <- tidy_factors(structure, optimum$parameters[own])
+  effects <- location$effects
+  effects$estimate <- effects$estimate +
+    drop(location$to_user %*% c(optimum$parameters[-own], optimum$coefficients))
+  census <- built$data$census
+  census$notes <- c(census$notes, aliased_note(location$aliased))
+  with_effective_df(new_result(class = "twin_sem", list(
+    census = census, data = built$data, model = built$model,
+    parameters = estimated_table(structure, estimates),
+    components = component_matrices(built, estimates), effects = effects,
+    thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
+    df = structure$size - length(structure$scales) + location$df, converged = optimum$converged,
+    likelihood = likelihood_kind(data)
+  )), built, c(estimates, optimum$parameters[-own]))
+}
+
+# The parameter table with its `estimate`s in the traits' units.
+estimated_table <- function(structure, estimates) {
+  table <- structure$table
+  values <- estimates * table$unit[parameter_row(table)]
+  table$estimate <- ifelse(is.na(table$tie), table$value, values[table$tie])
+  table[setdiff(names(table), c("from", "to", "unit", "node"))]
+}
+
+# The traits' covariances in each group and component, and then the free ones across groups.
+component_matrices <- function(built, estimates) {
+  structure <- built$structure
+  traits <- colnames(built$data$y)
+  scale <- built$location$scale
+  in_units <- function(x) {
+    values <- node_values(x, estimates)
+    `dimnames<-`(values * (abs(values) > 1e-10) * outer(scale, scale), list(traits, traits))
+  }
+  within <- lapply(levels(built$data$people$group), function(group) {
+    view <- view_covariances(structure, group)
+    view <- view[!grepl("^across|^mating |^spouses$", names(view))]
+    view <- lapply(view, `[`, traits, traits, drop = FALSE)
+    stats::setNames(lapply(view, in_units), join_names(group, names(view)))
+  })
+  across <- lapply(vctrs::vec_chop(built$kin$links), function(link) {
+    view <- link_covariances(built, link)
+    names(view) <- sprintf(
+      "%s-%s:across %s", link$group, link$other, sub("across ", "", names(view))
+    )
+    lapply(view, in_units)
+  })
+  unlist(c(within, across), recursive = FALSE)
+}
+
+# By component, the covariances of the traits in one group with those in another.
+link_covariances <- function(built, link, ...) {
+  traits <- colnames(built$data$y)
+  components <- built$structure$components
+  names <- if (built$model$equal == "free") link$component else components$name[components$spans]
+  view <- view_covariances(built$structure, link$group, ..., other = link$other)
+  lapply(view[setdiff(names, "")], `[`, traits, traits, drop = FALSE)
+}
+
+# Where even a model of uncorrelated traits is not identified, the fault lies with the data.
+abort_unidentified <- function(built, parameters) {
+  table <- built$structure$table
+  lost <- table[parameter_row(table)[parameters], ]
+  if (built$model$form %in% c("cholesky", "uncorrelated")) {
+    lost <- lost[order(lost$lhs != lost$rhs)[1], ]
+    group <- deficient_group(built$kin$pairs)
+    abort_too_few_relatives(
+      built$model, unique(c(lost$lhs, lost$rhs)), if (nzchar(group)) group else lost$group
+    )
+  }
+  fit_sem_model(built$data, replace(built$model, "form", "uncorrelated"))
+  # Thresholds are parameters too, but have no row.
+  lost <- lost[!is.na(lost$lhs), ]
+  abort_heritwin(c(
+    "The model is not identified: {.code {unique(row_text(lost))}} can change together without
+     changing its fit.",
+    i = "Fix one of them, make two equal, or use fewer factors or more traits."
+  ), unfittable = TRUE)
+}
+
+abort_too_few_relatives <- function(model, traits = NULL, group = "") {
+  abort_heritwin(c(
+    paste0(
+      "There are too few kinds of relatives to identify the {toupper(model$type)} model",
+      if (length(traits) > 0) " for {.field {traits}}",
+      if (nzchar(group)) " in group {.val {group}}", "."
+    ),
+    i = if (length(traits) > 1) "Each two traits must be seen together, in people and relatives.",
+    i = "Three components need both MZ and DZ pairs (or siblings) with values, and two need some
+         pairs. A twin environment needs siblings too. Check {.arg id} and {.arg zyg}, or choose a
+         smaller {.arg type}. With MZ pairs only, {.code type = \"u\"} gives their correlation."
+  ), unfittable = TRUE)
+}

@@ -1,0 +1,173 @@
+# The chance that two relatives are both followed until their status at a time is known, whose
+# inverse weighs them in the likelihood of a timed trait.
+#
+# Let s <= u be when the two statuses become known. The pair must be under observation at s, and the
+# second person must then stay uncensored until u. The first chance is the pairs at risk at s, over
+# those expected to be free of events then (Geskus 2011), which allows for delayed entry too. The
+# second is a Kaplan-Meier estimate. The product is right both where relatives are censored
+# together, as at the end of a study, and where they are censored independently.
+
+# A stratum with fewer pairs is pooled with others of its zygosity.
+least_stratum <- 50
+
+# With delayed entry, estimates start once this many of a stratum's pairs have entered.
+least_entered <- 10
+
+# A stratum is not used at a time if its follow-up ends sooner with more than this share still free
+# of events, because no weight could make up for them.
+most_unfollowed <- 0.05
+
+# Returns the `units` of the likelihood, which are pairs and lone people, their `weights` at each of
+# the `times`, the strata that are `unfollowed`, and with delayed entry the `start` at which
+# everyone is taken to be free of events.
+follow_up_weights <- function(data, spells, times) {
+  is_delayed <- any(spells$entry > 0)
+  units <- followed_units(data, is_delayed)
+  if (!is_delayed) spells$entry <- -Inf
+  weights <- matrix(0, nrow(units), length(times), dimnames = list(NULL, names(times)))
+  start <- -Inf
+  unfollowed <- NULL
+  for (rows in split(seq_len(nrow(units)), follow_up_strata(data, units))) {
+    one <- vctrs::vec_slice(spells, units$first[rows])
+    two <- vctrs::vec_slice(spells, units$second[rows])
+    entry <- pmax(one$entry, two$entry)
+    own_start <- sort(entry)[min(least_entered, length(rows))]
+    start <- max(start, own_start)
+    one$entry <- two$entry <- pmax(entry, own_start)
+    found <- stratum_weights(one, two, units$weight[rows], times)
+    weights[rows, found$is_followed] <- found$weights[, found$is_followed]
+    if (all(found$is_followed)) next
+    whose <- stratum_name(data, vctrs::vec_slice(units, rows))
+    unfollowed <- c(unfollowed, paste0(whose, ", at ", toString(times[!found$is_followed])))
+  }
+  list(units = units, weights = weights * units$share, start = start, unfollowed = unfollowed)
+}
+
+# A lone person is a pair with themselves. With delayed entry such a person is often alone because a
+# relative had the event before entering, and so is left out.
+followed_units <- function(data, is_delayed) {
+  family <- data$people$family
+  size <- tabulate(family)[family]
+  alone <- which(size == 1 & !is_delayed)
+  units <- vctrs::vec_rbind(relative_pairs(data), vctrs::data_frame(
+    first = alone, second = alone, relation = "single", weight = data$weight[family[alone]],
+    group = as.character(data$people$group[alone])
+  ))
+  units$share <- 1 / pmax(size[units$first] - 1, 1)
+  vctrs::vec_slice(units, order(units$first, units$second))
+}
+
+follow_up_strata <- function(data, units) {
+  is_category <- apply(data$x, 2, vctrs::vec_unique_count) <= 10
+  kind <- group_index(data$people$group, data$x[, is_category, drop = FALSE])
+  first <- kind[units$first]
+  second <- kind[units$second]
+  stratum <- group_index(units$relation, pmin(first, second), pmax(first, second))
+  group_index(units$relation, stratum * (tabulate(stratum)[stratum] >= least_stratum))
+}
+
+# As in "312 MZ pairs with country Norway".
+stratum_name <- function(data, units) {
+  columns <- data$frame[intersect(all.vars(data$terms), names(data$frame))]
+  values <- lapply(vctrs::vec_slice(columns, data$rows[c(units$first, units$second)]), unique)
+  values <- vapply(values[lengths(values) == 1], as.character, "")
+  who <- if (units$relation[1] == "single") "people alone" else paste(units$relation[1], "pairs")
+  who <- paste(format_count(nrow(units)), who)
+  paste0(who, if (length(values) > 0) " with ", toString(paste(names(values), values)))
+}
+
+# The `weights`, as pairs x times, and whether the stratum `is_followed` to each time. `one` and
+# `two` are the members' spells, with a common entry.
+stratum_weights <- function(one, two, weight, times) {
+  first_exit <- pmin(one$exit, two$exit)
+  has_event <- cbind(one$outcome, two$outcome) != "censored"
+  exit <- cbind(one$exit, two$exit)
+  seen <- which(one$entry < first_exit)
+  pairs <- life_table(list(
+    entry = one$entry[seen], exit = first_exit[seen], weight = weight[seen],
+    event = (rowSums(has_event & exit == first_exit) > 0)[seen]
+  ))
+  people <- vctrs::new_data_frame(list(
+    entry = rep(one$entry[seen], 2), exit = as.vector(exit[seen, ]), weight = rep(weight[seen], 2),
+    event = as.vector(has_event[seen, ])
+  ))
+  # A pair is known at every time up to its first censoring.
+  until <- pmin(ifelse(has_event[, 1], Inf, one$exit), ifelse(has_event[, 2], Inf, two$exit))
+  used <- which(outer(until, times, `>=`) & one$entry < outer(first_exit, times, pmin))
+  pair <- (used - 1L) %% length(until) + 1L
+  time <- times[(used - 1L) %/% length(until) + 1L]
+  s <- pmin(first_exit[pair], time)
+  everyone <- life_table(people)
+  chance <- pairs$at_risk(s) / (sum(weight[seen]) * pairs$event_free(s)) *
+    stays_uncensored(people, everyone, s, pmin(pmax(one$exit, two$exit)[pair], time))
+  weights <- matrix(0, length(until), length(times))
+  weights[used] <- ifelse(chance > 0, 1 / chance, 0)
+  list(weights = weights, is_followed = is_followed(pairs, times) & is_followed(everyone, times))
+}
+
+is_followed <- function(table, times) {
+  times <= table$last | table$event_free(times) <= most_unfollowed
+}
+
+# Functions of time: the weight of the `spells` that are at risk, and Kaplan and Meier's estimates
+# of no event and of no censoring before then. At a tie, an event comes before a censoring.
+life_table <- function(spells) {
+  before <- function(steps, values) {
+    function(at) values[findInterval(at, steps, left.open = TRUE) + 1L]
+  }
+  by_entry <- order(spells$entry)
+  entered <- before(spells$entry[by_entry], c(0, cumsum(spells$weight[by_entry])))
+  by_exit <- order(spells$exit, !spells$event)
+  exit <- spells$exit[by_exit]
+  weight <- spells$weight[by_exit]
+  gone <- c(0, cumsum(weight))
+  # Taking tied spells one at a time gives the same product.
+  hazard <- pmin(weight / pmax(entered(exit) - gone[-length(gone)], 1e-300), 1)
+  free_of <- function(ends) before(exit, c(1, cumprod(1 - hazard * ends)))
+  list(
+    at_risk = function(at) entered(at) - before(exit, gone)(at), last = max(exit, -Inf),
+    event_free = free_of(spells$event[by_exit]), uncensored = free_of(!spells$event[by_exit])
+  )
+}
+
+# The chance of no censoring between `from` and `to`. Those who enter later are often censored
+# later, so it is estimated among those who had entered by `from`, and at most a twenty-fifth more.
+# `everyone` is the life_table() of all the `people`.
+stays_uncensored <- function(people, everyone, from, to) {
+  chance <- rep(1, length(from))
+  edges <- unique(sort(people$entry)[ceiling(1:25 / 25 * nrow(people))])
+  cohort <- pmin(findInterval(from, edges, left.open = TRUE) + 1L, length(edges))
+  for (rows in split(which(to > from), cohort[to > from])) {
+    has_entered <- people$entry <= edges[cohort[rows[1]]]
+    table <- if (all(has_entered)) everyone else life_table(vctrs::vec_slice(people, has_entered))
+    start <- table$uncensored(from[rows])
+    chance[rows] <- ifelse(start > 0, table$uncensored(to[rows]) / start, 0)
+  }
+  chance
+}
+
+# likelihood_division() for a timed trait.
+followed_division <- function(data) {
+  units <- data$follow_up$units
+  weights <- t(data$follow_up$weights[, colnames(data$y), drop = FALSE])
+  used <- which(weights > 0)
+  unit <- (used - 1L) %/% nrow(weights) + 1L
+  cell <- function(person) used + (person[unit] - unit) * nrow(weights)
+  list(
+    whole = is_whole(data), first = cell(units$first),
+    second = cell(units$second) * (units$first != units$second)[unit], weight = weights[used]
+  )
+}
+
+# As relative_pairs(), with the weights of one time.
+followed_pairs <- function(data, trait) {
+  pairs <- data$follow_up$units
+  pairs$weight <- pairs$weight * data$follow_up$weights[, trait]
+  vctrs::vec_slice(pairs, pairs$weight > 0)
+}
+
+# How far unequal weights inflate a variance.
+follow_up_noise <- function(data, trait) {
+  weight <- if (is_timed(data)) followed_pairs(data, trait)$weight else 1
+  mean(weight^2) / mean(weight)^2
+}

@@ -1,0 +1,279 @@
+# Groups, such as the sexes: what they have in common, and how relatives in different ones covary.
+
+# What `equal` can be, from the largest model to the smallest. Fits also know "free": there,
+# relatives in different groups have a covariance that no component explains, as models without
+# components or without bounds need.
+equalities <- c("none", "only genes", "genes", "shares", "variances")
+
+# The `equal` of sem_model() for a type.
+applicable_equality <- function(equal, bounded) {
+  if (bounded || equal %in% c("shares", "variances")) equal else "free"
+}
+
+check_equality <- function(equal, group, type, bounded) {
+  equal <- check_choice(equal, equalities)
+  if (equal != "none" && is.null(group)) abort_heritwin("{.arg equal} needs {.arg group}.")
+  if (endsWith(equal, "genes") && (!bounded || isTRUE(type %in% names(correlation_types)))) {
+    abort_heritwin(c(
+      "{.code equal = \"{equal}\"} needs components with bounds, such as those of ACE.",
+      i = "Variances that may be negative have no correlation to fix."
+    ))
+  }
+  equal
+}
+
+# The `table` of the pairs of groups that relatives span, and for each of the `pairs` the kernel of
+# its free covariance, or "". A link has a `group`, an `other`, its number of related `pairs`, and
+# that kernel as its `component`. A free covariance takes enough pairs.
+group_links <- function(pairs, model) {
+  component <- character(nrow(pairs))
+  spans <- which(pairs$group1 != pairs$group2)
+  is_free <- model$equal == "free"
+  kind <- ifelse(is_free & pairs$relation[spans] == "MZ", "MZ", "DZ")
+  links <- vctrs::new_data_frame(list(
+    component = sprintf("across %s", kind), group = as.character(pairs$group1[spans]),
+    other = as.character(pairs$group2[spans]), pairs = numeric(length(spans))
+  ))
+  if (length(spans) > 0) {
+    link <- group_index(links)
+    links$pairs <- group_sums((pairs$count * (pairs$A > 0))[spans], link)[link]
+    has_none <- !is_free || model$type == "e" || isTRUE(model$unrelated)
+    links$component[links$pairs < min_free_pairs | has_none] <- ""
+    component[spans] <- links$component
+  }
+  list(table = vctrs::vec_sort(vctrs::vec_unique(links)), of_pair = component)
+}
+
+across_kernels <- function(pairs, component) {
+  names <- setdiff(sort(unique(component)), "")
+  `colnames<-`(outer(component, names, `==`) * pmin(2 * pairs$A, 1), names)
+}
+
+in_groups <- function(rows, group, other = group) {
+  table <- vctrs::vec_rep(rows, length(group))
+  table$group <- rep(group, each = nrow(rows))
+  table$other <- rep(other, each = nrow(rows))
+  table$place <- paste(table$group, table$other, sep = "\r")
+  table
+}
+
+# One group's `rows` for all groups. Rows tie their parameters only within the same `place`.
+group_table <- function(rows, data, model, kin) {
+  groups <- levels(data$people$group)
+  traits <- colnames(data$y)
+  if (length(groups) == 1) {
+    return(in_groups(rows, groups))
+  }
+  spanning <- kin$components$name[kin$components$spans]
+  switch(model$equal,
+    free = vctrs::vec_rbind(in_groups(rows, groups), free_link_rows(kin$links, traits)),
+    variances = equal_groups(rows, groups, spanning),
+    shares = vctrs::vec_rbind(equal_groups(rows, groups, spanning), scale_rows(traits, groups)),
+    vctrs::vec_rbind(!!!lapply(joined_groups(groups, kin$links), function(set) {
+      joined_rows(rows, set, spanning, freed_component(model, set, kin$links, spanning))
+    }))
+  )
+}
+
+free_link_rows <- function(links, traits) {
+  links <- links[nzchar(links$component), ]
+  between <- replace(covariance_rows(traits), "tie", "")
+  across <- in_groups(between, links$group, links$other)
+  across$component <- rep(links$component, each = nrow(between))
+  across
+}
+
+# The sets of groups that relatives join, directly or not.
+joined_groups <- function(groups, links) {
+  adjacent <- diag(length(groups)) > 0
+  ends <- cbind(match(links$group, groups), match(links$other, groups))
+  adjacent[rbind(ends, ends[, 2:1])] <- TRUE
+  lapply(connected_sets(adjacent, length(groups)), function(set) groups[set])
+}
+
+# The component whose correlation across a set of groups is free, if every two have the pairs for
+# that. Opposite-sex pairs give one covariance, so there is never more than one.
+freed_component <- function(model, set, links, spanning) {
+  candidates <- switch(model$equal, none = c("A", "D", "C"), `only genes` = "C")
+  enough <- sum(links$pairs[links$group %in% set] >= min_free_pairs) == choose(length(set), 2)
+  if (enough) utils::head(intersect(candidates, spanning), 1)
+}
+
+# The variances and covariances of `rows`, as covariances between each two groups of a set.
+crossing_rows <- function(rows, set) {
+  rows <- vctrs::vec_slice(rows, rows$op == "~~")
+  mirrored <- vctrs::vec_slice(rows, rows$lhs != rows$rhs)
+  mirrored[c("lhs", "rhs")] <- mirrored[c("rhs", "lhs")]
+  ends <- which(upper.tri(diag(length(set))), arr.ind = TRUE)
+  across <- in_groups(vctrs::vec_rbind(rows, mirrored), set[ends[, 1]], set[ends[, 2]])
+  across$total <- rep(NA_real_, nrow(across))
+  across
+}
+
+# The rows between groups that only repeat what the groups share.
+is_repeated_across <- function(table) {
+  is_within <- table$group == table$other
+  !is_within & table$tie %in% c(NA, table$tie[is_within])
+}
+
+equal_groups <- function(rows, groups, spanning) {
+  table <- vctrs::vec_rbind(
+    in_groups(rows, groups), crossing_rows(rows[rows$component %in% spanning, ], groups)
+  )
+  replace(table, "place", "")
+}
+
+# What each trait is multiplied by, in each group but the first.
+scale_rows <- function(traits, groups) {
+  in_groups(replace(model_rows(traits, "~*~", traits, positive = TRUE), "tie", ""), groups[-1])
+}
+
+# Each group has its own paths. A component that relatives share across groups is one set of
+# variances and covariances, which each group scales, so that its correlations are the same in all
+# and the order of the traits plays no part (Neale, Roysamb and Jacobson 2006). The `freed` one
+# instead has free covariances within and between the groups.
+joined_rows <- function(rows, set, spanning, freed) {
+  if (length(set) == 1) {
+    return(in_groups(rows, set))
+  }
+  check_scalable(rows)
+  is_shared <- rows$op == "~~" & rows$component %in% setdiff(spanning, freed)
+  is_freed <- rows$op == "~~" & rows$component %in% freed
+  shared <- vctrs::vec_rbind(
+    in_groups(rows[is_shared, ], set), crossing_rows(rows[is_shared, ], set)
+  )
+  shared$place <- rep(set[1], nrow(shared))
+  scales <- rows[is_shared & rows$lhs == rows$rhs & is.na(rows$value), ]
+  scales[c("op", "total", "label", "positive")] <- lapply(
+    list("~*~", NA, "", TRUE), rep, nrow(scales)
+  )
+  scales$tie <- paste0(scales$tie, ifelse(nzchar(scales$tie), " scale", ""))
+  # A fixed variance becomes a total, so that its covariances can be bounded along with it.
+  is_fixed <- which(is_freed & rows$value > 0)
+  rows$total[is_fixed] <- rows$value[is_fixed]
+  rows$value[is_fixed] <- NA
+  across <- crossing_rows(rows[is_freed, ], set)
+  is_unnamed <- !nzchar(across$tie)
+  across$tie[is_unnamed] <- paste(across$lhs, "~~", across$rhs)[is_unnamed]
+  vctrs::vec_rbind(in_groups(rows[!is_shared, ], set), shared, in_groups(scales, set), across)
+}
+
+check_scalable <- function(rows) {
+  is_covariance <- rows$op == "~~" & rows$lhs != rows$rhs
+  is_tied <- nzchar(rows$tie) & rows$tie %in% rows$tie[duplicated(rows$tie)]
+  is_fixed <- !is.na(rows$total) | !rows$value %in% c(0, NA)
+  if (any(is_covariance & (is_tied | is_fixed))) {
+    abort_heritwin(c(
+      "{.arg model} fixes or equates a covariance, which groups that share families cannot each do
+       on their own scale.",
+      i = "Free it, or use {.code equal = \"variances\"}."
+    ))
+  }
+}
+
+# Multiplies a component's variances and covariances by its scales. Their mean square over the
+# groups is arbitrary, and so is one of the `scales` to hold at 1.
+with_group_scales <- function(nodes, table) {
+  scaling <- which(table$op == "~*~" & table$component != "")
+  if (length(scaling) == 0) {
+    return(list(nodes = nodes))
+  }
+  for (end in c("from", "to")) {
+    row <- scaling[match(
+      paste(table[[end]], table$component), paste(table$from, table$component)[scaling]
+    )]
+    scaled <- which(table$op == "~~" & !is.na(row))
+    nodes[scaled] <- nodes[scaled] * nodes[row[scaled]]
+  }
+  variance <- which(table$op == "~~" & table$from == table$to)
+  variance <- variance[match(
+    paste(table$from, table$component)[scaling], paste(table$from, table$component)[variance]
+  )]
+  sets <- split(scaling, table$tie[variance])
+  scales <- vapply(sets, function(rows) {
+    squares <- lapply(rows, function(row) nodes[row] * nodes[row])
+    as.vector(weighted_sum(squares, rep(1 / length(rows), length(rows))))
+  }, 0L)
+  list(nodes = nodes, scales = unname(scales))
+}
+
+# Under `equal = "shares"`, whole traits are scaled.
+with_trait_scales <- function(structure) {
+  table <- structure$table
+  variables <- structure$variables
+  scaling <- which(table$op == "~*~" & table$component == "")
+  if (length(scaling) == 0) {
+    return(structure)
+  }
+  row <- match(
+    paste(variables$trait, variables$group), paste(variables$trait[table$to], table$group)[scaling]
+  )
+  factors <- replace(table$node[scaling[row]], is.na(row), one_node)
+  rescale_variables(structure, as_nodes(factors, structure$tape))
+}
+
+# Too few pairs for a free covariance take the average of the two groups'.
+with_averaged_links <- function(structure, links) {
+  is_source <- !is.na(structure$variables$trait)
+  within <- names(structure$covariances)[!startsWith(names(structure$covariances), "across")]
+  for (k in seq_len(nrow(links))) {
+    first <- which(is_source & structure$variables$group == links$group[k])
+    second <- which(is_source & structure$variables$group == links$other[k])
+    structure$covariances[within] <- lapply(structure$covariances[within], function(x) {
+      x[first, second] <- x[second, first] <- (x[first, first] + x[second, second]) / 2
+      x
+    })
+  }
+  structure
+}
+
+# A group that lacks MZ pairs, or any other relatives, or else "".
+deficient_group <- function(pairs) {
+  within <- pairs[pairs$group1 == pairs$group2 & !pairs$self, ]
+  kinds <- table(within$group1, factor(within$relation == "MZ", c(FALSE, TRUE)))
+  c(rownames(kinds)[rowSums(kinds > 0) < 2], "")[1]
+}
+
+equality_note <- function(fit) {
+  if (is.null(fit$arguments$group)) {
+    return(NULL)
+  }
+  free <- unique(
+    unlist(lapply(vctrs::vec_chop(fit_links(fit)), free_between, table = fit$parameters))
+  )
+  meaning <- switch(fit$model$equal,
+    shares = "equal shares, on each group's own scale",
+    variances = "equal variances",
+    free = "each with its own variances",
+    paste0(
+      "each with its own variances",
+      if (length(free) > 0) paste(", and a free correlation of", free, "between them"),
+      if (length(free) == 0 && nrow(fit_links(fit)) > 0) ", from the same genes and environments"
+    )
+  )
+  paste0("Groups by ", toString(fit$arguments$group), ": ", meaning)
+}
+
+fit_links <- function(fit) {
+  table <- fit$parameters
+  vctrs::vec_unique(table[table$group != table$other, c("group", "other")])
+}
+
+# The four models of sex limitation, each within the one before, as far as they differ here.
+equality_fits <- function(fit) {
+  steps <- c(
+    "Each group its own" = "none", "Same genes?" = "genes", "Same shares?" = "shares",
+    "Same variance?" = "variances"
+  )
+  if (fit$model$equal == "only genes") {
+    steps[1:2] <- c("only genes", "genes")
+    names(steps)[2] <- "Same shared environment?"
+  }
+  steps <- vapply(steps, applicable_equality, "", fit$model$bounded)
+  fits <- lapply(steps[!duplicated(steps)], function(equal) {
+    model <- replace(fit$model, "equal", equal)
+    if (identical(model, fit$model)) fit else try_sem_model(fit$data, model)
+  })
+  sizes <- vapply(fits, function(x) x$df %||% NA_real_, 0)
+  fits[!duplicated(sizes, incomparables = NA)]
+}

@@ -1,0 +1,158 @@
+# The components of each `type`, as kernels: matrices that say how much of a component each two
+# members of a family share.
+
+# Siblings form a stratum if there are enough of them, and otherwise join the second DZ twins.
+sem_strata <- function(data, by) {
+  people <- data$people
+  if (by == "none") {
+    return(factor(character(nrow(people))))
+  }
+  stratum <- as.character(people$zygosity)
+  siblings <- table(people$group[stratum == "sibling"])
+  if (min(siblings) < max(50, 5 * ncol(data$x))) stratum[stratum == "sibling"] <- "DZ"
+  if (by == "order") stratum <- paste0(stratum, ifelse(stratum == "sibling", "", people$twin))
+  factor(stratum, intersect(c("MZ", "MZ1", "MZ2", "DZ", "DZ1", "DZ2", "sibling"), stratum))
+}
+
+# Returns
+#   families    what the engine takes
+#   components  for each kernel, its `name`, whether it is `bounded` or `antisymmetric`, whether it
+#               `spans` groups, and its weight in a person's `own` variance
+#   links       the pairs of groups that relatives span, from group_links()
+#   pairs       from pattern_pairs(), and what they have `shared` of each kernel
+sem_kernels <- function(data, model) {
+  people <- data$people
+  categorical <- !is.null(data$levels)
+  people$stratum <- sem_strata(data, if (categorical) "none" else model$variances)
+  pattern <- refine_patterns(data$related$pattern, people)
+  pairs <- pattern_pairs(people, pattern, data$related, data$weight)
+  shared <- if (is.null(model$components)) {
+    correlation_kernels(pairs, model)
+  } else {
+    bind_columns(as.list(pairs)[c(model$components, mating_kernels(names(pairs)))])
+  }
+  bounded <- if (model$bounded) setdiff(model$components, "F")
+  if (categorical && "MZ" %in% colnames(shared)) {
+    # A tetrachoric correlation can reach 1. With `var` as only the rest of the variance, that is a
+    # bound like any other.
+    shared[, "MZ"] <- shared[, "MZ"] + pairs$self
+    bounded <- "var"
+  }
+  links <- group_links(pairs, model)
+  shared <- cbind(shared * (links$of_pair == ""), across_kernels(pairs, links$of_pair))
+  kernels <- lapply(split(seq_len(nrow(shared)), pairs$pattern), function(entries) {
+    lapply(seq_len(ncol(shared)), function(k) matrix(shared[entries, k], sqrt(length(entries))))
+  })
+  list(
+    families = engine_families(people$family, pattern, kernels, data$weight),
+    components = describe_components(shared, pairs, bounded), links = links$table, pairs = pairs,
+    shared = shared
+  )
+}
+
+describe_components <- function(shared, pairs, bounded) {
+  name <- colnames(shared)
+  is_own <- colSums(shared[pairs$self, , drop = FALSE]) > 0
+  # Each person has only one of the strata's variances.
+  strata <- startsWith(name, "var")
+  vctrs::new_data_frame(list(
+    name = name, bounded = name %in% bounded, antisymmetric = startsWith(name, "asymmetry"),
+    spans = unname(colSums(shared[pairs$group1 != pairs$group2, , drop = FALSE] != 0) > 0),
+    own = unname(is_own / ifelse(strata, sum(strata), 1))
+  ))
+}
+
+# Splits patterns until their members also agree, place by place, in everything that we model.
+refine_patterns <- function(pattern, people) {
+  group_index(pattern, by_family(group_index(people[c("zygosity", "group", "stratum")]), people))
+}
+
+# A families x members matrix, padded with zeros.
+by_family <- function(values, people) {
+  place <- sequence(tabulate(people$family))
+  result <- matrix(0L, max(people$family), max(place))
+  result[cbind(people$family, place)] <- values
+  result
+}
+
+# One row for each entry of each pattern's covariance matrix, column by column. It has a column for
+# each kernel of family_relatedness(), and `count`s each pair of people once.
+pattern_pairs <- function(people, pattern, related, weight) {
+  example <- which(!duplicated(pattern))
+  size <- tabulate(people$family)[example]
+  owner <- rep(seq_along(size), size^2)
+  entry <- sequence(size^2) - 1L
+  first <- match(example, people$family)[owner]
+  i <- first + entry %% size[owner]
+  j <- first + entry %/% size[owner]
+  kernels <- related$kernels[related$pattern[example]]
+  shared <- function(name) unlist(lapply(kernels, `[[`, name))
+  group <- function(pick) {
+    codes <- pick(as.integer(people$group[i]), as.integer(people$group[j]))
+    vctrs::new_factor(codes, levels(people$group))
+  }
+  vctrs::new_data_frame(c(lapply(stats::setNames(nm = names(kernels[[1]])), shared), list(
+    pattern = owner, self = i == j, relation = unlist(related$relations[related$pattern[example]]),
+    stratum = people$stratum[i], order = people$twin[i] - people$twin[j],
+    group1 = group(pmin), group2 = group(pmax),
+    count = (i < j) * group_sums(pmax(weight, 1), pattern)[owner]
+  )))
+}
+
+indicators <- function(x, names = levels(x)) {
+  matrix(
+    outer(as.integer(x), seq_len(nlevels(x)), `==`) + 0, length(x), dimnames = list(NULL, names)
+  )
+}
+
+# A free variance per stratum and a free covariance per kind of relative. A model that is not
+# `symmetric` lets the first twin's trait u and the second's v covary unlike v and u.
+correlation_kernels <- function(pairs, model) {
+  variances <- indicators(pairs$stratum, paste0("var", levels(pairs$stratum))) * pairs$self
+  if (isTRUE(model$unrelated)) {
+    return(variances)
+  }
+  relation <- pairs$relation
+  loading <- as.double(!pairs$self)
+  is_within <- pairs$group1 == pairs$group2
+  is_scarce <- function(kind) {
+    min(tapply(pairs$count * (relation == kind & is_within), pairs$group1, sum)) < min_free_pairs
+  }
+  distant <- setdiff(relation, c("self", "MZ", "DZ", "sibling"))
+  is_pooled <- relation %in% c("unrelated", Filter(is_scarce, distant))
+  loading[is_pooled] <- 2 * pairs$A[is_pooled]
+  relation[is_pooled] <- "sibling"
+  if (is_scarce("sibling") && "DZ" %in% relation) relation[relation == "sibling"] <- "DZ"
+  kinds <- intersect(c("MZ", "DZ", distant, "sibling"), relation[loading != 0])
+  if (length(kinds) == 0) abort_too_few_relatives(model)
+  base <- cbind(variances, `colnames<-`(outer(relation, kinds, `==`) * loading, kinds))
+  twins <- if (isFALSE(model$symmetric)) intersect(c("MZ", "DZ"), pairs$relation[is_within])
+  asymmetry <- outer(pairs$relation, as.character(twins), `==`) * pairs$order * is_within
+  colnames(asymmetry) <- sprintf("asymmetry %s", twins)
+  cbind(base, apart = apart_loading(base, pairs), asymmetry)
+}
+
+# Living apart shifts every covariance by one free amount, as it does under ACE, where it takes C
+# away. NULL if such pairs are too few in a group, or if they are a kind of relative of their own.
+apart_loading <- function(base, pairs) {
+  apart <- 1 - pairs$C
+  is_estimable <- function(group) {
+    own <- pairs$group1 == group & pairs$group2 == group
+    sum((pairs$count * apart)[own]) >= min_free_pairs &&
+      max(abs(qr.resid(qr(base[own, , drop = FALSE]), apart[own]))) > 1e-8
+  }
+  if (all(vapply(levels(pairs$group1), is_estimable, TRUE))) apart
+}
+
+# Falconer's formulas would take the effect of living apart for one of zygosity.
+check_households_allowed_for <- function(data, model) {
+  kin <- sem_kernels(data, model)
+  twins_apart <- any(kin$pairs$C < 1 & kin$pairs$relation %in% c("MZ", "DZ"))
+  if (twins_apart && !"apart" %in% kin$components$name) {
+    abort_heritwin(c(
+      "Some twins live apart, and the {.val {model$type}} model cannot allow for that: they are
+       fewer than {min_free_pairs} pairs, or are the whole of one zygosity.",
+      i = "Use {.code type = \"ace\"}. For all pairs' correlations, leave out {.arg household}."
+    ))
+  }
+}

@@ -1,0 +1,157 @@
+# Families too large for their covariance matrices to be inverted at every step. One trait in a
+# pedigree has a sparse likelihood. Otherwise, where A is the only shared component, a rotation
+# turns each family into as many independent people.
+
+# "sparse", "rotated", or NULL for the general likelihood. `y` holds the traits.
+large_family_route <- function(data, model, y = data$y) {
+  size <- max(tabulate(data$people$family))
+  is_plain <- all(
+    nlevels(data$people$group) == 1, !has_intervals(data), !anyNA(y),
+    lengths(data[c("errors", "times", "moderators", "assortment")]) == 0
+  )
+  has_only <- function(names) !is.null(model$components) && all(model$components %in% names)
+  if (size <= max_family_size || !is_plain) {
+    return(NULL)
+  }
+  is_sparse <- all(
+    is_pedigree(data$related$kin), ncol(y) == 1, model$bounded, model$form == "cholesky",
+    data$weight == 1, has_only(c("A", "C", "T", "E")), length(model$components) > 1
+  )
+  if (is_sparse) "sparse" else if (has_only(c("A", "E")) && size <= max_rotated_family) "rotated"
+}
+
+# sem_kernels() with a `route`. Its pairs are one average pair of each kind.
+large_family_kernels <- function(data, model, y) {
+  route <- large_family_route(data, model, y)
+  if (is.null(route)) {
+    return(NULL)
+  }
+  kin <- c(sem_kernels(average_pairs(data), model), list(route = route))
+  if (route == "rotated") kin$families <- rotated_families(data, model$components)
+  kin
+}
+
+# Data that have a family of two for each kind of relative, and a single person.
+average_pairs <- function(data) {
+  related <- data$related
+  pairs <- related$pairs
+  kinds <- unique(pairs$relation)
+  kind <- match(pairs$relation, kinds)
+  means <- remembered("average_pairs", related$key, {
+    shares <- kin_shares(related$kin, pairs$first, pairs$second, c("A", "C", "T", "E"))
+    lapply(shares, function(x) group_sums(x, kind) / tabulate(kind, length(kinds)))
+  })
+  pair_of <- function(own, shared) matrix(c(own, shared, shared, own), 2)
+  family <- c(rep(seq_along(kinds), each = 2), length(kinds) + 1L)
+  people <- vctrs::vec_slice(data$people, rep(1L, length(family)))
+  people$family <- family
+  list(people = people, weight = rep(1, max(family)), related = list(
+    pattern = seq_len(max(family)), relations = c(lapply(kinds, pair_of, own = "self"), "self"),
+    kernels = c(
+      lapply(seq_along(kinds), function(k) lapply(means, function(x) pair_of(1, x[k]))),
+      list(lapply(means, function(x) matrix(1)))
+    )
+  ))
+}
+
+# By pattern, the eigenvalues and eigenvectors of A.
+family_spectra <- function(related) {
+  remembered("spectra", related$key, {
+    at <- entry_rows(related$family, which(!duplicated(related$pattern)))
+    additive <- split(kin_shares(related$kin, at$first, at$second, "A")$A, at$family)
+    unname(lapply(additive, function(x) eigen(matrix(x, sqrt(length(x))), symmetric = TRUE)))
+  })
+}
+
+rotated_families <- function(data, components) {
+  family <- data$people$family
+  values <- lapply(family_spectra(data$related), `[[`, "values")[data$related$pattern]
+  values <- round(unlist(values), 11)
+  distinct <- unique(values)
+  kernels <- lapply(distinct, function(value) list(A = matrix(value), E = diag(1))[components])
+  engine_families(seq_along(family), match(values, distinct), kernels, data$weight[family], family)
+}
+
+# Applies f(spectrum, values) to each family's rows of `x`.
+by_spectrum <- function(related, x, f) {
+  spectra <- family_spectra(related)
+  rows <- split(seq_len(nrow(x)), related$pattern[related$family])
+  for (k in seq_along(rows)) {
+    x[rows[[k]], ] <- f(spectra[[k]], matrix(x[rows[[k]], ], length(spectra[[k]]$values)))
+  }
+  x
+}
+
+# sem_spec() for the route.
+with_large_families <- function(spec, built) {
+  data <- built$data
+  if (is.null(built$kin$route)) {
+    return(spec)
+  }
+  if (built$kin$route == "rotated") {
+    rotate <- function(x) by_spectrum(data$related, x, function(s, y) crossprod(s$vectors, y))
+    return(replace(spec, c("y", "x"), lapply(spec[c("y", "x")], rotate)))
+  }
+  effects <- latent_effects(data$related, setdiff(built$model$components, "E"))
+  spec$latent <- c(effects, list(family = data$people$family, y = spec$y, x = spec$x))
+  # The average pairs stay, to show whether the model is identified.
+  rows <- sum(built$kin$pairs$self)
+  replace(spec, c("y", "x"), list(matrix(0, rows, 1), matrix(0, rows, 0)))
+}
+
+# Most of LatentSample in the engine. MZ twins have one genetic effect.
+latent_effects <- function(related, components) {
+  pedigree <- attr(related$kin, "source")
+  nodes <- kin_nodes(related$kin)
+  result <- list(mother = integer(), father = integer(), noise = numeric(), effects = NULL)
+  for (name in components) {
+    tie <- pedigree[[c(A = "genotype", C = "home", T = "birth")[[name]]]]
+    effect <- if (name == "A") group_index(tie) else group_index(tie[nodes])
+    first <- !duplicated(effect)
+    added <- list(mother = 0L, father = 0L, noise = 1)
+    if (name == "A") {
+      added <- lapply(pedigree[c("mother", "father")], function(x) c(0L, effect)[x[first] + 1L])
+      added$noise <- additive_relatedness(pedigree)$segregation[first]
+      effect <- effect[nodes]
+    }
+    result$effects <- cbind(result$effects, length(result$noise) + effect)
+    result[1:3] <- Map(c, result[1:3], lapply(added, rep_len, sum(first)))
+  }
+  result
+}
+
+# deviation_sampler() for the route.
+large_family_sampler <- function(built) {
+  related <- built$data$related
+  roots <- lapply(component_matrices(built, built$estimates), covariance_root)
+  noise <- function(rows) matrix(stats::rnorm(rows * ncol(built$data$y)), rows)
+  draw <- function(name) {
+    if (name == "A" && built$kin$route == "rotated") {
+      spread <- function(s, z) s$vectors %*% (sqrt(pmax(s$values, 0)) * z)
+      return(by_spectrum(related, noise(length(related$family)), spread))
+    }
+    if (name == "E") {
+      return(noise(length(related$family)))
+    }
+    latent <- latent_effects(related, name)
+    inherit(
+      latent, sqrt(latent$noise) * noise(length(latent$noise))
+    )[latent$effects, , drop = FALSE]
+  }
+  function() Reduce(`+`, Map(function(name, root) draw(name) %*% root, names(roots), roots))
+}
+
+# Adds to each effect's own `values` the mean of its parents' totals.
+inherit <- function(latent, values) {
+  depth <- generations(vctrs::new_data_frame(latent[c("mother", "father")]))
+  for (born in split(seq_along(depth), depth)[-1]) {
+    values[born, ] <- values[born, ] +
+      (values[latent$mother[born], ] + values[latent$father[born], ]) / 2
+  }
+  values
+}
+
+# The families with their whole covariance matrices, whatever the route.
+dense_families <- function(built) {
+  (if (is.null(built$kin$route)) built$kin else sem_kernels(built$data, built$model))$families
+}

@@ -1,0 +1,133 @@
+# Whether one model lies within another, and where.
+
+check_same_sample <- function(first, second) {
+  values <- function(data) {
+    table <- cbind(
+      data$y, data$errors, data$censoring, data$weight[data$people$family], data$people$zygosity,
+      tabulate(data$people$family)[data$people$family]
+    )
+    vctrs::vec_sort(unname(table))
+  }
+  if (!identical(values(first), values(second)) || !identical(first$levels, second$levels)) {
+    abort_heritwin(c(
+      "The fits must be of the same traits, people, families, weights and standard errors.",
+      i = "A covariate with missing values leaves people out: drop those rows for every fit."
+    ))
+  }
+}
+
+is_nested <- function(small, large) {
+  small$df < large$df && has_groups_of(large, small) &&
+    has_components_of(large$model, small$model) && spans_covariates(large$data, small$data) &&
+    reproduces(large, small)
+}
+
+# The first two equalities each free a different correlation.
+has_groups_of <- function(large, small) {
+  steps <- vapply(list(large, small), function(fit) {
+    match(if (is.null(fit$arguments$group)) "variances" else fit$model$equal, equalities, 0L)
+  }, 0L)
+  all(small$arguments$group %in% large$arguments$group) && diff(steps) >= 0 &&
+    !identical(steps, 1:2)
+}
+
+has_components_of <- function(large, small) {
+  if (is.null(large$components)) {
+    return(match(small$means, correlation_types) <= match(large$means, correlation_types))
+  }
+  !is.null(small$components) && all(small$components %in% large$components) &&
+    small$bounded >= large$bounded
+}
+
+spans_covariates <- function(large, small) {
+  design <- function(data) condition_design(data$x[order(data$rows), , drop = FALSE])$x
+  offset <- function(data) rep_len(data$offset %||% 0, nrow(data$x))[order(data$rows)]
+  shift <- offset(small) - offset(large)
+  wanted <- cbind(design(small), shift / max(abs(shift), 1e-300))
+  all(abs(qr.resid(qr(design(large)), wanted)) < 1e-6)
+}
+
+# Whether the larger structure can imply what the smaller does at an arbitrary point (Bentler and
+# Satorra 2010). An unrestricted one always can, unless people's own values enter the covariances.
+reproduces <- function(large, small) {
+  if (large$model$form == "cholesky" && !any(nzchar(small$parameters$by))) {
+    return(TRUE)
+  }
+  large <- rebuild_model(large)
+  small <- rebuild_model(small)
+  map <- moment_map(large, small, identical(unname(large$data$y), unname(small$data$y)))
+  if (!isTRUE(attr(map, "is_exact"))) {
+    return(FALSE)
+  }
+  correlation <- trait_correlation(small$location$y)
+  nodes <- as_nodes(list_moments(small$structure)$nodes, small$structure$tape)
+  target <- map %*% node_values(nodes, sem_starts(small$structure, correlation)$generic)
+  distance <- run_engine(function(job) {
+    starts <- sem_starts(large$structure, correlation)
+    sem_match_cpp(structure_spec(large$structure, 1), starts, target, job)
+  }, "Comparing models", 1, 1)
+  distance < 1e-7
+}
+
+# The matrix that takes the smaller model's moments to the larger's, with the attribute `is_exact`.
+# Moments of the same name need no more, and others are regressed on each other. That needs the
+# fits' people to be `in_step`, and otherwise gives NULL.
+moment_map <- function(large, small, in_step) {
+  moments <- lapply(list(large, small), function(built) list_moments(built$structure))
+  described <- Map(describe_moments, list(large, small), moments)
+  position <- vctrs::vec_match(described[[2]]$name, described[[1]]$name)
+  map <- if (!anyNA(position)) {
+    structure(diag(1, nrow(described[[1]]))[, position, drop = FALSE], is_exact = TRUE)
+  } else if (in_step) {
+    regress_moments(large, small, moments)
+  }
+  if (!is.null(map)) map * outer(1 / described[[1]]$unit, described[[2]]$unit)
+}
+
+describe_moments <- function(built, moments) {
+  variables <- built$structure$variables
+  ends <- lapply(moments[c("first", "second")], function(k) variables[k, c("trait", "group", "by")])
+  scale <- built$location$scale
+  vctrs::data_frame(
+    name = vctrs::data_frame(component = moments$component, !!!ends),
+    unit = scale[ends$first$trait] * scale[ends$second$trait]
+  )
+}
+
+regress_moments <- function(large, small, moments) {
+  people <- seq_len(nrow(large$data$y))
+  design <- join_designs(
+    engine_design(large, moments[[1]], dense_families(large), people),
+    engine_design(small, moments[[2]], dense_families(small), people)
+  )
+  # One family of each shape, with no value missing, shows all that there is to see.
+  is_example <- !duplicated(design$shape)[large$data$people$family]
+  y <- matrix(ifelse(is_example, 0, NA), length(people), ncol(large$data$y))
+  overlap <- call_engine(sem_overlap_cpp(design, y))
+  own <- seq_along(moments[[1]]$nodes)
+  map <- qr.coef(qr(overlap[own, own], tol = 1e-10), overlap[own, -own, drop = FALSE])
+  map[is.na(map)] <- 0
+  missed <- diag(overlap)[-own] - colSums(map * overlap[own, -own, drop = FALSE])
+  structure(map, is_exact = all(missed <= 1e-8 * diag(overlap)[-own]))
+}
+
+# One design with the kernels, sources and moments of two.
+join_designs <- function(a, b) {
+  pattern <- group_index(a$families$pattern, b$families$pattern)
+  first <- !duplicated(pattern)
+  families <- a$families
+  families$kernels <- Map(
+    c, a$families$kernels[a$families$pattern[first]], b$families$kernels[b$families$pattern[first]]
+  )
+  families$pattern <- pattern
+  blank <- function(design) 0L * design$numbers[[1]]
+  numbers <- c(
+    lapply(a$numbers, block_diagonal, blank(b)),
+    lapply(b$numbers, function(x) block_diagonal(blank(a), x + sign(x) * a$count))
+  )
+  list(
+    families = families, shape = group_index(a$shape, b$shape), basis = cbind(a$basis, b$basis),
+    entries = rbind(a$entries, sweep(b$entries, 2, c(0, nrow(a$entries), ncol(a$basis)), `+`)),
+    numbers = numbers, count = a$count + b$count
+  )
+}

@@ -1,0 +1,225 @@
+# What the data themselves show of twins' resemblance, to stand beside what a model implies.
+
+# Every two relatives, once: their rows `first` and `second`, their `relation`, and their `group`.
+relative_pairs <- function(data) {
+  pairs <- data$related[["pairs"]] %||% sibship_pairs(data)
+  group <- as.integer(data$people$group)
+  low <- pmin(group[pairs$first], group[pairs$second])
+  high <- pmax(group[pairs$first], group[pairs$second])
+  names <- levels(data$people$group)
+  spans <- outer(names, names, paste, sep = "-")
+  pairs$group <- `diag<-`(spans, names)[cbind(low, high)]
+  pairs$weight <- data$weight[data$people$family[pairs$first]]
+  pairs
+}
+
+sibship_pairs <- function(data) {
+  first_row <- which(!duplicated(data$people$family))
+  families <- split(seq_along(first_row), data$related$pattern)
+  pairs <- Map(families, data$related$relations, f = function(own, kinds) {
+    at <- which(upper.tri(kinds), arr.ind = TRUE)
+    before <- rep(first_row[own] - 1L, each = nrow(at))
+    vctrs::new_data_frame(list(
+      first = before + unname(at[, 1]), second = before + unname(at[, 2]),
+      relation = rep_len(kinds[at], length(before))
+    ))
+  })
+  vctrs::vec_rbind(!!!unname(pairs))
+}
+
+# Binds describe(first, second, weight) for the complete pairs of each trait, group and relation.
+# With sampling weights, the `pairs` that were seen carry the information of `effective` ones.
+describe_pairs <- function(data, values, describe, relations = NULL, pairs = relative_pairs(data)) {
+  relations <- relations %||% named_relations(pairs$relation)
+  pairs <- vctrs::vec_slice(pairs, pairs$relation %in% relations)
+  sets <- vctrs::vec_split(pairs, pairs[c("group", "relation")])
+  sets <- sets$val[order(
+    match(sets$key$group, levels(data$people$group)), match(sets$key$relation, relations)
+  )]
+  rows <- lapply(colnames(data$y), function(trait) {
+    lapply(sets, function(set) {
+      both <- cbind(values[set$first, trait], values[set$second, trait])
+      seen <- !is.na(both[, 1] + both[, 2])
+      if (any(seen)) {
+        effective <- sum(set$weight[seen])
+        vctrs::data_frame(
+          effect = trait, group = set$group[1], relation = set$relation[1],
+          pairs = if (isTRUE(data$is_sampled)) sum(seen) else as.integer(round(effective)),
+          effective = effective,
+          !!!describe(both[seen, 1], both[seen, 2], set$weight[seen])
+        )
+      }
+    })
+  })
+  vctrs::vec_rbind(!!!unlist(rows, recursive = FALSE))
+}
+
+# The intraclass correlation, and the variance with its standard error.
+intraclass <- function(first, second, weight) {
+  average <- function(x) sum(weight * x) / sum(weight)
+  centre <- average(first + second) / 2
+  squares <- ((first - centre)^2 + (second - centre)^2) / 2
+  variance <- average(squares)
+  list(
+    observed = average((first - centre) * (second - centre)) / variance, variance = variance,
+    variance_error = sqrt(average((squares - variance)^2) / sum(weight))
+  )
+}
+
+# After covariates. A categorical trait's are its liability's, from the model that frees them.
+observed_correlations <- function(fit) {
+  values <- `colnames<-`(sem_residuals(fit), colnames(fit$data$y))
+  table <- describe_pairs(fit$data, values, intraclass)
+  for (trait in intersect(colnames(values)[is_coarse(fit$data)], table$effect)) {
+    own <- table$effect == trait
+    table$observed[own] <- table$variance[own] <- NA_real_
+    free <- try_sem_model(with_traits(fit$data, trait), sem_model("u"))
+    if (!isTRUE(free$converged)) next
+    built <- rebuild_model(free)
+    shares <- estimate_quantities(built, relation_quantities(built))
+    table$observed[own] <- relation_values(table[own, ], shares)$estimate
+  }
+  table$observed[lacks_estimate(fit$data, table)] <- NA
+  table
+}
+
+# Which rows of a `table` from describe_pairs() are of categories that give no correlation.
+lacks_estimate <- function(data, table) {
+  if (!any(table$effect %in% names(data$levels))) {
+    return(logical(nrow(table)))
+  }
+  data <- with_traits(data, names(data$levels))
+  found <- describe_pairs(data, data$y, function(first, second, weight) {
+    list(has_estimate = has_liability_correlation(first, second))
+  })
+  keys <- c("effect", "group", "relation")
+  vctrs::vec_in(table[keys], found[!found$has_estimate, keys])
+}
+
+# Where a cell of a two-by-two table is empty, the likelihood rises all the way to -1 or 1, and a
+# search stops anywhere. With any number of levels, some pair must differ, and some pair must lie
+# above another in both members.
+has_liability_correlation <- function(first, second) {
+  low <- pmin(first, second)
+  high <- pmax(first, second)
+  cells <- vctrs::vec_unique(vctrs::data_frame(low = low, high = high))
+  any(low < high) && any(outer(cells$low, cells$low, `<`) & outer(cells$high, cells$high, `<`))
+}
+
+no_estimate_note <- paste(
+  "A correlation of liabilities has no estimate where the table of pairs has an empty cell, as",
+  "when no pair is concordant."
+)
+
+# The rows of `shares` that hold the correlations of the `pairs`.
+relation_values <- function(pairs, shares) {
+  key <- function(table, component) paste(table$effect, table[["group"]] %||% "", component)
+  shares[match(key(pairs, paste0("r", pairs$relation)), key(shares, shares$component)), ]
+}
+
+# The shares, and the correlation of every other kind of relative that the model gives one.
+relation_quantities <- function(built) {
+  shares <- share_quantities(built)
+  relations <- named_relations(built$kin$pairs$relation)
+  relations <- relations[!paste0("r", relations) %in% shares$component]
+  others <- if (length(relations) > 0) {
+    quantities_by_group(built, function(view, group) {
+      traits <- colnames(built$data$y)
+      variances <- lapply(view, function(x) node_diagonal(x)[seq_along(traits)])
+      found <- kind_quantities(built, variances, relations)
+      found$effect <- rep_len(traits, nrow(found))
+      found
+    })
+  }
+  bind_quantities(list(shares, others))
+}
+
+# Observed and implied correlations side by side. `shares` has the rows of relation_quantities().
+correlation_comparison <- function(observed, shares) {
+  if (nrow(observed) == 0) {
+    return(NULL)
+  }
+  implied <- relation_values(observed, shares)
+  table <- observed[c("effect", "group", "relation", "pairs", "observed")]
+  table[c("implied", "lower", "upper")] <- implied[c("estimate", "lower", "upper")]
+  without_empty_group(vctrs::vec_slice(table, !is.na(table$observed) | !is.na(table$implied)))
+}
+
+# Sentences that say where the data contradict the model. Each takes about three standard errors.
+model_cautions <- function(fit, observed) {
+  twins <- lapply(c(MZ = "MZ", DZ = "DZ"), function(kind) observed[observed$relation %in% kind, ])
+  cautions <- NULL
+  if (min(vapply(twins, nrow, 0L)) > 0) {
+    mz <- twins$MZ
+    dz <- twins$DZ[vctrs::vec_match(mz[c("effect", "group")], twins$DZ[c("effect", "group")]), ]
+    cautions <- twin_cautions(fit, mz, dz)
+  }
+  c(cautions, sex_caution(fit$data), balance_caution(fit), indefinite_caution(fit))
+}
+
+twin_cautions <- function(fit, mz, dz) {
+  noise <- vapply(mz$effect, liability_noise, 0, data = fit$data)
+  error <- function(pairs) (1 - pairs$observed^2) / sqrt(pairs$effective) * noise
+  say <- function(is_so, text) {
+    has_enough <- round(pmin(mz$effective, dz$effective)) >= min_free_pairs
+    traits <- unique(mz$effect[which(is_so & has_enough)])
+    if (length(traits) > 0) paste0("For ", toString(traits), ", ", text)
+  }
+  has_components <- !is.null(fit$model$components)
+  c(
+    say(
+      dz$observed - mz$observed > 2.5 * sqrt(error(mz)^2 + error(dz)^2),
+      "DZ twins are more alike than MZ twins, which genes cannot do. Check the zygosity codes."
+    ),
+    say(
+      has_components & !"D" %in% fit$model$components &
+        mz$observed - 2 * dz$observed > 2.5 * sqrt(error(mz)^2 + 4 * error(dz)^2),
+      "rMZ is far above twice rDZ, which this model cannot fit. Try dominance: type = \"ade\"."
+    ),
+    say(
+      fit$model$variances == "none" &
+        abs(mz$variance - dz$variance) > 3 * sqrt(mz$variance_error^2 + dz$variance_error^2),
+      "MZ and DZ twins differ in variance, which this model assumes away. See twin_compare()."
+    )
+  )
+}
+
+# A correlation of liabilities is less precise than one of scores, the more so for a rare trait.
+liability_noise <- function(trait, data) {
+  if (!trait %in% names(data$levels)) {
+    return(1)
+  }
+  share <- prop.table(tabulate(data$y[, trait]))
+  density <- stats::dnorm(stats::qnorm(pmin(cumsum(c(0, share)), 1)))
+  sqrt(follow_up_noise(data, trait)) / sum(diff(density)^2 / share, na.rm = TRUE)
+}
+
+# Sex is in the model if something there tells the twins of every opposite-sex pair apart.
+sex_caution <- function(data) {
+  pairs <- relative_pairs(data)
+  unlike <- data$people[["opposite_sex"]]
+  pairs <- pairs[which(pairs$relation == "DZ" & unlike[pairs$first] & unlike[pairs$second]), ]
+  terms <- cbind(data$x, data$people$group)
+  differs <- terms[pairs$first, , drop = FALSE] != terms[pairs$second, , drop = FALSE]
+  telling <- terms[c(pairs$first, pairs$second), which(colMeans(differs) > 0.9), drop = FALSE]
+  if (nrow(pairs) > 0 && !any(apply(telling, 2, is_two_valued))) {
+    paste0(
+      "There are ", count_of(nrow(pairs), "opposite-sex pair"), ", and sex is not in the formula. ",
+      "A difference between the sexes then lowers rDZ, and passes for genes."
+    )
+  }
+}
+
+indefinite_caution <- function(fit) {
+  parts <- fit$components[sub(".*:", "", names(fit$components)) %in% fit$model$components]
+  is_indefinite <- vapply(parts, function(x) {
+    spread <- sqrt(pmax(abs(diag(x)), 1e-300))
+    nrow(x) > 1 && min(eigen(x / outer(spread, spread), TRUE, TRUE)$values) < -1e-4
+  }, TRUE)
+  if (any(is_indefinite)) {
+    paste0(
+      "Not a covariance matrix: ", toString(names(parts)[is_indefinite]),
+      ". Ratios from such a component are not correlations, and can pass 1."
+    )
+  }
+}

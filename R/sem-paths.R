@@ -1,0 +1,214 @@
+#' Paths and other parameters of a maximum-likelihood fit
+#'
+#' Lists every loading, regression, variance and covariance of a model, and every quantity that its
+#' syntax defines with `:=`, each with its profile-likelihood interval.
+#'
+#' For the default model these are the Cholesky paths in the order of the traits, from the factors
+#' `A1`, `A2` and so on. They exist even where a component is singular. A model with unbounded
+#' variances, without components, or with groups that share families or parameters lists its
+#' covariances instead. A moderated model adds a row for each path's slope on each `moderator`,
+#' which is centred at its mean. A time to an event lists the variances at each time, since its
+#' model does not relate the times.
+#'
+#' The simplex and growth models add the rows `new := wave`: the variance that enters at that wave
+#' and is not carried over from an earlier one, or from the level and the slope.
+#'
+#' @param fit A fit from [twin_sem()].
+#' @param standardized Logical: whether to give every trait and factor a total variance of 1. A
+#'   variance is then a share, a moderated path is per SD of its moderator, and a `:=` quantity is
+#'   worked out from the standardised values.
+#' @inheritParams heritability
+#' @inheritParams twin_hlm
+#' @param ... Must be empty.
+#' @return A data frame with a row per parameter: `component` (`"A"`, `"C"` and so on, or `"all"`
+#'   for one that they share), `lhs`, `op` and `rhs` as in lavaan, `label`, `estimate`, `lower` and
+#'   `upper`, and `group` if the fit has groups. A fixed value is its own interval.
+#' @examplesIf requireNamespace("OpenMx", quietly = TRUE)
+#' data(twinData, package = "OpenMx")
+#' people <- twin_long(twinData, c("ht", "wt"), sep = "")
+#' fit <- twin_sem(cbind(ht, wt) ~ age, people, id = "fam", zyg = "zygosity", type = "ae")
+#' twin_paths(fit, standardized = TRUE)
+#' @export
+twin_paths <- function(fit, standardized = FALSE, level = 0.95, cores = getOption("mc.cores", 2),
+                       ...) {
+  check_no_dots(...)
+  built <- rebuild_model(with_paths(check_result(fit, "twin_sem")))
+  profile_quantities(built, path_quantities(built, check_flag(standardized)), level, cores)
+}
+
+# The same fit, with each bounded and unrestricted component written as its Cholesky factors.
+with_paths <- function(fit) {
+  table <- fit$parameters
+  is_own <- table$component %in% fit$model$components
+  is_joined <- anyDuplicated(table$tie) > 0 || any(is_own & table$group != table$other)
+  if (!has_cholesky_paths(fit) || is_joined) {
+    return(fit)
+  }
+  traits <- colnames(fit$data$y)
+  sets <- vctrs::vec_split(table[is_own, ], table[is_own, c("group", "component")])$val
+  table <- vctrs::vec_rbind(!!!lapply(sets, function(set) {
+    rows <- in_groups(triangular_factors(set$component[1], length(traits), traits), set$group[1])
+    covariance <- diag(0, length(traits))
+    covariance[cbind(match(set$rhs, traits), match(set$lhs, traits))] <- set$estimate
+    factor <- semidefinite_cholesky(covariance)
+    rows$estimate <- c(factor[lower.tri(factor, diag = TRUE)], rep(1, length(traits)))
+    rows$positive <- rows$op == "=~" & !duplicated(rows$lhs)
+    rows
+  }), table[!is_own, ])
+  table$tie <- replace(cumsum(is.na(table$value)), !is.na(table$value), NA)
+  replace(fit, "parameters", list(table))
+}
+
+# Factors would run between the times of an event, which the model does not relate.
+has_cholesky_paths <- function(fit) {
+  fit$model$form == "cholesky" && fit$model$bounded && is.null(fit$data$assortment) &&
+    !is_timed(fit$data)
+}
+
+# From the lower triangle. A trait that earlier ones determine gets a column of zeros.
+semidefinite_cholesky <- function(covariance) {
+  factor <- 0 * covariance
+  for (j in seq_len(ncol(covariance))) {
+    below <- j:nrow(covariance)
+    rest <- covariance[below, j] - factor[below, , drop = FALSE] %*% factor[j, ]
+    if (rest[1] > 1e-9 * covariance[j, j] && rest[1] > 0) factor[below, j] <- rest / sqrt(rest[1])
+  }
+  factor
+}
+
+path_quantities <- function(built, standardized) {
+  structure <- built$structure
+  table <- structure$table
+  nodes <- as_nodes(table$node, structure$tape)
+  variance <- variable_variances(structure)
+  divisors <- list()
+  if (standardized) {
+    spread <- sqrt(variance)
+    is_path <- is_path(table)
+    nodes <- nodes / spread[table$to]
+    nodes[is_path] <- nodes[is_path] * spread[table$from[is_path]]
+    nodes[!is_path] <- nodes[!is_path] / spread[table$from[!is_path]]
+    divisors <- list(variance[table$to])
+    # A moderated path is then per standard deviation of its moderator.
+    table$unit <- 1
+  }
+  is_bounded <- table$component %in% structure$components$name[structure$components$bounded]
+  is_variance <- table$from == table$to & is_bounded
+  # A standardised path cannot pass 1 where it is one of uncorrelated causes.
+  reach <- ifelse(standardized & built$model$bounded & is_lone_cause(table), 1, Inf)
+  rows <- new_quantities(
+    nodes, ifelse(is_variance | table$positive, 0, -reach), reach, divisors,
+    unit = table$unit, group = row_groups(table),
+    component = ifelse(nzchar(table$component), table$component, "all"), lhs = table$lhs,
+    op = table$op, rhs = table$rhs, label = table$label
+  )
+  if (!is.null(built$data$moderators)) rows <- vctrs::vec_cbind(rows, moderator = table$by)
+  # A factor's unit variance and a path fixed at zero go without saying, and the rest imply the
+  # scales and what groups share.
+  is_unit <- table$value %in% 1 | table$total %in% 1 & !table$lhs %in% shared_factors(table)
+  is_implied <- table$op == "~*~" | is_repeated_across(table) |
+    is.na(table$total) & table$value %in% 0 | is_unit & table$op == "~~" & table$lhs == table$rhs
+  bind_quantities(list(
+    rows[setdiff(order(group_index(rows$group), table$component), which(is_implied)), ],
+    defined_quantities(built, nodes * table$unit, table),
+    novelty_quantities(built, standardized)
+  ))
+}
+
+# Each variable's total variance. A personally weighted part of a trait has that trait's.
+variable_variances <- function(structure) {
+  variables <- structure$variables
+  result <- constant_nodes(numeric(nrow(variables)), structure$tape)
+  for (group in unique(variables$group)) {
+    view <- view_covariances(structure, group)
+    own <- variables$group == group
+    result[own] <- total_variances(structure, view)[match(variables$name[own], rownames(view[[1]]))]
+  }
+  result
+}
+
+# Variances, and the paths into a variable whose causes are uncorrelated.
+is_lone_cause <- function(table) {
+  is_path <- is_path(table)
+  covaries <- table$op == "~~" & table$lhs != table$rhs
+  is_simple <- !any(covaries | nzchar(table$by)) && !any(table$from[is_path] %in% table$to[is_path])
+  causes <- tabulate(table$to[is_path], max(table$from, table$to))
+  is_indicator <- table$op == "=~" & table$component == "" & causes[table$to] == 1 &
+    !table$to %in% c(table$from[is_path | covaries], table$to[covaries]) & !any(nzchar(table$by))
+  is_simple | !any(is_path) | is_indicator
+}
+
+# `values` are the table's rows in the units wanted. A split row's label stands for its total.
+defined_quantities <- function(built, values, table) {
+  defined <- built$model$defined
+  if (length(defined) == 0) {
+    return(NULL)
+  }
+  components <- built$structure$components
+  own <- c(1, components$own)[match(table$component, c("", components$name))]
+  entry <- row_keys(table, table$group, table$other)
+  names <- strsplit(table$label, "==", fixed = TRUE)
+  bind_quantities(lapply(unique(table$group), function(group) {
+    known <- list()
+    for (row in rev(which(nzchar(table$label) & table$group == group & table$other == group))) {
+      parts <- which(entry == entry[row] & table$label == table$label[row])
+      weights <- if (length(parts) > 1) own[parts] else 1
+      known[names[[row]]] <- list(weighted_sum(lapply(parts, function(k) values[k]), weights))
+    }
+    for (name in names(defined)) {
+      expression <- str2lang(defined[[name]])
+      # A label may have gone with its component.
+      known[setdiff(all.vars(expression), names(known))] <- list(0 * values[1])
+      known[[name]] <- eval(expression, known, baseenv())
+    }
+    nodes <- do.call(c, unname(known[names(defined)]))
+    unit <- typical_size(nodes, built$estimates)
+    new_quantities(
+      nodes / unit,
+      unit = unit, group = group, component = "all", lhs = names(defined), op = ":=", rhs = defined,
+      label = names(defined)
+    )
+  }))
+}
+
+# The search for a limit expects standardised units, which a user's expression does not declare.
+typical_size <- function(nodes, estimates) {
+  nearby <- estimates + 0.1 * pseudo_uniform(length(estimates))
+  size <- sqrt(node_values(nodes, nearby)^2 + rowSums(node_jacobian(nodes, nearby)^2))
+  replace(size, !is.finite(size) | size == 0, 1)
+}
+
+# What enters at a wave is its own variance, and that of any factor that only it loads on.
+novelty_quantities <- function(built, standardized) {
+  if (!built$model$form %in% c("simplex", "growth") || is.null(built$model$components)) {
+    return(NULL)
+  }
+  structure <- built$structure
+  table <- structure$table
+  traits <- colnames(built$data$y)
+  wave <- structure$variables$trait
+  if (built$model$form == "simplex") {
+    wave[table$from[table$op == "=~"]] <- wave[table$to[table$op == "=~"]]
+  }
+  quantities_by_group(built, function(view, group) {
+    new <- lapply(stats::setNames(nm = built$model$components), function(name) {
+      rows <- which(table$op == "~~" & table$from == table$to & table$component == name)
+      rows <- rows[table$group[rows] == group]
+      rows <- rows[!is.na(wave[table$from[rows]])]
+      as_nodes(sum_products(
+        table$node[rows], rep(one_node, length(rows)), wave[table$from[rows]], length(traits),
+        structure$tape
+      ), structure$tape)
+    })
+    new$all <- weighted_sum(new, rep(1, length(new)))
+    total <- if (standardized) total_variances(structure, view)[seq_along(traits)] else 1
+    bounded <- built$model$bounded
+    bind_quantities(Map(new, names(new), f = function(nodes, name) {
+      new_quantities(
+        nodes / total, if (bounded) 0 else -Inf, if (bounded && standardized) 1 else Inf,
+        unit = if (standardized) 1 else built$location$scale^2, component = name, lhs = "new",
+        op = ":=", rhs = traits, label = ""
+      )
+    }))
+  })
+}

@@ -1,0 +1,111 @@
+# Shares, correlations, paths and all else that is reported are "quantities": nodes of a model's
+# tape, which the engine profiles.
+
+# A table with a row per node. `minimum` and `maximum` are what the model allows. `divisors` is a
+# list of nodes like `nodes`: the variances below the line, which the data `may_vanish`. A result is
+# multiplied by its `unit`. `...` labels the rows.
+new_quantities <- function(nodes, minimum = -Inf, maximum = Inf, divisors = list(),
+                           may_vanish = FALSE, unit = 1, ...) {
+  n <- length(nodes)
+  below <- matrix(as.integer(unlist(divisors)), n)
+  columns <- list(
+    ...,
+    node = as.vector(nodes), minimum = as.double(minimum), maximum = as.double(maximum),
+    may_vanish = may_vanish, unit = unit
+  )
+  columns <- lapply(columns, function(x) rep_len(unname(x), n))
+  vctrs::new_data_frame(c(columns, list(divisors = lapply(seq_len(n), function(i) below[i, ]))))
+}
+
+bind_quantities <- function(tables) vctrs::vec_rbind(!!!unname(tables))
+
+critical_deviance <- function(level) stats::qchisq(check_probability(level), 1)
+
+# A data frame of the quantities' labels, estimates and profile-likelihood limits. `built` comes
+# from rebuild_model().
+profile_quantities <- function(built, quantities, level, cores) {
+  critical <- critical_deviance(level)
+  # The quantities add to the tape, so they come first.
+  force(quantities)
+  intervals <- run_engine(function(job) {
+    sem_profile_cpp(sem_spec(built), built$estimates, built$converged, quantities, critical, job)
+  }, "Profiling", nrow(quantities), cores)
+  if (!built$converged) {
+    intervals[, 2:3] <- NA
+    warn_unconverged(toupper(built$model$type))
+  } else {
+    intervals <- widen_lost_limits(intervals, quantities)
+  }
+  quantity_table(quantities, intervals)
+}
+
+# The same without the limits, which costs next to nothing.
+estimate_quantities <- function(built, quantities) {
+  force(quantities)
+  value <- function(nodes) node_values(as_nodes(nodes, built$structure$tape), built$estimates)
+  estimate <- value(quantities$node)
+  owner <- rep(seq_len(nrow(quantities)), lengths(quantities$divisors))
+  estimate[owner[value(as.integer(unlist(quantities$divisors))) < 1e-9]] <- NA
+  quantity_table(quantities, cbind(estimate * (abs(estimate) > 1e-8), NA, NA))
+}
+
+quantity_fields <- c("node", "minimum", "maximum", "may_vanish", "unit", "divisors")
+
+quantity_table <- function(quantities, intervals) {
+  labels <- as.list(quantities)[!names(quantities) %in% quantity_fields]
+  table <- c(labels, interval_columns(intervals * quantities$unit))
+  without_empty_group(vctrs::new_data_frame(table))
+}
+
+# The rows of `intervals` cycle through the quantities. The end of the range is always a safe limit.
+widen_lost_limits <- function(intervals, quantities) {
+  lost <- which(is.na(intervals) & !is.na(intervals[, 1]), arr.ind = TRUE)
+  if (nrow(lost) > 0) {
+    ranges <- cbind(quantities$minimum, quantities$maximum)
+    intervals[lost] <- ranges[cbind((lost[, 1] - 1) %% nrow(ranges) + 1, lost[, 2] - 1)]
+    warn_heritwin(c(
+      "{nrow(lost)} confidence limit{?s} could not be found. The end of the range stands in.",
+      i = "The data say little about this model. Fit a smaller one."
+    ))
+  }
+  intervals
+}
+
+interval_columns <- function(intervals) {
+  intervals <- unname(replace(intervals, is.nan(intervals), NA))
+  vctrs::data_frame(estimate = intervals[, 1], lower = intervals[, 2], upper = intervals[, 3])
+}
+
+without_empty_group <- function(table) {
+  if (all(table$group == "")) table$group <- NULL
+  table
+}
+
+# Binds the quantities that make(at) gives for each of the moderators' points, or else once.
+quantities_by_point <- function(built, make) {
+  points <- built$points
+  if (is.null(points)) {
+    return(make(NULL))
+  }
+  bind_quantities(lapply(seq_len(nrow(points$values)), function(k) {
+    quantities <- make(points$columns[k, ])
+    if (NROW(quantities) > 0) vctrs::vec_cbind(vctrs::vec_slice(points$values, k), quantities)
+  }))
+}
+
+# The same with make(view, group), for each group's view_covariances().
+quantities_by_group <- function(built, make) {
+  bind_quantities(lapply(levels(built$data$people$group), function(group) {
+    quantities_by_point(built, function(at) {
+      quantities <- make(view_covariances(built$structure, group, at), group)
+      quantities$group <- rep(group, nrow(quantities))
+      quantities
+    })
+  }))
+}
+
+# Sorts quantities by the columns `first`, keeping their order otherwise, and puts `columns` first.
+arrange_quantities <- function(quantities, first, columns) {
+  quantities <- vctrs::vec_slice(quantities, order(group_index(quantities[first])))
+  quantities[union(columns, names(quantities))]
+}

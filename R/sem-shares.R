@@ -1,0 +1,147 @@
+# The variance shares and twin correlations of a maximum-likelihood model, as quantities.
+
+# What co-twins and siblings in one household share of each component.
+relation_weights <- rbind(
+  MZ = c(A = 1, C = 1, D = 1, T = 1, E = 0), DZ = c(0.5, 1, 0.25, 1, 0),
+  sibling = c(0.5, 1, 0.25, 0, 0)
+)
+
+# Those of `wanted` of which the data have pairs.
+present_relations <- function(built, wanted = c("MZ", "DZ")) {
+  intersect(wanted, built$kin$pairs$relation)
+}
+
+# `error` is a variance per group and trait, in the engine's units, to take out of the total.
+share_quantities <- function(built, error = NULL) {
+  effects <- colnames(built$data$y)
+  if (is.null(error)) effects <- c(effects, shared_factors(built$structure$table))
+  within <- quantities_by_group(built, function(view, group) {
+    variances <- lapply(view, function(x) node_diagonal(x[effects, effects, drop = FALSE]))
+    own_error <- error[[match(group, names(error))]] %||% 0
+    found <- if (is.null(built$model$components)) {
+      falconer_quantities(built, variances)
+    } else {
+      bind_quantities(list(
+        component_quantities(built, variances, own_error),
+        if (has_kin(built$data)) kin_share_quantities(built, variances, own_error)
+      ))
+    }
+    found$effect <- rep_len(effects, nrow(found))
+    found
+  })
+  across <- if (is.null(error)) link_quantities(built)
+  arrange_quantities(
+    bind_quantities(list(within, across)), "effect",
+    c("effect", "group", names(built$points$values), "component")
+  )
+}
+
+component_quantities <- function(built, variances, error) {
+  model <- built$model
+  present <- model$components
+  relations <- present_relations(built, c("MZ", "DZ")[!has_kin(built$data)])
+  weights <- rbind(
+    `rownames<-`(diag(length(present)), share_names[present]),
+    H2 = if (all(c("A", "D") %in% present)) present %in% c("A", "D"),
+    if (length(relations) > 0) {
+      `rownames<-`(relation_weights[relations, present, drop = FALSE], paste0("r", relations))
+    }
+  )
+  total <- weighted_sum(variances[present], rep(1, length(present))) - error
+  inverse <- 1 / total
+  is_adjusted <- any(error > 0)
+  # Known errors can account for all of the variance, and a factor may have none.
+  may_vanish <- is_adjusted | !is.null(built$data$errors) | seq_along(total) > ncol(built$data$y)
+  bind_quantities(lapply(rownames(weights), function(name) {
+    limits <- range(weights[name, ])
+    if (is_adjusted) limits <- if (name == "e2") c(-Inf, 1) else c(0, Inf)
+    if ("F" %in% present) limits[2] <- Inf
+    if (!model$bounded || name == "f2") limits <- c(-Inf, Inf)
+    part <- weighted_sum(variances[present], weights[name, ])
+    if (name == "e2") part <- part - error
+    new_quantities(part * inverse, limits[1], limits[2], list(total), may_vanish, component = name)
+  }))
+}
+
+# The variance of one twin of a zygosity, in a model without components.
+twin_variance <- function(built, variances, zygosity, twin) {
+  components <- built$structure$components
+  strata <- paste0("var", c("", zygosity, paste0(zygosity, twin)))
+  weighted_sum(variances, components$name %in% c(strata, if (!is.null(built$data$levels)) "MZ") + 0)
+}
+
+# The twin correlations, and where there are both, Falconer's shares of them.
+falconer_quantities <- function(built, variances) {
+  relations <- intersect(present_relations(built), names(variances))
+  spread <- lapply(stats::setNames(nm = relations), function(zygosity) {
+    lapply(1:2, twin_variance, built = built, variances = variances, zygosity = zygosity)
+  })
+  r <- Map(function(top, both) top / sqrt(both[[1]] * both[[2]]), variances[relations], spread)
+  # Known errors let the correlation of true scores pass 1.
+  limit <- if (is.null(built$data$errors) && built$model$form == "cholesky") 1 else Inf
+  quantity <- function(nodes, component, reach, centre = 0) {
+    divisors <- unlist(spread, recursive = FALSE)
+    ends <- centre + c(-1, 1) * reach * limit
+    new_quantities(nodes, ends[1], ends[2], divisors, component = component)
+  }
+  shares <- if (length(r) == 2) {
+    list(
+      quantity(2 * (r$MZ - r$DZ), "h2", 4), quantity(2 * r$DZ - r$MZ, "c2", 3),
+      quantity(1 - r$MZ, "e2", 1, 1)
+    )
+  }
+  if (length(r) == 0) {
+    return(kind_quantities(built, variances, named_relations(built$kin$pairs$relation)))
+  }
+  bind_quantities(c(shares, Map(quantity, r, paste0("r", relations), 1)))
+}
+
+# Between groups: the correlation of the component that is free there, and those of twins.
+link_quantities <- function(built) {
+  structure <- built$structure
+  if (!any(structure$components$name %in% c("E", "var"))) {
+    return(NULL)
+  }
+  traits <- colnames(built$data$y)
+  bind_quantities(lapply(vctrs::vec_chop(built$kin$links), function(link) {
+    quantities_by_point(built, function(at) {
+      within <- lapply(c(link$group, link$other), function(group) {
+        lapply(view_covariances(structure, group, at), `[`, cbind(traits, traits))
+      })
+      across <- lapply(link_covariances(built, link, at), node_diagonal)
+      correlation <- function(covariance, variances, name, may_vanish = FALSE) {
+        new_quantities(
+          covariance / sqrt(variances[[1]] * variances[[2]]), -1, 1, variances, may_vanish,
+          effect = traits, group = paste0(link$group, "-", link$other), component = name
+        )
+      }
+      totals <- lapply(within, weighted_sum, structure$components$own)
+      bind_quantities(c(
+        lapply(free_between(structure$table, link), function(name) {
+          correlation(across[[name]], lapply(within, `[[`, name), correlation_names[[name]], TRUE)
+        }),
+        lapply(linked_twins(built, link)[length(across) > 0], function(zygosity) {
+          weights <- shared_weights(zygosity, sub("across ", "", names(across)))
+          correlation(weighted_sum(across, weights), totals, paste0("r", zygosity))
+        })
+      ))
+    })
+  }))
+}
+
+# What a relation shares of each kernel, which may be that relation's own.
+shared_weights <- function(relation, kernels) {
+  weights <- relation_weights[relation, ][kernels]
+  unname(ifelse(is.na(weights), kernels == relation, weights))
+}
+
+free_between <- function(table, link) {
+  is_free <- table$group == link$group & table$other == link$other & !is_repeated_across(table)
+  intersect(names(correlation_names), table$component[is_free])
+}
+
+linked_twins <- function(built, link) {
+  pairs <- built$kin$pairs
+  spanning <- pairs$relation[pairs$group1 == link$group & pairs$group2 == link$other]
+  intersect(c("MZ", "DZ"), if (nzchar(link$component)) sub(".* ", "", link$component) else spanning)
+}

@@ -1,0 +1,84 @@
+# Where the search starts, in the engine's units.
+
+# The fields of Starts in the engine. `correlation` is that of the traits, and `extra` holds the
+# starts of thresholds and coefficients.
+sem_starts <- function(structure, correlation, extra = NULL) {
+  rows <- vctrs::vec_slice(structure$table, parameter_row(structure$table))
+  # Outliers can give the likelihood two peaks: one that fits the small differences within MZ pairs,
+  # and one that fits everyone else. So the search also starts from each side.
+  has_sides <- !any(is_path(rows)) && is.null(extra) && "E" %in% rows$component &&
+    any(!rows$component %in% c("E", ""))
+  unique <- c(NA, if (has_sides) c(0.02, 0.95))
+  chosen <- do.call(cbind, lapply(unique, central_start, structure, rows, correlation))
+  count <- if (any(rows$op != "~~")) scattered_count(structure) else 0
+  noise <- matrix(pseudo_uniform(nrow(rows) * (count + 1)), nrow(rows))
+  is_covariance <- rows$op == "~~" & rows$from != rows$to
+  generic <- (0.2 + 0.6 * noise[, 1]) / ifelse(is_covariance, nrow(correlation), 1)
+  noise <- noise[, -1, drop = FALSE]
+  scattered <- chosen[, 1] * 2 * noise * !is_covariance
+  if (any(nzchar(rows$by))) {
+    # Wider slopes would turn a path round between a factor's levels, which only fits noise.
+    scattered[nzchar(rows$by), ] <- (noise - 0.5)[nzchar(rows$by), ] / 2
+  } else {
+    scattered[is_path(rows), ] <- (chosen[, 1] / 2 + 1.4 * noise - 0.7)[is_path(rows), ]
+  }
+  with_extra <- function(x) rbind(x, outer(as.double(extra), rep(1, ncol(x))))
+  list(chosen = with_extra(chosen), scattered = with_extra(scattered), generic = c(generic, extra))
+}
+
+# Paths make local optima, and several factors make many. Large models can afford fewer starts.
+scattered_count <- function(structure) {
+  table <- structure$table
+  factors <- length(unique(table$lhs[table$op == "=~" & !is.na(table$tie)]))
+  traits <- sum(!is.na(structure$variables$trait))
+  min(8 + 8 * factors, max(4, 1e4 %/% traits^2))
+}
+
+# The same numbers on every call, without touching R's generator.
+pseudo_uniform <- function(n) (1e4 * sin(seq_len(n))^2) %% 1
+
+# E starts with the share `unique`, if that is given, and the other components with equal shares.
+central_start <- function(unique, structure, rows, correlation) {
+  components <- structure$components
+  share <- as.double(components$own > 0 & components$name != "MZ")
+  if ("E" %in% components$name) {
+    unique <- if (is.na(unique)) 1 / sum(share) else unique
+    share <- ifelse(components$name == "E", unique, share * (1 - unique) / max(sum(share) - 1, 1))
+  }
+  share <- c(1, share)[match(rows$component, c("", components$name))]
+  trait <- structure$variables$trait
+  r <- correlation[cbind(trait[rows$from], trait[rows$to])]
+  start <- share * r
+  if (!is_unrestricted(structure)) start <- path_start(structure, rows, correlation, share, r)
+  ifelse(rows$op == "~*~", 1, start * ifelse(rows$group == rows$other, 1, 0.7))
+}
+
+# `share` and `r` are those of each row's component and traits.
+path_start <- function(structure, rows, correlation, share, r) {
+  table <- structure$table
+  leading <- eigen(correlation, symmetric = TRUE)$vectors[, 1]
+  direction <- sign(leading * leading[1] + 1e-9)[structure$variables$trait[rows$to]]
+  start <- ifelse(rows$op == "=~", 0.7 * sqrt(share) * direction, r / 2)
+  start <- replace(start, is.na(start), 0.5) * (1 + pseudo_uniform(nrow(rows)) / 5)
+  variance <- (rows$lhs == rows$rhs) * share / (1 + rows$to %in% table$to[is_path(table)])
+  ifelse(rows$op == "~~", variance, start / ifelse(nzchar(rows$by), 100, 1))
+}
+
+# Whether each component has a free row for every two traits, and there are no paths.
+is_unrestricted <- function(structure) {
+  traits <- max(structure$variables$trait, na.rm = TRUE)
+  table <- structure$table
+  own <- table$component %in% structure$components$name[structure$components$own > 0] &
+    table$op == "~~" & table$group == table$other
+  !any(is_path(table)) && !anyNA(table$tie) &&
+    all(tabulate(group_index(table$component[own], table$group[own])) == choose(traits + 1, 2))
+}
+
+# Of standardised traits with gaps. Shrinking keeps it positive definite.
+trait_correlation <- function(y) {
+  if (ncol(y) == 1) {
+    return(matrix(1))
+  }
+  r <- stats::cov2cor(crossprod(replace(y, is.na(y), 0)))
+  0.98 * r + diag(0.02, ncol(y))
+}

@@ -1,0 +1,150 @@
+# From a model's rows to its whole parameter table, and from that to the engine's parameters.
+
+# The rows of model_rows() for every component and group. A row lies within its `group`, unless
+# its right side is in an `other`. Rows with the same `tie` share one parameter.
+sem_table <- function(data, model, kin) {
+  traits <- colnames(data$y)
+  components <- kin$components[!is_derived_kernel(kin$components$name, data, model), ]
+  is_within <- !startsWith(components$name, "across") & !components$antisymmetric
+  model$liabilities <- names(data$levels)
+  rows <- sem_forms[[model$form]]$rows(traits, model, components$name[is_within])
+  rows <- split_variances(rows, components[is_within, ])
+  between <- covariance_rows(traits)
+  for (name in components$name[components$antisymmetric]) {
+    own <- between[between$lhs != between$rhs, ]
+    rows <- vctrs::vec_rbind(rows, replace(own, c("component", "tie"), list(name, "")))
+  }
+  number_ties(without_unseen_rows(group_table(rows, data, model, kin), data))
+}
+
+# A row that is written for one component takes the place of its part of a split row.
+split_variances <- function(rows, components) {
+  rows$tie <- rows$label
+  is_split <- rows$op == "~~" & rows$component == ""
+  parts <- vctrs::vec_rep(vctrs::vec_slice(rows, is_split), nrow(components))
+  parts$component <- rep(components$name, each = sum(is_split))
+  parts$tie <- paste0(parts$label, ifelse(nzchar(parts$label), paste("", parts$component), ""))
+  # With a fixed total, the last of a covariance's own parts is what the others leave.
+  is_rest <- !is.na(parts$total) & parts$lhs != parts$rhs &
+    parts$component == utils::tail(components$name[components$own > 0], 1)
+  parts$value[is_rest] <- 0
+  rows <- vctrs::vec_rbind(vctrs::vec_slice(rows, !is_split), parts)
+  vctrs::vec_slice(rows, !duplicated(row_keys(rows, rows$component)))
+}
+
+# Equal for rows that describe the same path or covariance, and that agree in `...`.
+row_keys <- function(rows, ...) {
+  swap <- ifelse(rows$op == "~~", rows$lhs > rows$rhs, rows$op == "~")
+  group_index(
+    ifelse(swap, rows$rhs, rows$lhs), ifelse(swap, rows$lhs, rows$rhs), rows$op == "~~", rows$by,
+    ...
+  )
+}
+
+# Parameters are numbered from 1, and a fixed row has NA.
+number_ties <- function(table) {
+  key <- group_index(
+    table$place, table$tie, ifelse(nzchar(table$tie), 0L, row_keys(table, table$component))
+  )
+  free <- is.na(table$value)
+  table$tie <- match(key, unique(key[free])) + ifelse(free, 0L, NA)
+  table[names(table) != "place"]
+}
+
+# The traits, factors and personally weighted parts of traits, in each group. Adds to the `table`
+# the variables that each row runs `from` and `to`.
+list_variables <- function(table, traits, groups) {
+  ends <- function(name, group, by) vctrs::new_data_frame(list(name = name, group = group, by = by))
+  reversed <- table$op == "~"
+  from <- ends(ifelse(reversed, table$rhs, table$lhs), table$group, character(nrow(table)))
+  to <- ends(ifelse(reversed, table$lhs, table$rhs), table$other, table$by)
+  count <- length(traits) * length(groups)
+  own <- ends(rep_len(traits, count), rep(groups, each = length(traits)), character(count))
+  variables <- vctrs::vec_unique(vctrs::vec_c(own, from, to))
+  variables$trait <- match(variables$name, traits)
+  table$from <- vctrs::vec_match(from, variables[1:3])
+  table$to <- vctrs::vec_match(to, variables[1:3])
+  list(table = table, variables = variables)
+}
+
+# The engine works in standardised units. A factor takes its unit from its fixed variance, or else
+# from its largest fixed loading. `spread` is that of each personal value.
+variable_units <- function(table, variables, scale, spread) {
+  unit <- scale[variables$trait] / c(1, spread)[match(variables$by, c("", names(spread)))]
+  variance <- ifelse(is.na(table$total), table$value, table$total)
+  fixed <- which(table$from == table$to & variance > 0 & is.na(unit[table$from]))
+  unit[table$from[fixed]] <- sqrt(variance[fixed])
+  markers <- which(table$op == "=~" & table$value != 0)
+  markers <- markers[order(abs(table$value[markers]))]
+  repeat {
+    ready <- markers[is.na(unit[table$from[markers]]) & !is.na(unit[table$to[markers]])]
+    if (length(ready) == 0) break
+    unit[table$from[ready]] <- unit[table$to[ready]] / abs(table$value[ready])
+  }
+  replace(unit, is.na(unit), 1)
+}
+
+row_units <- function(table, unit) unit[table$to] * unit[table$from]^ifelse(table$op == "~~", 1, -1)
+
+# The first row of each parameter, whose unit is the parameter's.
+parameter_row <- function(table) match(seq_len(max(table$tie, 0, na.rm = TRUE)), table$tie)
+
+# The sets of parameters that must stay positive semi-definite, as symmetric matrices. Variables
+# whose covariances are all free form one set. Of any others, only the variances are bounded.
+bounded_sets <- function(table, components) {
+  is_used <- !is.na(table$tie) | table$value != 0
+  covariances <- table$op == "~~" & is_used & !is_repeated_across(table)
+  sets <- list()
+  for (name in components$name[components$bounded]) {
+    rows <- vctrs::vec_slice(table, which(covariances & table$component == name))
+    ties <- matrix(0L, max(table$from, table$to), max(table$from, table$to))
+    ties[cbind(c(rows$from, rows$to), c(rows$to, rows$from))] <- rows$tie
+    sets <- c(sets, unlist(lapply(connected_sets(!ties %in% 0, nrow(ties)), function(members) {
+      whole_or_diagonal(ties[members, members, drop = FALSE])
+    }), recursive = FALSE))
+  }
+  sets <- unique(c(sets, lapply(table$tie[table$positive & !is.na(table$tie)], as.matrix)))
+  without_shared_parameters(sets[order(-lengths(sets))])
+}
+
+whole_or_diagonal <- function(ties) {
+  lower <- ties[lower.tri(ties, diag = TRUE)]
+  if (!any(lower %in% c(0, NA)) && !anyDuplicated(lower)) {
+    return(list(ties))
+  }
+  lapply(setdiff(diag(ties), c(0, NA)), as.matrix)
+}
+
+# A parameter can have only one root. A set that overlaps an earlier one keeps its other variances.
+without_shared_parameters <- function(sets) {
+  kept <- list()
+  for (set in sets) {
+    taken <- unlist(kept)
+    own <- if (any(set %in% taken)) lapply(setdiff(diag(set), taken), as.matrix) else list(set)
+    kept <- c(kept, own)
+  }
+  kept
+}
+
+# The sets of vertices that are joined, directly or not, in a symmetric `adjacent` matrix.
+connected_sets <- function(adjacent, size) {
+  edges <- which(matrix(adjacent, size), arr.ind = TRUE)
+  set <- seq_len(size)
+  while (any(set[edges[, 1]] > set[edges[, 2]])) {
+    lower <- edges[set[edges[, 1]] > set[edges[, 2]], , drop = FALSE]
+    set[lower[, 1]] <- set[lower[, 2]]
+  }
+  used <- unique(edges[, 2])
+  unname(split(used, set[used]))
+}
+
+row_groups <- function(table) {
+  ifelse(table$group == table$other, table$group, paste0(table$group, "-", table$other))
+}
+
+row_text <- function(table) {
+  paste0(
+    table$lhs, " ", table$op, " ", table$rhs, ifelse(nzchar(table$by), " by ", ""), table$by,
+    ifelse(nzchar(table$component), " in ", ""), table$component
+  )
+}

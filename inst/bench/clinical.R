@@ -1,0 +1,73 @@
+# Ordered, binary and timed traits beside OpenMx and mets.
+#
+#   Rscript inst/bench/clinical.R [seconds]
+#
+# OpenMx is stopped after that many seconds, 120 by default. Its ratios are then lower bounds.
+
+library(heritwin)
+suppressMessages(library(mets))
+source("inst/bench/timing.R")
+source("inst/bench/openmx.R")
+source("inst/bench/openmx-mixed.R")
+source("tests/testthat/helper-sem.R")
+source("tests/testthat/helper-clinical.R")
+options(mc.cores = 1)
+patience <- as.numeric(c(commandArgs(TRUE), 120)[1])
+
+beside <- function(what, peer, own) {
+  report(what, own, "s")
+  report("  the peer", peer, "s")
+  report("  times faster", peer / own)
+}
+
+data(twinstut, prt)
+twinstut$zyg <- factor(sub("os", "dz", twinstut$zyg))
+model <- stutter ~ sex + age
+beside(
+  "twinstut with intervals, beside bptwin()",
+  median_seconds(function() summary(bptwin(model, twinstut, "tvparnr", "zyg", "dz")), 3),
+  median_seconds(function() heritability(twin_sem(model, twinstut, "tvparnr", "zyg")))
+)
+
+ages <- c(70, 80, 85, 90, 95)
+beside(
+  "prt at five ages with intervals, beside bptwin.time()",
+  timed(bptwin.time(
+    cancer ~ 1, prt, "id", zyg = "zyg", DZ = "DZ", type = "ace", breaks = ages,
+    cens.formula = Surv(time, status == 0) ~ zyg
+  ))$seconds,
+  median_seconds(function() {
+    heritability(twin_sem(Surv(time, status) ~ 1, prt, "id", "zyg", cause = 2, times = ages))
+  })
+)
+
+for (size in 2:5) {
+  people <- clinical_families(500, 500, traits = 1, siblings = size - 2, with_siblings = 1)
+  seconds <- median_seconds(function() heritability(fit_sem(o1 ~ age, people, type = "ace")), 3)
+  report(paste("An ordered trait in 1,000 families of", size, "with intervals"), seconds, "s")
+}
+
+for (pairs in c(1e3, 1e4, 1e5)) {
+  people <- clinical_families(pairs / 2, pairs / 2, traits = 3)
+  seconds <- timed(fit_sem(cbind(o1, o2, o3) ~ age, people))$seconds
+  count <- format(pairs, big.mark = ",", scientific = FALSE)
+  report(paste("Three ordered traits and a covariate in", count, "pairs"), seconds, "s")
+}
+
+if (patience > 0) {
+  people <- clinical_families(1000, 1000, traits = 3)
+  peer <- openmx_mixed_model(people, c("o1", "o2", "o3"), "age")
+  peer <- timed(try(openmx_run(mxOption(peer, "Max minutes", patience / 60)), silent = TRUE))
+  if (inherits(peer$value, "try-error")) cat("OpenMx did not finish:", peer$value)
+  beside(
+    "Three ordered traits and a covariate in 2,000 pairs, beside OpenMx", peer$seconds,
+    median_seconds(function() fit_sem(cbind(o1, o2, o3) ~ age, people), 3)
+  )
+}
+
+people <- clinical_families(2500, 2500, traits = 10)
+items <- str2lang(paste0("cbind(", toString(paste0("o", 1:10)), ")"))
+for (covariate in c("1", "age")) {
+  seconds <- timed(fit_sem(reformulate(covariate, items), people, model = "common"))$seconds
+  report(paste("A common pathway on ten ordered items in 5,000 pairs, ~", covariate), seconds, "s")
+}

@@ -1,0 +1,241 @@
+#ifndef HERITWIN_HLM_KERNELS_CONDITIONAL_KERNELS_H
+#define HERITWIN_HLM_KERNELS_CONDITIONAL_KERNELS_H
+
+// The symbols are those of conditional.h. Matrices of lanes are stored row by row.
+
+#include "core/lane.h"
+#include "hlm/kernels/table.h"
+
+namespace heritwin::hlm {
+namespace {
+
+struct ConditionalBatch {
+  ConditionalBatch(const ConditionalBatches& on, const int batch)
+      : size(on.size),
+        factor(on.factor),
+        offset(on.offset + batch * kLanes),
+        weighted(lanes(on.state) + static_cast<long long>(batch) * (size * (2 * size + 4) + 1)),
+        inverse(weighted + size * size),
+        pull(inverse + size * size),
+        z(pull + size),
+        w(z + size),
+        mean(w + size),
+        log_determinant(mean + size) {}
+
+  // Lanes without a family stay zero, and so add nothing to any gradient.
+  void gather(const double* const values, Lane* const result) const {
+    double* const flat = reinterpret_cast<double*>(result);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int first = offset[lane];
+      for (int j = 0; j < size; ++j) flat[j * kLanes + lane] = first < 0 ? 0 : values[first + j];
+    }
+  }
+
+  void scatter(const Lane* const values, double* const result) const {
+    const double* const flat = reinterpret_cast<const double*>(values);
+    for (int lane = 0; lane < kLanes && offset[lane] >= 0; ++lane) {
+      for (int j = 0; j < size; ++j) result[offset[lane] + j] = flat[j * kLanes + lane];
+    }
+  }
+
+  double c(const int i, const int j) const { return factor[j * size + i]; }
+
+  // result = C x and result = C'x.
+  void times_factor(const Lane* const x, Lane* const result) const {
+    for (int i = 0; i < size; ++i) {
+      Lane total = 0;
+      for (int k = 0; k <= i; ++k) total += c(i, k) * x[k];
+      result[i] = total;
+    }
+  }
+
+  void times_transpose(const Lane* const x, Lane* const result) const {
+    for (int j = 0; j < size; ++j) {
+      Lane total = 0;
+      for (int i = j; i < size; ++i) total += c(i, j) * x[i];
+      result[j] = total;
+    }
+  }
+
+  // x = L^-1 x and x = L^-T x.
+  void solve_lower(Lane* const x) const {
+    for (int i = size - 1; i >= 0; --i) {
+      Lane total = 0;
+      for (int k = 0; k <= i; ++k) total += inverse[i * size + k] * x[k];
+      x[i] = total;
+    }
+  }
+
+  void solve_upper(Lane* const x) const {
+    for (int i = 0; i < size; ++i) {
+      Lane total = 0;
+      for (int k = i; k < size; ++k) total += inverse[k * size + i] * x[k];
+      x[i] = total;
+    }
+  }
+
+  int size;
+  const double* factor;
+  const int* offset;
+  Lane* weighted;  // Lambda C.
+  Lane* inverse;   // L^-1.
+  Lane* pull;
+  Lane* z;
+  Lane* w;
+  Lane* mean;             // w at z = 0.
+  Lane* log_determinant;  // Of L^-1.
+};
+
+// Overwrites the lower triangle of a positive definite matrix with the inverse of its Cholesky
+// factor, and returns the logarithm of that inverse's determinant.
+inline Lane invert_cholesky(Lane* const a, const int size) {
+  Lane log_determinant = 0;
+  Lane product = 1;
+  for (int j = 0; j < size; ++j) {
+    Lane pivot = 0;
+    for (int i = j; i < size; ++i) {
+      Lane rest = a[i * size + j];
+      for (int k = 0; k < j; ++k) rest -= a[i * size + k] * a[j * size + k];
+      if (i == j) pivot = 1 / sqrt(rest);
+      a[i * size + j] = i == j ? pivot : rest * pivot;
+    }
+    product *= pivot;
+    if (j % 8 == 7 || j == size - 1) {
+      log_determinant += log(product);
+      product = 1;
+    }
+  }
+  for (int j = 0; j < size; ++j) {
+    for (int i = j + 1; i < size; ++i) {
+      Lane total = 0;
+      for (int k = j; k < i; ++k) total -= a[i * size + k] * a[k * size + j];
+      a[i * size + j] = total * a[i * size + i];
+    }
+  }
+  return log_determinant;
+}
+
+inline void factorise(const ConditionalBatch& b, const Lane* const precision, const int effects) {
+  const int size = b.size;
+  for (int first = 0; first < size; first += effects) {
+    for (int i = first; i < first + effects; ++i) {
+      for (int j = 0; j < first + effects; ++j) {
+        Lane total = 0;
+        for (int a = 0; a < effects; ++a) total += precision[i * effects + a] * b.c(first + a, j);
+        b.weighted[i * size + j] = total;
+      }
+    }
+  }
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      Lane total = i == j ? 1 : 0;
+      for (int k = i; k < size; ++k) total += b.c(k, i) * b.weighted[k * size + j];
+      b.inverse[i * size + j] = total;
+    }
+  }
+  *b.log_determinant = invert_cholesky(b.inverse, size);
+}
+
+inline void condition(const ConditionalBatches& on, const double* const pull) {
+  for (int batch = 0; batch < on.batches; ++batch) {
+    const ConditionalBatch b(on, batch);
+    b.gather(pull, b.pull);
+    factorise(b, lanes(on.precision) + batch * on.size * on.effects, on.effects);
+    b.times_transpose(b.pull, b.mean);
+    b.solve_lower(b.mean);
+    b.solve_upper(b.mean);
+  }
+}
+
+inline void place(const ConditionalBatches& on, const double* const z, double* const effects,
+                  double* const log_density) {
+  Lane* const work = lanes(on.scratch);
+  // A lane that is read just after its parts were written stalls, so all are written first.
+  for (int batch = 0; batch < on.batches; ++batch) {
+    const ConditionalBatch b(on, batch);
+    b.gather(z, b.z);
+  }
+  for (int batch = 0; batch < on.batches; ++batch) {
+    const ConditionalBatch b(on, batch);
+    for (int j = 0; j < b.size; ++j) b.w[j] = b.z[j];
+    b.solve_upper(b.w);
+    Lane total = *b.log_determinant;
+    for (int j = 0; j < b.size; ++j) {
+      b.w[j] += b.mean[j];
+      total -= 0.5 * b.w[j] * b.w[j];
+    }
+    b.times_factor(b.w, work);
+    b.scatter(work, effects);
+    work[0] = total;
+    for (int lane = 0; lane < kLanes && b.offset[lane] >= 0; ++lane) {
+      log_density[on.family[batch * kLanes + lane]] = on.scratch[lane];
+    }
+  }
+}
+
+// Minus twice the gradient with respect to L L', given the gradients v of z and y of C't. That is
+// y m' + m y' + L^-T S L^-1, where m is the mean of w, and S is the identity plus the symmetric
+// matrix whose lower triangle is that of z v'.
+inline void curvature_gradient(const ConditionalBatch& b, const Lane* const v, const Lane* const y,
+                               Lane* const half, Lane* const curvature) {
+  const int size = b.size;
+  for (int j = 0; j < size; ++j) {
+    // Column j of S L^-1, from running sums below and above each row.
+    Lane total = 0;
+    for (int i = j; i < size; ++i) {
+      total += v[i] * b.inverse[i * size + j];
+      half[i] = b.inverse[i * size + j] + b.z[i] * total;
+    }
+    total = 0;
+    for (int i = size - 1; i > j; --i) {
+      total += b.z[i] * b.inverse[i * size + j];
+      half[i - 1] += v[i - 1] * total;
+    }
+    for (int i = j; i < size; ++i) {
+      total = y[i] * b.mean[j] + b.mean[i] * y[j];
+      for (int k = i; k < size; ++k) total += b.inverse[k * size + i] * half[k];
+      curvature[i * size + j] = curvature[j * size + i] = total;
+    }
+  }
+}
+
+inline void reverse(const ConditionalBatches& on, const double* const effect_gradient,
+                    double* const z_gradient, double* const pull_gradient,
+                    double* const factor_gradient) {
+  const int size = on.size;
+  Lane* const by_effect = lanes(on.scratch);
+  Lane* const v = by_effect + size;
+  Lane* const y = v + size;
+  Lane* const work = y + size;
+  Lane* const curvature = work + size;
+  Lane* const totals = curvature + size * size;
+  for (int i = 0; i < size * size; ++i) totals[i] = 0;
+  for (int batch = 0; batch < on.batches; ++batch) {
+    const ConditionalBatch b(on, batch);
+    b.gather(effect_gradient, by_effect);
+    b.times_transpose(by_effect, v);
+    for (int j = 0; j < size; ++j) v[j] -= b.w[j];
+    b.solve_lower(v);
+    for (int j = 0; j < size; ++j) y[j] = v[j];
+    b.solve_upper(y);
+    curvature_gradient(b, v, y, work, curvature);
+    for (int end = on.effects; end <= size; end += on.effects) {
+      for (int i = end - on.effects; i < end; ++i) {
+        for (int j = 0; j <= i; ++j) {
+          Lane total = by_effect[i] * b.w[j] + b.pull[i] * y[j];
+          for (int k = 0; k < end; ++k) total -= b.weighted[i * size + k] * curvature[k * size + j];
+          totals[j * size + i] += total;
+        }
+      }
+    }
+    b.scatter(v, z_gradient);
+    b.times_factor(y, work);
+    b.scatter(work, pull_gradient);
+  }
+  for (int i = 0; i < size * size; ++i) factor_gradient[i] = sum(totals[i]);
+}
+
+}  // namespace
+}  // namespace heritwin::hlm
+
+#endif

@@ -1,0 +1,185 @@
+#ifndef HERITWIN_HLM_KERNELS_LINEAR_KERNELS_H
+#define HERITWIN_HLM_KERNELS_LINEAR_KERNELS_H
+
+#include "core/lane.h"
+#include "hlm/kernels/table.h"
+
+namespace heritwin::hlm {
+namespace {
+
+inline void times(const DesignSlots& x, const double* const coefficients, double* const product) {
+  const Lane* const values = lanes(x.values);
+  for (int slot = 0; slot < x.slots; ++slot) {
+    const int end = x.start[slot + 1];
+    int k = x.start[slot];
+    Lane even = 0;
+    Lane odd = 0;
+    for (; k + 1 < end; k += 2) {
+      even += values[k] * coefficients[x.column[k]];
+      odd += values[k + 1] * coefficients[x.column[k + 1]];
+    }
+    if (k < end) even += values[k] * coefficients[x.column[k]];
+    lanes(product)[slot] = even + odd;
+  }
+}
+
+inline void transposed_times(const DesignSlots& x, const double* const weights,
+                             double* const totals, double* const result) {
+  const Lane* const values = lanes(x.values);
+  Lane* const sums = lanes(totals);
+  for (int j = 0; j < x.columns; ++j) sums[j] = 0;
+  for (int slot = 0; slot < x.slots; ++slot) {
+    const Lane weight = lanes(weights)[slot];
+    for (int k = x.start[slot]; k < x.start[slot + 1]; ++k) sums[x.column[k]] += values[k] * weight;
+  }
+  for (int j = 0; j < x.columns; ++j) result[j] = sum(sums[j]);
+}
+
+inline void polynomials(const int slots, const double* const coefficients, const double t,
+                        const double scale, double* const values, double* const slopes) {
+  const Lane* c = lanes(coefficients);
+  for (int slot = 0; slot < slots; ++slot, c += 7) {
+    Lane slope = c[6];
+    Lane value = slope * t + c[5];
+#pragma GCC unroll 5
+    for (int k = 4; k >= 0; --k) {
+      slope = slope * t + value;
+      value = value * t + c[k];
+    }
+    lanes(values)[slot] = value;
+    lanes(slopes)[slot] = slope * scale;
+  }
+}
+
+// Where row i starts in a lower triangle that is stored row by row.
+HERITWIN_INLINE int row_start(const int i) { return i * (i + 1) / 2; }
+
+// The sweep operator turns a positive definite triangle into minus its inverse. Returns the log
+// determinant. Unlike a Cholesky factor it needs no root, and no step waits for the one before.
+HERITWIN_INLINE Lane sweep(Lane* const a, const int size, Lane* const column) {
+  Lane log_determinant = 0;
+  Lane product = 1;
+#pragma GCC unroll 4
+  for (int k = 0; k < size; ++k) {
+    Lane* const own = a + row_start(k);
+    const Lane inverse = 1 / own[k];
+    // Logarithms are dear, and eight pivots cannot overflow.
+    product *= own[k];
+    if (k % 8 == 7 || k == size - 1) {
+      log_determinant += log(product);
+      product = 1;
+    }
+    for (int i = 0; i < k; ++i) column[i] = own[i];
+    for (int i = k; i < size; ++i) column[i] = a[row_start(i) + k];
+    Lane* row = a;
+    for (int i = 0; i < size; row += ++i) {
+      if (i == k) continue;
+      const Lane ratio = column[i] * inverse;
+      for (int j = 0; j <= i; ++j) row[j] -= ratio * column[j];
+      (i < k ? own[i] : row[k]) = ratio;
+    }
+    own[k] = -inverse;
+  }
+  return log_determinant;
+}
+
+// The lower triangle of Z K Z'. `half` is a row of Z K.
+template <int Width>
+HERITWIN_INLINE void spread_covariance(const MarginalBatches& on, const Lane* const z,
+                                       Lane* const half, Lane* v) {
+  const int width = Width > 0 ? Width : on.width;
+  for (int j = 0; j < on.count; v += ++j) {
+    const double* const block = on.covariance + on.first[j] * on.size;
+    if (Width == 1) {
+      for (int k = 0; k <= j; ++k) v[k] = z[j] * z[k] * block[on.first[k]];
+      continue;
+    }
+    for (int k = 0; k <= j; ++k) {
+      const bool is_new = k == 0 || on.first[k] != on.first[k - 1];
+      for (int b = 0; is_new && b < width; ++b) {
+        half[b] = 0;
+        for (int a = 0; a < width; ++a) {
+          half[b] += z[j * width + a] * block[a * on.size + on.first[k] + b];
+        }
+      }
+      v[k] = 0;
+      for (int b = 0; b < width; ++b) v[k] += half[b] * z[k * width + b];
+    }
+  }
+}
+
+// Its reverse, for row j of the gradient of that triangle.
+template <int Width>
+HERITWIN_INLINE void gather_gradient(const MarginalBatches& on, const Lane* const z, const int j,
+                                     const Lane* const row, Lane* const totals) {
+  const int width = Width > 0 ? Width : on.width;
+  Lane* const block = totals + on.first[j] * on.size;
+  if (Width == 1) {
+    for (int k = 0; k <= j; ++k) block[on.first[k]] += z[j] * z[k] * row[k];
+    return;
+  }
+  for (int k = 0; k <= j;) {
+    const int start = k;
+    while (k <= j && on.first[k] == on.first[start]) ++k;
+    for (int b = 0; b < width; ++b) {
+      Lane total = 0;
+      for (int i = start; i < k; ++i) total += row[i] * z[i * width + b];
+      for (int a = 0; a < width; ++a) {
+        block[a * on.size + on.first[start] + b] += z[j * width + a] * total;
+      }
+    }
+  }
+}
+
+// A family's observations are Normal(0, V), with V = Z K Z' + noise. With s = V^-1 residual, the
+// gradient of the log density with respect to V is (s s' - V^-1) / 2.
+template <int Width>
+double marginal_of_width(const MarginalBatches on) {
+  const int count = on.count;
+  Lane* const v = lanes(on.scratch);
+  Lane* const solved = v + count * count;
+  Lane* const work = solved + count;
+  Lane* const totals = work + count + on.size;
+  for (int i = 0; i < on.size * on.size; ++i) totals[i] = 0;
+
+  Lane deviance = 0;
+  for (int batch = 0; batch < on.batches; ++batch) {
+    const Lane* const z = lanes(on.z) + batch * count * on.width;
+    Lane* const residual = lanes(on.residual) + batch * count;
+    Lane* const noise = lanes(on.noise) + batch * count;
+    const Lane weight = lanes(on.weight)[batch];
+    spread_covariance<Width>(on, z, work, v);
+    for (int j = 0; j < count; ++j) v[row_start(j) + j] += noise[j];
+    deviance += weight * sweep(v, count, work);
+
+    Lane* row = v;
+    for (int j = 0; j < count; row += ++j) {
+      Lane total = row[j] * residual[j];
+      for (int k = 0; k < j; ++k) {
+        total += row[k] * residual[k];
+        solved[k] -= row[k] * residual[j];
+      }
+      solved[j] = -total;
+    }
+    row = v;
+    for (int j = 0; j < count; row += ++j) {
+      deviance += solved[j] * residual[j];
+      residual[j] = solved[j];
+      for (int k = 0; k <= j; ++k) row[k] = solved[j] * solved[k] + weight * row[k];
+      noise[j] = row[j];
+      row[j] *= 0.5;
+      gather_gradient<Width>(on, z, j, row, totals);
+    }
+  }
+  for (int i = 0; i < on.size * on.size; ++i) on.covariance_gradient[i] += sum(totals[i]);
+  return -sum(deviance) / 2;
+}
+
+inline double marginal(const MarginalBatches& on) {
+  return on.width == 1 ? marginal_of_width<1>(on) : marginal_of_width<0>(on);
+}
+
+}  // namespace
+}  // namespace heritwin::hlm
+
+#endif

@@ -1,0 +1,17 @@
+#include "core/instructions.h"
+
+#define HERITWIN_REGISTER_BYTES 16
+#include "hlm/kernels/all.h"
+
+namespace heritwin::hlm {
+
+const KernelTable& chosen_kernels() {
+#ifdef HERITWIN_HAS_WIDE_KERNELS
+  const Instructions usable = usable_instructions();
+  if (usable == Instructions::kAvx512) return avx512_kernels();
+  if (usable == Instructions::kAvx2) return avx2_kernels();
+#endif
+  return kKernels;
+}
+
+}  // namespace heritwin::hlm

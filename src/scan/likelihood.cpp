@@ -1,0 +1,319 @@
+#include "scan/likelihood.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sem/sweep.h"
+
+namespace heritwin::scan {
+namespace {
+
+constexpr std::size_t kManyPools = 50;
+
+// `Size` is a pool's size, or Eigen::Dynamic.
+template <int Size>
+using Block = Eigen::Matrix<double, Size, Size>;
+
+}  // namespace
+
+Likelihood::Likelihood(const Sample& sample, const bool has_errors)
+    : sample_(sample),
+      complete_(sample, has_errors),
+      partial_(sample, has_errors),
+      observed_(sample.rows.size(), '\1'),
+      packed_(triangle_size(complete_.width())),
+      normal_(complete_.width() * complete_.width()),
+      scratch_(complete_.width()),
+      overlap_(components(), components()) {
+  complete_.prepare(observed_);
+}
+
+// Most traits have no gaps, and trying is quicker than looking.
+Likelihood::Spread Likelihood::load(const double* const y, const double* const se,
+                                    const double* const next) {
+  use(complete_, y, se, next);
+  const Spread spread = least_squares();
+  if (std::isfinite(spread.total)) return spread;
+  std::transform(sample_.rows.begin(), sample_.rows.end(), observed_.begin(),
+                 [y](const int row) { return !std::isnan(y[row]); });
+  if (observed_ != prepared_for_) partial_.prepare(prepared_for_ = observed_);
+  use(partial_, y, se, nullptr);
+  return partial_.cells() > 0 ? least_squares() : spread;
+}
+
+void Likelihood::use(Summary& summary, const double* const y, const double* const se,
+                     const double* const next) {
+  summary_ = &summary;
+  if (summary.cells() > 0) summary.summarise(y, se, next);
+  const Index pairs = summary.products().cols();
+  weights_.resize(pairs);
+  squares_.resize(pairs);
+  precisions_.resize(2 * pairs);
+}
+
+// The kernels must be linearly independent over the people observed.
+bool Likelihood::is_identified(const Components free) {
+  if (summary_ == &complete_ && free == identified_without_gaps_) return true;
+  const Index count = components();
+  overlap_.setZero();
+  for (const Pool& pool : summary_->pools()) {
+    const Index entries = static_cast<Index>(pool.size) * pool.size;
+    const double* const kernels = summary_->kernels(pool);
+    for (Index k = 0; k < count; ++k) {
+      for (Index l = 0; l <= k; ++l) {
+        for (Index i = 0; i < entries; ++i) {
+          overlap_(l, k) += kernels[k * entries + i] * kernels[l * entries + i];
+        }
+        overlap_(k, l) = overlap_(l, k);
+      }
+    }
+  }
+  diagonal_ = overlap_.diagonal();
+  for (Index k = 0; k < count; ++k) {
+    if (!has(free, k)) continue;
+    if (!(overlap_(k, k) > 1e-9 * diagonal_[k])) return false;
+    sem::sweep(overlap_.data(), count, k);
+  }
+  if (summary_ == &complete_) identified_without_gaps_ = free;
+  return true;
+}
+
+// Returns the residual sum of squares. The last column of `normal_` gets the coefficients and -1.
+double Likelihood::solve_regression() {
+  const Index width = summary_->width();
+  packed_.noalias() = summary_->products().lazyProduct(weights_);
+  for (Index j = 0, at = 0; j < width; ++j) {
+    for (Index i = 0; i <= j; ++i) normal_[j * width + i] = normal_[i * width + j] = packed_[at++];
+  }
+  Absorbed& absorbed = summary_->absorbed();
+  if (!absorbed.is_empty()) absorbed.eliminate(weights_, normal_.data());
+  rank_ = sem::regress(normal_.data(), width, scratch_.data());
+  const double residual = std::exchange(normal_[width * width - 1], -1);
+  if (!absorbed.is_empty()) absorbed.find_effects(&normal_[width * (width - 1)]);
+  return residual;
+}
+
+Likelihood::Spread Likelihood::least_squares() {
+  weights_.setZero();
+  for (const Pool& pool : summary_->pools()) {
+    for (Index s = 1; s <= pool.size; ++s) weights_[pool.first_pair + triangle_size(s) - 1] = 1;
+  }
+  const double residual = solve_regression();
+  return {residual, packed_[packed_.size() - 1]};
+}
+
+// Returns the sum of the log-determinants. A pedigree's many single values share their logarithms.
+double Likelihood::set_weights(const Vector& variances) {
+  double logarithm = 0;
+  double product = 1;
+  for (const Pool& pool : summary_->pools()) {
+    if (pool.size > 1 || summary_->errors(pool) != nullptr) {
+      logarithm += set_block_weights(pool, variances);
+      continue;
+    }
+    const double* const kernels = summary_->kernels(pool);
+    double variance = 0;
+    for (Index k = 0; k < variances.size(); ++k) variance += variances[k] * kernels[k];
+    if (!(variance > 1e-13)) return kNotANumber;
+    weights_[pool.first_pair] = 1 / variance;
+    if (pool.count > 1) {
+      logarithm += pool.count * std::log(variance);
+    } else if (product *= variance; product < 1e-200 || product > 1e200) {
+      logarithm += std::log(std::exchange(product, 1));
+    }
+  }
+  return product == 1 ? logarithm : logarithm + std::log(product);
+}
+
+double Likelihood::set_block_weights(const Pool& pool, const Vector& variances) {
+  const Index n = pool.size;
+  const double* const kernels = summary_->kernels(pool);
+  double* const inverse = precision(pool);
+  for (Index i = 0; i < n * n; ++i) {
+    double covariance = 0;
+    for (Index k = 0; k < variances.size(); ++k)
+      covariance += variances[k] * kernels[k * n * n + i];
+    inverse[i] = covariance;
+  }
+  if (const double* const errors = summary_->errors(pool)) {
+    for (Index i = 0; i < n; ++i) inverse[i * n + i] += errors[i];
+  }
+  // With a constant size, the compiler unrolls the common case.
+  const double log_determinant = n == 2 ? sem::invert(inverse, 2) : sem::invert(inverse, n);
+  for (Index s = 0, pair = pool.first_pair; s < n; ++s) {
+    for (Index r = 0; r <= s; ++r) weights_[pair++] = inverse[s * n + r];
+  }
+  return pool.count * log_determinant;
+}
+
+// With B_k = P K_k and R = P S, the gradient is tr(B_k (count - R)), the expected curvature is
+// count tr(B_k B_l), and the observed is 2 tr(B_k B_l R) minus that, which evaluate() subtracts.
+template <int Size>
+void Likelihood::add_derivatives(const Pool& pool, Point& point) {
+  using View = Eigen::Map<const Block<Size>>;
+  const Index n = pool.size;
+  Block<Size> products;
+  products.resize(n, n);
+  for (Index s = 0, pair = pool.first_pair; s < n; ++s) {
+    for (Index r = 0; r <= s; ++r) {
+      products(r, s) = products(s, r) = squares_[pair++] * (r == s ? 1 : 0.5);
+    }
+  }
+  const View inverse(precision(pool), n, n);
+  const Block<Size> scaled = inverse * products;
+  if (parts_.size() < point.gradient.size() * n * n) parts_.resize(point.gradient.size() * n * n);
+  const auto part = [&](const Index k) {
+    return Eigen::Map<Block<Size>>(&parts_[k * n * n], n, n);
+  };
+  for (Index k = 0; k < point.gradient.size(); ++k) {
+    part(k).noalias() = inverse * View(summary_->kernels(pool) + k * n * n, n, n);
+    products.noalias() = part(k) * scaled;
+    products.transposeInPlace();
+    point.gradient[k] += pool.count * part(k).trace() - products.trace();
+    for (Index l = 0; l <= k; ++l) {
+      point.expected(l, k) += pool.count * part(l).cwiseProduct(part(k).transpose()).sum();
+      point.observed(l, k) += 2 * part(l).cwiseProduct(products).sum();
+    }
+  }
+}
+
+// The same for single values, which are all that twin pairs have.
+void Likelihood::add_single_derivatives(const Pool& pool, Point& point) {
+  const double* const kernels = summary_->kernels(pool);
+  const double inverse = weights_[pool.first_pair];
+  const double scaled = inverse * squares_[pool.first_pair];
+  for (Index k = 0; k < point.gradient.size(); ++k) {
+    const double part = inverse * kernels[k];
+    point.gradient[k] += part * (pool.count - scaled);
+    for (Index l = 0; l <= k; ++l) {
+      const double both = part * inverse * kernels[l];
+      point.expected(l, k) += pool.count * both;
+      point.observed(l, k) += 2 * scaled * both;
+    }
+  }
+}
+
+void Likelihood::evaluate(Point& point) {
+  has_residuals_ = false;
+  point.deviance = kInfinity;
+  point.gradient.setZero();
+  point.expected.setZero();
+  point.observed.setZero();
+  const double deviance =
+      static_cast<double>(summary_->cells()) * sem::kLogTwoPi + set_weights(point.variances);
+  if (std::isnan(deviance)) return;
+  point.deviance = deviance + solve_regression();
+
+  const Index width = summary_->width();
+  const double* const coefficients = &normal_[width * (width - 1)];
+  for (Index j = 0, at = 0; j < width; ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      packed_[at++] = (i == j ? 1 : 2) * coefficients[i] * coefficients[j];
+    }
+  }
+  squares_.noalias() = summary_->products().transpose().lazyProduct(packed_);
+  summary_->absorbed().adjust_squares(coefficients, squares_);
+  for (const Pool& pool : summary_->pools()) {
+    if (pool.size == 1) {
+      add_single_derivatives(pool, point);
+    } else if (pool.size == 2) {
+      add_derivatives<2>(pool, point);
+    } else {
+      add_derivatives<Eigen::Dynamic>(pool, point);
+    }
+  }
+  for (Index k = 0; k < point.gradient.size(); ++k) {
+    for (Index l = 0; l <= k; ++l) {
+      point.observed(k, l) = point.observed(l, k) -= point.expected(l, k);
+      point.expected(k, l) = point.expected(l, k);
+    }
+  }
+}
+
+const double* Likelihood::coefficients() const {
+  const Index covariates = summary_->width() - 1;
+  return rank_ == covariates ? &normal_[covariates * (covariates + 1)] : nullptr;
+}
+
+Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> Likelihood::coefficient_covariance() const {
+  const Index width = summary_->width();
+  return {normal_.data(), width - 1, width - 1, Eigen::OuterStride<>(width)};
+}
+
+double Likelihood::fitted(const Index cell) const {
+  const Index covariates = sample_.x.cols();
+  double sum = 0;
+  for (Index j = 0; j < covariates; ++j) {
+    sum += sample_.x(cell, j) * normal_[covariates * (covariates + 1) + j];
+  }
+  for (Index factor = 0; factor < sample_.levels.cols(); ++factor) {
+    sum += summary_->absorbed().effects()[sample_.levels(cell, factor)];
+  }
+  return sum;
+}
+
+// A pedigree's single values are too few per pool to show anything.
+bool Likelihood::has_misfit() const {
+  const std::vector<Pool>& pools = summary_->pools();
+  return std::any_of(pools.begin(), pools.end(), [&](const Pool& pool) {
+    if (pool.size > 1 || (pool.count < 3 && pools.size() > kManyPools)) return false;
+    const double ratio = weights_[pool.first_pair] * squares_[pool.first_pair] / pool.count;
+    return !(pool.count * (ratio - 1 - std::log(ratio)) < std::max(4.0, 0.1 * pool.count));
+  });
+}
+
+void Likelihood::add_single_slopes(const Strip& strip, const Vector& direction) {
+  const Pool& pool = summary_->pools()[strip.pool];
+  const double* const kernels = summary_->kernels(pool);
+  const double inverse = weights_[pool.first_pair];
+  double part = 0;
+  for (Index k = 0; k < direction.size(); ++k) part += inverse * direction[k] * kernels[k];
+  const double* const residuals = &residuals_[strip.first_value];
+  sample_.loops->add_product(part, -part * inverse, residuals, residuals, strip.families,
+                             &slopes_[strip.first_slot]);
+}
+
+// With K the kernels mixed by `direction`, a block's slope is tr(P K) - r' P K P r.
+template <int Size>
+void Likelihood::add_slopes(const Strip& strip, const Vector& direction) {
+  using View = Eigen::Map<const Block<Size>>;
+  const Pool& pool = summary_->pools()[strip.pool];
+  const Index n = pool.size;
+  Block<Size> form = Block<Size>::Zero(n, n);
+  for (Index k = 0; k < direction.size(); ++k) {
+    form += direction[k] * View(summary_->kernels(pool) + k * n * n, n, n);
+  }
+  const View inverse(precision(pool), n, n);
+  const Block<Size> part = inverse * form;
+  form.noalias() = part * inverse;
+  const auto cell = [&](const Index r) {
+    return &residuals_[strip.first_value + r * strip.families];
+  };
+  for (Index s = 0; s < n; ++s) {
+    for (Index r = 0; r <= s; ++r) {
+      sample_.loops->add_product(r == s ? part(r, r) : 0, (r == s ? -1 : -2) * form(r, s), cell(r),
+                                 cell(s), strip.families, &slopes_[strip.first_slot]);
+    }
+  }
+}
+
+const Vector& Likelihood::family_slopes(const Vector& direction) {
+  const Index width = summary_->width();
+  if (!has_residuals_) summary_->find_residuals(&normal_[width * (width - 1)], residuals_);
+  has_residuals_ = true;
+  slopes_.setZero(static_cast<Index>(summary_->slots().size()));
+  for (const Strip& strip : summary_->strips()) {
+    const int size = summary_->pools()[strip.pool].size;
+    if (size == 1) {
+      add_single_slopes(strip, direction);
+    } else if (size == 2) {
+      add_slopes<2>(strip, direction);
+    } else {
+      add_slopes<Eigen::Dynamic>(strip, direction);
+    }
+  }
+  return slopes_;
+}
+
+}  // namespace heritwin::scan

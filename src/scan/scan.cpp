@@ -1,0 +1,162 @@
+#include "scan/scan.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "scan/pair.h"
+#include "scan/zygosity.h"
+
+namespace heritwin::scan {
+namespace {
+
+// Fits each trait, alone or with a behaviour, and writes what the job asks for.
+class Scanner {
+ public:
+  Scanner(const Job& job, Results& results, Progress& progress)
+      : job_(job),
+        out_(results),
+        progress_(progress),
+        columns_(job),
+        single_(job, !job.se.empty()),
+        pair_(job.behaviour.empty() ? std::nullopt : std::make_optional<PairFit>(job, progress)),
+        likelihood_(pair_ ? pair_->likelihood() : single_.likelihood()),
+        estimate_(pair_ ? pair_->estimate() : single_.estimate()),
+        tested_(pair_ ? PairFit::kGeneticCovariance : 0),
+        gradient_(likelihood_.components()),
+        by_family_(job.sample.families->size()) {
+    if (!job.zygosity.strata.families.empty()) zygosity_.emplace(job);
+  }
+
+  void scan(const Index row) {
+    Trait trait = columns_.read(row);
+    Status status = single_.fit(trait);
+    if (status == Status::ok && pair_) status = pair_->fit(trait, single_);
+    out_.fits(row, kStatus) = static_cast<int>(status);
+    out_.fits(row, kValues) = static_cast<double>(single_.likelihood().summary().cells());
+    out_.fits(row, kCoded) = trait.coded;
+    out_.fits(row, kEndsInCode) = trait.ends_in_code ? 1 : 0;
+    if (status != Status::ok) return;
+    // These need the likelihood at the estimate.
+    add_estimates(row);
+    add_coefficients(row);
+    if (out_.influence.size() > 0) add_influence(row);
+    if (job_.critical > 0) add_limits(row);
+    if (job_.scores == Scores::tested) add_scores(row);
+    if (zygosity_) add_zygosity_test(row, trait);
+  }
+
+ private:
+  void add_estimates(const Index row) {
+    const Point& full = estimate_.full;
+    for (Index k = 0; k < gradient_.size(); ++k) {
+      if (has(estimate_.free, k)) out_.moments(row, k) = full.variances[k] * estimate_.units[k];
+    }
+    out_.fits(row, kLogLik) = estimate_.log_jacobian - full.deviance / 2;
+    double statistic = std::max(estimate_.null.deviance - full.deviance, 0.0);
+    if (job_.robust && statistic > 0) {
+      gradient_ = Vector::Unit(gradient_.size(), tested_);
+      statistic /= robust_scaling(likelihood_, full, estimate_.free, gradient_);
+    }
+    out_.fits(row, kStatistic) = statistic;
+  }
+
+  // Those of the trait alone.
+  void add_coefficients(const Index row) {
+    const Likelihood& likelihood = single_.likelihood();
+    const double* const coefficients = likelihood.coefficients();
+    if (coefficients == nullptr) return;
+    const auto covariance = likelihood.coefficient_covariance();
+    const Index count = job_.to_user.rows();
+    for (Index j = 0; j < count; ++j) {
+      double estimate = 0;
+      double variance = 0;
+      for (Index k = 0; k < count; ++k) {
+        const double weight = job_.to_user(j, k);
+        if (weight == 0) continue;
+        estimate += weight * coefficients[k];
+        for (Index l = 0; l < count; ++l) {
+          variance += weight * covariance(l, k) * job_.to_user(j, l);
+        }
+      }
+      out_.coefficients(row, j) = single_.scale() * estimate;
+      out_.coefficients(row, count + j) = single_.scale() * std::sqrt(variance);
+    }
+    if (job_.sample.levels.size() == 0) out_.coefficients(row, 0) += likelihood.summary().centre();
+  }
+
+  void add_influence(const Index row) {
+    const Vector& variances = estimate_.full.variances;
+    const double total = variances.sum();
+    gradient_.setConstant(-variances[0] / (total * total));
+    gradient_[0] += 1 / total;
+    family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
+    out_.influence.col(row) = by_family_.cast<float>();
+  }
+
+  void add_limits(const Index row) {
+    GeneralModel model(likelihood_, pair_ ? 2 : 1, estimate_.free, progress_);
+    std::vector<sem::Quantity> quantities;
+    quantities.reserve(job_.shares.size() + 1);
+    for (const Share& share : job_.shares) {
+      const bool lacks_error = share.whole != job_.shares.front().whole;
+      quantities.push_back(model.share(share, !job_.se.empty() || lacks_error));
+    }
+    if (pair_) quantities.push_back(model.genetic_correlation());
+    out_.limits.row(row) = model.limits(estimate_.full, quantities, job_.critical, job_.robust);
+  }
+
+  // Their sum has a variance of 1 over random signs.
+  void add_scores(const Index row) {
+    likelihood_.evaluate(estimate_.null);
+    gradient_ = Vector::Unit(gradient_.size(), tested_);
+    family_steps(likelihood_, estimate_.null, estimate_.free, gradient_, by_family_);
+    const double size = by_family_.norm();
+    if (size > 0 && std::isfinite(size)) out_.scores.col(row) = (by_family_ / size).cast<float>();
+  }
+
+  void add_zygosity_test(const Index row, const Trait& trait) {
+    const bool wants_scores = job_.scores == Scores::zygosity;
+    const bool wants_p = job_.zygosity.wants_p && out_.fits(row, kStatistic) > 0;
+    if (!wants_scores && !wants_p) return;
+    const Vector& scores = zygosity_->find(trait);
+    if (wants_scores) out_.scores.col(row) = scores.cast<float>();
+    if (wants_p) out_.fits(row, kStratifiedP) = zygosity_->p_value();
+  }
+
+  const Job& job_;
+  Results& out_;
+  Progress& progress_;
+  Columns columns_;
+  SingleFit single_;
+  std::optional<PairFit> pair_;
+  Likelihood& likelihood_;
+  Estimate& estimate_;
+  const Index tested_;
+  Vector gradient_, by_family_;
+  std::optional<ZygosityScores> zygosity_;
+};
+
+}  // namespace
+
+// Each thread prepares once, and then takes short stretches of traits in turn.
+void scan_traits(const Job& job, const Workers& workers, Results& results) {
+  const auto traits = static_cast<Index>(job.y.size());
+  const Index length = std::clamp<Index>(traits / (8 * workers.threads), 1, 256);
+  std::atomic<Index> next{0};
+  run_tasks(
+      std::min<Index>(workers.threads, traits), workers, [&](std::size_t, Progress& progress) {
+        if (next >= traits) return;
+        Scanner scanner(job, results, progress);
+        for (Index first = next.fetch_add(length); first < traits; first = next.fetch_add(length)) {
+          for (Index trait = first; trait < std::min(first + length, traits); ++trait) {
+            scanner.scan(trait);
+            progress.advance();
+          }
+        }
+      });
+}
+
+}  // namespace heritwin::scan

@@ -1,0 +1,92 @@
+#include "sem/bounds.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sem/spectrum.h"
+#include "sem/sweep.h"
+
+namespace heritwin::sem {
+namespace {
+
+// A pull away from a bound that is weaker than this gains less than any tolerance of the search.
+constexpr double kNegligiblePull = 0.02;
+
+Matrix gather(const Vector& values, const IntMatrix& set) {
+  return set.unaryExpr([&](const int parameter) { return values[parameter]; });
+}
+
+}  // namespace
+
+Bounds::Bounds(std::vector<IntMatrix> sets) : sets_(std::move(sets)) {
+  for (const IntMatrix& set : sets_) {
+    for (Index w = 0; w < set.rows(); ++w) {
+      for (Index u = w; u < set.rows(); ++u) {
+        bounded_.push_back(set(u, w));
+        for (Index v = 0; v < set.rows(); ++v)
+          products_.push_back({set(u, w), set(u, v), set(v, w)});
+      }
+    }
+  }
+}
+
+Vector Bounds::from_roots(const Vector& roots) const {
+  Vector parameters = roots;
+  for (const int parameter : bounded_) parameters[parameter] = 0;
+  for (const auto& [parameter, left, right] : products_) {
+    parameters[parameter] += roots[left] * roots[right];
+  }
+  return parameters;
+}
+
+Vector Bounds::to_roots(const Vector& parameters) const {
+  Vector roots = parameters;
+  for (const IntMatrix& set : sets_) {
+    if (set.size() == 1) {
+      roots[set(0)] = std::sqrt(std::max(parameters[set(0)], 0.0));
+      continue;
+    }
+    const Spectrum spectrum(gather(parameters, set));
+    const Matrix root = spectrum.with_values(spectrum.values.cwiseMax(0).cwiseSqrt());
+    for (Index i = 0; i < set.size(); ++i) roots[set(i)] = root(i);
+  }
+  return roots;
+}
+
+Matrix Bounds::times_jacobian(const Matrix& x, const Vector& roots) const {
+  Matrix result = x;
+  for (const int parameter : bounded_) result.col(parameter).setZero();
+  for (const auto& [parameter, left, right] : products_) {
+    result.col(left) += roots[right] * x.col(parameter);
+    result.col(right) += roots[left] * x.col(parameter);
+  }
+  return result;
+}
+
+void Bounds::pull_back(const Vector& roots, Evaluation& objective) const {
+  const Vector outer = objective.gradient;
+  for (const int parameter : bounded_) objective.gradient[parameter] = 0;
+  for (const auto& [parameter, left, right] : products_) {
+    objective.gradient[left] += roots[right] * outer[parameter];
+    objective.gradient[right] += roots[left] * outer[parameter];
+  }
+  if (objective.curvature.size() == 0) return;
+  objective.curvature =
+      times_jacobian(times_jacobian(objective.curvature, roots).transpose(), roots);
+  for (const auto& [parameter, left, right] : products_) {
+    objective.curvature(left, right) += outer[parameter];
+    objective.curvature(right, left) += outer[parameter];
+  }
+}
+
+bool Bounds::hold(const Vector& gradient) const {
+  return std::all_of(sets_.begin(), sets_.end(), [&](const IntMatrix& set) {
+    // A covariance stands on both sides of the diagonal.
+    Matrix slopes = gather(gradient, set) / 2;
+    slopes.diagonal().array() += slopes.diagonal().array() + kNegligiblePull;
+    return !std::isnan(invert(slopes.data(), slopes.rows()));
+  });
+}
+
+}  // namespace heritwin::sem

@@ -1,0 +1,60 @@
+#include "sem/factor.h"
+
+#include <cmath>
+
+#include "sem/sweep.h"
+
+namespace heritwin::sem {
+namespace {
+
+// Beyond this many rows, Eigen's blocked algorithms beat plain loops.
+constexpr Index kLargestSwept = 20;
+
+}  // namespace
+
+double invert_in_place(Matrix& symmetric) {
+  const Index n = symmetric.rows();
+  if (n <= kLargestSwept) return invert(symmetric.data(), n);
+  const Eigen::LLT<Matrix> factor(symmetric);
+  const Vector pivots = factor.matrixLLT().diagonal();
+  if (factor.info() != Eigen::Success || !(pivots.minCoeff() > 3e-7)) return kNotANumber;
+  symmetric = factor.solve(Matrix::Identity(n, n));
+  return 2 * pivots.array().log().sum();
+}
+
+Factor::Factor(const Matrix& symmetric, const double ridge)
+    : factor_(symmetric + ridge * Matrix::Identity(symmetric.rows(), symmetric.cols())) {}
+
+// Inverse iteration, from a start that no model's symmetry can make orthogonal to the answer.
+Vector Factor::weakest_direction(const int iterations) const {
+  Vector direction(factor_.rows());
+  for (Index i = 0; i < direction.size(); ++i) direction[i] = std::sin(std::pow(i + 1, 1.5));
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    direction = solve(direction).normalized();
+  }
+  return direction;
+}
+
+std::vector<int> unidentified(const Matrix& curvature) {
+  // On a unit diagonal: rounding stays below the first, and an identified model above the second.
+  const double rounding = 1e-14 * static_cast<double>(curvature.rows() + 10);
+  constexpr double kFlat = 1e-11;
+  constexpr double kInvolved = 1e-4;
+  const double no_effect = 1e-20 * curvature.diagonal().maxCoeff() + 1e-300;
+  const Vector scale = curvature.diagonal().cwiseMax(no_effect).cwiseSqrt().cwiseInverse();
+  Matrix scaled = scale.asDiagonal() * curvature * scale.asDiagonal();
+  for (Index i = 0; i < scale.size(); ++i) {
+    if (curvature(i, i) > no_effect) continue;
+    scaled.row(i).setZero();
+    scaled.col(i).setZero();
+  }
+  const Vector direction = Factor(scaled, rounding).weakest_direction(3);
+  std::vector<int> result;
+  if (direction.dot(scaled.lazyProduct(direction)) > kFlat) return result;
+  for (int i = 0; i < direction.size(); ++i) {
+    if (!(std::abs(direction[i]) < kInvolved)) result.push_back(i);
+  }
+  return result;
+}
+
+}  // namespace heritwin::sem

@@ -1,0 +1,95 @@
+#include "sem/maximum.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "sem/curvature.h"
+#include "sem/newton.h"
+#include "sem/surrogate.h"
+
+namespace heritwin::sem {
+namespace {
+
+constexpr double kFinalTolerance = 1e-11;
+constexpr double kRivalTolerance = 1e-6;
+constexpr double kScreeningTolerance = 1e-4;
+constexpr int kScreeningIterations = 40;
+constexpr int kRivalIterations = 100;
+// Screened optima whose deviances are closer than this are the same one.
+constexpr double kSameOptimum = 0.01;
+constexpr std::size_t kMostRivals = 4;
+
+Point search_from(const Problem& problem, const Vector& start, const double tolerance,
+                  const int iterations) {
+  const Objective objective(problem.structure);
+  Point point = point_at(problem, start, Curvature::expected);
+  if (is_costly(problem, point)) {
+    Matrix curvature = point.fit.curvature;
+    point = leap(problem, objective, std::move(point), curvature, kRivalTolerance, true);
+    if (point.converged) return point;
+  }
+  return minimise(problem, objective, std::move(point), tolerance, iterations);
+}
+
+// The most promising optima of the approximation at `best`, other than `best` itself.
+std::vector<Vector> screen(const Problem& problem, const Point& best, const Matrix& starts) {
+  Quadratic approximation(point_at(problem, best.parameters, Curvature::expected));
+  const Problem cheap{approximation, problem.structure, problem.progress};
+  std::vector<std::pair<double, Vector>> found;
+  for (Index j = 0; j < starts.cols(); ++j) {
+    const Point point =
+        search_from(cheap, starts.col(j), kScreeningTolerance, kScreeningIterations);
+    if (std::isfinite(point.fit.deviance)) found.emplace_back(point.fit.deviance, point.parameters);
+  }
+  std::stable_sort(found.begin(), found.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<Vector> rivals;
+  double last = -kInfinity;
+  for (const auto& [deviance, parameters] : found) {
+    const bool is_new = deviance - std::exchange(last, deviance) > kSameOptimum &&
+                        std::abs(deviance - best.fit.deviance) > kSameOptimum;
+    if (is_new && rivals.size() < kMostRivals) rivals.push_back(parameters);
+  }
+  return rivals;
+}
+
+}  // namespace
+
+Point maximise_likelihood(const Problem& problem, const Starts& starts) {
+  Point best = search_from(problem, starts.chosen.col(0), kFinalTolerance, kMaxIterations);
+  const auto challenge = [&](const Vector& start) {
+    Point rival = search_from(problem, start, kRivalTolerance, kRivalIterations);
+    if (rival.fit.deviance < best.fit.deviance - kRivalTolerance) best = std::move(rival);
+  };
+  for (Index j = 1; j < starts.chosen.cols(); ++j) challenge(starts.chosen.col(j));
+  if (starts.scattered.cols() > 0 && std::isfinite(best.fit.deviance)) {
+    for (const Vector& start : screen(problem, best, starts.scattered)) challenge(start);
+  }
+  // An updated curvature could mistake a saddle for a minimum, so the exact one has the last word.
+  best.fit.curvature.resize(0, 0);
+  return minimise(problem, Objective(problem.structure), std::move(best), kFinalTolerance);
+}
+
+double distance_to(const Vector& moments, const Structure& structure, const Starts& starts,
+                   Progress& progress) {
+  // The search's tolerances suit a deviance, whose curvature is about the size of a sample.
+  constexpr double kWeight = 1000;
+  const Index size = moments.size();
+  Quadratic squares(
+      {{}, moments, {0, Vector::Zero(size), 2 * kWeight * Matrix::Identity(size, size)}});
+  return maximise_likelihood({squares, structure, progress}, starts).fit.deviance / kWeight;
+}
+
+std::vector<int> unidentified_parameters(const Sample& sample, const Structure& structure,
+                                         const Vector& generic) {
+  const Index count = sample.design.moment_count;
+  const Index all = structure.moments.values(generic).size();
+  // Thresholds and coefficients are checked where their design is made.
+  Matrix overlap = Matrix::Identity(all, all);
+  overlap.topLeftCorner(count, count) = moment_overlap(sample);
+  overlap *= structure.stiffness / static_cast<double>(sample.blocks.size());
+  return unidentified(information_by_parameters(structure, generic, overlap));
+}
+
+}  // namespace heritwin::sem

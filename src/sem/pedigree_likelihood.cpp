@@ -1,0 +1,269 @@
+#include "sem/pedigree_likelihood.h"
+
+#include <Eigen/SparseCholesky>
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace heritwin::sem {
+namespace {
+
+using Sparse = Eigen::SparseMatrix<double>;
+
+// The equations divide by the residual variance. Below this share, the deviance is extrapolated.
+constexpr double kLeastResidual = 1e-4;
+constexpr double kLeastVariance = 1e-20;
+
+struct Entry {
+  int row, column;
+  double value;
+};
+
+// Of the inverse of the effects' correlation matrix, with repeats.
+std::vector<Entry> prior_entries(const LatentSample& sample) {
+  std::vector<Entry> entries;
+  for (int i = 0; i < sample.noise.size(); ++i) {
+    const std::array<int, 3> trio{i, sample.mother[i], sample.father[i]};
+    const std::array<double, 3> weight{1, -0.5, -0.5};
+    for (int a = 0; a < (trio[1] < 0 ? 1 : 3); ++a) {
+      for (int b = 0; b <= a; ++b) {
+        entries.push_back({trio[a], trio[b], weight[a] * weight[b] / sample.noise[i]});
+      }
+    }
+  }
+  return entries;
+}
+
+Index slot_of(const Sparse& lower, const int a, const int b) {
+  const int* const rows = lower.innerIndexPtr();
+  const int* const start = lower.outerIndexPtr() + std::min(a, b);
+  return std::lower_bound(rows + start[0], rows + start[1], std::max(a, b)) - rows;
+}
+
+class PedigreeLikelihood final : public SampleLikelihood {
+ public:
+  PedigreeLikelihood(const LatentSample& sample, Progress& progress);
+
+  Evaluation evaluate(const Vector& moments, Curvature curvature) override;
+  Vector coefficients() const override { return coefficients_; }
+  Matrix coefficient_covariance() const override { return covariance_; }
+  Matrix variability(const Vector& moments, const std::vector<double>& copies) override;
+
+ private:
+  Index people() const { return sample_.effects.rows(); }
+  Index components() const { return sample_.effects.cols(); }
+  int place(const Index person, const Index k) const { return order_[sample_.effects(person, k)]; }
+  Sparse pattern(const std::vector<Entry>& prior) const;
+  bool factorise(const Vector& variances);
+  void invert();
+  Matrix divide(const Matrix& values) const;
+  Vector multiply(Index component, const Vector& values) const;
+  void find_traces();
+
+  const LatentSample& sample_;
+  Progress& progress_;
+  std::vector<int> order_;
+  // The precision of the standardised effects, given the trait, and its part that never changes.
+  Sparse precision_;
+  Vector prior_;
+  // By person and pair of components, the place in `precision_` and in its factor.
+  std::vector<Index> slots_, factor_slots_;
+  Eigen::SimplicialLDLT<Sparse, Eigen::Lower, Eigen::NaturalOrdering<int>> solver_;
+  Vector inverse_, inverse_diagonal_, loadings_, coefficients_, divided_;
+  double residual_ = 1;
+  // By person: `traces_` and `shifts_` have a column per moment.
+  Matrix covariance_, traces_, shifts_;
+};
+
+Sparse PedigreeLikelihood::pattern(const std::vector<Entry>& prior) const {
+  std::vector<Eigen::Triplet<double>> entries;
+  const auto add = [&](const int a, const int b, const double value) {
+    entries.emplace_back(std::max(a, b), std::min(a, b), value);
+  };
+  for (const Entry& entry : prior) add(order_[entry.row], order_[entry.column], entry.value);
+  for (Index i = 0; i < people(); ++i) {
+    for (Index k = 0; k < components(); ++k) {
+      for (Index l = 0; l < k; ++l) add(place(i, k), place(i, l), 0);
+    }
+  }
+  Sparse result(sample_.noise.size(), sample_.noise.size());
+  result.setFromTriplets(entries.begin(), entries.end());
+  return result;
+}
+
+PedigreeLikelihood::PedigreeLikelihood(const LatentSample& sample, Progress& progress)
+    : sample_(sample), progress_(progress), order_(sample.noise.size()) {
+  for (std::size_t i = 0; i < order_.size(); ++i) order_[i] = static_cast<int>(i);
+  const std::vector<Entry> prior = prior_entries(sample);
+  Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, int> sorted;
+  Eigen::AMDOrdering<int>()(pattern(prior).selfadjointView<Eigen::Lower>(), sorted);
+  for (int i = 0; i < sorted.size(); ++i) order_[sorted.indices()[i]] = i;
+  precision_ = pattern(prior);
+  prior_ = precision_.coeffs();
+  solver_.analyzePattern(precision_);
+  for (Index i = 0; i < people(); ++i) {
+    for (Index k = 0; k < components(); ++k) {
+      for (Index l = 0; l <= k; ++l)
+        slots_.push_back(slot_of(precision_, place(i, k), place(i, l)));
+    }
+  }
+}
+
+bool PedigreeLikelihood::factorise(const Vector& variances) {
+  residual_ = variances[components()];
+  loadings_ = variances.head(components()).cwiseSqrt();
+  precision_.coeffs() = prior_;
+  auto slot = slots_.begin();
+  for (Index i = 0; i < people(); ++i) {
+    for (Index k = 0; k < components(); ++k) {
+      for (Index l = 0; l <= k; ++l) {
+        precision_.valuePtr()[*slot++] += loadings_[k] * loadings_[l] / residual_;
+      }
+    }
+  }
+  solver_.factorize(precision_);
+  return solver_.info() == Eigen::Success;
+}
+
+// The inverse, where the factor has entries (Takahashi, Fagan and Chen 1973).
+void PedigreeLikelihood::invert() {
+  const Sparse& factor = solver_.matrixL().nestedExpression();
+  const int* const start = factor.outerIndexPtr();
+  const int* const rows = factor.innerIndexPtr();
+  const double* const values = factor.valuePtr();
+  inverse_.setZero(factor.nonZeros());
+  inverse_diagonal_ = solver_.vectorD().cwiseInverse();
+  for (Index j = factor.cols() - 1; j >= 0; --j) {
+    progress_.advance(0);
+    for (int a = start[j]; a < start[j + 1]; ++a) {
+      double sum = values[a] * inverse_diagonal_[rows[a]];
+      int known = start[rows[a]];
+      for (int b = a + 1; b < start[j + 1]; ++b) {
+        while (rows[known] < rows[b]) ++known;
+        sum += values[b] * inverse_[known];
+        inverse_[b] -= values[a] * inverse_[known];
+      }
+      inverse_[a] -= sum;
+      inverse_diagonal_[j] -= values[a] * inverse_[a];
+    }
+  }
+}
+
+// Each person's part in the trace of the inverse covariance matrix times each kernel.
+void PedigreeLikelihood::find_traces() {
+  invert();
+  const Sparse& factor = solver_.matrixL().nestedExpression();
+  traces_.setZero(people(), components() + 1);
+  std::size_t pair = 0;
+  for (Index i = 0; i < people(); ++i) {
+    for (Index k = 0; k < components(); ++k) {
+      traces_(i, k) += inverse_diagonal_[place(i, k)] / residual_;
+      for (Index l = 0; l < k; ++l, ++pair) {
+        if (pair == factor_slots_.size()) {
+          factor_slots_.push_back(slot_of(factor, place(i, k), place(i, l)));
+        }
+        const double entry = inverse_[factor_slots_[pair]] / residual_;
+        traces_(i, k) += entry * loadings_[l] / loadings_[k];
+        traces_(i, l) += entry * loadings_[k] / loadings_[l];
+      }
+    }
+    double rest = 1;
+    for (Index k = 0; k < components(); ++k) rest -= traces_(i, k) * loadings_[k] * loadings_[k];
+    traces_(i, components()) = rest / residual_;
+  }
+}
+
+// The inverse covariance matrix times `values`.
+Matrix PedigreeLikelihood::divide(const Matrix& values) const {
+  Matrix effects = Matrix::Zero(precision_.rows(), values.cols());
+  Matrix result = values / residual_;
+  for (Index j = 0; j < values.cols(); ++j) {
+    for (Index k = 0; k < components(); ++k) {
+      for (Index i = 0; i < people(); ++i) effects(place(i, k), j) += loadings_[k] * result(i, j);
+    }
+  }
+  effects = solver_.solve(effects);
+  for (Index j = 0; j < values.cols(); ++j) {
+    for (Index k = 0; k < components(); ++k) {
+      const double weight = loadings_[k] / residual_;
+      for (Index i = 0; i < people(); ++i) result(i, j) -= weight * effects(place(i, k), j);
+    }
+  }
+  return result;
+}
+
+// A component's kernel times `values`: up the pedigree, and down again.
+Vector PedigreeLikelihood::multiply(const Index component, const Vector& values) const {
+  const auto own = sample_.effects.col(component);
+  const std::vector<int>& mother = sample_.mother;
+  const std::vector<int>& father = sample_.father;
+  Vector sums = Vector::Zero(sample_.noise.size());
+  for (Index i = 0; i < people(); ++i) sums[own[i]] += values[i];
+  for (Index i = sums.size() - 1; i >= 0; --i) {
+    if (mother[i] < 0) continue;
+    sums[mother[i]] += sums[i] / 2;
+    sums[father[i]] += sums[i] / 2;
+  }
+  for (Index i = 0; i < sums.size(); ++i) {
+    sums[i] *= sample_.noise[i];
+    if (mother[i] >= 0) sums[i] += (sums[mother[i]] + sums[father[i]]) / 2;
+  }
+  Vector result(people());
+  for (Index i = 0; i < people(); ++i) result[i] = sums[own[i]];
+  return result;
+}
+
+Evaluation PedigreeLikelihood::evaluate(const Vector& moments, const Curvature curvature) {
+  progress_.advance(0);
+  if (!moments.allFinite() || moments.sum() <= 0) return {};
+  Vector variances = moments.cwiseMax(kLeastVariance);
+  variances[components()] = std::max(variances[components()], kLeastResidual * moments.sum());
+  if (!factorise(variances)) return {};
+  const Matrix& x = sample_.x;
+  const Matrix divided_x = divide(x);
+  covariance_ =
+      x.transpose().lazyProduct(divided_x).llt().solve(Matrix::Identity(x.cols(), x.cols()));
+  coefficients_ = covariance_ * (divided_x.transpose() * sample_.y);
+  const Vector residuals = sample_.y - x * coefficients_;
+  divided_ = divide(residuals);
+  find_traces();
+  shifts_.resize(people(), components() + 1);
+  for (Index k = 0; k < components(); ++k) shifts_.col(k) = multiply(k, divided_);
+  shifts_.col(components()) = divided_;
+
+  Evaluation result;
+  result.gradient = traces_.colwise().sum().transpose() - shifts_.transpose() * divided_;
+  result.deviance = static_cast<double>(people()) * (kLogTwoPi + std::log(residual_)) +
+                    solver_.vectorD().array().log().sum() + sample_.noise.array().log().sum() +
+                    residuals.dot(divided_) + result.gradient.dot(moments - variances);
+  if (curvature != Curvature::none) {
+    const Matrix along_x = divided_x.transpose().lazyProduct(shifts_);
+    result.curvature = shifts_.transpose().lazyProduct(divide(shifts_));
+    result.curvature -= along_x.transpose().lazyProduct(Matrix(covariance_.lazyProduct(along_x)));
+  }
+  return std::isfinite(result.deviance) && result.gradient.allFinite() ? result : Evaluation{};
+}
+
+Matrix PedigreeLikelihood::variability(const Vector& moments, const std::vector<double>& copies) {
+  if (std::isinf(evaluate(moments, Curvature::none).deviance)) return {};
+  Matrix scores =
+      Matrix::Zero(static_cast<Index>(copies.size()), moments.size() + sample_.x.cols());
+  for (Index i = 0; i < people(); ++i) {
+    auto score = scores.row(sample_.family[i]);
+    score.head(moments.size()) += traces_.row(i) - divided_[i] * shifts_.row(i);
+    score.tail(sample_.x.cols()) -= 2 * divided_[i] * sample_.x.row(i);
+  }
+  // At a bound the scores do not average zero.
+  scores.rowwise() -= Eigen::RowVectorXd(scores.colwise().mean());
+  for (Index i = 0; i < scores.rows(); ++i) scores.row(i) /= std::sqrt(copies[i]);
+  return scores.transpose().lazyProduct(scores);
+}
+
+}  // namespace
+
+std::unique_ptr<SampleLikelihood> pedigree_likelihood(const LatentSample& sample,
+                                                      Progress& progress) {
+  return std::make_unique<PedigreeLikelihood>(sample, progress);
+}
+
+}  // namespace heritwin::sem

@@ -1,0 +1,58 @@
+#ifndef HERITWIN_SEM_REGRESSION_H
+#define HERITWIN_SEM_REGRESSION_H
+
+#include "sem/normal_factor.h"
+#include "sem/sample.h"
+
+namespace heritwin::sem {
+
+// The coefficients of exact cells, profiled out by generalised least squares. Below, P is a block's
+// precision, X its design, r its residuals and u = P r. A block is read from its cross-products if
+// it has them, and otherwise family by family.
+class Regression {
+ public:
+  explicit Regression(const Sample& sample);
+
+  void reset() { normal_.setZero(); }
+  // Adds X'PX and X'Py.
+  void add(const Block& block, const Matrix& precision);
+  // Two parts of a sample are added, and the sum's solution is handed back to the parts.
+  void add(const Regression& part) { normal_ += part.normal_; }
+  void take_solution(const Regression& whole) { coefficients_ = whole.coefficients_; }
+  void solve();
+
+  // An aliased coefficient is 0, with variance 0.
+  const Vector& coefficients() const { return coefficients_; }
+  Matrix times_covariance(Matrix x) const;
+  Matrix covariance() const { return times_covariance(Matrix::Identity(count_, count_)); }
+
+  // The weighted sum of r r', from the block's cross-products.
+  const Matrix& pooled_squares(const Block& block);
+  // Adds X'P V_a u to column a, which says how the coefficients respond to each moment.
+  void add_response(const Block& block, const Matrix& precision, Matrix& response);
+
+ private:
+  void add_pooled(const Block& block, const Matrix& precision);
+  void add_family(const Block& block, int family, const Matrix& precision);
+  void multiply_by_residuals(const Block& block);
+  void add_pooled_response(const Block& block, const Matrix& precision, Matrix& response);
+  void add_family_response(const Block& block, int family, const Matrix& precision,
+                           Matrix& response);
+
+  const Sample& sample_;
+  const Index covariates_, count_;
+  Matrix normal_;  // with a last column for the response
+  NormalFactor factor_;
+  Vector coefficients_;
+  Matrix with_residuals_;  // the products of covariates and cells with r
+  Matrix squares_, by_cell_;
+  Vector residuals_, u_;
+};
+
+// A family's cells minus their means.
+void fill_residuals(const Sample& sample, const Block& block, int family,
+                    const VectorView& coefficients, Vector& residuals);
+
+}  // namespace heritwin::sem
+
+#endif

@@ -1,0 +1,172 @@
+#include "sem/term_slopes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "sem/regression.h"
+
+namespace heritwin::sem {
+namespace {
+
+constexpr double kStep = 1e-7;
+
+}  // namespace
+
+bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, const int family) {
+  const Observations& data = sample_.data;
+  block_ = &block;
+  conditional_ = &conditional;
+  family_ = family;
+  fill_residuals(sample_, block, family, coefficients_, residuals_);
+  for (Index r = block.exact; r < block.size(); ++r) {
+    const Index person = sample_.first_row(family) + block.cells[r].member;
+    const Index trait = block.cells[r].trait;
+    const auto from_mean = [&](const int limit, const double open) {
+      if (limit == kOpenLimit) return open;
+      return residuals_[r] + (limit == kLimitAtValue ? 0 : moments_[limit] - data.y(person, trait));
+    };
+    lower_[r - block.exact] = from_mean(data.lower(person, trait), -kInfinity);
+    upper_[r - block.exact] = from_mean(data.upper(person, trait), kInfinity);
+  }
+  return conditional.evaluate(residuals_, lower_, upper_, slopes_);
+}
+
+void TermSlopes::add_location_slopes(const double weight, Vector& gradient) const {
+  const Observations& data = sample_.data;
+  const Index p = data.x.cols();
+  const Index first = gradient.size() - data.coefficient_count();
+  for (Index r = 0; r < block_->size(); ++r) {
+    const auto [member, trait] = block_->cells[r];
+    const Index person = sample_.first_row(family_) + member;
+    for (const auto& [j, x] : sample_.x.row(person)) {
+      gradient[first + trait * p + j] += weight * slopes_.mean[r] * x;
+    }
+    if (r < block_->exact) continue;
+    const int lower = data.lower(person, trait);
+    const int upper = data.upper(person, trait);
+    if (lower >= 0) gradient[lower] += weight * slopes_.lower[r - block_->exact];
+    if (upper >= 0) gradient[upper] += weight * slopes_.upper[r - block_->exact];
+  }
+}
+
+void TermSlopes::find_covariances(const Curvature kind) {
+  using Sum = std::vector<std::pair<int, double>>;
+  const Index n = block_->size();
+  std::vector<Sum> sums(n * n);
+  sample_.for_each_term(*block_, [&](const int moment, const int r, const int s, const double f) {
+    if (f != 0) sums[r + n * s].emplace_back(moment, f);
+  });
+  std::map<Sum, int> known;
+  links_.clear();
+  coordinate_of_.resize(n, n);
+  for (Index s = 0; s < n; ++s) {
+    for (Index r = s; r < n; ++r) {
+      const Sum& sum = sums[r + n * s];
+      const auto [entry, is_new] = known.try_emplace(sum, static_cast<int>(known.size()));
+      coordinate_of_(r, s) = coordinate_of_(s, r) = entry->second;
+      if (!is_new) continue;
+      for (const auto& [moment, factor] : sum) links_.push_back({entry->second, moment, factor});
+    }
+  }
+  described_ = block_;
+  covariances_ = static_cast<int>(known.size());
+  covariance_links_ = links_.size();
+  can_move_ = kind == Curvature::observed;
+  if (!can_move_) return;
+  Matrix covariance;
+  sample_.fill_covariance(*block_, moments_, covariance);
+  moved_.resize(covariances_);
+  for (int k = 0; k < covariances_ && can_move_; ++k) {
+    const Matrix step = (coordinate_of_.array() == k).cast<double>() * kStep;
+    can_move_ = moved_[k].prepare(covariance + step, block_->exact);
+  }
+}
+
+void TermSlopes::find_places() {
+  const Observations& data = sample_.data;
+  const Index p = data.x.cols();
+  const Index first = moments_.size() - data.coefficient_count();
+  places_.clear();
+  links_.resize(covariance_links_);
+  for (Index r = 0; r < block_->size(); ++r) {
+    const Index person = sample_.first_row(family_) + block_->cells[r].member;
+    const Index trait = block_->cells[r].trait;
+    const auto add = [&](const Place::Kind kind, const int limit) {
+      if (limit == kOpenLimit) return;
+      const int coordinate = covariances_ + static_cast<int>(places_.size());
+      places_.push_back({r, kind});
+      if (limit != kLimitAtValue) links_.push_back({coordinate, limit, 1});
+      for (const auto& [j, x] : sample_.x.row(person)) {
+        links_.push_back({coordinate, first + trait * p + j, -x});
+      }
+    };
+    if (r < block_->exact) {
+      add(Place::Kind::residual, kLimitAtValue);
+    } else {
+      add(Place::Kind::lower, data.lower(person, trait));
+      add(Place::Kind::upper, data.upper(person, trait));
+    }
+  }
+}
+
+double& TermSlopes::value_at(const Place& place) {
+  if (place.kind == Place::Kind::residual) return residuals_[place.cell];
+  return (place.kind == Place::Kind::lower ? lower_ : upper_)[place.cell - block_->exact];
+}
+
+void TermSlopes::find_score(const FamilySlopes& slopes, double* score) const {
+  std::fill_n(score, covariances_, 0.0);
+  for (Index i = 0; i < coordinate_of_.size(); ++i)
+    score[coordinate_of_(i)] += slopes.covariance(i);
+  score += covariances_;
+  for (const auto& [cell, kind] : places_) {
+    const Rectangle::Values& limits = kind == Place::Kind::lower ? slopes.lower : slopes.upper;
+    *score++ = kind == Place::Kind::residual ? -slopes.mean[cell] : limits[cell - block_->exact];
+  }
+}
+
+// Returns false if a step leaves the possible values.
+bool TermSlopes::difference_scores() {
+  const Index size = covariances_ + static_cast<Index>(places_.size());
+  for (Index k = 0; k < size; ++k) {
+    bool is_possible = false;
+    if (k < covariances_) {
+      is_possible = moved_[k].evaluate(residuals_, lower_, upper_, moved_slopes_);
+    } else {
+      double& value = value_at(places_[k - covariances_]);
+      const double before = std::exchange(value, value + kStep);
+      is_possible = conditional_->evaluate(residuals_, lower_, upper_, moved_slopes_);
+      value = before;
+    }
+    if (!is_possible) return false;
+    find_score(moved_slopes_, &own_(0, k));
+    for (Index i = 0; i < size; ++i) own_(i, k) = (own_(i, k) - score_[i]) / kStep;
+  }
+  return true;
+}
+
+void TermSlopes::add_curvature(const Curvature kind, const double weight, Matrix& curvature) {
+  if (described_ != block_) find_covariances(kind);
+  find_places();
+  const Index size = covariances_ + static_cast<Index>(places_.size());
+  if (score_.size() < size) {
+    score_.resize(size);
+    own_.resize(size, size);
+  }
+  find_score(slopes_, score_.data());
+  if (!can_move_ || !difference_scores()) {
+    for (Index k = 0; k < size; ++k) {
+      for (Index i = 0; i < size; ++i) own_(i, k) = score_[i] * score_[k] / 2;
+    }
+  }
+  for (const Link& right : links_) {
+    const double* const from = &own_(0, right.coordinate);
+    double* const to = &curvature(0, right.moment);
+    const double factor = weight * right.factor;
+    for (const Link& left : links_) to[left.moment] += factor * left.factor * from[left.coordinate];
+  }
+}
+
+}  // namespace heritwin::sem

@@ -1,0 +1,137 @@
+#include "sem/terms.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <unordered_map>
+
+namespace heritwin::sem {
+namespace {
+
+using Key = std::uint64_t;
+
+// The block of some of a family's cells, which are numbered over traits within members.
+Block select_cells(const Block& whole, const int family, const int traits, const int first,
+                   const int second) {
+  Block part;
+  part.pattern = whole.pattern;
+  part.shape = whole.shape;
+  part.members = whole.members;
+  part.families = {family};
+  for (int cell = 0; cell < whole.size(); ++cell) {
+    const int number = whole.cells[cell].member * traits + whole.cells[cell].trait;
+    if (number != first && number != second) continue;
+    for (Load load : whole.loads) {
+      if (load.cell != cell) continue;
+      load.cell = static_cast<int>(part.size());
+      part.loads.push_back(load);
+    }
+    part.cells.push_back(whole.cells[cell]);
+    if (cell < whole.exact) ++part.exact;
+  }
+  return part;
+}
+
+// A cell's place in its family and its kind, in 19 bits.
+Key cell_key(const Observations& data, const int cell, const int before) {
+  if (cell < 0) return 0;
+  const Index traits = data.y.cols();
+  return 2 * static_cast<Key>(cell - before + 1) +
+         (data.is_exact(cell / traits, cell % traits) ? 1 : 0);
+}
+
+// All that a term's deviance depends on, apart from its block.
+void list_values(const Sample& sample, const Block& block, const int family,
+                 std::vector<double>& values) {
+  const Observations& data = sample.data;
+  values.clear();
+  for (const auto& [member, trait] : block.cells) {
+    const Index person = sample.first_row(family) + member;
+    const int lower = data.lower(person, trait);
+    const int upper = data.upper(person, trait);
+    values.push_back(lower);
+    values.push_back(upper);
+    if (lower == kLimitAtValue || upper == kLimitAtValue) values.push_back(data.y(person, trait));
+    for (const auto& [j, x] : sample.x.row(person)) values.insert(values.end(), {x, 1.0 * j});
+    values.push_back(kInfinity);
+  }
+}
+
+std::size_t hash_of(const std::vector<double>& values) {
+  std::size_t hash = 0;
+  for (const double value : values) hash = hash * 1000003 + std::hash<double>{}(value);
+  return hash;
+}
+
+}  // namespace
+
+Terms::Terms(const Sample& sample_given, const Division& division) : sample(sample_given) {
+  list_terms(division);
+  if (sample.data.has_intervals()) merge_equal_terms();
+}
+
+void Terms::list_terms(const Division& division) {
+  const Families& families = sample.design.families;
+  const int traits = static_cast<int>(sample.data.y.cols());
+  // Whole blocks keep the sample's order, which CurvatureSum needs.
+  const auto is_whole = [&](const int family) {
+    return division.whole.empty() || division.whole[family] != 0;
+  };
+  std::vector<int> number_of_whole;
+  for (const Block& block : sample.blocks) {
+    number_of_whole.push_back(static_cast<int>(blocks.size()));
+    if (std::any_of(block.families.begin(), block.families.end(), is_whole))
+      blocks.push_back(&block);
+  }
+  std::unordered_map<Key, int> number_of_pair;
+  by_family.reserve(families.size() + division.first.size());
+  std::size_t pair = 0;
+  for (int family = 0; family < static_cast<int>(families.size()); ++family) {
+    const int own = sample.block_of[family];
+    const double weight = families.weight[family];
+    if (own >= 0 && is_whole(family)) by_family.push_back({number_of_whole[own], family, weight});
+    const int before = families.first_row[family] * traits;
+    const Index end = before + families.members(family) * traits;
+    for (; pair < division.first.size() && division.first[pair] < end; ++pair) {
+      const int first = division.first[pair];
+      const int second = division.second[pair];
+      const Key key = static_cast<Key>(sample.design.shape[family]) << 38U |
+                      cell_key(sample.data, first, before) << 19U |
+                      cell_key(sample.data, second, before);
+      const auto [entry, is_new] = number_of_pair.try_emplace(key, static_cast<int>(blocks.size()));
+      if (is_new) {
+        blocks.push_back(&pairs_.emplace_back(
+            select_cells(sample.blocks.at(own), family, traits, first - before, second - before)));
+      }
+      by_family.push_back({entry->second, family, weight * division.weight[pair]});
+    }
+  }
+}
+
+void Terms::merge_equal_terms() {
+  std::vector<std::size_t> ends(blocks.size() + 1);
+  for (const Term& term : by_family) ++ends[term.block + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  distinct.resize(by_family.size());
+  for (const Term& term : by_family) distinct[ends[term.block]++] = term;
+
+  std::unordered_map<std::size_t, std::size_t> known;
+  std::vector<double> values, others;
+  std::size_t kept = 0;
+  for (const Term term : distinct) {
+    if (kept > 0 && distinct[kept - 1].block != term.block) known = decltype(known)();
+    list_values(sample, *blocks[term.block], term.family, values);
+    const auto [entry, is_new] = known.try_emplace(hash_of(values), kept);
+    if (!is_new) list_values(sample, *blocks[term.block], distinct[entry->second].family, others);
+    if (!is_new && values == others) {
+      distinct[entry->second].weight += term.weight;
+    } else {
+      distinct[kept++] = term;
+    }
+  }
+  distinct.resize(kept);
+  distinct.shrink_to_fit();
+}
+
+}  // namespace heritwin::sem

@@ -1,0 +1,49 @@
+#ifndef HERITWIN_SEM_TERMS_H
+#define HERITWIN_SEM_TERMS_H
+
+#include <deque>
+#include <vector>
+
+#include "sem/sample.h"
+
+namespace heritwin::sem {
+
+// A family enters the likelihood whole, or else through weighted pairs of its cells.
+struct Division {
+  std::vector<int> whole;  // by family; empty if all are
+  // The pairs, in the order of their families. Cells are numbered over traits within people, and
+  // the second is negative for a cell that enters alone.
+  std::vector<int> first, second;
+  std::vector<double> weight;
+};
+
+// The deviance of one family's values in one block of cells, times a weight.
+struct Term {
+  int block, family;
+  double weight;
+};
+
+// What a likelihood sums. It keeps a reference to the sample.
+class Terms {
+ public:
+  explicit Terms(const Sample& sample_given, const Division& division = {});
+  Terms(const Terms&) = delete;
+  Terms& operator=(const Terms&) = delete;
+
+  const Sample& sample;
+  std::vector<const Block*> blocks;
+  std::vector<Term> by_family;
+  // With interval cells, the same in the order of their blocks. Terms with equal values are merged,
+  // which makes a table of counts out of data without covariates.
+  std::vector<Term> distinct;
+
+ private:
+  void list_terms(const Division& division);
+  void merge_equal_terms();
+
+  std::deque<Block> pairs_;
+};
+
+}  // namespace heritwin::sem
+
+#endif
