@@ -22,15 +22,18 @@ void CoefficientBlock::set_stand_in(const Matrix& curvature, const Matrix& coupl
   std::stable_sort(rows.begin(), rows.begin() + free_,
                    [&meets](const int a, const int b) { return meets[a] < meets[b]; });
   Matrix factor(size_, size_);
-  coupling_.resize(size_, coupling.cols());
+  crossed_ = coupling.cols();
+  Matrix transposed(crossed_, size_);
   pull_.resize(size_);
   order_.clear();
   for (Index i = 0; i < size_; ++i) {
     order_.push_back(static_cast<int>(first_) + rows[i]);
-    coupling_.row(i) = coupling.row(rows[i]);
+    transposed.col(i) = coupling.row(rows[i]);
     pull_[i] = pull[rows[i]];
     for (Index j = 0; j < size_; ++j) factor(j, i) = curvature(rows[j], rows[i]);
   }
+  coupling_ = LaneDesign((-transposed).sparseView());
+  per_crossed_ = zero_slots(slots_for(crossed_));
   factor = Matrix(factor.llt().matrixL());
   Entries entries;
   for (int j = 0; j < free_; ++j) {
@@ -67,12 +70,13 @@ void CoefficientBlock::solve_upper(Vector& x) const {
 }
 
 void CoefficientBlock::factorise(const Vector& values) {
-  if (sds_.empty() && coupling_.cols() == 0) return;
+  if (sds_.empty() && crossed_ == 0) return;
   penalised_ = schur_;
   for (Index j = 0; j < size_ - free_; ++j) penalised_(j, j) += std::pow(values[sds_[j]], -2);
   if (!sds_.empty()) corner_ = penalised_.llt().matrixL();
   centre_ = pull_;
-  if (coupling_.cols() > 0) centre_.noalias() -= coupling_ * values.tail(coupling_.cols());
+  flat(per_crossed_).head(crossed_) = values.tail(crossed_);
+  coupling_.add_transposed(per_crossed_, centre_);
   solve_lower(centre_);
 }
 
@@ -116,9 +120,10 @@ void CoefficientBlock::reverse(const Vector& x, const Vector& values, Vector& by
     const double sd = values[sds_[j - free_]];
     by_value[sds_[j - free_]] -= (2 * by_precision / (sd * sd) + 1) / sd;
   }
-  if (coupling_.cols() == 0) return;
+  if (crossed_ == 0) return;
   solve_upper(work_);
-  by_value.tail(coupling_.cols()).noalias() -= coupling_.transpose() * work_;
+  coupling_.times(work_, per_crossed_);
+  by_value.tail(crossed_).array() += flat(per_crossed_).head(crossed_);
 }
 
 void CoefficientBlock::unconstrain(const Vector& values, Vector& x) {

@@ -40,7 +40,9 @@ class CoefficientBlock {
   Sparse columns_;  // L's columns for the free coefficients, as rows.
   Matrix corner_;   // The rest of L.
   Matrix schur_;    // What the penalised block of H leaves after the free one. Only it varies.
-  Matrix coupling_;
+  Index crossed_ = 0;
+  LaneDesign coupling_;  // Negated, and with a row per crossed effect.
+  Lanes per_crossed_;
   Vector pull_;
   Vector centre_;  // L^-1 h.
   Matrix penalised_;

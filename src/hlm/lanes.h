@@ -4,6 +4,7 @@
 // Arrays in the layout that the kernels take.
 
 #include <Eigen/SparseCore>
+#include <array>
 #include <new>
 #include <vector>
 
@@ -48,13 +49,37 @@ inline Lanes to_lanes(const VectorView& values) {
   return result;
 }
 
+// A sparse matrix whose rows are taken four at a time, in order of length, so that no sum waits for
+// its last term and few loops end by surprise.
+class InterleavedRows {
+ public:
+  explicit InterleavedRows(const Sparse& matrix = {});
+
+  bool empty() const { return rows_.empty(); }
+  void add_product(const double* x, double* result) const;
+
+ private:
+  static constexpr int kTogether = 4;
+  struct Step {
+    std::array<int, kTogether> column{};
+    std::array<double, kTogether> value{};
+  };
+  struct Rows {
+    std::array<int, kTogether> index{};
+    int steps = 0;
+  };
+  std::vector<Rows> rows_;
+  std::vector<Step> steps_;
+};
+
 // A tall matrix whose rows are taken a slot at a time, skipping columns that are zero throughout
-// the slot. Families are sorted by their covariates, so most indicator columns are skipped.
+// the slot. Families are sorted by their covariates, so most indicator columns are skipped. Columns
+// that would still leave most lanes empty, as thousands of items do, are taken entry by entry.
 class LaneDesign {
  public:
   explicit LaneDesign(const Sparse& matrix = {});
 
-  bool empty() const { return used_.empty(); }
+  bool empty() const { return used_.empty() && scattered_.empty(); }
   void times(const Vector& coefficients, Lanes& product);
   // Adds this matrix's transpose times `weights` to `result`.
   void add_transposed(const Lanes& weights, Vector& result);
@@ -63,7 +88,8 @@ class LaneDesign {
   DesignSlots view() const;
 
   const KernelTable* kernels_;
-  std::vector<int> used_;  // The columns that are not all zero.
+  InterleavedRows scattered_, scattered_transposed_;
+  std::vector<int> used_;  // The other columns that are not all zero.
   std::vector<int> start_{0};
   std::vector<int> column_;  // Positions in used_.
   Lanes values_;

@@ -8,6 +8,20 @@
 namespace heritwin::mcmc {
 namespace {
 
+// Four such steps already turn back, so a longer one would save nothing.
+constexpr double kLongestStep = 1.2;
+
+// On a sphere, a trajectory turns back after a time of pi. Where some 2^k steps take about that
+// long, the next doubling is often made and then thrown away, which halves the effective draws. A
+// shorter step costs hardly more gradients, and uses them all.
+double clear_of_turn(const double step_size) {
+  constexpr double kNeverTurns = 2.8;
+  constexpr double kAlwaysTurns = 4;
+  double time = step_size;
+  while (time > 0 && time < kNeverTurns) time *= 2;
+  return time > 0 && time < kAlwaysTurns ? step_size * kNeverTurns / time : step_size;
+}
+
 // Dual averaging of the log step size toward a target acceptance rate. The metric starts close to
 // right, so the search is centred on the present step and is gentler than Stan's.
 class StepSize {
@@ -18,7 +32,7 @@ class StepSize {
   void update(const double acceptance) {
     ++count_;
     shortfall_ += (target_ - acceptance - shortfall_) / (count_ + 10);
-    current_ = centre_ - std::sqrt(count_) * shortfall_ / 0.15;
+    current_ = std::min(centre_ - std::sqrt(count_) * shortfall_ / 0.15, std::log(kLongestStep));
     average_ += (current_ - average_) * std::pow(count_, -0.75);
   }
   double current() const { return std::exp(current_); }
@@ -70,6 +84,7 @@ class Chain {
   }
 
   void sample(const DrawWriter& write) {
+    step_size_ = clear_of_turn(step_size_);
     for (int index = 0; index < settings_.draws; ++index) {
       Transition kept;
       for (int skipped = 0; skipped < settings_.thin; ++skipped) {

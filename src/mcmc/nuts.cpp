@@ -65,12 +65,16 @@ bool Nuts::build(const int depth, const double step, Edge& edge, Span& span) {
          join(span, second, false);
 }
 
+// The usual kick of step / 2 and drift of step lose energy even on a standard normal target, so the
+// step must shrink as coordinates are added. These follow that target exactly. The error is then
+// only in what is not a sphere, and the map is still reversible and keeps volume.
 bool Nuts::leapfrog(const double step, Edge& edge, Span& span) {
   Point& point = edge.point;
-  edge.momentum += (step / 2) * point.gradient;
-  point.position += step * edge.momentum;
+  const double kick = std::tan(step / 2);
+  edge.momentum += kick * point.gradient;
+  point.position += std::sin(step) * edge.momentum;
   point.log_density = target_(point.position, point.gradient);
-  edge.momentum += (step / 2) * point.gradient;
+  edge.momentum += kick * point.gradient;
   ++transition_.leapfrogs;
 
   const double energy = edge.momentum.squaredNorm() / 2 - point.log_density;

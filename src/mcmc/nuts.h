@@ -27,6 +27,7 @@ struct Transition {
 class Nuts {
  public:
   Nuts(Target target, int max_depth, Random& random);
+  // The step is an angle, below pi: on a standard normal target, 2 pi is one orbit.
   Transition advance(Point& point, double step_size);
 
  private:
