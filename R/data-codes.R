@@ -219,11 +219,12 @@ check_case_control_codes <- function(data, traits, sample, na_codes) {
   for (name in intersect(traits, names(data))) {
     if (!is.numeric(data[[name]]) || isFALSE(codes_for(na_codes, name))) next
     values <- setdiff(plain_column(data[[name]], name), NA)
-    if (length(values) > 2 && setequal(setdiff(values, c(0, -9)), 1:2)) {
-      abort_case_control(sort(values), name)
-    }
+    if (is_case_control(values)) abort_case_control(sort(values), name)
   }
 }
+
+# `values` are distinct, and not NA.
+is_case_control <- function(values) length(values) > 2 && setequal(setdiff(values, c(0, -9)), 1:2)
 
 abort_case_control <- function(values, name) {
   abort_heritwin(c(

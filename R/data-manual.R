@@ -66,8 +66,9 @@
 #' data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
 #' name those in `na_codes`. Zeros in images have a rule of their own, in [twin_scan_images].
 #'
-#' In a pedigree, [twin_sem()] and [genetic_cor()] refuse a trait of only 1, 2, and 0 or -9, which
-#' is how PLINK writes controls, cases and the unknown. Name its codes, or give it `FALSE`.
+#' In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
+#' how PLINK writes controls, cases and the unknown. Name its codes, or give it `FALSE`.
+#' [twin_hlm()] takes it as data in trials, or under a family for counts or categories.
 #'
 #' A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
 #' half as frequent as 1. That could be a binary trait with a code, so it is an error until

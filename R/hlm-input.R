@@ -32,6 +32,7 @@ read_hlm_input <- function(parts, data, labels, families) {
     content = frame[sorting_columns(frame, sides, data, parts$groups$family, labels$zyg)]
   )
   check_size(max(tabulate(sample$people$family)), max_family_size, "people in one family")
+  check_case_control_responses(parts$responses, families, data, sample, labels$na_codes)
   if (length(reasons) > 1) {
     needs <- lapply(needs, setdiff, parts$groups$session)
     reasons <- Map(without_copies, reasons, needs, list(frame), list(sample))
@@ -49,6 +50,15 @@ read_hlm_input <- function(parts, data, labels, families) {
 }
 
 has_no_reason <- function(reasons) !Reduce(`|`, reasons)
+
+# A pedigree file has a row per person, and a family for counts or categories says what 0 is.
+check_case_control_responses <- function(responses, families, data, sample, na_codes) {
+  if (anyDuplicated(sample$person) == 0) {
+    is_open <- !families %in% c("poisson", "negbinomial", "binomial", "cumulative")
+    traits <- vapply(responses[is_open], function(part) deparse1(part$response), "")
+    check_case_control_codes(data, traits, sample, na_codes)
+  }
+}
 
 # Only the group terms need it before the sample, and a pedigree's labels have rules of their own.
 rough_zygosity <- function(data, labels) {

@@ -14,7 +14,10 @@ scan_block <- function(part, spec, source, cores, tick = NULL) {
     zero_filled_traits(result, block, rows, codes, spec$na_codes)
   }
   result <- refit_without_zeros(result, filled$few, spec, block, rows, codes, cores)
-  doubtful <- c(with_bare_codes(result, block, rows, spec$na_codes), filled$most)
+  doubtful <- c(
+    with_bare_codes(result, block, rows, spec$na_codes), filled$most,
+    if (spec$may_be_plink) case_control_traits(result, block, rows, codes, spec$na_codes)
+  )
   result <- set_aside(result, doubtful, "missing code")
   if (spec$wants_influence) result <- c(result, sum_by_region(result, spec$regions, block$columns))
   if (spec$permutations > 0 && !spec$keeps_scores) {

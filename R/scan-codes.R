@@ -43,12 +43,28 @@ with_bare_codes <- function(result, block, rows, na_codes) {
   )
 }
 
+# For each trait, whether `na_codes` says that its every value is data.
+keeps_all_values <- function(block, na_codes) {
+  settings <- check_na_codes(na_codes)
+  trait_settings(block, settings) %in% which(vapply(settings, isFALSE, TRUE))
+}
+
+# The traits that check_case_control_codes() would refuse. A few values rule out most of the others.
+case_control_traits <- function(result, block, rows, codes, na_codes) {
+  values <- function(j, rows) {
+    setdiff(block_column(block, j, rows), c(NA, NaN, unlist(codes$sets[codes$set[j]])))
+  }
+  first <- utils::head(rows, 20)
+  Filter(
+    function(j) all(values(j, first) %in% c(-9, 0:2)) && is_case_control(values(j, rows)),
+    which(is_fitted(result) & !keeps_all_values(block, na_codes))
+  )
+}
+
 # Imaging programs write 0 where they have no data, as outside the field of view. Returns the traits
 # whose zeros are such filling: as `few` if most people have a value, and otherwise as `most`.
 zero_filled_traits <- function(result, block, rows, codes, na_codes) {
-  settings <- check_na_codes(na_codes)
-  keeps_all <- trait_settings(block, settings) %in% which(vapply(settings, isFALSE, TRUE))
-  traits <- which(result$fits[, "ends_in_code"] == 1 & !keeps_all)
+  traits <- which(result$fits[, "ends_in_code"] == 1 & !keeps_all_values(block, na_codes))
   share <- vapply(traits, function(j) {
     filled_share(block_column(block, j, rows), unlist(codes$sets[codes$set[j]]))
   }, 0)

@@ -159,6 +159,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
   source <- scan_source(y, se, traits, data, person, mask, surface, names_kin)
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
   sample <- scan_sample(data, covariates, c(kin, list(one_row = !source$repeats)))
+  check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)
   model <- choose_scan_model(type, sample, settings$se)
   sample$census$notes <- c(sample$census$notes, model$note)
@@ -178,6 +179,7 @@ run_scan <- function(spec, source, sample, model, settings, maps, block_size, co
   spec$keeps_scores <- !is.null(maps$clustering)
   spec$wants_influence <- settings$regions
   spec$customary_codes <- customary_codes(settings$na_codes, !is.null(source$geometry))
+  spec$may_be_plink <- is_pedigree(sample$people[["kin"]]) && is.null(source$geometry)
   if (settings$regions) {
     check_entries(nlevels(maps$regions), settings$permutations, "the regions' permutations")
     spec$regions <- region_codes(maps$regions)

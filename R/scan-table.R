@@ -128,8 +128,8 @@ warn_unfitted <- function(table) {
   if (length(coded) > 0) {
     warn_heritwin(c(
       "{.field {coded}} seem{?s/} to hold a code for missing values, and {?was/were} not fitted.",
-      i = "Name the codes, as in {.code na_codes = -99}, or 0 for the empty parts of images. Give
-           {.code na_codes = FALSE} if every value is data."
+      i = "Name the codes, as in {.code na_codes = -99}, or 0 for the empty parts of images and
+           for PLINK's unknown. Give {.code na_codes = FALSE} if every value is data."
     ))
   }
 }

@@ -242,6 +242,35 @@ test_that("PLINK's cases and controls are not taken for a count", {
   expect_null(fit_sem(score ~ 1, twins, person = "subj")$data$levels)
 })
 
+test_that("nor do scans and the hierarchical model take them for one", {
+  people <- twin_simulate(0, 60, h2 = 0.6, c2 = 0, pedigree = list(), seed = 1)
+  people$ill <- replace(1 + (people$y > 0.5), seq(1, 240, by = 7), 0)
+  in_pedigree <- function(f, ...) f(..., person = "subj", mother = "mother", father = "father")
+  status <- function(traits = c("y", "ill"), ...) {
+    in_pedigree(twin_scan, people[traits], people, "fam", type = "ae", ...)$table$status
+  }
+  expect_warning(found <- status(), "ill.*PLINK", class = "heritwin_warning")
+  expect_equal(found, c("ok", "missing code"))
+  expect_equal(suppressWarnings(status(na_codes = -9, block_size = 1)), found)
+  expect_equal(suppressWarnings(status(na_codes = list(ill = 0))), c("ok", "binary"))
+  expect_equal(status(na_codes = list(ill = FALSE)), c("ok", "ok"))
+  expect_refusal(status("y", with = "ill"), "controls and cases")
+  expect_equal(status("y", with = "ill", na_codes = FALSE), "ok")
+
+  family_of <- function(formula = ill ~ (1 | fam), ...) {
+    fit <- in_pedigree(
+      twin_hlm, formula, people,
+      structure = "ae", sample_prior = "only", chains = 1, seed = 1, ...
+    )
+    fit$model$responses[[1]]$family
+  }
+  expect_refusal(family_of(), "controls and cases")
+  expect_refusal(family_of(na_codes = list(ill = c(0, -9))), "liability model")
+  expect_equal(family_of(na_codes = FALSE), "gaussian")
+  expect_equal(family_of(as.numeric(ill) ~ (1 | fam)), "gaussian")
+  expect_equal(family_of(family = "poisson"), "poisson")
+})
+
 test_that("genetic correlations in a pedigree say that spouses are taken as uncorrelated", {
   people <- twin_simulate(40, 40, pedigree = list(assortment = 0.4), seed = 1)
   people$y2 <- people$y + withr::with_seed(2, stats::rnorm(nrow(people)))
