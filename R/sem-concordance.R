@@ -46,6 +46,7 @@ concordance_quantities <- function(built, fit) {
   shares <- share_quantities(built)
   shares <- shares[shares$component %in% c("rMZ", "rDZ") & shares$group %in% people$group &
                      shares$effect %in% binary_traits(fit$data), ]
+  shares <- shares[!is.na(estimate_quantities(built, shares)$estimate), ]
   effects <- parameter_nodes(built$structure$size + seq_along(built$location$start), tape)
   bind_quantities(lapply(vctrs::vec_chop(shares), function(share) {
     zygosity <- substring(share$component, 2)

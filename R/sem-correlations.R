@@ -34,7 +34,7 @@ correlation_quantities <- function(built, share = FALSE) {
     found
   })
   labels <- c("trait1", "trait2", "group", names(built$points$values), "component")
-  arrange_quantities(quantities, c("trait1", "trait2"), labels)
+  arrange_quantities(drop_unpaired_correlations(built, quantities), c("trait1", "trait2"), labels)
 }
 
 pair_correlations <- function(covariance, variance, name, pairs, limit) {

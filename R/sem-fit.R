@@ -22,7 +22,8 @@
 #' `"u"` gives everyone one regression and one variance, `"flex"` gives each zygosity its own, and
 #' `"sat"` also tells the first twin from the second. Siblings, and more distant relatives, have
 #' their own covariance if they form 20 pairs, and 50 siblings have their own regression and
-#' variance. Fewer are pooled with the DZ twins. If 20 pairs live in different households, their
+#' variance. Fewer are pooled with the DZ twins, but a trait or group without a complete pair of a
+#' zygosity has no estimate of that correlation. If 20 pairs live in different households, their
 #' covariances differ by one free amount, and the twin correlations are those within a household.
 #' Where twins live apart but that amount cannot be estimated, these three types are refused.
 #'

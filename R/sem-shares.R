@@ -31,7 +31,7 @@ share_quantities <- function(built, error = NULL) {
   })
   across <- if (is.null(error)) link_quantities(built)
   arrange_quantities(
-    bind_quantities(list(within, across)), "effect",
+    bind_quantities(list(blank_unpaired_shares(built, within), across)), "effect",
     c("effect", "group", names(built$points$values), "component")
   )
 }
