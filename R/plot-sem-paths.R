@@ -21,7 +21,8 @@ plot_sem_paths <- function(fit, standardized) {
   graphs <- lapply(panels, if (is_pair) twin_pair_graph else model_graph, traits)
   draw_diagram(lapply(graphs, lay_out_diagram)) +
     ggplot2::labs(caption = paste(collapse = "\n", c(
-      diagram_caption(rows, standardized, if (is_pair) traits), correlations_across_groups(fit)
+      diagram_caption(rows, standardized, if (is_pair) traits), spouses_caption(fit),
+      correlations_across_groups(fit)
     )))
 }
 
@@ -147,6 +148,19 @@ diagram_caption <- function(rows, standardized, pair_trait) {
     if (is.null(pair_trait)) ", for one person." else paste0(" to ", pair_trait, "."),
     if (any(rows$op == "~~" & rows$from != rows$to)) " Two-headed arrows are correlations."
   ), collapse = "")
+}
+
+# The diagram is of one person, so no arrow can reach a spouse.
+spouses_caption <- function(fit) {
+  assortment <- fit$data$assortment
+  if (anyNA(assortment)) {
+    built <- rebuild_model(fit)
+    shares <- estimate_quantities(built, share_quantities(built))
+    estimate <- shares$estimate[shares$component == "rspouses"]
+    paste0("Spouses correlate ", format_fixed(estimate, 2), ".")
+  } else if (isTRUE(assortment != 0)) {
+    paste0("The spouses' correlation is fixed at ", format_fixed(assortment, 2), ".")
+  }
 }
 
 # No arrow joins two panels.

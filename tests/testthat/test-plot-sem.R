@@ -182,3 +182,14 @@ test_that("no label covers another arrow where one trait has four or five source
     expect_equal(lines$shape[covered[, 2]], unname(covered[, 1]))
   }
 })
+
+test_that("a diagram states the spouses' correlation, estimated or fixed", {
+  people <- twin_simulate(100, 100, pedigree = list(assortment = 0.4), seed = 1)
+  fit <- fit_sem(y ~ 1, people, person = "subj", mother = "mother", father = "father")
+  caption <- function(fit) plot(fit, "paths")$labels$caption
+  shares <- heritability(fit)
+  spouses <- shares$estimate[shares$component == "rspouses"]
+  expect_match(caption(fit), sprintf("Spouses correlate %.2f.", spouses), fixed = TRUE)
+  expect_match(caption(update(fit, assortment = 0.3)), "fixed at 0.30")
+  expect_no_match(caption(update(fit, assortment = FALSE)), "pouses")
+})
