@@ -51,12 +51,21 @@ read_abcd_file <- function(path, wanted, arg) {
   if (nrow(text) > 0 && grepl(" ", text[[1]][1])) vctrs::vec_slice(text, -1) else text
 }
 
+# A row of units or of totals is no person, and its values are no codes.
+read_abcd_table <- function(path, wanted) {
+  text <- read_abcd_file(path, wanted, "tables")
+  is_total <- grepl("^(grand )?(totals?|sum|mean|average):?$", text$person, ignore.case = TRUE)
+  text <- vctrs::vec_slice(text, !is.na(text$person) & !is_total)
+  if (nrow(text) == 0) abort_heritwin("{.file {path}} has no row with a person's id.")
+  text
+}
+
 # The rows of all tables, under common names, the earliest visit first.
 read_abcd_tables <- function(paths, wanted, trials) {
   if (!is.character(paths) || length(paths) == 0) {
     abort_heritwin("{.arg tables} must be the paths of one or more files.")
   }
-  texts <- lapply(unique(paths), read_abcd_file, wanted, "tables")
+  texts <- lapply(unique(paths), read_abcd_table, wanted)
   tables <- Map(texts, unique(paths), f = function(text, path) {
     table <- parse_abcd_table(text, twins = NULL)
     check_visits_named(table, path, wanted$visit)
@@ -71,12 +80,11 @@ read_abcd_tables <- function(paths, wanted, trials) {
   records <- vctrs::vec_rbind(!!!tables)
   found <- sub("genetic_fam", "fam", names(records))
   require_abcd_columns(c(found, if (!all(is.na(trials$site))) "site"), wanted, paths)
-  twins <- intersect(twin_links(records[!is.na(records$key), ])$key, trials$key)
+  twins <- intersect(twin_links(records)$key, trials$key)
   records <- vctrs::vec_rbind(!!!lapply(texts, parse_abcd_table, twins))
   # The two kinds of family id number families differently, so they are never mixed.
   records$fam <- records[["fam"]] %||% records[["genetic_fam"]]
   if (is.null(records[["site"]])) records$site <- NA_character_
-  records <- records[!is.na(records$key), ]
   records[order(suppressWarnings(as.double(records$visit)), records$visit, records$age), ]
 }
 

@@ -82,9 +82,7 @@ read_abcd_stroop <- function(trials, tables, visit = 1, blocks = "equal", correc
   paths <- trial_paths(check_given(trials), wanted$cond)
   rows <- vctrs::vec_rbind(!!!lapply(paths, read_stroop_file, wanted[names(abcd_trial_headers)]))
   if (nrow(rows) == 0) abort_heritwin("{.arg trials} holds no trials.")
-  if (!filters$visit %in% rows$visit) {
-    abort_heritwin("No trial is of {.arg visit} {.val {visit}}, only {.val {unique(rows$visit)}}.")
-  }
+  check_visit_found(visit, rows$visit, wanted$event)
   records <- read_abcd_tables(check_given(tables), wanted[names(abcd_table_headers)], rows)
   links <- twin_links(records)
   people <- abcd_twins(records, links, filters$visit)
@@ -97,6 +95,15 @@ read_abcd_stroop <- function(trials, tables, visit = 1, blocks = "equal", correc
   result <- stroop_table(rows, people, filters)
   announce_stroop(result, left_out, attr(paths, "skipped") %||% 0)
   structure(result, left_out = left_out)
+}
+
+check_visit_found <- function(visit, visits, headers) {
+  if (all(is.na(visits))) {
+    abort_heritwin("No trial names its visit: the column {.or {.field {headers}}} is empty.")
+  }
+  if (!visit_key(visit) %in% visits) {
+    abort_heritwin("No trial is of {.arg visit} {.val {visit}}, only {.val {unique(visits)}}.")
+  }
 }
 
 stroop_filters <- function(visit, blocks, correct_only, window) {

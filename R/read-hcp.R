@@ -11,7 +11,8 @@
 #' Zygosity is the genotyped `ZygosityGT`. Without that, someone whose `ZygositySR` is `NotTwin` is
 #' a sibling, and a self-reported twin is of unknown zygosity (`NA`), so analyses leave them out and
 #' count them. Nobody is dropped here: a person in only one file has `NA` for the other's columns.
-#' A row of totals or a line of notes is no person, and the message names it.
+#' A row of totals or a line of notes is no person, and the message names it. A subject who is
+#' written unlike all those of the other file is an error.
 #'
 #' `NEOFAC_A` was scored wrongly in downloads before April 2018. Where a file has its twelve
 #' `NEORAW` items, the score is computed from them.
@@ -52,6 +53,8 @@ read_hcp <- function(open, restricted, retest = NULL, measures = heritwin::hcp_m
     read_hcp_file(check_given(open), wanted, measures, "open")
   )
   joined <- join_hcp_files(files[[1]], files[[2]])
+  check_subjects_intact(files[[1]]$Subject, files[[2]]$Subject, restricted)
+  check_subjects_intact(files[[2]]$Subject, files[[1]]$Subject, open)
   require_columns(names(joined), wanted[c(hcp_person_headers, measures)], c(open, restricted))
   people <- vctrs::data_frame(
     subj = joined$Subject, fam = joined$Family_ID, mother = joined$Mother_ID,
@@ -68,6 +71,7 @@ read_hcp <- function(open, restricted, retest = NULL, measures = heritwin::hcp_m
         i = "Downloads before April 2018 mis-score it. Include the items for both visits."
       ))
     }
+    check_subjects_intact(again$Subject, people$subj, retest)
     files[[3]] <- again
     attr(people, "retest") <- vctrs::data_frame(subj = again$Subject, again[measures])
   }
@@ -137,9 +141,24 @@ is_stray_row <- function(text) {
     grepl("^(f|m|(fe)?male|(not)?mz|nottwin)$", tolower(x))
   })
   is_described <- Reduce(`|`, described, logical(nrow(text)))
-  shape <- gsub("[0-9]+", "0", gsub("[[:alpha:]]+", "a", text$Subject))
+  shape <- id_shape(text$Subject)
   is_usual <- shape %in% c(shape[is_described], names(which.max(table(shape))))
   !is_usual | !is_described & is_head_count(replace(text$Subject, !is_usual, NA))
+}
+
+id_shape <- function(id) gsub("[0-9]+", "0", gsub("[[:alpha:]]+", "a", id))
+
+# A garbled subject would split one person in two. It matches none of the `others`, and is written
+# unlike all of them.
+check_subjects_intact <- function(subjects, others, path) {
+  garbled <- subjects[!id_shape(subjects) %in% id_shape(others)]
+  if (length(garbled) > 0) {
+    abort_heritwin(c(
+      "{.file {path}} has the {cli::qty(garbled)}subject{?s} {.val {garbled}}, where those of the
+       other file look like {.val {others[1]}}.",
+      i = "Correct the id, or delete its row."
+    ))
+  }
 }
 
 # HCP's ids have six digits, so one much shorter number among ids of one length counts the people.

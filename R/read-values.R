@@ -24,7 +24,10 @@ parse_numbers <- function(table, name) {
 # A column of read_delimited() translated by `codes`, whose names are in lower case.
 parse_codes <- function(table, name, codes) {
   values <- for_distinct(table[[name]], function(x) {
-    sub("^(-?[0-9]+)[.,]0+$", "\\1", chartr("\u2212", "-", tolower(x)))
+    x <- chartr("\u2212", "-", tolower(x))
+    # A spreadsheet's number format can write 1 as 1.00 or 1E+00.
+    is_formatted <- grepl("^-?[0-9]+([.,]0+|([.,][0-9]+)?e\\+[0-9]+)$", x)
+    replace(x, is_formatted, as.character(as.double(chartr(",", ".", x[is_formatted]))))
   })
   unknown <- unique(table[[name]][!is.na(values) & !values %in% names(codes)])
   if (length(unknown) > 0) {
@@ -33,9 +36,17 @@ parse_codes <- function(table, name, codes) {
   unname(codes[values])
 }
 
-# A spreadsheet shows a long number as 1.23E+11 and saves it so, which merges distinct ids.
+# A spreadsheet shows a long number as 1.23E+11 and saves it so, which merges distinct ids. So do
+# its errors, such as #REF!, and the #### of a column that is too narrow.
 parse_ids <- function(table, name) {
   ids <- table[[name]]
+  errors <- grep("^#(#+|[[:alpha:]/0]+[!?])$", unique(ids), value = TRUE)
+  if (length(errors) > 0) {
+    abort_for_column(
+      table, name, "a spreadsheet's error, {.val {errors[1]}}, in the place of an id",
+      "Restore the id from the original file."
+    )
+  }
   rounded <- grep("^[0-9]([.,][0-9]+)?[eE]\\+[0-9]+$", unique(ids), value = TRUE)
   if (length(rounded) > 0) {
     abort_for_column(

@@ -143,3 +143,21 @@ test_that("a space after each separator changes nothing", {
   tables <- sapply(abcd_tables(5), local_table_file, env = environment())
   expect_equal(suppressMessages(read_abcd_stroop(trials, tables)), clean)
 })
+
+test_that("a table's rows of units and totals, and its number formats, change nothing", {
+  tables <- abcd_tables(5)
+  units <- c(NA, NA, NA, "-", "-", "-", NA, NA)
+  tables[[1]] <- rbind(units, tables[[1]], c("Total", NA, 30, 32, 12, 12, NA, NA))
+  expect_equal(read_study(tables = tables), clean)
+  tables <- abcd_tables(5)
+  tables[[1]]$race_ethnicity <- sprintf("%.2E", tables[[1]]$race_ethnicity)
+  expect_equal(read_study(tables = tables), clean)
+})
+
+test_that("an empty table, an empty visit and a spreadsheet's error in an id are named", {
+  tables <- abcd_tables(5)
+  expect_refusal(read_study(tables = list(tables[[1]][0, ], tables[[2]])), "no row with")
+  expect_refusal(read_study(transform(abcd_trials(5), eventname = NA)), "eventname.*is empty")
+  tables[[1]]$rel_family_id[1:5] <- "#REF!"
+  expect_refusal(read_study(tables = tables), "rel_family_id.*#REF!")
+})

@@ -98,3 +98,13 @@ test_that("a count of people is no subject, and a row without one names its line
   expect_equal(result$subj, open$Subject)
   expect_refusal(read(c("", ",,,,1219.5")), "no subject, from line 43")
 })
+
+test_that("a garbled id is no person and no family", {
+  garble <- function(table, id, column = "Subject") `[<-`(table, 3, column, id)
+  expect_refusal(read_tables(garble(open, "#DIV/0!"), restricted), "Subject.*error.*#DIV/0!")
+  expect_refusal(read_tables(open, garble(restricted, "#REF!", "Family_ID")), "Family_ID.*#REF!")
+  expect_refusal(read_tables(open, garble(restricted, "see syn0003")), "see syn0003.*syn0001")
+  expect_refusal(read_tables(garble(open, "inf"), restricted), "inf.*Correct the id")
+  expect_refusal(read_tables(open, restricted, garble(open, "syn0003?")), "syn0003\\?")
+  expect_equal(read_tables(open, restricted, after = "#DIV/0!"), people)
+})
