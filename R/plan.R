@@ -105,8 +105,9 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' )
 #' plot(plan)
 #'
-#' twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 20, seed = 1)
-#' twin_plan(500, moderator = list(a = 0.15), replicates = 10, seed = 1)
+#' # These few replicates only show the layout. A real plan needs the default of 200.
+#' twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 3, seed = 1)
+#' twin_plan(500, moderator = list(a = 0.15), replicates = 2, seed = 1)
 #' @export
 twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: object_name_linter.
                       h2 = 0.5, c2 = 0.2, contrast = FALSE, pilot = NULL, effect = NULL,
