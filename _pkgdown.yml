@@ -44,7 +44,6 @@ reference:
       - heritability
       - heritability.twin_sem
       - twin_result
-      - twin_limits
       - twin_side_by_side
       - twin_report
       - format.twin_result

@@ -23,8 +23,8 @@ splits_per_permutation <- 10L
 #'
 #' `"han2020"` replays Han and Adolphs. It redraws the rarer zygosity with replacement before
 #' splitting, and uses the penalty that most splits choose. Copies of a pair then fall on both
-#' sides, and a forest that remembers them is right about three times in four **when nothing is
-#' heritable**. Use it only to compare with that paper.
+#' sides, and a forest that remembers them is far better than chance **when nothing is heritable**,
+#' as `vignette("hcp")` measures. Use it only to compare with that paper.
 #'
 #' @section The p-value:
 #' Zygosity is permuted across families, and the statistic, for the true and the permuted labels

@@ -15,8 +15,8 @@
 #' @param ... Must be empty.
 #' @return A data frame with the family id, `member` (the suffix), the stacked variables, and every
 #'   other column repeated for each member. A repeated column whose name is taken gets the ending
-#'   `_family`. A sibling without any value is taken not to exist. Value labels are kept. A
-#'   table that has pairs twice, double-entered or doubled by a merge, is an error.
+#'   `_family`. A sibling without any value is taken not to exist. Value labels are kept.
+#' @seealso [twin_data] for the tables that are refused.
 #' @examples
 #' wide <- data.frame(
 #'   zyg = c("MZ", "DZ"), bmi_T1 = c(21, 25), bmi_T2 = c(22, 29), bmi_Ts = c(NA, 24)

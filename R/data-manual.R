@@ -2,6 +2,7 @@
 #'
 #' Data are long: one row per person or, for [twin_hlm()], per trial. Every model reads them by the
 #' same rules, and its `summary()` opens with the families analysed and with every row left out.
+#' Only [twin_sem_wide()] takes a row per family, or covariance matrices.
 #'
 #' @section Zygosity:
 #' | Meaning | Labels recognised, in any case or padding |
@@ -20,8 +21,8 @@
 #'
 #' @section Families:
 #' Single twins, triplets and siblings are all used. A family's MZ members are taken as one
-#' identical set, so label their siblings as siblings. Everyone else is a full sibling, unless
-#' `mother` and `father` say otherwise; an unknown parent (NA or 0) is taken to be the family's.
+#' identical set, so label their siblings as siblings. Everyone else is a full sibling, unless a
+#' label, `mother` or `father` says otherwise; an unknown parent (NA or 0) is the family's.
 #' A family of one MZ and one DZ twin is an error, and so is a person with two zygosities. The
 #' largest family, and every other size, is in [twin_limits].
 #'
@@ -32,8 +33,9 @@
 #' labelled as siblings are refused where columns of person and parent ids show them.
 #' [twin_pedigrees] says how to fit parents and any other relatives.
 #'
-#' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, swapped or not,
-#' where chance cannot explain it. With a binary or coarse trait, that may take a family id.
+#' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, double-entered or
+#' doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
+#' a family id.
 #'
 #' Ids may be text, factors, numbers or `integer64`. Text stays text, so `"007"` is not `"7"`.
 #' Numbers of 2^53 and more have lost digits, and are an error.
@@ -45,7 +47,7 @@
 #' the class `heritwin_error`, and every warning the class `heritwin_warning`.
 #'
 #' A covariate whose every value has a value label, as haven reads them, is a factor. Wrap it in
-#' `as.numeric()` for one slope. Only [twin_sem_wide()] takes covariance matrices.
+#' `as.numeric()` for one slope.
 #'
 #' @section Codes for missing values:
 #' A few values of -99 can remove all of a trait's heritability, so every analysis looks for such
@@ -67,8 +69,9 @@
 #' name those in `na_codes`. Zeros in images have a rule of their own, in [twin_scan_images].
 #'
 #' In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
-#' how PLINK writes controls, cases and the unknown. Name its codes, or give it `FALSE`.
-#' [twin_hlm()] takes it as data in trials, or under a family for counts or categories.
+#' how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give
+#' it `FALSE` or wrap it in `as.numeric()`. [twin_hlm()] takes it as data in trials, or under a
+#' family for counts or categories.
 #'
 #' A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
 #' half as frequent as 1. That could be a binary trait with a code, so it is an error until

@@ -67,8 +67,9 @@
 #' is at its bound, `"acde"`, `"acfe"` and `"adfe"` fit equally well, so the data cannot choose
 #' among them.
 #'
-#' Assortment and F need one trait, one group and families of two generations. Elsewhere spouses are
-#' taken as uncorrelated, the fit says so, and its table shows their observed correlation.
+#' Assortment and F need one trait, one group, no moderator and families of two generations.
+#' Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
+#' correlation.
 #'
 #' @section Large families:
 #' | Model | People in a family |

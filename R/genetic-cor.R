@@ -1,8 +1,8 @@
 #' Genetic and environmental correlations between traits
 #'
 #' Splits the correlation of each two traits into the correlations of their components. Give it a
-#' fit of several traits, or a data frame to fit every pair of traits in turn (see
-#' [genetic_cor.data.frame()]).
+#' [twin_sem()] fit of several traits, a [Bayesian fit][genetic_cor.twin_hlm], or a
+#' [data frame][genetic_cor.data.frame] to fit every pair of traits in turn.
 #'
 #' For a fit from [twin_sem()] the intervals are profile-likelihood intervals. Where a trait's
 #' component is estimated at zero its correlation does not exist: the estimate is NA, the
@@ -12,7 +12,7 @@
 #' @param data A fit, or a data frame.
 #' @param share Logical: whether to give, in the place of the correlations, each component's share
 #'   of the traits' covariance (`h2`, `c2`, `e2`). Where components pull opposite ways, shares lie
-#'   outside 0 to 1.
+#'   outside 0 to 1. It is refused for a fit from [twin_hlm()], and for a data frame.
 #' @inheritParams heritability.twin_sem
 #' @inheritParams twin_hlm
 #' @param ... Passed to the method, which refuses what it does not know.

@@ -11,9 +11,11 @@
 #' * `component` is a share of the variance between people (`h2`, additive genetic; `c2`, shared
 #'   environment; `e2`, unique environment), a twin correlation (`rMZ`, `rDZ`), or `Rv`, the ratio
 #'   of the SD between trials to the SD between people.
-#'   An ADE model has `d2`, dominance, and `H2`, which is `h2` plus `d2`.
+#'   An ADE model has `d2`, dominance, and `H2`, which is `h2` plus `d2`. An ACTE model has `t2`,
+#'   the environment that only twins share. [twin_pedigrees] has the rows that parents add.
 #' * `estimate`, `lower` and `upper` give its value and interval.
-#' * Bayesian fits add the diagnostics `rhat`, `ess_bulk` and `ess_tail`.
+#' * Bayesian fits add the diagnostics `rhat`, `ess_bulk` and `ess_tail`, and a `status`; see
+#'   "Intervals" in [twin_hlm()].
 #' @examples
 #' # Synthetic data
 #' trials <- twin_simulate(mz = 100, dz = 100, trials = 10, seed = 1)

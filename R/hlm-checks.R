@@ -8,15 +8,18 @@
 #'   results to [loo::loo_compare()].
 #'
 #' `pp_check()` censors the replicates as the data were. Of a very large study it shows evenly
-#' spaced families, and says how many. `log_lik()` and `loo()` take all responses together, and any
-#' crossed effects as known, as they nearly are to a new family that sees the same items.
+#' spaced families, and says how many. For `wiener` it shows the times only: to check the
+#' decisions, use the signs of `posterior_predict(negative_rt = TRUE)`.
+#'
+#' `log_lik()` and `loo()` take all responses together, and any crossed effects as known, as they
+#' nearly are to a new family that sees the same items.
 #'
 #' The integral is exact for the gaussian and log-normal families without a window. For the others
 #' it is estimated by importance sampling from each family's Laplace approximation.
 #'
 #' @param object,x A fit from [twin_hlm()].
 #' @param type String: a plot of [bayesplot::PPC-overview] without its `ppc_` prefix. The default is
-#'   `"dens_overlay"`, or `"bars"` for counts.
+#'   `"dens_overlay"`, or `"bars"` for counts and ordered categories.
 #' @param group String: the name of one of the model's columns, for the grouped plots.
 #' @param ndraws Whole number: the draws to use, spread over the chains. `NULL` uses all, or for
 #'   `pp_check()` a number that suits the plot.

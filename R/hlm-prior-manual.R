@@ -4,10 +4,10 @@
 #' `prior_summary()` lists the priors of a fit.
 #'
 #' @section Defaults:
-#' Let *s* be the SD of the response on the link scale, and *m* its median there. For binary and
-#' count responses, *s* is 1 and *m* is the link of the mean. For ordered ones, and for a drift
-#' rate,
-#' *s* is 1 and *m* is 0. The diffusion model's unit of time is the median response.
+#' Let *s* be the SD of the response and *m* its median, or those of its logarithm for the
+#' log-normal, gamma and inverse Gaussian families. For binary and count responses, *s* is 1 and *m*
+#' is the link of the mean. For ordered ones, and for a drift rate, *s* is 1 and *m* is 0. The
+#' diffusion model's unit of time is the median response.
 #'
 #' | Class | Parameter | Prior |
 #' |---|---|---|

@@ -50,13 +50,14 @@
 #'
 #' A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
 #' values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
-#' that, or where visits follow no schedule, name the waves: `(1 + age | fam / subj / wave)`. One
-#' row per wave is enough. A slope that is constant within a wave stays the person's alone.
+#' that, or where visits follow no schedule, **residuals are independent unless you name the
+#' waves**: `(1 + age | fam / subj / wave)`. One row per wave is enough. A slope that is constant
+#' within a wave stays the person's alone.
 #'
 #' `ar(trial)` makes each residual depend on that of the person's previous row, within any session.
 #' `ar(trial, block)` starts again in each block. As in brms, gaps are ignored and `sigma` is the SD
-#' of what is new. It is for the gaussian and log-normal families. It runs within waves, so `ar()`
-#' from one wave to the next needs `sigma ~ 1`.
+#' of what is new. It is for the gaussian and log-normal families. Across waves at which relatives'
+#' residuals covary it is refused; `sigma ~ 1` gives up that covariance, and allows it.
 #'
 #' @section Crossed effects:
 #' Any other grouping, such as `(1 | item)`, has a covariance matrix of its own and is no part of
@@ -126,17 +127,12 @@
 #' and the summary gives the factor. The parameters keep their posterior. This applies to the
 #' families whose latent effects are integrated out.
 #'
-#' @section Limits:
-#' See [twin_limits]. Families whose latent effects are sampled store them for every draw.
-#'
 #' @param formula Formula, or a list of them; see Formulas.
 #' @param data Data frame with one row per trial or per person.
 #' @inheritParams twin_sem
 #' @param family String, or a family from stats or brms; see Families. `NULL` is `"bernoulli"` for
 #'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
 #'   otherwise `"gaussian"`. For several responses, also a list.
-#' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
-#'   of those by column. See [twin_data].
 #' @param robust Logical: whether to widen the shares' intervals on non-normal data; see Intervals.
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
@@ -161,6 +157,7 @@
 #'   [ranef()][ranef.twin_hlm], [predict()][predict.twin_hlm], the
 #'   [usual methods][twin_hlm_methods] and [model checks][twin_hlm_checks]. If the sampler has not
 #'   converged, there is a warning, which the fit records and prints.
+#' @seealso `vignette("experiments")` for worked designs, and [twin_limits] for the largest sizes.
 #' @references Chen G, Moraczewski D and Taylor PA (2025). *Frontiers in Genetics*.
 #'   \doi{10.3389/fgene.2025.1522729}
 #' @examples

@@ -8,14 +8,14 @@
 #' |---|---|---|
 #' | Everywhere | Rows of data, given or simulated | `r format_count(max_rows)` |
 #' | | People in a family of twins and siblings | `r max_family_size` |
-#' | [twin_pedigrees] | People in a pedigree | `r format_count(max_pedigree_size)` |
-#' | | In a family, for AE of several traits | `r format_count(max_rotated_family)` |
-#' | | In a family, for any model | `r format_count(max_dense_family)` |
-#' | | Their squared sizes, summed | `r format_count(max_dense_entries)` |
 #' | | Columns of a design matrix | `r format_count(max_design_columns)` |
 #' | | Entries of a matrix of covariates, traits or simulations | `r format_count(max_entries)` |
 #' | | `permutations` | `r format_count(max_permutations)` |
 #' | | `cores` | `r format_count(max_cores)` |
+#' | [twin_pedigrees] | People in a pedigree | `r format_count(max_pedigree_size)` |
+#' | | In a family, for AE of several traits | `r format_count(max_rotated_family)` |
+#' | | In a family, for any model | `r format_count(max_dense_family)` |
+#' | | Their squared sizes, summed | `r format_count(max_dense_entries)` |
 #' | [twin_hlm()] | Coefficients, with those of smooths | `r format_count(max_coefficients)` |
 #' | | Latent effects per person | `r max_effects` |
 #' | | Levels of a crossed term | `r format_count(max_crossed_levels)` |

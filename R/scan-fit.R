@@ -70,7 +70,8 @@
 #' @inheritParams twin_sem
 #' @inheritParams twin_hlm
 #' @param type String: `"ace"`, `"acte"`, `"ade"` or `"ae"`. The default is `"acte"` if there are
-#'   enough siblings to estimate a twin environment, and otherwise `"ace"`.
+#'   enough siblings to estimate a twin environment, `"ae"` if the pedigrees are too large for any
+#'   other, and otherwise `"ace"`.
 #' @param robust Logical: whether tests and intervals allow for traits that are not normal, and `p`
 #'   for covariates that predict zygosity. The estimates do not depend on it.
 #' @param blocks Character vector: further columns, such as a site, within whose values zygosity is
@@ -98,7 +99,8 @@
 #'   other than 0 are scanned.
 #' @param surface Character vector: the mesh file of each surface in the images. For CIFTI that is
 #'   usually the left and then the right cortex.
-#' @param cluster String: `"tfce"` or `"mass"`, for inference on clusters; see [twin_scan_images].
+#' @param cluster String: `"tfce"` or `"mass"`, for inference on clusters, which needs
+#'   `permutations`; see [twin_scan_images].
 #' @param cluster_threshold Number: what the square of `z` must pass to count in a cluster's mass.
 #' @param neighbours Matrix or data frame: two columns of trait numbers, with a row per pair of
 #'   neighbours.

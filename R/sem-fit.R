@@ -39,15 +39,13 @@
 #' change. `vignette("methods")` has the error rates.
 #'
 #' @section Binary, ordered, censored and timed traits:
-#' A logical, a trait with two values or an ordered factor is taken as a normal liability cut by
-#' thresholds. `y | cens(column)` marks floors and ceilings. These can be mixed with continuous
-#' traits in `cbind()`. `Surv(time, status)` gives the shares of the liability to an event by each
-#' of the `times`. See [twin_clinical].
+#' A trait with two values, an ordered factor, `y | cens(column)` and `Surv(time, status)` are
+#' fitted as liabilities. See [twin_clinical].
 #'
 #' @section Weights:
 #' A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
-#' Kish's effective number of families, so their units do not matter. Intervals, tests, AIC and BIC
-#' then come from the sandwich, whatever `robust` says. See [twin_clinical].
+#' Kish's effective number of families, so their units do not matter. [twin_clinical] says how their
+#' intervals, tests, AIC and BIC then come from the sandwich.
 #'
 #' @param formula Formula: the trait, or `cbind()` of several, on the left, and any covariates that
 #'   [lm()] takes on the right.
@@ -58,7 +56,8 @@
 #' @param DZ,MZ Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 #'   are not self-evident.
 #' @param type String: `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"`, `"de"`, `"e"`, `"u"`, `"flex"` or
-#'   `"sat"`. `NULL` chooses between the first two.
+#'   `"sat"`. `NULL` chooses between the first two. [twin_pedigrees] has the types that parents
+#'   allow, and says where the default is `"ae"`.
 #' @param bounded Logical. `FALSE` lets variance components be negative, as `umx::umxACEv()` does.
 #' @param robust Logical. `FALSE` gives the tests and intervals of OpenMx, which assume normality.
 #' @param model String: `"common"`, `"independent"`, `"simplex"`, `"growth"`, or a model in lavaan's
@@ -66,6 +65,7 @@
 #' @param factors Whole number: the factors of a common or independent pathway model.
 #' @param times Numeric vector of the waves' times in a growth model, or character vector of the
 #'   columns that hold each person's, which then are covariates too. `NULL` is 0, 1, 2 and so on.
+#'   For `Surv()`, the times by which to count events; see [twin_clinical].
 #' @param group Character vector: columns, such as sex or cohort, whose values have their own
 #'   components.
 #' @param equal String: what the groups have in common. `"none"`, `"genes"`, `"shares"`,
@@ -85,7 +85,8 @@
 #'   family; a table of two ids and their coefficient; or a matrix named by the people's ids.
 #' @param assortment `TRUE` to estimate the spouses' correlation, `FALSE` to fix it at 0, or a
 #'   number to fix it there. `NULL` estimates it where 20 or more couples have values.
-#' @param na_codes Numeric vector: the values that stand for a missing one. See [twin_data].
+#' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
+#'   of those by column. See [twin_data].
 #' @param cause Character or numeric vector: for `Surv(time, status)`, the values of the status that
 #'   are the event studied. Other events compete with it.
 #' @param pairwise Logical: for categorical and censored traits, whether to use the pairwise

@@ -22,10 +22,9 @@
 #' @return The table of [heritability()], with a column for the `group` and for each moderator.
 #'   Latent factors have rows of their own, and `rG` is the genetic correlation between two groups.
 #'   `rMZ` and `rDZ` are the twin correlations that the model implies: `summary()` has the observed
-#'   ones. An ADE model adds `H2`, which is `h2`
-#'   plus `d2`. Where known errors explain all of a trait's variance, its shares are NA and their
-#'   intervals the whole range. The types `"u"`, `"flex"` and `"sat"` give Falconer's shares, which
-#'   are not bounded.
+#'   ones. The types `"u"`, `"flex"` and `"sat"` give Falconer's shares, which are not bounded. A
+#'   share that the data cannot give, as where known errors explain all of a trait's variance, is
+#'   NA, and its interval is the whole range.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
 #' fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg")

@@ -34,10 +34,10 @@
 #' As in `lavaan::sem()`, a factor's first loading is 1, and factors and traits that nothing
 #' explains covary. A fixed variance is the total over the components. An outcome's residual does
 #' not covary with its predictors, so `"y ~ x"` is the direction-of-causation model. That needs
-#' traits with different modes of inheritance, and favours the more reliable trait as the cause.
+#' traits that differ in their mix of A, C and E, and favours the more reliable trait as the cause.
 #'
 #' Means and covariates come from the formula. Inequalities, and equalities other than between two
-#' labels, are refused. So is a model that is not identified, by the parameters at fault.
+#' labels, are refused. So is a model that is not identified, with the parameters at fault named.
 #'
 #' @seealso `vignette("multivariate")`
 #' @examplesIf requireNamespace("lavaan", quietly = TRUE)

@@ -2,10 +2,8 @@
 #'
 #' Fits [twin_sem()] to wide data, with the arguments of `umx::umxACE()`.
 #'
-#' Unlike umx, a person who lacks a covariate is left out alone, and the result gives variance
-#' shares, never path coefficients. A trait with two values is a liability, unless its columns are
-#' wrapped in [I()]. A table that has pairs twice, double-entered or doubled by a merge, is an
-#' error.
+#' `vignette("translation")` lists what differs from umx, and [twin_data] the tables that are
+#' refused. A trait with two values is a liability, unless its columns are wrapped in [I()].
 #'
 #' A published table can be reanalysed: give `mzData` and `dzData` as covariance matrices, whole or
 #' as triangles, named as the twins' columns would be. They are taken to have the divisor n - 1, as

@@ -27,7 +27,7 @@ genetic_cor(data, ...)
 
 \item{share}{Logical: whether to give, in the place of the correlations, each component's share
 of the traits' covariance (\code{h2}, \code{c2}, \code{e2}). Where components pull opposite ways, shares lie
-outside 0 to 1.}
+outside 0 to 1. It is refused for a fit from \code{\link[=twin_hlm]{twin_hlm()}}, and for a data frame.}
 
 \item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
 list gives every combination, and a moderator left out is at its median or commonest value.
@@ -43,8 +43,8 @@ of one twin's trait with the co-twin's other trait.
 }
 \description{
 Splits the correlation of each two traits into the correlations of their components. Give it a
-fit of several traits, or a data frame to fit every pair of traits in turn (see
-\code{\link[=genetic_cor.data.frame]{genetic_cor.data.frame()}}).
+\code{\link[=twin_sem]{twin_sem()}} fit of several traits, a \link[=genetic_cor.twin_hlm]{Bayesian fit}, or a
+\link[=genetic_cor.data.frame]{data frame} to fit every pair of traits in turn.
 }
 \details{
 For a fit from \code{\link[=twin_sem]{twin_sem()}} the intervals are profile-likelihood intervals. Where a trait's

@@ -57,7 +57,8 @@ the normal quantile of rank / (n + 1).}
 
 \item{robust}{Logical. \code{FALSE} gives the tests and intervals of OpenMx, which assume normality.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{person}{String: the column of people's ids. With \code{mother} and \code{father} it makes a pedigree,
 and \code{id} and \code{zyg} become optional. See \link{twin_pedigrees}.}

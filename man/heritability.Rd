@@ -38,9 +38,11 @@ A data frame with one row per effect and component.
 \item \code{component} is a share of the variance between people (\code{h2}, additive genetic; \code{c2}, shared
 environment; \code{e2}, unique environment), a twin correlation (\code{rMZ}, \code{rDZ}), or \code{Rv}, the ratio
 of the SD between trials to the SD between people.
-An ADE model has \code{d2}, dominance, and \code{H2}, which is \code{h2} plus \code{d2}.
+An ADE model has \code{d2}, dominance, and \code{H2}, which is \code{h2} plus \code{d2}. An ACTE model has \code{t2},
+the environment that only twins share. \link{twin_pedigrees} has the rows that parents add.
 \item \code{estimate}, \code{lower} and \code{upper} give its value and interval.
-\item Bayesian fits add the diagnostics \code{rhat}, \code{ess_bulk} and \code{ess_tail}.
+\item Bayesian fits add the diagnostics \code{rhat}, \code{ess_bulk} and \code{ess_tail}, and a \code{status}; see
+"Intervals" in \code{\link[=twin_hlm]{twin_hlm()}}.
 }
 }
 \description{

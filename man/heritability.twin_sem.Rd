@@ -37,10 +37,9 @@ list gives every combination, and a moderator left out is at its median or commo
 The table of \code{\link[=heritability]{heritability()}}, with a column for the \code{group} and for each moderator.
 Latent factors have rows of their own, and \code{rG} is the genetic correlation between two groups.
 \code{rMZ} and \code{rDZ} are the twin correlations that the model implies: \code{summary()} has the observed
-ones. An ADE model adds \code{H2}, which is \code{h2}
-plus \code{d2}. Where known errors explain all of a trait's variance, its shares are NA and their
-intervals the whole range. The types \code{"u"}, \code{"flex"} and \code{"sat"} give Falconer's shares, which
-are not bounded.
+ones. The types \code{"u"}, \code{"flex"} and \code{"sat"} give Falconer's shares, which are not bounded. A
+share that the data cannot give, as where known errors explain all of a trait's variance, is
+NA, and its interval is the whole range.
 }
 \description{
 Gives each share with its profile-likelihood interval: the values that a likelihood-ratio test

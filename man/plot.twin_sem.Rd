@@ -47,8 +47,8 @@ sources, and are left out where either has no variance.
 One trait of a classical twin study is drawn in both twins, and any other model in one person.
 The default model of several traits has its Cholesky paths. Each group has a panel, and so has
 each component where one panel would be crowded. A moderated path has its slopes below it, per SD
-of the moderator if standardised. The text scales with the figure, so enlarge the figure to
-enlarge it.
+of the moderator if standardised. The caption has any correlation of spouses, or across groups.
+The text scales with the figure. A model with cultural transmission has no diagram.
 }
 
 \examples{

@@ -44,7 +44,8 @@ rows and headers in any letter case.
 Zygosity is the genotyped \code{ZygosityGT}. Without that, someone whose \code{ZygositySR} is \code{NotTwin} is
 a sibling, and a self-reported twin is of unknown zygosity (\code{NA}), so analyses leave them out and
 count them. Nobody is dropped here: a person in only one file has \code{NA} for the other's columns.
-A row of totals or a line of notes is no person, and the message names it.
+A row of totals or a line of notes is no person, and the message names it. A subject who is
+written unlike all those of the other file is an error.
 
 \code{NEOFAC_A} was scored wrongly in downloads before April 2018. Where a file has its twelve
 \code{NEORAW} items, the score is computed from them.

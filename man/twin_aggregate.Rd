@@ -35,7 +35,8 @@ pools everyone. \code{FALSE} takes the person's own trials, or everyone's if the
 
 \item{sd}{Logical: whether to add the SD of each person's own trials.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 }

@@ -86,7 +86,8 @@ used 100, and 0 skips them.}
 \item{blocks}{Character vector: further columns, such as a site, within whose values zygosity is
 permuted. \code{FALSE} permutes across all families, whatever their sex and covariates.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 
@@ -132,8 +133,8 @@ pair. Accuracy is balanced: the mean of the accuracies for MZ and for DZ.
 
 \code{"han2020"} replays Han and Adolphs. It redraws the rarer zygosity with replacement before
 splitting, and uses the penalty that most splits choose. Copies of a pair then fall on both
-sides, and a forest that remembers them is right about three times in four \strong{when nothing is
-heritable}. Use it only to compare with that paper.
+sides, and a forest that remembers them is far better than chance \strong{when nothing is heritable},
+as \code{vignette("hcp")} measures. Use it only to compare with that paper.
 }
 
 \section{The p-value}{

@@ -58,7 +58,8 @@ term. Every coefficient that involves it is reported, such as each level of a fa
 \item{robust}{Logical. \code{FALSE} gives the within-pair errors of \code{\link[=lm]{lm()}}, \code{\link[survival:clogit]{survival::clogit()}} and
 \code{\link[survival:coxph]{survival::coxph()}}, and the population's plain clustered ones.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 }
 \value{
 A \code{twin_cotwin} object.

@@ -6,6 +6,7 @@
 \description{
 Data are long: one row per person or, for \code{\link[=twin_hlm]{twin_hlm()}}, per trial. Every model reads them by the
 same rules, and its \code{summary()} opens with the families analysed and with every row left out.
+Only \code{\link[=twin_sem_wide]{twin_sem_wide()}} takes a row per family, or covariance matrices.
 }
 \section{Zygosity}{
 \tabular{ll}{
@@ -28,8 +29,8 @@ another kind of relative, such as \code{"cousin"} or 0.25. haven's value labels 
 \section{Families}{
 
 Single twins, triplets and siblings are all used. A family's MZ members are taken as one
-identical set, so label their siblings as siblings. Everyone else is a full sibling, unless
-\code{mother} and \code{father} say otherwise; an unknown parent (NA or 0) is taken to be the family's.
+identical set, so label their siblings as siblings. Everyone else is a full sibling, unless a
+label, \code{mother} or \code{father} says otherwise; an unknown parent (NA or 0) is the family's.
 A family of one MZ and one DZ twin is an error, and so is a person with two zygosities. The
 largest family, and every other size, is in \link{twin_limits}.
 
@@ -40,8 +41,9 @@ doubled them. A doubled single twin cannot be told from a concordant pair. Paren
 labelled as siblings are refused where columns of person and parent ids show them.
 \link{twin_pedigrees} says how to fit parents and any other relatives.
 
-\code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, swapped or not,
-where chance cannot explain it. With a binary or coarse trait, that may take a family id.
+\code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, double-entered or
+doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
+a family id.
 
 Ids may be text, factors, numbers or \code{integer64}. Text stays text, so \code{"007"} is not \code{"7"}.
 Numbers of 2^53 and more have lost digits, and are an error.
@@ -55,7 +57,7 @@ Infinite values, a constant trait and numbers that arrived as text are errors. E
 the class \code{heritwin_error}, and every warning the class \code{heritwin_warning}.
 
 A covariate whose every value has a value label, as haven reads them, is a factor. Wrap it in
-\code{as.numeric()} for one slope. Only \code{\link[=twin_sem_wide]{twin_sem_wide()}} takes covariance matrices.
+\code{as.numeric()} for one slope.
 }
 
 \section{Codes for missing values}{
@@ -78,8 +80,10 @@ converts it, as with \code{as.numeric()}. A skewed trait's tail, a floor and the
 data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
 name those in \code{na_codes}. Zeros in images have a rule of their own, in \link{twin_scan_images}.
 
-In a pedigree, \code{\link[=twin_sem]{twin_sem()}} and \code{\link[=genetic_cor]{genetic_cor()}} refuse a trait of only 1, 2, and 0 or -9, which
-is how PLINK writes controls, cases and the unknown. Name its codes, or give it \code{FALSE}.
+In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
+how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give
+it \code{FALSE} or wrap it in \code{as.numeric()}. \code{\link[=twin_hlm]{twin_hlm()}} takes it as data in trials, or under a
+family for counts or categories.
 
 A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
 half as frequent as 1. That could be a binary trait with a code, so it is an error until

@@ -56,7 +56,8 @@ are not self-evident.}
 
 \item{robust}{Logical: whether intervals allow for traits that are not normal.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 }
 \value{
 A \code{twin_describe} object. \code{as.data.frame()} and \code{tidy()} give a row per \code{trait},

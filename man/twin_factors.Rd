@@ -26,7 +26,8 @@ twin_factors(data, traits, factors = NULL, na_codes = NULL, ...)
 \item{factors}{Whole number: the factors to extract. The default is the number of eigenvalues of
 the correlation matrix that exceed 1.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 

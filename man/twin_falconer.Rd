@@ -66,7 +66,8 @@ predict zygosity.}
 \item{liability}{Logical: whether a trait with two values is a liability. \code{FALSE} correlates the
 values themselves, which understates the liability's correlations.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 

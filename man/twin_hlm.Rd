@@ -147,13 +147,14 @@ independent residuals instead.
 
 A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
 values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
-that, or where visits follow no schedule, name the waves: \code{(1 + age | fam / subj / wave)}. One
-row per wave is enough. A slope that is constant within a wave stays the person's alone.
+that, or where visits follow no schedule, \strong{residuals are independent unless you name the
+waves}: \code{(1 + age | fam / subj / wave)}. One row per wave is enough. A slope that is constant
+within a wave stays the person's alone.
 
 \code{ar(trial)} makes each residual depend on that of the person's previous row, within any session.
 \code{ar(trial, block)} starts again in each block. As in brms, gaps are ignored and \code{sigma} is the SD
-of what is new. It is for the gaussian and log-normal families. It runs within waves, so \code{ar()}
-from one wave to the next needs \code{sigma ~ 1}.
+of what is new. It is for the gaussian and log-normal families. Across waves at which relatives'
+residuals covary it is refused; \code{sigma ~ 1} gives up that covariance, and allows it.
 }
 
 \section{Crossed effects}{
@@ -235,11 +236,6 @@ and the summary gives the factor. The parameters keep their posterior. This appl
 families whose latent effects are integrated out.
 }
 
-\section{Limits}{
-
-See \link{twin_limits}. Families whose latent effects are sampled store them for every draw.
-}
-
 \examples{
 # Synthetic Stroop trials
 fit <- twin_hlm(RT ~ sex + age + cond + (1 | fam / subj), stroop_synthetic,
@@ -251,4 +247,7 @@ plot(fit)
 \references{
 Chen G, Moraczewski D and Taylor PA (2025). \emph{Frontiers in Genetics}.
 \doi{10.3389/fgene.2025.1522729}
+}
+\seealso{
+\code{vignette("experiments")} for worked designs, and \link{twin_limits} for the largest sizes.
 }

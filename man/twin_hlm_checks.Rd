@@ -31,7 +31,7 @@
 \item{object, x}{A fit from \code{\link[=twin_hlm]{twin_hlm()}}.}
 
 \item{type}{String: a plot of \link[bayesplot:PPC-overview]{bayesplot::PPC-overview} without its \code{ppc_} prefix. The default is
-\code{"dens_overlay"}, or \code{"bars"} for counts.}
+\code{"dens_overlay"}, or \code{"bars"} for counts and ordered categories.}
 
 \item{ndraws}{Whole number: the draws to use, spread over the chains. \code{NULL} uses all, or for
 \code{pp_check()} a number that suits the plot.}
@@ -65,8 +65,11 @@ results to \code{\link[loo:loo_compare]{loo::loo_compare()}}.
 }
 \details{
 \code{pp_check()} censors the replicates as the data were. Of a very large study it shows evenly
-spaced families, and says how many. \code{log_lik()} and \code{loo()} take all responses together, and any
-crossed effects as known, as they nearly are to a new family that sees the same items.
+spaced families, and says how many. For \code{wiener} it shows the times only: to check the
+decisions, use the signs of \code{posterior_predict(negative_rt = TRUE)}.
+
+\code{log_lik()} and \code{loo()} take all responses together, and any crossed effects as known, as they
+nearly are to a new family that sees the same items.
 
 The integral is exact for the gaussian and log-normal families without a window. For the others
 it is estimated by importance sampling from each family's Laplace approximation.

@@ -22,10 +22,10 @@ The default priors of \code{\link[=twin_hlm]{twin_hlm()}} follow the response's 
 }
 \section{Defaults}{
 
-Let \emph{s} be the SD of the response on the link scale, and \emph{m} its median there. For binary and
-count responses, \emph{s} is 1 and \emph{m} is the link of the mean. For ordered ones, and for a drift
-rate,
-\emph{s} is 1 and \emph{m} is 0. The diffusion model's unit of time is the median response.\tabular{lll}{
+Let \emph{s} be the SD of the response and \emph{m} its median, or those of its logarithm for the
+log-normal, gamma and inverse Gaussian families. For binary and count responses, \emph{s} is 1 and \emph{m}
+is the link of the mean. For ordered ones, and for a drift rate, \emph{s} is 1 and \emph{m} is 0. The
+diffusion model's unit of time is the median response.\tabular{lll}{
    Class \tab Parameter \tab Prior \cr
    \code{Intercept} \tab The mean, or a threshold, at average covariates \tab \verb{student_t(3, m, 2.5 s)} \cr
    \code{b} \tab Coefficients \tab flat \cr

@@ -53,7 +53,8 @@ are not self-evident.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 

@@ -13,14 +13,14 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
    Where \tab What \tab At most \cr
    Everywhere \tab Rows of data, given or simulated \tab 50,000,000 \cr
     \tab People in a family of twins and siblings \tab 40 \cr
-   \link{twin_pedigrees} \tab People in a pedigree \tab 20,000 \cr
-    \tab In a family, for AE of several traits \tab 5,000 \cr
-    \tab In a family, for any model \tab 500 \cr
-    \tab Their squared sizes, summed \tab 5,000,000 \cr
     \tab Columns of a design matrix \tab 1,500 \cr
     \tab Entries of a matrix of covariates, traits or simulations \tab 250,000,000 \cr
     \tab \code{permutations} \tab 1,000,000 \cr
     \tab \code{cores} \tab 1,024 \cr
+   \link{twin_pedigrees} \tab People in a pedigree \tab 20,000 \cr
+    \tab In a family, for AE of several traits \tab 5,000 \cr
+    \tab In a family, for any model \tab 500 \cr
+    \tab Their squared sizes, summed \tab 5,000,000 \cr
    \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 1,200 \cr
     \tab Latent effects per person \tab 12 \cr
     \tab Levels of a crossed term \tab 20,000 \cr

@@ -37,8 +37,7 @@ with \code{siblings}.}
 \value{
 A data frame with the family id, \code{member} (the suffix), the stacked variables, and every
 other column repeated for each member. A repeated column whose name is taken gets the ending
-\verb{_family}. A sibling without any value is taken not to exist. Value labels are kept. A
-table that has pairs twice, double-entered or doubled by a merge, is an error.
+\verb{_family}. A sibling without any value is taken not to exist. Value labels are kept.
 }
 \description{
 Stacks the columns of a wide twin table, such as \code{bmi_T1} and \code{bmi_T2}, into the long layout that
@@ -49,4 +48,7 @@ wide <- data.frame(
   zyg = c("MZ", "DZ"), bmi_T1 = c(21, 25), bmi_T2 = c(22, 29), bmi_Ts = c(NA, 24)
 )
 twin_long(wide, siblings = "s", zyg = "zyg")
+}
+\seealso{
+\link{twin_data} for the tables that are refused.
 }

@@ -77,8 +77,9 @@ includes the covariance with the genes that this creates, and can be negative. W
 is at its bound, \code{"acde"}, \code{"acfe"} and \code{"adfe"} fit equally well, so the data cannot choose
 among them.
 
-Assortment and F need one trait, one group and families of two generations. Elsewhere spouses are
-taken as uncorrelated, the fit says so, and its table shows their observed correlation.
+Assortment and F need one trait, one group, no moderator and families of two generations.
+Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
+correlation.
 }
 
 \section{Large families}{

@@ -161,8 +161,9 @@ plan <- twin_plan(
 )
 plot(plan)
 
-twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 20, seed = 1)
-twin_plan(500, moderator = list(a = 0.15), replicates = 10, seed = 1)
+# These few replicates only show the layout. A real plan needs the default of 200.
+twin_plan(trials = 20, Rv = 3, method = "simulation", replicates = 3, seed = 1)
+twin_plan(500, moderator = list(a = 0.15), replicates = 2, seed = 1)
 }
 \references{
 Chen, Moraczewski and Taylor (2025), \doi{10.3389/fgene.2025.1522729}.

@@ -28,7 +28,8 @@ twin_reliability(
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{...}{Must be empty.}
 

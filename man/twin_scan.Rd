@@ -64,7 +64,8 @@ coefficients in \code{coef()}, unless it is in an interaction. See \link{twin_li
 \code{set.seed()} fixes it.}
 
 \item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"} or \code{"ae"}. The default is \code{"acte"} if there are
-enough siblings to estimate a twin environment, and otherwise \code{"ace"}.}
+enough siblings to estimate a twin environment, \code{"ae"} if the pedigrees are too large for any
+other, and otherwise \code{"ace"}.}
 
 \item{se}{The known standard errors of \code{y}, as a matrix, data frame, function or files like it,
 or \code{NULL}. They are fitted exactly, as in \code{\link[=twin_sem]{twin_sem()}}. A value without one is missing.}
@@ -121,7 +122,8 @@ other than 0 are scanned.}
 \item{surface}{Character vector: the mesh file of each surface in the images. For CIFTI that is
 usually the left and then the right cortex.}
 
-\item{cluster}{String: \code{"tfce"} or \code{"mass"}, for inference on clusters; see \link{twin_scan_images}.}
+\item{cluster}{String: \code{"tfce"} or \code{"mass"}, for inference on clusters, which needs
+\code{permutations}; see \link{twin_scan_images}.}
 
 \item{cluster_threshold}{Number: what the square of \code{z} must pass to count in a cluster's mass.}
 

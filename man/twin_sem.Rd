@@ -51,7 +51,8 @@ twin_sem(
 are not self-evident.}
 
 \item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or
-\code{"sat"}. \code{NULL} chooses between the first two.}
+\code{"sat"}. \code{NULL} chooses between the first two. \link{twin_pedigrees} has the types that parents
+allow, and says where the default is \code{"ae"}.}
 
 \item{bounded}{Logical. \code{FALSE} lets variance components be negative, as \code{umx::umxACEv()} does.}
 
@@ -72,7 +73,8 @@ those of \code{\link[=twin_aggregate]{twin_aggregate()}}. Their variance is no p
 \item{twinnum}{String: the column that numbers twins 1 and 2. Only \code{type = "sat"} and
 \code{\link[=twin_compare]{twin_compare()}} use twin order, and without this they take it from the order of the rows.}
 
-\item{na_codes}{Numeric vector: the values that stand for a missing one. See \link{twin_data}.}
+\item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
+of those by column. See \link{twin_data}.}
 
 \item{robust}{Logical. \code{FALSE} gives the tests and intervals of OpenMx, which assume normality.}
 
@@ -82,7 +84,8 @@ syntax. \code{NULL} leaves the traits' covariances free.}
 \item{factors}{Whole number: the factors of a common or independent pathway model.}
 
 \item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
-columns that hold each person's, which then are covariates too. \code{NULL} is 0, 1, 2 and so on.}
+columns that hold each person's, which then are covariates too. \code{NULL} is 0, 1, 2 and so on.
+For \code{Surv()}, the times by which to count events; see \link{twin_clinical}.}
 
 \item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},
 \code{"variances"} or \code{"only genes"}.}
@@ -135,7 +138,8 @@ The types \code{"u"}, \code{"flex"} and \code{"sat"} estimate a covariance for e
 \code{"u"} gives everyone one regression and one variance, \code{"flex"} gives each zygosity its own, and
 \code{"sat"} also tells the first twin from the second. Siblings, and more distant relatives, have
 their own covariance if they form 20 pairs, and 50 siblings have their own regression and
-variance. Fewer are pooled with the DZ twins. If 20 pairs live in different households, their
+variance. Fewer are pooled with the DZ twins, but a trait or group without a complete pair of a
+zygosity has no estimate of that correlation. If 20 pairs live in different households, their
 covariances differ by one free amount, and the twin correlations are those within a household.
 Where twins live apart but that amount cannot be estimated, these three types are refused.
 
@@ -155,17 +159,15 @@ change. \code{vignette("methods")} has the error rates.
 
 \section{Binary, ordered, censored and timed traits}{
 
-A logical, a trait with two values or an ordered factor is taken as a normal liability cut by
-thresholds. \code{y | cens(column)} marks floors and ceilings. These can be mixed with continuous
-traits in \code{cbind()}. \code{Surv(time, status)} gives the shares of the liability to an event by each
-of the \code{times}. See \link{twin_clinical}.
+A trait with two values, an ordered factor, \code{y | cens(column)} and \code{Surv(time, status)} are
+fitted as liabilities. See \link{twin_clinical}.
 }
 
 \section{Weights}{
 
 A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
-Kish's effective number of families, so their units do not matter. Intervals, tests, AIC and BIC
-then come from the sandwich, whatever \code{robust} says. See \link{twin_clinical}.
+Kish's effective number of families, so their units do not matter. \link{twin_clinical} says how their
+intervals, tests, AIC and BIC then come from the sandwich.
 }
 
 \examples{

@@ -43,7 +43,8 @@ give the labels of the families to use, and the others are left out.}
 \item{zyg}{String: the zygosity column of \code{data}.}
 
 \item{type}{String: \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"}, \code{"de"}, \code{"e"}, \code{"u"}, \code{"flex"} or
-\code{"sat"}. \code{NULL} chooses between the first two.}
+\code{"sat"}. \code{NULL} chooses between the first two. \link{twin_pedigrees} has the types that parents
+allow, and says where the default is \code{"ae"}.}
 
 \item{dzAr}{Number: the DZ twins' additive genetic correlation.}
 
@@ -78,10 +79,8 @@ A fit of class \code{twin_sem}. Its rows are those of \code{\link[=twin_long]{tw
 Fits \code{\link[=twin_sem]{twin_sem()}} to wide data, with the arguments of \code{umx::umxACE()}.
 }
 \details{
-Unlike umx, a person who lacks a covariate is left out alone, and the result gives variance
-shares, never path coefficients. A trait with two values is a liability, unless its columns are
-wrapped in \code{\link[=I]{I()}}. A table that has pairs twice, double-entered or doubled by a merge, is an
-error.
+\code{vignette("translation")} lists what differs from umx, and \link{twin_data} the tables that are
+refused. A trait with two values is a liability, unless its columns are wrapped in \code{\link[=I]{I()}}.
 
 A published table can be reanalysed: give \code{mzData} and \code{dzData} as covariance matrices, whole or
 as triangles, named as the twins' columns would be. They are taken to have the divisor n - 1, as
