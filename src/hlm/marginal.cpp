@@ -71,7 +71,7 @@ class MarginalLikelihood : public Likelihood {
       widest = std::max({widest, static_cast<Index>(group.first.size()),
                          kinships_[group.pattern].members() * model.effects});
     }
-    scratch_ = zero_slots(widest * (2 * widest + 3));
+    scratch_ = zero_slots(widest * (2 * widest + 6));
   }
 
   std::unique_ptr<Likelihood> clone() const override {

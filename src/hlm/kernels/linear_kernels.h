@@ -54,31 +54,83 @@ inline void polynomials(const int slots, const double* const coefficients, const
 // Where row i starts in a lower triangle that is stored row by row.
 HERITWIN_INLINE int row_start(const int i) { return i * (i + 1) / 2; }
 
-// The sweep operator turns a positive definite triangle into minus its inverse. Returns the log
-// determinant. Unlike a Cholesky factor it needs no root, and no step waits for the one before.
-HERITWIN_INLINE Lane sweep(Lane* const a, const int size, Lane* const column) {
-  Lane log_determinant = 0;
-  Lane product = 1;
-#pragma GCC unroll 4
-  for (int k = 0; k < size; ++k) {
-    Lane* const own = a + row_start(k);
-    const Lane inverse = 1 / own[k];
-    // Logarithms are dear, and eight pivots cannot overflow.
-    product *= own[k];
-    if (k % 8 == 7 || k == size - 1) {
-      log_determinant += log(product);
-      product = 1;
-    }
-    for (int i = 0; i < k; ++i) column[i] = own[i];
-    for (int i = k; i < size; ++i) column[i] = a[row_start(i) + k];
-    Lane* row = a;
-    for (int i = 0; i < size; row += ++i) {
+#define HERITWIN_UNROLL _Pragma("GCC unroll 4")
+
+// Entry (i, j) of a symmetric matrix that is stored as that triangle.
+HERITWIN_INLINE Lane& symmetric(Lane* const a, const int i, const int j) {
+  return i < j ? a[row_start(j) + i] : a[row_start(i) + j];
+}
+
+// The sweep operator turns a positive definite triangle into minus its inverse. Unlike a Cholesky
+// factor it needs no root. This form is small enough to stay in registers, and returns the
+// determinant.
+template <int Size>
+HERITWIN_INLINE Lane sweep_small(Lane* const a) {
+  Lane determinant = 1;
+  HERITWIN_UNROLL for (int k = 0; k < Size; ++k) {
+    determinant *= symmetric(a, k, k);
+    const Lane inverse = 1 / symmetric(a, k, k);
+    HERITWIN_UNROLL for (int i = Size - 1; i >= 0; --i) {
       if (i == k) continue;
-      const Lane ratio = column[i] * inverse;
-      for (int j = 0; j <= i; ++j) row[j] -= ratio * column[j];
-      (i < k ? own[i] : row[k]) = ratio;
+      const Lane ratio = symmetric(a, i, k) * inverse;
+      HERITWIN_UNROLL for (int j = 0; j <= i; ++j) {
+        if (j != k) symmetric(a, i, j) -= ratio * symmetric(a, j, k);
+      }
+      symmetric(a, i, k) = ratio;
     }
-    own[k] = -inverse;
+    symmetric(a, k, k) = -inverse;
+  }
+  return determinant;
+}
+
+// Sweeps `Pivots` rows from `first` on, in one pass over the rest, since loading and storing an
+// entry costs more than its arithmetic. Multiplies `determinant` by theirs.
+template <int Pivots>
+void sweep_block(Lane* const a, const int size, const int first, Lane* const columns,
+                 Lane& determinant) {
+  Lane block[Pivots * (Pivots + 1) / 2];
+  HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) {
+    HERITWIN_UNROLL for (int q = 0; q <= p; ++q) {
+      symmetric(block, p, q) = symmetric(a, first + p, first + q);
+    }
+  }
+  determinant *= sweep_small<Pivots>(block);
+  for (int other = 0; other < size - Pivots; ++other) {
+    const int i = other < first ? other : other + Pivots;
+    Lane* const own = columns + other * Pivots;
+    HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) own[p] = symmetric(a, i, first + p);
+    Lane ratio[Pivots];
+    HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) {
+      ratio[p] = 0;
+      HERITWIN_UNROLL for (int q = 0; q < Pivots; ++q) ratio[p] -= symmetric(block, p, q) * own[q];
+      symmetric(a, i, first + p) = ratio[p];
+    }
+    Lane* const row = a + row_start(i);
+    for (int j = 0; j <= other; ++j) {
+      Lane& entry = row[j < first ? j : j + Pivots];
+      Lane rest = entry;
+      HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) rest -= ratio[p] * columns[j * Pivots + p];
+      entry = rest;
+    }
+  }
+  HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) {
+    HERITWIN_UNROLL for (int q = 0; q <= p; ++q) {
+      symmetric(a, first + p, first + q) = symmetric(block, p, q);
+    }
+  }
+}
+
+// Returns the log determinant. `columns` is scratch for four.
+HERITWIN_INLINE Lane sweep(Lane* const a, const int size, Lane* const columns) {
+  Lane log_determinant = 0;
+  // Logarithms are dear, and eight pivots cannot overflow.
+  for (int k = 0; k < size;) {
+    const int end = k + 8 < size ? k + 8 : size;
+    Lane determinant = 1;
+    for (; k + 4 <= end; k += 4) sweep_block<4>(a, size, k, columns, determinant);
+    for (; k + 2 <= end; k += 2) sweep_block<2>(a, size, k, columns, determinant);
+    for (; k < end; ++k) sweep_block<1>(a, size, k, columns, determinant);
+    log_determinant += log(determinant);
   }
   return log_determinant;
 }
@@ -139,7 +191,7 @@ double marginal_of_width(const MarginalBatches on) {
   Lane* const v = lanes(on.scratch);
   Lane* const solved = v + count * count;
   Lane* const work = solved + count;
-  Lane* const totals = work + count + on.size;
+  Lane* const totals = work + 4 * count + on.size;
   for (int i = 0; i < on.size * on.size; ++i) totals[i] = 0;
 
   Lane deviance = 0;

@@ -34,7 +34,7 @@ struct MarginalBatches {
   double* residual;      // Replaced by V^-1 times itself.
   double* noise;         // Each observation's variance, replaced by twice its gradient.
   double* covariance_gradient;
-  double* scratch;  // count (count + 2) + size (size + 1) slots.
+  double* scratch;  // count (count + 5) + size (size + 1) slots.
 };
 
 // The state of Conditional for the families of one pattern, a batch after another.
