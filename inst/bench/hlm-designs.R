@@ -27,9 +27,12 @@ diffusion <- function() {
   cbind(data, study[match(data$subj %% 1100, study$subj, 1), c("site", "sex", "race", "age")])
 }
 conditions <- function(count) {
-  twin_simulate(231, 324,
-    trials = 48 / count, conditions = letters[seq_len(count)], sd = c(1, 0.6), Rv = 1
+  data <- twin_simulate(231, 324,
+    trials = 48 / count, conditions = letters[seq_len(count)], mean = c(6.58, 0.05),
+    sd = c(0.185, 0.11), Rv = 1, family = "shifted_lognormal", parameters = list(ndt = 350)
   )
+  data <- data[sort(sample(nrow(data), nrow(study))), ]
+  cbind(data, RT = data$y, study[match(data$fam, study$fam), c("site", "sex", "race", "age")])
 }
 
 covariates <- "RT ~ site + sex + race + cond * age + zyg + "
@@ -54,8 +57,10 @@ designs <- alist(
   diffusion = list(
     y | dec(dec) ~ site + sex + race + cond * age + zyg + (0 + cond | fam / subj), diffusion()
   ),
-  "two conditions" = list(y ~ cond + (0 + cond | fam / subj), conditions(2)[-(1:9) * 997, ]),
-  "eight conditions" = list(y ~ cond + (0 + cond | fam / subj), conditions(8)[-(1:9) * 997, ])
+  "two conditions" = stroop("(0 + cond | fam / subj)", conditions(2)),
+  "eight conditions" = stroop("(0 + cond | fam / subj)", conditions(8)),
+  "two conditions, gaussian" = list(log(y - 350) ~ cond + (0 + cond | fam / subj), conditions(2)),
+  "eight conditions, gaussian" = list(log(y - 350) ~ cond + (0 + cond | fam / subj), conditions(8))
 )
 
 peer <- timed(fit_stroop_lme4(study))$seconds

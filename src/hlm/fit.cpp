@@ -15,6 +15,7 @@ Calibrated climb(const Model& model, Progress& progress) {
   Random random(0, 0);
   Vector x = Vector::Zero(posterior.size());
   for (Index i = model.values(); i < x.size(); ++i) x[i] = random.normal();
+  const Vector typical = x;
   Vector full_gradient(x.size());
   const mcmc::Target target = [&](const Vector& dense, Vector& gradient) {
     progress.advance(0);
@@ -24,16 +25,28 @@ Calibrated climb(const Model& model, Progress& progress) {
     return log_density;
   };
 
+  Vector start;
+  const auto tune_at = [&](const Vector& values) {
+    auto latent = x.tail(posterior.latent_size());
+    latent = typical.tail(latent.size());
+    posterior.tune(values, latent);
+    start = posterior.coordinates(values).head(model.dense);
+    Vector gradient;
+    for (int attempt = 0; attempt < 8; ++attempt, latent /= 2) {
+      if (std::isfinite(target(start, gradient))) return true;
+    }
+    return false;
+  };
+
   const int rounds = model.conjugate ? (model.crossed.empty() ? 2 : 4) : 5;
   Vector values = posterior.start();
+  Vector last_tuned = values;
   for (int round = 0; round < rounds; ++round) {
-    auto latent = x.tail(posterior.latent_size());
-    posterior.tune(values, latent);
-    const Vector start = posterior.coordinates(values).head(model.dense);
-    for (int attempt = 0; attempt < 8 && latent.size() > 0; ++attempt, latent /= 2) {
-      Vector gradient;
-      if (std::isfinite(target(start, gradient))) break;
+    // After a long climb, the search for the latent effects' mode can go astray.
+    for (int attempt = 0; !tune_at(values) && attempt < 4; ++attempt) {
+      values = (values + last_tuned) / 2;
     }
+    last_tuned = values;
     result.mode = mcmc::find_mode(target, start, model.conjugate ? 30 : 4);
     x.head(model.dense) = result.mode.position;
     values = posterior.values(x);

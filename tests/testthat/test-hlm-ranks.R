@@ -147,6 +147,41 @@ rank_designs <- list(
       sd_E__time = sprintf("gamma(3, %s)", 8 * sd(data$time))
     )
     sum(shares$`h2[time]` < attr(effects, "h2")[2])
+  },
+  "items' slopes" = function() {
+    data <- twin_grid(30, item = 1:4, x = -1:1)
+    stable <- draw_ae(data)
+    level <- normal_per(data$item)
+    r <- runif(1, -1, 1)
+    slope <- r * level + sqrt(1 - r^2) * normal_per(data$item)
+    data$y <- draw_truth("Intercept") + c(stable) + draw_truth("sd") * level +
+      (draw_truth("b") + draw_truth("sd") * slope) * data$x +
+      rnorm(nrow(data), 0, draw_truth("sigma"))
+    formula <- list(y ~ x + (1 | fam / subj) + (x | item), sigma ~ 1)
+    sum(rank_draws(formula, data, "gaussian", "ae", c("sigma", "b"))$`h2[y]` < attr(stable, "h2"))
+  },
+  "items' own thresholds and discrimination" = function() {
+    data <- twin_grid(30, trial = 1:3, item = 1:4)
+    stable <- draw_ae(data)
+    latent <- c(stable) + rlogis(nrow(data)) / exp(draw_truth("sd") * normal_per(data$item))
+    thresholds <- replicate(4, sort(rnorm(2, 0, 1)))
+    data$y <- 1 + (latent > thresholds[1, data$item]) + (latent > thresholds[2, data$item])
+    shares <- rank_draws(
+      list(y | thres(gr = item) ~ (1 | fam / subj), disc ~ (1 | item)), data, "cumulative", "ae",
+      NULL, Intercept = "normal(0, 1)"
+    )
+    sum(shares$`h2[y]` < attr(stable, "h2"))
+  },
+  "a person's own boundary" = function() {
+    data <- twin_grid(30, trial = 1:8)
+    effects <- draw_ae(data, 2)
+    settings <- sapply(c("bs", "ndt", "bias"), draw_truth, simplify = FALSE)
+    settings$bs <- settings$bs * exp(effects[, 2])
+    signed <- hlm_families$wiener$draw(draw_truth("Intercept") + effects[, 1], settings)
+    data[c("dec", "y")] <- list(signed > 0, abs(signed))
+    formula <- list(y | dec(dec) ~ (1 | fam / subj), bs ~ (1 | fam / subj))
+    shares <- rank_draws(formula, data, "wiener", "ae", names(settings))
+    sum(shares$`h2[bs]` < attr(effects, "h2")[2])
   }
 )
 
