@@ -1,6 +1,6 @@
 # Text and tables as Markdown that says exactly what they say.
 
-max_report_rows <- 1000L
+most_report_rows <- 1000L
 
 # The characters that fit across a page of Word, and those at which a cell of words wraps.
 page_width <- 104L
@@ -37,7 +37,7 @@ markdown_warning <- function(lead, text) {
 
 markdown_table <- function(table, title, level) {
   table <- journal_table(table)
-  shown <- utils::head(table, max_report_rows)
+  shown <- utils::head(table, most_report_rows)
   cells <- unname(Map(c, column_heading(names(shown)), shown))
   number <- "^(unresolved |[-<[]*([0-9][-0-9.,e*]*|Inf)($| \\[| \\(|, |%)|$)"
   is_number <- vapply(shown, function(x) all(grepl(number, x)), TRUE)

@@ -21,7 +21,7 @@ report_parts.twin_scan <- function(x) {
   content$settings <- scan_arguments_used(x$settings)
   content$method <- c(content$method, glossary(names(table)))
   content$tables <- c(
-    if (nrow(table) <= max_report_rows) {
+    if (nrow(table) <= most_report_rows) {
       list(Traits = table)
     } else {
       list("The 100 traits with the smallest p-values" = table[strongest_first(x$table, 100), ])

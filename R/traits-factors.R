@@ -1,4 +1,4 @@
-max_factor_iterations <- 1000L
+most_factor_steps <- 1000L
 
 #' Latent factors of many traits, and their scores
 #'
@@ -123,7 +123,7 @@ principal_axes <- function(r, factors) {
   fit <- tryCatch(
     suppressMessages(suppressWarnings(psych::fa(
       r, as.vector(factors),
-      fm = "pa", rotate = "none", min.err = 1e-6, max.iter = max_factor_iterations, warnings = FALSE
+      fm = "pa", rotate = "none", min.err = 1e-6, max.iter = most_factor_steps, warnings = FALSE
     ))),
     error = function(error) abort_too_many_factors(r, factors)
   )
@@ -134,8 +134,8 @@ principal_axes <- function(r, factors) {
     if (length(exhausted) > 0) {
       paste0("The factors leave no unique variance in ", toString(exhausted), " (a Heywood case).")
     },
-    if (length(fit$communality.iterations) >= max_factor_iterations) {
-      sprintf("The loadings had not converged after %d iterations.", max_factor_iterations)
+    if (length(fit$communality.iterations) >= most_factor_steps) {
+      sprintf("The loadings had not converged after %d iterations.", most_factor_steps)
     }
   )
   for (problem in problems) warn_heritwin(c("{problem}", i = "Try fewer {.arg factors}."))

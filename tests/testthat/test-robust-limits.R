@@ -1,6 +1,6 @@
 test_that("every limit is tried", {
   # These choose how something is done, and refuse nothing.
-  others <- c("max_factor_iterations", "max_report_rows")
+  others <- c("most_factor_steps", "most_report_rows")
   expect_setequal(c(names(past_limits), others), ls(asNamespace("heritwin"), pattern = "^max_"))
 })
 
