@@ -9,6 +9,22 @@ design_regress_cpp <- function(x, y) {
     .Call(`_heritwin_design_regress_cpp`, x, y)
 }
 
+group_index_cpp <- function(columns) {
+    .Call(`_heritwin_group_index_cpp`, columns)
+}
+
+group_first_cpp <- function(group) {
+    .Call(`_heritwin_group_first_cpp`, group)
+}
+
+group_sums_cpp <- function(x, group) {
+    .Call(`_heritwin_group_sums_cpp`, x, group)
+}
+
+group_rank_cpp <- function(rank, group) {
+    .Call(`_heritwin_group_rank_cpp`, rank, group)
+}
+
 hlm_sample_cpp <- function(spec, settings, job) {
     .Call(`_heritwin_hlm_sample_cpp`, spec, settings, job)
 }

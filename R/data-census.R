@@ -1,10 +1,17 @@
 # Who was analysed, and which rows were left out.
 
+# Whether each row has one of the `reasons` to be left out, or a single FALSE if none has.
+any_reason <- function(reasons) Reduce(`|`, reasons_that_apply(reasons), FALSE)
+
+reasons_that_apply <- function(reasons) reasons[vapply(reasons, any, TRUE, na.rm = TRUE)]
+
 # A row counts once, under the first reason that applies.
 count_left_out <- function(reasons, copies = NULL) {
+  reasons <- reasons_that_apply(reasons)
   count <- if (is.null(copies)) sum else function(gone) sum(copies[gone])
-  rows <- diff(c(0L, unlist(lapply(Reduce(`|`, reasons, accumulate = TRUE), count))))
-  data.frame(reason = names(reasons)[rows > 0], rows = rows[rows > 0])
+  totals <- unlist(lapply(Reduce(`|`, reasons, FALSE, accumulate = TRUE), count))
+  rows <- totals[-1] - totals[-length(totals)]
+  list2DF(list(reason = as.character(names(reasons))[rows > 0], rows = rows[rows > 0]))
 }
 
 format_left_out <- function(left_out) {
@@ -18,16 +25,17 @@ abort_no_rows <- function(left_out) {
 # `copies` is the number of people that each of `people` stands for, if not one.
 take_census <- function(people, rows, left_out, copies = NULL) {
   members <- count_members(people$family, people$zygosity)
-  types <- vctrs::vec_group_loc(members)
-  types <- vctrs::vec_slice(types, vctrs::vec_order(types$key))
-  per_family <- copies[!duplicated(people$family)] %||% rep(1L, nrow(members))
-  count <- unlist(lapply(types$loc, function(families) sum(per_family[families])))
-  families <- data.frame(
-    type = apply(types$key, 1, describe_family), families = count,
-    people = count * as.integer(rowSums(types$key))
-  )
-  families <- families[order(-families$families), ]
-  rownames(families) <- NULL
+  type <- group_index(members[, "MZ"], members[, "DZ"], members[, "sibling"])
+  types <- members[first_rows(type), , drop = FALSE]
+  count <- tabulate(type)
+  if (!is.null(copies)) {
+    count <- unname(vapply(split(copies[first_rows(people$family)], type), sum, sum(copies[0])))
+  }
+  sorted <- order(-count, types[, "MZ"], types[, "DZ"], types[, "sibling"], method = "radix")
+  families <- list2DF(list(
+    type = vapply(sorted, function(k) describe_family(types[k, ]), ""), families = count[sorted],
+    people = (count * as.integer(rowSums(types)))[sorted]
+  ))
   total <- sum(families$people)
   new_census(if (is.null(copies)) rows else total, total, left_out, families)
 }

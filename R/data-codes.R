@@ -73,9 +73,10 @@ sort_codes <- function(x, setting = NULL, labels = NULL) {
   missing <- c(missing, labelled_below_zero(x[!x %in% missing], labels))
   if (length(missing) > 0) x <- x[!x %in% missing]
   apart <- c(codes_at_end(x, -1, labels), codes_at_end(x, 1, labels))
+  if (length(apart) > 0) x <- x[!x %in% apart]
   list(
     missing = c(missing, intersect(apart, labels)),
-    bare = union(setdiff(apart, labels), if (is_binary_with_code(x[!x %in% apart])) -1)
+    bare = union(setdiff(apart, labels), if (is_binary_with_code(x)) -1)
   )
 }
 

@@ -85,12 +85,15 @@ tidy_text <- function(x, name) {
       i = "Give the file's encoding when you read it, as in {.code fileEncoding = \"latin1\"}."
     ))
   }
-  tidy <- trimws(distinct, whitespace = "[\\h\\v]")
+  tidy <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", distinct, perl = TRUE)
   replace(tidy, !nzchar(tidy), NA)[match(x, distinct)]
 }
 
 # Ids as values that are equal exactly when the ids are. Text stays text, so "007" is not "7".
-id_column <- function(data, name) {
+id_column <- function(data, name) as.vector(id_values(data, name))
+
+# The same, but a factor stays one.
+id_values <- function(data, name) {
   x <- data[[name]]
   x <- if (inherits(x, "integer64")) integer64_as_text(x) else plain_column(x, name)
   if (NCOL(x) != 1) abort_heritwin("The id column {.field {name}} must not be a matrix.")
@@ -100,7 +103,7 @@ id_column <- function(data, name) {
       i = "Read the ids as text, as with {.code colClasses = \"character\"}."
     ))
   }
-  as.vector(x)
+  if (is.factor(x)) x else as.vector(x)
 }
 
 format_id <- function(id) if (is.double(id)) sprintf("%.16g", id) else as.character(id)
@@ -132,7 +135,7 @@ check_magnitude <- function(x, name) {
 }
 
 abort_text_for_numbers <- function(x, name, remedy = NULL) {
-  values <- as.character(unique(x[!is.na(x)]))
+  values <- distinct_text(x)
   not_numbers <- values[is.na(suppressWarnings(as.double(values)))]
   example <- c(not_numbers, values)[1] # nolint: object_usage_linter.
   abort_heritwin(c(
@@ -165,8 +168,8 @@ refuse_rows <- function(bad, values, name, requirement) {
 # Judged from the range, which is exact: a mean or an SD has rounding error that depends on the
 # processor. Differences in the last few bits are not variation.
 varies <- function(x) {
-  x <- x[!is.na(x)]
-  length(x) > 0 && max(x) - min(x) > 1e-14 * max(abs(range(x)))
+  if (anyNA(x)) x <- x[!is.na(x)]
+  length(x) > 0 && max(x) - min(x) > 1e-14 * max(abs(max(x)), abs(min(x)))
 }
 
 check_varies <- function(x, name) {
@@ -184,16 +187,23 @@ check_covariate <- function(x, name) {
   if (!is.character(x) && !is.factor(x)) {
     return(check_finite(x, name))
   }
-  values <- as.character(unique(x[!is.na(x)]))
-  whole <- grepl("^[-+]?[0-9]+$", values)
-  numbers <- whole | grepl("^[-+]?[0-9]*[.,][0-9]+$", values)
-  is_misread <- if (is.factor(x)) !is.ordered(x) && has_stray_level(values) else !all(whole)
-  if (sum(numbers) > 5 && mean(numbers) > 0.5 && is_misread) {
+  if (is_misread_measure(x)) {
     abort_text_for_numbers(
       x, name, "If its values are categories, write {.code factor({name})} in the formula."
     )
   }
   x
+}
+
+is_misread_measure <- function(x) {
+  values <- if (!is.ordered(x)) distinct_text(x)
+  if (length(values) <= 5) {
+    return(FALSE)
+  }
+  whole <- grepl("^[-+]?[0-9]+$", values)
+  numbers <- whole | grepl("^[-+]?[0-9]*[.,][0-9]+$", values)
+  is_mostly_numbers <- sum(numbers) > 5 && mean(numbers) > 0.5
+  is_mostly_numbers && if (is.factor(x)) has_stray_level(values) else !all(whole)
 }
 
 # A band such as "10+" or a site called "other" is no stray.
@@ -209,13 +219,29 @@ bind_columns <- function(columns) `colnames<-`(do.call(cbind, unname(columns)), 
 
 # Integers 1, 2, ... in order of first appearance, equal where all the vectors given are equal.
 group_index <- function(...) {
-  columns <- vctrs::df_list(..., .name_repair = "minimal")
-  names(columns) <- seq_along(columns)
-  as.vector(vctrs::vec_group_id(vctrs::new_data_frame(columns)))
+  columns <- rlang::list2(...)
+  group_index_cpp(lapply(columns[!vapply(columns, is.null, TRUE)], integer_codes))
 }
 
-# Sums of `x` for groups 1, 2, ..., each of which must occur.
-group_sums <- function(x, group) as.vector(rowsum(as.double(x), group))
+integer_codes <- function(x) {
+  is_coded <- (typeof(x) == "integer" || is.logical(x)) && is.null(dim(x))
+  if (is_coded) x else vctrs::vec_group_id(x)
+}
+
+# The first row of each of the groups 1, 2, ..., each of which must occur.
+first_rows <- function(group) group_first_cpp(group)
+
+# Sums of `x` for those groups.
+group_sums <- function(x, group) group_sums_cpp(as.double(x), group)
+
+# The rows that are `kept`, without a copy if they all are.
+keep_rows <- function(x, kept) if (all(kept)) x else vctrs::vec_slice(x, kept)
+
+# The values that occur, other than NA, as text.
+distinct_text <- function(x) {
+  values <- vctrs::vec_unique(if (is.array(x)) c(x) else x)
+  as.character(values[!is.na(values)])
+}
 
 # Ids as text, for matching two tables.
 id_key <- function(name, data) {
@@ -223,4 +249,8 @@ id_key <- function(name, data) {
   replace(format_id(key), is.na(key), NA)
 }
 
-is_two_valued <- function(x) length(unique(x[is.finite(x)])) == 2
+is_two_valued <- function(x) {
+  count <- function(values) sum(is.finite(vctrs::vec_unique(as.vector(values))))
+  # The first few values mostly settle it.
+  count(x[seq_len(min(length(x), 20))]) <= 2 && count(x) == 2
+}

@@ -37,7 +37,7 @@ model_columns <- function(data, columns, zyg) {
   frame <- plain_columns(data, columns)
   labels <- frame[[zyg %||% ""]]
   if (is.character(labels) || is.factor(labels)) {
-    spellings <- sort(unique(as.character(labels)), method = "radix")
+    spellings <- sort(distinct_text(labels), method = "radix")
     merged <- spellings[match(tolower(spellings), tolower(spellings))]
     if (anyDuplicated(merged)) frame[[zyg]] <- merged[match(labels, spellings)]
   }
@@ -56,7 +56,7 @@ has_group_term <- function(side) {
     rlang::is_call(side, c("+", "-", "(")) && any(vapply(as.list(side)[-1], has_group_term, TRUE))
 }
 
-all_missing <- function(y) rowSums(!is.na(y)) == 0
+all_missing <- function(y) if (anyNA(y)) rowSums(!is.na(y)) == 0 else rep(ncol(y) == 0, nrow(y))
 
 # twin_sample()'s `leave_out` for rows that have none of the traits `y`, or lack a covariate.
 unusable_rows <- function(y, columns = NULL) {

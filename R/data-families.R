@@ -6,14 +6,17 @@ check_families <- function(rows) {
     return(invisible())
   }
   family <- group_index(rows$family_id)
-  person <- person_index(rows, family)
-  first <- which(!duplicated(person))
-  changes <- rows$zygosity != rows$zygosity[first][person]
-  abort_two_zygosities(rows$family_id[changes])
-
-  ids <- rows$family_id[!duplicated(family)]
-  members <- count_members(family[first], rows$zygosity[first])
-  size <- rowSums(members)
+  ids <- rows$family_id[first_rows(family)]
+  zygosity <- as.integer(rows$zygosity)
+  if (!is.null(rows[["person"]])) {
+    person <- person_index(rows, family)
+    first <- first_rows(person)
+    abort_two_zygosities(rows$family_id[zygosity != zygosity[first][person]])
+    family <- family[first]
+    zygosity <- zygosity[first]
+  }
+  members <- count_members(family, zygosity)
+  size <- tabulate(family)
   if (is.null(rows[["person"]])) check_one_row_per_person(members, ids)
   abort_for_families(
     ids[size > max_family_size],
@@ -21,8 +24,10 @@ check_families <- function(rows) {
     "Check that the column identifies families, and that unknown families are NA. Larger families
      need a pedigree: see {.code ?twin_pedigrees}."
   )
+  pairs <- which(size == 2L)
   abort_for_families(
-    ids[members[, "MZ"] == 1 & members[, "DZ"] == 1 & size == 2], "one twin is MZ and the other DZ",
+    ids[pairs[members[pairs, "MZ"] * members[pairs, "DZ"] == 1L]],
+    "one twin is MZ and the other DZ",
     "Correct the label, or set it to NA to leave those rows out."
   )
 }
@@ -66,10 +71,10 @@ abort_for_families <- function(ids, problem, remedy) {
 # Nothing names the column of person ids, so any column may give them away. `roles` are the columns
 # that are something else.
 check_no_parents <- function(rows, data, roles) {
-  is_sibling <- rows$zygosity == "sibling"
+  is_sibling <- has_zygosity(rows$zygosity, "sibling")
   parents <- if (any(is_sibling)) parent_columns(rows, data)
   # The parents' own parents are unknown.
-  founders <- is_sibling & Reduce(`&`, lapply(parents, `%in%`, c(0, NA)), length(parents) > 0)
+  founders <- if (length(parents) > 0) Reduce(`&`, lapply(parents, `%in%`, c(0, NA)), is_sibling)
   if (!any(founders)) {
     return(invisible())
   }

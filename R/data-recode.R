@@ -96,7 +96,10 @@ value_labels <- function(x) {
 # The plain column `x` with its codes as NA, and their `count`.
 without_codes <- function(given, name, setting, search = TRUE) {
   x <- plain_column(given, name)
-  numbers <- if (is.numeric(x)) x else suppressWarnings(as.double(levels(factor(x))))[factor(x)]
+  numbers <- if (is.numeric(x)) x else text_as_numbers(x)
+  if (is.null(numbers)) {
+    return(list(x = x, count = 0L))
+  }
   labels <- value_labels(given)
   coded <- unlist(lapply(seq_len(NCOL(x)), function(j) {
     column <- as.double(if (is.matrix(x)) numbers[, j] else numbers)
@@ -105,6 +108,13 @@ without_codes <- function(given, name, setting, search = TRUE) {
     (j - 1) * length(column) + if (length(codes$missing) > 0) which(column %in% codes$missing)
   }))
   list(x = if (length(coded) > 0) replace(x, coded, NA) else x, count = length(coded))
+}
+
+# NA where the text is not a number, or NULL if none of it is.
+text_as_numbers <- function(x) {
+  categories <- as.factor(x)
+  numbers <- suppressWarnings(as.double(levels(categories)))
+  if (!all(is.na(numbers))) numbers[categories]
 }
 
 # A factor if every value has a label, and otherwise NULL: a scale labels only its ends.

@@ -13,11 +13,16 @@ family_relatedness <- function(people) {
   }
   # The labels then say it all, so one family can stand for all that have the same.
   alike <- family_sequences(as.integer(people$zygosity), people$family)
-  examples <- vctrs::vec_slice(people, !duplicated(alike)[people$family])
+  examples <- vctrs::vec_slice(people, members_of(first_rows(alike), people$family))
   examples$family <- group_index(examples$family)
   related <- relatedness_of_ties(examples)
   related$pattern <- related$pattern[alike]
   related
+}
+
+# The rows of the `chosen` families, among people who are sorted by `family`.
+members_of <- function(chosen, family) {
+  sequence(tabulate(family)[chosen], first_rows(family)[chosen])
 }
 
 # Numbers the families by the sequence of their members' `codes`.
@@ -37,6 +42,7 @@ relatedness_of_ties <- function(people) {
   pattern <- family_sequences(group_index(ties), people$family)
   in_example <- people$family %in% which(!duplicated(pattern))
   examples <- vctrs::vec_split(vctrs::vec_slice(ties, in_example), people$family[in_example])$val
+  examples <- lapply(examples, shared_ties)
   list(
     pattern = pattern, kernels = lapply(examples, kernels_of_ties),
     relations = lapply(examples, relations_of_ties)
@@ -47,8 +53,8 @@ relatedness_of_ties <- function(people) {
 engine_families <- function(family, pattern, kernels, weight = rep(1, length(pattern)),
                             cluster = seq_along(pattern)) {
   list(
-    first_row = which(!duplicated(family)), pattern = pattern, weight = weight, cluster = cluster,
-    kernels = unname(kernels)
+    first_row = first_rows(group_index(family)), pattern = pattern, weight = weight,
+    cluster = cluster, kernels = unname(kernels)
   )
 }
 
@@ -143,21 +149,26 @@ half_sibling_note <- function(people) {
   )
 }
 
-kernels_of_ties <- function(ties) {
-  same <- lapply(ties, function(tie) outer(tie, tie, `==`) + 0)
+# For each of one family's ties, whether each two members share it.
+shared_ties <- function(ties) {
+  size <- nrow(ties)
+  lapply(ties, function(tie) `dim<-`(as.double(tie == rep(tie, each = size)), c(size, size)))
+}
+
+kernels_of_ties <- function(same) {
+  unless_clones <- function(share) replace(share, same$genotype == 1, 1)
   list(
-    A = pmax(same$genotype, (same$mother + same$father) / 4), C = same$household,
-    D = pmax(same$genotype, same$mother * same$father / 4), T = same$birth, E = diag(nrow(ties))
+    A = unless_clones((same$mother + same$father) / 4), C = same$household,
+    D = unless_clones(same$mother * same$father / 4), T = same$birth, E = diag(nrow(same$birth))
   )
 }
 
-relations_of_ties <- function(ties) {
-  same <- function(tie) outer(ties[[tie]], ties[[tie]], `==`)
-  full <- same("mother") & same("father")
-  closeness <- 2 + same("mother") + same("father") + (full & same("birth")) + same("genotype") +
-    diag(nrow(ties))
+relations_of_ties <- function(same) {
+  size <- nrow(same$birth)
+  closeness <- 2 + same$mother + same$father + same$mother * same$father * same$birth +
+    same$genotype + diag(size)
   kinds <- c("unrelated", "adoptive or step", "half sibling", "sibling", "DZ", "MZ", "self")
-  matrix(kinds[closeness - (closeness == 2 & !same("household"))], nrow(ties))
+  matrix(kinds[closeness - (closeness == 2 & !same$household)], size)
 }
 
 # For drawing relatives. The covariance may be singular, as that of MZ twins' genes is.

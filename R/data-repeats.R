@@ -14,10 +14,10 @@ comparable_columns <- function(columns, rows = TRUE) {
 check_no_repeated_people <- function(rows, data) {
   set <- group_index(rows$family_id, rows$zygosity)
   size <- tabulate(set)[set]
-  is_sibling <- rows$zygosity == "sibling"
-  in_pair <- size == 2 & !is_sibling
-  in_larger <- size > 2 - is_sibling
-  if (!any(in_larger) || sum(in_pair) < 20) {
+  is_sibling <- has_zygosity(rows$zygosity, "sibling")
+  in_larger <- size + is_sibling > 2L
+  in_pair <- if (any(in_larger)) size == 2L & !is_sibling
+  if (sum(in_pair) < 20) {
     return(invisible())
   }
   columns <- comparable_columns(data, rows$row)

@@ -16,6 +16,7 @@
 #   people   family (1, 2, ...), zygosity, opposite_sex, family_id and, where they were named,
 #            person_id, mother, father, household and kin (see kin_rows())
 #   census   the counts that summary() opens with
+#   given    the family_id and zygosity of all rows, whether or not they are used
 twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, mother = NULL,
                         father = NULL, household = NULL, leave_out = list(), content = NULL,
                         copies = NULL, relatedness = NULL, one_row = is.null(person),
@@ -26,33 +27,39 @@ twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, moth
     person = person, mother = mother, father = father, household = household,
     relatedness = check_quoted(relatedness), one_row = one_row, shares_ids = shares_ids
   )
-  rows <- kin_rows(data, columns) %||% sibship_rows(data, columns)
-  note <- attr(rows, "note")
-  unplaced <- unplaced_rows(rows)
-  blank <- if (is.null(rows[["kin"]])) Reduce(`&`, unplaced[1:2]) else Reduce(`|`, unplaced)
+  given <- kin_rows(data, columns) %||% sibship_rows(data, columns)
+  unplaced <- unplaced_rows(given)
+  blank <- if (is.null(given[["kin"]])) Reduce(`&`, unplaced[1:2]) else any_reason(unplaced)
   reasons <- c(list("empty row" = empty_rows(data, blank)), unplaced, leave_out)
-  rows <- vctrs::vec_slice(rows, !Reduce(`|`, reasons))
+  rows <- keep_rows(given, !any_reason(reasons))
   left_out <- count_left_out(reasons, copies)
   if (nrow(rows) == 0) abort_no_rows(left_out)
   sample <- arrange_sample(rows, content)
   people <- sample$people
   census <- if (is.null(people[["kin"]])) take_census else kin_census
   sample$census <- census(people, nrow(rows), left_out, copies[sample$rows])
-  sample$census$notes <- c(note, codes_note(data), if (!is.null(people[["kin"]])) {
-    kin_note(people, copies[sample$rows])
-  } else if (!is.null(c(mother, father))) {
-    half_sibling_note(people)
-  })
+  sample$census$notes <- c(
+    attr(given, "note"), codes_note(data),
+    if (!is.null(people[["kin"]])) {
+      kin_note(people, copies[sample$rows])
+    } else if (!is.null(c(mother, father))) {
+      half_sibling_note(people)
+    }
+  )
+  sample$given <- list(family_id = given$family_id, zygosity = given$zygosity)
   sample
 }
 
 unplaced_rows <- function(rows) {
   lacking <- list(
     "no family id" = rows$family_id, "no zygosity" = rows$zygosity,
-    "no person id" = rows[["person"]] %||% rows$row, "no relatedness" = rows[["kin"]] %||% rows$row
+    "no person id" = rows[["person"]], "no relatedness" = rows[["kin"]]
   )
-  lapply(lacking, is.na)[if (is.null(rows[["kin"]])) 1:3 else c(3, 1, 4, 2)]
+  lapply(lacking, missing_flags)[if (is.null(rows[["kin"]])) 1:3 else c(3, 1, 4, 2)]
 }
+
+# As is.na(), but a single FALSE if nothing is missing.
+missing_flags <- function(x) if (anyNA(x)) is.na(x) else FALSE
 
 # The rows of families that are twins and their siblings.
 sibship_rows <- function(data, columns) {
@@ -67,13 +74,13 @@ sibship_rows <- function(data, columns) {
     rows$person <- NULL
   }
   # Contradictions are sought before rows go for a missing value, which could hide or fake one.
-  placed <- !Reduce(`|`, unplaced_rows(rows))
-  check_families(vctrs::vec_slice(rows, placed))
-  if (columns$one_row) check_no_repeated_people(vctrs::vec_slice(rows, placed), data)
-  roles <- unlist(columns[c("id", "mother", "father")])
-  check_no_parents(vctrs::vec_slice(rows, placed), data, roles)
+  is_placed <- !any_reason(unplaced_rows(rows))
+  placed <- keep_rows(rows, is_placed)
+  check_families(placed)
+  if (columns$one_row) check_no_repeated_people(placed, data)
+  check_no_parents(placed, data, unlist(columns[c("id", "mother", "father")]))
   for (role in intersect(c("mother", "father", "household"), names(rows))) {
-    rows[[role]][placed] <- known_per_person(vctrs::vec_slice(rows, placed), role)
+    rows[[role]][is_placed] <- known_per_person(placed, role)
   }
   rows
 }
@@ -103,6 +110,9 @@ optional_ids <- function(data, ...) {
 }
 
 empty_rows <- function(data, candidates) {
+  if (!any(candidates)) {
+    return(FALSE)
+  }
   for (column in Filter(function(x) is.atomic(x) && NCOL(x) == 1, as.list(data))) {
     values <- column[candidates]
     candidates[candidates] <- is.na(values) | !grepl("[^[:space:]]", values, useBytes = TRUE)
@@ -116,19 +126,19 @@ person_index <- function(rows, family) {
 
 arrange_sample <- function(rows, content) {
   family <- group_index(rows$family_id)
-  person <- person_index(rows, family)
   rank <- content_rank(rows, content)
-  family_rank <- rank_groups(rank, family)
-  person_rank <- if (is.null(rows[["person"]])) rank else rank_groups(rank, person)
+  person <- if (!is.null(rows[["person"]])) person_index(rows, family)
+  person_rank <- if (is.null(person)) rank else rank_groups(rank, person)[person]
   sorted <- order(
-    family_rank[family], family, rows$zygosity, person_rank[person], person, rank,
+    rank_groups(rank, family)[family], as.integer(rows$zygosity), person_rank, rank,
     method = "radix"
   )
-  person <- group_index(person[sorted])
-  people <- vctrs::vec_slice(rows, sorted[!duplicated(person)])
-  people$family <- group_index(people$family_id)
+  person <- if (is.null(person)) seq_along(sorted) else group_index(person[sorted])
+  first <- sorted[first_rows(person)]
+  people <- vctrs::vec_slice(rows[names(rows) != "row"], first)
+  people$family <- group_index(family[first])
   names(people)[names(people) == "person"] <- "person_id"
-  list(rows = rows$row[sorted], person = person, people = people[names(people) != "row"])
+  list(rows = rows$row[sorted], person = person, people = people)
 }
 
 content_rank <- function(rows, content) {
@@ -139,10 +149,6 @@ content_rank <- function(rows, content) {
   vctrs::vec_rank(values, ties = "dense")
 }
 
-# Ranks groups by the mean of their rows' ranks, with ties broken by their size and by a hash. The
-# sums are exact, so the order of the rows plays no part.
-rank_groups <- function(rank, group) {
-  sums <- rowsum(cbind(rank, 1, (rank %% 65521)^2 %% 1000003), group)
-  sums[, 1] <- sums[, 1] / sums[, 2]
-  vctrs::vec_rank(unname(sums), ties = "dense")
-}
+# Ranks groups by the mean of their rows' ranks, with ties broken by their size, by a hash, and last
+# by their numbers. The sums are exact, so the order of the rows plays no part.
+rank_groups <- function(rank, group) group_rank_cpp(rank, group)

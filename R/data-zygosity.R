@@ -19,6 +19,11 @@ zygosity_patterns <- local({
   )
 })
 
+zygosity_of_pattern <- c(
+  MZ = "MZ", DZ = "DZ", opposite_sex = "DZ", sibling = "sibling", half = "sibling",
+  adopted = "sibling"
+)
+
 # In lower case, without punctuation, a code before or after the words, or the word "twins".
 bare_labels <- function(labels) {
   words <- gsub("^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels))
@@ -28,30 +33,37 @@ bare_labels <- function(labels) {
   gsub(paste0("(?<!^non)", twins, "|pairs?"), "", bare, perl = TRUE)
 }
 
+# As `zygosity == level`, which would compare the text of every row.
+has_zygosity <- function(zygosity, level) as.integer(zygosity) == match(level, zygosity_levels)
+
 recognise_zygosity <- function(labels) {
   bare <- bare_labels(labels)
   kind <- rep(NA_character_, length(labels))
-  for (name in names(zygosity_patterns)) kind[grepl(zygosity_patterns[[name]], bare)] <- name
+  for (name in names(zygosity_patterns)) {
+    kind[grepl(zygosity_patterns[[name]], bare, perl = TRUE)] <- name
+  }
   kind
 }
 
 # Returns, per row, the zygosity (NA where blank) and whether the label says opposite sex.
 read_zygosity <- function(data, zyg, MZ = NULL, DZ = NULL) {
-  values <- id_column(data, zyg)
-  distinct <- unique(values[!is.na(values)])
+  column <- id_values(data, zyg)
+  value_of_row <- group_index(column)
+  values <- as.vector(column[first_rows(value_of_row)])
+  distinct <- values[!is.na(values)]
   labels <- as.character(distinct)
   captions <- value_captions(data[[zyg]], distinct)
   # As a covariate, a labelled column has become a factor, which `MZ` may still name by code.
   codes <- attr(data[[zyg]], "codes")
   if (!is.null(codes)) labels <- as.character(codes[match(labels, make.unique(names(codes)))])
   recognised <- recognise_zygosity(captions)
-  kind <- sub("half|adopted", "sibling", sub("opposite_sex", "DZ", recognised))
+  kind <- unname(zygosity_of_pattern[recognised])
   kind <- apply_named_labels(kind, labels, captions, list(MZ = MZ, DZ = DZ))
-  label_of_row <- match(values, distinct)
+  label_of_row <- match(values, distinct)[value_of_row]
   if (anyNA(kind)) abort_unknown_labels(labels, captions, is.na(kind), label_of_row, zyg)
   unshared <- match(recognised, c("half", "adopted"), 0) * (kind == "sibling")
   read <- list(
-    zygosity = factor(kind, zygosity_levels)[label_of_row],
+    zygosity = vctrs::new_factor(match(kind, zygosity_levels)[label_of_row], zygosity_levels),
     opposite_sex = (recognised %in% "opposite_sex" & kind == "DZ")[label_of_row]
   )
   # The number of parents whom a person does not share with the others.
@@ -80,8 +92,9 @@ apply_named_labels <- function(kind, labels, captions, named) {
   for (i in seq_along(named)) kind[matches[[i]]] <- names(named)[i]
 
   one_of_two <- length(named) == 1 && any(matches[[1]]) && length(unique(tolower(labels))) == 2
-  open <- is.na(kind) & !names_other_relative(captions)
-  if (one_of_two) kind[open] <- setdiff(c("MZ", "DZ"), names(named))
+  if (one_of_two) {
+    kind[is.na(kind) & !names_other_relative(captions)] <- setdiff(c("MZ", "DZ"), names(named))
+  }
   kind
 }
 

@@ -5,7 +5,11 @@
 run_engine <- function(work, label, steps, cores) {
   # In a knitted document the bar's updates would become part of the text.
   if (isTRUE(getOption("knitr.in.progress"))) withr::local_options(cli.progress_show_after = Inf)
-  bar <- cli::cli_progress_bar(label, total = steps, auto_terminate = FALSE)
+  # Most jobs end before their first report, and need no bar.
+  frame <- environment()
+  delayedAssign(
+    "bar", cli::cli_progress_bar(label, total = steps, auto_terminate = FALSE, .envir = frame)
+  )
   job <- list(
     cores = usable_cores(cores),
     report = function(done) cli::cli_progress_update(set = done, id = bar)

@@ -112,7 +112,7 @@ sem_covariates <- function(formula, frame, group, moderators, times) {
   # Without slopes on people's own times, mean growth would pass for variance that co-twins share.
   times <- times_as_covariates(times)
   frame[names(times)] <- times
-  side[[2]] <- Reduce(function(a, b) call("+", a, b), rlang::syms(names(times)), side[[2]])
+  side <- with_terms(side, rlang::syms(names(times)))
   covariates <- covariate_frame(side, frame)
   terms <- attr(covariates, "terms")
   x <- design_matrix(covariates)
@@ -122,6 +122,12 @@ sem_covariates <- function(formula, frame, group, moderators, times) {
     formula = formula, terms = terms, x = x, offset = stats::model.offset(covariates),
     xlevels = lapply(Filter(is.factor, covariates), levels)
   )
+}
+
+# Adds a list of `terms` to a one-sided formula.
+with_terms <- function(side, terms) {
+  side[[2]] <- Reduce(function(a, b) call("+", a, b), terms, side[[2]])
+  side
 }
 
 check_not_negative <- function(frame, name) {
@@ -203,14 +209,14 @@ sem_people <- function(sample, data, frame, columns) {
 
 # A twin keeps their place when the co-twin's row is left out. Later multiples count as second.
 twin_order <- function(sample, data, columns) {
-  is_twin <- sample$people$zygosity != "sibling"
+  is_twin <- !has_zygosity(sample$people$zygosity, "sibling")
   if (is.null(columns$twinnum) && !is.null(sample$people[["kin"]])) {
     return(twin_order_in_kin(sample))
   }
   if (is.null(columns$twinnum)) {
-    zygosity <- read_zygosity(data, columns$zyg, columns$MZ, columns$DZ)$zygosity
-    twin_set <- group_index(id_column(data, columns$id), zygosity)
-    return(1L + (duplicated(twin_set)[sample$rows] | !is_twin))
+    twin_set <- group_index(sample$given$family_id, sample$given$zygosity)
+    is_first <- first_rows(twin_set)[twin_set[sample$rows]] == sample$rows
+    return(2L - (is_first & is_twin))
   }
   number <- id_column(data, columns$twinnum)[sample$rows]
   numbers <- sort(unique(number[is_twin]), method = "radix")

@@ -74,8 +74,9 @@ engine_design <- function(built, moments, families, rows) {
   sources <- vctrs::vec_slice(structure$variables, !is.na(structure$variables$trait))
   column <- group_index(sources$group, sources$by)
   first <- !duplicated(column)
-  group <- built$data$people$group[rows]
-  basis <- indicators(group)[, match(sources$group[first], levels(group)), drop = FALSE]
+  group <- built$data$people$group
+  in_group <- diag(nlevels(group))[, match(sources$group[first], levels(group)), drop = FALSE]
+  basis <- in_group[as.integer(group)[rows], , drop = FALSE]
   shape <- families$pattern
   if (any(nzchar(sources$by))) {
     personal <- structure$personal[rows, , drop = FALSE]

@@ -12,7 +12,7 @@ group_labels <- function(frame, group) {
 
 sem_groups <- function(frame, rows, group) {
   if (is.null(group)) {
-    return(factor(character(length(rows))))
+    return(unnamed_level(length(rows)))
   }
   frame <- vctrs::vec_slice(frame[group], rows)
   count <- vctrs::vec_unique_count(frame)
@@ -25,6 +25,9 @@ sem_groups <- function(frame, rows, group) {
   group_labels(frame, group)
 }
 
+# A factor that puts everyone in one group or stratum.
+unnamed_level <- function(people) vctrs::new_factor(rep(1L, people), "")
+
 # Groups always have their own means. `side` is a one-sided formula.
 with_group_means <- function(side, frame, group) {
   if (is.null(group) || length(group) == 1 && has_group_means(side, frame[[group]], group)) {
@@ -33,8 +36,7 @@ with_group_means <- function(side, frame, group) {
   terms <- lapply(group, function(name) {
     if (is.numeric(frame[[name]])) call("factor", as.name(name)) else as.name(name)
   })
-  side[[2]] <- call("+", side[[2]], Reduce(function(a, b) call("*", a, b), terms))
-  side
+  with_terms(side, list(Reduce(function(a, b) call("*", a, b), terms)))
 }
 
 has_group_means <- function(side, values, group) {

@@ -5,7 +5,7 @@
 sem_strata <- function(data, by) {
   people <- data$people
   if (by == "none") {
-    return(factor(character(nrow(people))))
+    return(unnamed_level(nrow(people)))
   }
   stratum <- as.character(people$zygosity)
   siblings <- table(people$group[stratum == "sibling"])
@@ -64,7 +64,8 @@ describe_components <- function(shared, pairs, bounded) {
 
 # Splits patterns until their members also agree, place by place, in everything that we model.
 refine_patterns <- function(pattern, people) {
-  group_index(pattern, by_family(group_index(people[c("zygosity", "group", "stratum")]), people))
+  kind <- group_index(people$zygosity, people$group, people$stratum)
+  group_index(pattern, family_sequences(kind, people$family))
 }
 
 # A families x members matrix, padded with zeros.
@@ -78,11 +79,11 @@ by_family <- function(values, people) {
 # One row for each entry of each pattern's covariance matrix, column by column. It has a column for
 # each kernel of family_relatedness(), and `count`s each pair of people once.
 pattern_pairs <- function(people, pattern, related, weight) {
-  example <- which(!duplicated(pattern))
+  example <- first_rows(pattern)
   size <- tabulate(people$family)[example]
   owner <- rep(seq_along(size), size^2)
   entry <- sequence(size^2) - 1L
-  first <- match(example, people$family)[owner]
+  first <- first_rows(people$family)[example][owner]
   i <- first + entry %% size[owner]
   j <- first + entry %/% size[owner]
   kernels <- related$kernels[related$pattern[example]]

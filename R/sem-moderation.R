@@ -79,7 +79,7 @@ moderator_mean_terms <- function(labels, covariates) {
 }
 
 with_moderator_means <- function(side, moderators) {
-  side[[2]] <- Reduce(function(a, b) call("+", a, b), moderators$mean_terms, side[[2]])
+  side <- with_terms(side, moderators$mean_terms)
   if (!is.null(moderators)) {
     constants <- as.list(environment(moderators$formula))
     environment(side) <- list2env(constants, parent = environment(side))

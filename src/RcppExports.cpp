@@ -32,6 +32,48 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// group_index_cpp
+Rcpp::IntegerVector group_index_cpp(const Rcpp::List& columns);
+RcppExport SEXP _heritwin_group_index_cpp(SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_index_cpp(columns));
+    return rcpp_result_gen;
+END_RCPP
+}
+// group_first_cpp
+Rcpp::IntegerVector group_first_cpp(const Rcpp::IntegerVector& group);
+RcppExport SEXP _heritwin_group_first_cpp(SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_first_cpp(group));
+    return rcpp_result_gen;
+END_RCPP
+}
+// group_sums_cpp
+std::vector<double> group_sums_cpp(const Rcpp::NumericVector& x, const Rcpp::IntegerVector& group);
+RcppExport SEXP _heritwin_group_sums_cpp(SEXP xSEXP, SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_sums_cpp(x, group));
+    return rcpp_result_gen;
+END_RCPP
+}
+// group_rank_cpp
+Rcpp::IntegerVector group_rank_cpp(const Rcpp::IntegerVector& rank, const Rcpp::IntegerVector& group);
+RcppExport SEXP _heritwin_group_rank_cpp(SEXP rankSEXP, SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_rank_cpp(rank, group));
+    return rcpp_result_gen;
+END_RCPP
+}
 // hlm_sample_cpp
 Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings, const Rcpp::List& job);
 RcppExport SEXP _heritwin_hlm_sample_cpp(SEXP specSEXP, SEXP settingsSEXP, SEXP jobSEXP) {
@@ -356,6 +398,10 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_design_condition_cpp", (DL_FUNC) &_heritwin_design_condition_cpp, 1},
     {"_heritwin_design_regress_cpp", (DL_FUNC) &_heritwin_design_regress_cpp, 2},
+    {"_heritwin_group_index_cpp", (DL_FUNC) &_heritwin_group_index_cpp, 1},
+    {"_heritwin_group_first_cpp", (DL_FUNC) &_heritwin_group_first_cpp, 1},
+    {"_heritwin_group_sums_cpp", (DL_FUNC) &_heritwin_group_sums_cpp, 2},
+    {"_heritwin_group_rank_cpp", (DL_FUNC) &_heritwin_group_rank_cpp, 2},
     {"_heritwin_hlm_sample_cpp", (DL_FUNC) &_heritwin_hlm_sample_cpp, 3},
     {"_heritwin_hlm_probe_cpp", (DL_FUNC) &_heritwin_hlm_probe_cpp, 3},
     {"_heritwin_hlm_integrate_cpp", (DL_FUNC) &_heritwin_hlm_integrate_cpp, 4},

@@ -1,7 +1,6 @@
 #ifndef HERITWIN_CORE_SPARSE_ROWS_H
 #define HERITWIN_CORE_SPARSE_ROWS_H
 
-#include <numeric>
 #include <vector>
 
 #include "core/linear_algebra.h"
@@ -23,19 +22,18 @@ class SparseRows {
     const Entry* end() const { return last; }
   };
 
-  explicit SparseRows(const MatrixView& x) : start_(x.rows() + 2), columns_(x.cols()) {
-    const auto for_each_entry = [&](const auto& visit) {
+  explicit SparseRows(const MatrixView& x)
+      : start_(x.rows() + 1), entries_((x.array() != 0).count() + 1), columns_(x.cols()) {
+    // A zero is written too, and then written over: a branch on an indicator is mispredicted.
+    std::size_t count = 0;
+    for (Index i = 0; i < x.rows(); ++i) {
       for (int j = 0; j < x.cols(); ++j) {
-        for (Index i = 0; i < x.rows(); ++i) {
-          if (x(i, j) != 0) visit(i, j);
-        }
+        entries_[count] = {j, x(i, j)};
+        count += x(i, j) != 0 ? 1 : 0;
       }
-    };
-    for_each_entry([&](const Index i, int /*j*/) { ++start_[i + 2]; });
-    std::partial_sum(start_.begin(), start_.end(), start_.begin());
-    entries_.resize(start_.back());
-    for_each_entry([&](const Index i, const int j) { entries_[start_[i + 1]++] = {j, x(i, j)}; });
-    start_.pop_back();
+      start_[i + 1] = count;
+    }
+    entries_.pop_back();
   }
 
   Index rows() const { return static_cast<Index>(start_.size()) - 1; }

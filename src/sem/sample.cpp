@@ -57,15 +57,22 @@ Block new_block(const Design& design, const int family, const std::vector<char>&
   return block;
 }
 
+// A stable counting sort of `families` by their `keys`, which are not negative.
+std::vector<int> sorted_by(const std::vector<int>& keys, const std::vector<int>& families) {
+  if (keys.empty()) return {};
+  std::vector<int> next(*std::max_element(keys.begin(), keys.end()) + 2);
+  for (const int family : families) ++next[keys[family] + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<int> sorted(families.size());
+  for (const int family : families) sorted[next[keys[family]]++] = family;
+  return sorted;
+}
+
 void sort_into_blocks(Sample& sample) {
   const Design& design = sample.design;
   std::vector<int> order(design.families.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](const int f) {
-    return std::pair(design.families.pattern[f], design.shape[f]);
-  };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](const int a, const int b) { return key(a) < key(b); });
+  order = sorted_by(design.families.pattern, sorted_by(design.shape, order));
   sample.sources.resize(design.families.kernels.size());
   std::map<std::vector<char>, int> known;
   std::vector<char> kinds;
