@@ -13,6 +13,10 @@ group_index_cpp <- function(columns) {
     .Call(`_heritwin_group_index_cpp`, columns)
 }
 
+group_spell_cpp <- function(codes, group) {
+    .Call(`_heritwin_group_spell_cpp`, codes, group)
+}
+
 group_first_cpp <- function(group) {
     .Call(`_heritwin_group_first_cpp`, group)
 }

@@ -66,13 +66,11 @@ check_choice <- function(x, choices, arg = rlang::caller_arg(x)) {
 
 # Evaluates an argument that names columns, which users of other packages leave unquoted.
 check_quoted <- function(x, arg = rlang::caller_arg(x)) {
-  force(arg)
   rethrow_as_heritwin(x, "{.arg {arg}} must name a column, in quotes.")
 }
 
 # `arg` names one column of `data`.
 check_column <- function(x, data, arg = rlang::caller_arg(x)) {
-  force(arg)
   if (missing(x)) abort_heritwin("{.arg {arg}} is missing: give the name of that column.")
   if (!is_string(check_quoted(x, arg))) {
     abort_heritwin("{.arg {arg}} must be the name of one column, in quotes.")
@@ -84,7 +82,6 @@ check_column <- function(x, data, arg = rlang::caller_arg(x)) {
 }
 
 check_optional_column <- function(x, data, arg = rlang::caller_arg(x)) {
-  force(arg)
   if (!is.null(check_quoted(x, arg))) check_column(x, data, arg)
 }
 
@@ -98,14 +95,14 @@ check_kin_columns <- function(data, mother, father, household) {
 }
 
 check_columns <- function(x, data, arg = rlang::caller_arg(x)) {
-  absent <- setdiff(x, names(data))
-  if (length(absent) > 0) {
+  if (!all(x %in% names(data))) {
+    absent <- setdiff(x, names(data)) # nolint: object_usage_linter.
     abort_heritwin(c(
       "{.arg {arg}} names {.field {absent}}, which {?is not a column/are not columns} of the data.",
       i = "The data have {.field {encodeString(names(data))}}."
     ))
   }
-  repeated <- intersect(x, names(data)[duplicated(names(data))])
+  repeated <- if (anyDuplicated(names(data))) intersect(x, names(data)[duplicated(names(data))])
   if (length(repeated) > 0) {
     abort_heritwin("The data have several columns called {.field {repeated}}. Rename or drop one.")
   }

@@ -69,8 +69,10 @@ sort_codes <- function(x, setting = NULL, labels = NULL) {
   }
   x <- x[is.finite(x)]
   missing <- if (length(setting) > 0) unique(x[as_code(x) %in% as_code(setting)])
-  missing <- c(missing, captioned_missing(x[!x %in% missing], labels))
-  missing <- c(missing, labelled_below_zero(x[!x %in% missing], labels))
+  if (length(labels) > 0) {
+    missing <- c(missing, captioned_missing(x[!x %in% missing], labels))
+    missing <- c(missing, labelled_below_zero(x[!x %in% missing], labels))
+  }
   if (length(missing) > 0) x <- x[!x %in% missing]
   apart <- c(codes_at_end(x, -1, labels), codes_at_end(x, 1, labels))
   if (length(apart) > 0) x <- x[!x %in% apart]
@@ -82,7 +84,7 @@ sort_codes <- function(x, setting = NULL, labels = NULL) {
 
 # A "don't know" in the middle of a scale is one of its points.
 captioned_missing <- function(x, labels) {
-  said <- if (length(labels) > 0) labels[says_missing(names(labels))]
+  said <- labels[says_missing(names(labels))]
   # Opposite "improved", "declined" is an answer.
   if (any(grepl("improved|increased", names(labels), ignore.case = TRUE, useBytes = TRUE))) {
     said <- said[!grepl("declined\\W*$", names(said), ignore.case = TRUE, useBytes = TRUE)]
@@ -98,7 +100,7 @@ captioned_missing <- function(x, labels) {
 # Labelled negative values are codes in any language if they cannot be one end of a scale: nothing
 # else has a label, or the other answers are no and yes.
 labelled_below_zero <- function(x, labels) {
-  negative <- if (length(labels) > 0) unique(x[x < 0])
+  negative <- unique(x[x < 0])
   if (length(negative) == 0 || !all(negative %in% intersect(labels, all_codes))) {
     return(NULL)
   }

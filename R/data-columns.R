@@ -147,7 +147,7 @@ abort_text_for_numbers <- function(x, name, remedy = NULL) {
 }
 
 check_finite <- function(x, name) {
-  infinite <- sum(is.infinite(x))
+  infinite <- if (is.factor(x)) 0 else sum(is.infinite(x))
   if (infinite > 0) abort_bad_values("{.field {name}} is infinite in {count_of(infinite, 'row')}.")
   x
 }
@@ -196,7 +196,7 @@ check_covariate <- function(x, name) {
 }
 
 is_misread_measure <- function(x) {
-  values <- if (!is.ordered(x)) distinct_text(x)
+  values <- if (is.character(x) || !is.ordered(x) && nlevels(x) > 5) distinct_text(x)
   if (length(values) <= 5) {
     return(FALSE)
   }
@@ -214,18 +214,21 @@ has_stray_level <- function(values) {
     length(values) > 25 && any(says_missing(text))
 }
 
+# As which(arr.ind = TRUE), without the names that take most of its time.
+true_cells <- function(x) cbind(row(x)[x], col(x)[x])
+
 # cbind() of a named list, whose names could otherwise be taken for its arguments.
 bind_columns <- function(columns) `colnames<-`(do.call(cbind, unname(columns)), names(columns))
 
 # Integers 1, 2, ... in order of first appearance, equal where all the vectors given are equal.
 group_index <- function(...) {
-  columns <- rlang::list2(...)
-  group_index_cpp(lapply(columns[!vapply(columns, is.null, TRUE)], integer_codes))
-}
-
-integer_codes <- function(x) {
-  is_coded <- (typeof(x) == "integer" || is.logical(x)) && is.null(dim(x))
-  if (is_coded) x else vctrs::vec_group_id(x)
+  codes <- list()
+  for (x in rlang::list2(...)) {
+    if (is.null(x)) next
+    is_coded <- typeof(x) == "integer" && !is.array(x)
+    codes[[length(codes) + 1]] <- if (is_coded) x else vctrs::vec_group_id(x)
+  }
+  group_index_cpp(codes)
 }
 
 # The first row of each of the groups 1, 2, ..., each of which must occur.
@@ -239,8 +242,8 @@ keep_rows <- function(x, kept) if (all(kept)) x else vctrs::vec_slice(x, kept)
 
 # The values that occur, other than NA, as text.
 distinct_text <- function(x) {
-  values <- vctrs::vec_unique(if (is.array(x)) c(x) else x)
-  as.character(values[!is.na(values)])
+  values <- as.character(x[first_rows(group_index(if (is.array(x)) c(x) else x))])
+  values[!is.na(values)]
 }
 
 # Ids as text, for matching two tables.

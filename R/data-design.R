@@ -37,16 +37,19 @@ model_columns <- function(data, columns, zyg) {
   frame <- plain_columns(data, columns)
   labels <- frame[[zyg %||% ""]]
   if (is.character(labels) || is.factor(labels)) {
-    spellings <- sort(distinct_text(labels), method = "radix")
-    merged <- spellings[match(tolower(spellings), tolower(spellings))]
-    if (anyDuplicated(merged)) frame[[zyg]] <- merged[match(labels, spellings)]
+    spellings <- distinct_text(labels)
+    if (anyDuplicated(tolower(spellings))) {
+      spellings <- sort(spellings, method = "radix")
+      merged <- spellings[match(tolower(spellings), tolower(spellings))]
+      frame[[zyg]] <- merged[match(labels, spellings)]
+    }
   }
   frame
 }
 
 # twin_sample()'s `leave_out` for rows that lack a value in any column of `frame`.
 missing_values <- function(frame) {
-  absent <- lapply(frame, function(x) !stats::complete.cases(x))
+  absent <- lapply(frame, function(x) if (anyNA(x)) !stats::complete.cases(x) else logical(NROW(x)))
   stats::setNames(absent, sprintf("missing %s", names(frame)))
 }
 

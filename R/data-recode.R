@@ -71,7 +71,8 @@ variable_uses <- function(x, use = "term") {
   }
   if (is.call(x)) {
     use <- use_within(x, use)
-    x <- Filter(is.language, as.list(x)[-1])
+    x <- as.list(x)[-1]
+    x <- x[vapply(x, is.language, TRUE)]
   }
   if (is.list(x) || is.expression(x)) unlist(lapply(unname(as.list(x)), variable_uses, use))
 }
@@ -110,11 +111,12 @@ without_codes <- function(given, name, setting, search = TRUE) {
   list(x = if (length(coded) > 0) replace(x, coded, NA) else x, count = length(coded))
 }
 
-# NA where the text is not a number, or NULL if none of it is.
+# NA where the text is not a number, or NULL if none of it has a digit.
 text_as_numbers <- function(x) {
   categories <- as.factor(x)
-  numbers <- suppressWarnings(as.double(levels(categories)))
-  if (!all(is.na(numbers))) numbers[categories]
+  if (any(grepl("[0-9]", levels(categories), useBytes = TRUE))) {
+    suppressWarnings(as.double(levels(categories)))[categories]
+  }
 }
 
 # A factor if every value has a label, and otherwise NULL: a scale labels only its ends.

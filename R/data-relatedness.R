@@ -26,23 +26,13 @@ members_of <- function(chosen, family) {
 }
 
 # Numbers the families by the sequence of their members' `codes`.
-family_sequences <- function(codes, family) {
-  size <- tabulate(family)
-  before <- cumsum(size) - size
-  pattern <- integer(length(size))
-  for (place in seq_len(max(size))) {
-    own <- which(size >= place)
-    pattern[own] <- max(pattern) + group_index(pattern[own], codes[before[own] + place])
-  }
-  group_index(pattern)
-}
+family_sequences <- function(codes, family) group_index(group_spell_cpp(codes, family))
 
 relatedness_of_ties <- function(people) {
   ties <- family_ties(people)
   pattern <- family_sequences(group_index(ties), people$family)
-  in_example <- people$family %in% which(!duplicated(pattern))
-  examples <- vctrs::vec_split(vctrs::vec_slice(ties, in_example), people$family[in_example])$val
-  examples <- lapply(examples, shared_ties)
+  rows <- members_of(first_rows(pattern), people$family)
+  examples <- lapply(unname(split(rows, pattern[people$family[rows]])), shared_ties, ties = ties)
   list(
     pattern = pattern, kernels = lapply(examples, kernels_of_ties),
     relations = lapply(examples, relations_of_ties)
@@ -149,10 +139,12 @@ half_sibling_note <- function(people) {
   )
 }
 
-# For each of one family's ties, whether each two members share it.
-shared_ties <- function(ties) {
-  size <- nrow(ties)
-  lapply(ties, function(tie) `dim<-`(as.double(tie == rep(tie, each = size)), c(size, size)))
+# For each of the `ties`, whether each two `members` of a family share it.
+shared_ties <- function(members, ties) {
+  size <- length(members)
+  first <- rep(members, size)
+  second <- rep(members, each = size)
+  lapply(ties, function(tie) `dim<-`(as.double(tie[first] == tie[second]), c(size, size)))
 }
 
 kernels_of_ties <- function(same) {

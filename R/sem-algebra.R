@@ -47,9 +47,9 @@ constant_nodes <- function(x, tape) {
   if (inherits(x, "sem_nodes")) {
     return(x)
   }
-  new <- unique(x[!x %in% 0:1])
-  numbers <- c(zero_node, one_node, append_nodes(tape, "constant", new))[match(x, c(0, 1, new))]
-  as_nodes(`attributes<-`(numbers, attributes(x)), tape)
+  values <- unique(c(0, 1, x))
+  new <- if (length(values) > 2) append_nodes(tape, "constant", values[-(1:2)])
+  as_nodes(`attributes<-`(c(zero_node, one_node, new)[match(x, values)], attributes(x)), tape)
 }
 
 zero_nodes <- function(rows, columns, tape) as_nodes(matrix(zero_node, rows, columns), tape)
@@ -65,7 +65,10 @@ sum_products <- function(left, right, into, count, tape) {
   into <- into[kept]
   result <- rep(zero_node, count)
   is_copy <- tabulate(into, count)[into] == 1 & (left == one_node | right == one_node)
-  result[into[is_copy]] <- pmax(left, right)[is_copy]
+  result[into[is_copy]] <- pmax.int(left, right)[is_copy]
+  if (all(is_copy)) {
+    return(result)
+  }
   new <- unique(into[!is_copy])
   result[new] <- append_nodes(
     tape, "product", numeric(length(new)), match(into[!is_copy], new), left[!is_copy],
@@ -131,22 +134,24 @@ c.sem_nodes <- function(...) as_nodes(unlist(lapply(list(...), as.vector)), tape
 
 node_diagonal <- function(x) x[cbind(seq_len(nrow(x)), seq_len(nrow(x)))]
 
-# The sum of like-shaped nodes in a list, each times its weight.
+# The sum of like-shaped nodes in a list, each times its weight. With a matrix of `weights`, one
+# column per part, it is a vector of such sums, row after row.
 weighted_sum <- function(parts, weights) {
-  result <- parts[[1]]
-  n <- length(result)
-  weights <- as.vector(constant_nodes(weights, tape_of(result)))
-  result[] <- sum_products(
-    unlist(parts, use.names = FALSE), rep(weights, each = n), rep(seq_len(n), length(parts)), n,
-    tape_of(result)
+  tape <- tape_of(parts[[1]])
+  sums <- length(weights) / length(parts)
+  size <- length(parts[[1]])
+  nodes <- sum_products(
+    unlist(rep(parts, each = sums), use.names = FALSE),
+    rep(as.vector(constant_nodes(weights, tape)), each = size),
+    rep(seq_len(size * sums), length(parts)), size * sums, tape
   )
-  result
+  if (is.matrix(weights)) as_nodes(nodes, tape) else `attributes<-`(nodes, attributes(parts[[1]]))
 }
 
 # The matrix product. For a symmetric result, only the lower triangle is worked out.
 node_product <- function(a, b, symmetric = FALSE) {
-  left <- which(!is_zero(a), arr.ind = TRUE)
-  right <- which(t(!is_zero(b)), arr.ind = TRUE)
+  left <- true_cells(!is_zero(a))
+  right <- true_cells(t(!is_zero(b)))
   partners <- tabulate(right[, 2], ncol(a))
   i <- rep(seq_len(nrow(left)), partners[left[, 2]])
   j <- sequence(partners[left[, 2]], (cumsum(partners) - partners + 1L)[left[, 2]])
@@ -184,7 +189,7 @@ total_effects <- function(paths) {
 
 node_values <- function(x, parameters) {
   values <- sem_formula_cpp(as.list(tape_of(x)), as.vector(x), parameters, FALSE)$values
-  `attributes<-`(values, attributes(unclass(x))[intersect("dim", names(attributes(x)))])
+  `dim<-`(values, dim(x))
 }
 
 node_jacobian <- function(x, parameters) {

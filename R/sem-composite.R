@@ -80,7 +80,10 @@ likelihood_division <- function(data) {
     return(followed_division(data))
   }
   whole <- if (has_intervals(data)) is_whole(data) else logical()
-  cells <- if (all(whole)) integer() else which(t(!is.na(data$y) & !whole[data$people$family]))
+  if (all(whole)) {
+    return(list(whole = logical(), first = integer(), second = integer(), weight = numeric()))
+  }
+  cells <- which(t(!is.na(data$y) & !whole[data$people$family]))
   sizes <- rle(data$people$family[(cells - 1L) %/% ncol(data$y) + 1L])$lengths
   size <- rep(sizes, sizes)
   later <- size - sequence(sizes)

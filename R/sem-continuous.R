@@ -33,10 +33,11 @@ stratified_design <- function(x, stratum) {
 # costs precision. The engine then estimates corrections to these coefficients.
 standardise_trait <- function(y, design, name) {
   seen <- !is.na(y)
-  centre <- if (is.null(design$constant)) 0 else mean(y[seen])
-  spread <- max(abs(y[seen] - centre))
-  x <- if (all(seen)) design$x else design$x[seen, , drop = FALSE]
-  fit <- call_engine(design_regress_cpp(x, (y[seen] - centre) / spread))
+  values <- keep_rows(y, seen)
+  centre <- if (is.null(design$constant)) 0 else mean(values)
+  spread <- max(max(values) - centre, centre - min(values))
+  x <- keep_rows(design$x, seen)
+  fit <- call_engine(design_regress_cpp(x, (values - centre) / spread))
   scale <- sqrt(mean(fit$residuals^2))
   if (!isTRUE(scale > 1e-9)) abort_fully_explained(name)
   y[seen] <- fit$residuals / scale

@@ -52,7 +52,7 @@ list_moments <- function(structure) {
   variables <- structure$variables
   sources <- which(!is.na(variables$trait))
   nodes <- lapply(structure$covariances, function(x) unclass(x)[sources, sources, drop = FALSE])
-  used <- lapply(nodes, function(x) which(x != zero_node & row(x) >= col(x), arr.ind = TRUE))
+  used <- lapply(nodes, function(x) true_cells(x != zero_node & row(x) >= col(x)))
   counts <- vapply(used, nrow, 0L)
   numbers <- Map(used, cumsum(counts) - counts, structure$components$antisymmetric,
     f = function(at, before, antisymmetric) {
@@ -71,7 +71,7 @@ list_moments <- function(structure) {
 # Design in the engine. `rows` are the people of the `families`.
 engine_design <- function(built, moments, families, rows) {
   structure <- built$structure
-  sources <- vctrs::vec_slice(structure$variables, !is.na(structure$variables$trait))
+  sources <- keep_rows(structure$variables, !is.na(structure$variables$trait))
   column <- group_index(sources$group, sources$by)
   first <- !duplicated(column)
   group <- built$data$people$group
@@ -106,7 +106,7 @@ structure_spec <- function(structure, stiffness, moments = list_moments(structur
 sem_spec <- function(built) {
   location <- built$location
   moments <- list_moments(built$structure)
-  limits <- function(x) if (is.null(x)) matrix(0L, 0, 0) else x + length(moments$nodes) * (x > 0)
+  limits <- function(x) if (is.null(x)) matrix(0L, 0, 0) else x + length(moments$nodes) * (x > 0L)
   spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, location$slots), list(
     design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
     y = location$y, x = location$x, errors = location$errors %||% matrix(0, 0, 0),
@@ -163,7 +163,7 @@ estimated_table <- function(structure, estimates) {
   table <- structure$table
   values <- estimates * table$unit[parameter_row(table)]
   table$estimate <- ifelse(is.na(table$tie), table$value, values[table$tie])
-  table[setdiff(names(table), c("from", "to", "unit", "node"))]
+  table[!names(table) %in% c("from", "to", "unit", "node")]
 }
 
 # The traits' covariances in each group and component, and then the free ones across groups.
@@ -173,7 +173,7 @@ component_matrices <- function(built, estimates) {
   scale <- built$location$scale
   in_units <- function(x) {
     values <- node_values(x, estimates)
-    `dimnames<-`(values * (abs(values) > 1e-10) * outer(scale, scale), list(traits, traits))
+    `dimnames<-`(values * (abs(values) > 1e-10) * tcrossprod(scale), list(traits, traits))
   }
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)

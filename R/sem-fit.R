@@ -154,7 +154,6 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
 
 # Columns of which there is one per trait.
 check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
-  force(arg)
   for (name in if (is.vector(check_quoted(x, arg))) x else list(x)) {
     check_optional_column(name, data, arg)
   }

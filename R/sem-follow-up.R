@@ -23,7 +23,10 @@ most_unfollowed <- 0.05
 follow_up_weights <- function(data, spells, times) {
   is_delayed <- any(spells$entry > 0)
   units <- followed_units(data, is_delayed)
-  if (!is_delayed) spells$entry <- -Inf
+  spells <- vctrs::new_data_frame(list(
+    entry = if (is_delayed) spells$entry else rep(-Inf, nrow(spells)), exit = spells$exit,
+    event = spells$outcome != "censored"
+  ))
   weights <- matrix(0, nrow(units), length(times), dimnames = list(NULL, names(times)))
   start <- -Inf
   unfollowed <- NULL
@@ -80,28 +83,29 @@ stratum_name <- function(data, units) {
 # `two` are the members' spells, with a common entry.
 stratum_weights <- function(one, two, weight, times) {
   first_exit <- pmin(one$exit, two$exit)
-  has_event <- cbind(one$outcome, two$outcome) != "censored"
-  exit <- cbind(one$exit, two$exit)
   seen <- which(one$entry < first_exit)
   pairs <- life_table(list(
     entry = one$entry[seen], exit = first_exit[seen], weight = weight[seen],
-    event = (rowSums(has_event & exit == first_exit) > 0)[seen]
+    event = (one$event & one$exit == first_exit | two$event & two$exit == first_exit)[seen]
   ))
   people <- vctrs::new_data_frame(list(
-    entry = rep(one$entry[seen], 2), exit = as.vector(exit[seen, ]), weight = rep(weight[seen], 2),
-    event = as.vector(has_event[seen, ])
+    entry = rep(one$entry[seen], 2), exit = c(one$exit[seen], two$exit[seen]),
+    weight = rep(weight[seen], 2), event = c(one$event[seen], two$event[seen])
   ))
   # A pair is known at every time up to its first censoring.
-  until <- pmin(ifelse(has_event[, 1], Inf, one$exit), ifelse(has_event[, 2], Inf, two$exit))
-  used <- which(outer(until, times, `>=`) & one$entry < outer(first_exit, times, pmin))
-  pair <- (used - 1L) %% length(until) + 1L
-  time <- times[(used - 1L) %/% length(until) + 1L]
+  until <- pmin(replace(one$exit, one$event, Inf), replace(two$exit, two$event, Inf))
+  # In the order of their exits, the tables are searched from one end to the other.
+  sorted <- seen[order(first_exit[seen])]
+  known <- lapply(times, function(time) sorted[until[sorted] >= time & one$entry[sorted] < time])
+  pair <- unlist(known, use.names = FALSE)
+  column <- rep(seq_along(times), lengths(known))
+  time <- unname(times)[column]
   s <- pmin(first_exit[pair], time)
   everyone <- life_table(people)
   chance <- pairs$at_risk(s) / (sum(weight[seen]) * pairs$event_free(s)) *
     stays_uncensored(people, everyone, s, pmin(pmax(one$exit, two$exit)[pair], time))
   weights <- matrix(0, length(until), length(times))
-  weights[used] <- ifelse(chance > 0, 1 / chance, 0)
+  weights[cbind(pair, column)] <- replace(1 / chance, which(chance <= 0), 0)
   list(weights = weights, is_followed = is_followed(pairs, times) & is_followed(everyone, times))
 }
 
@@ -136,12 +140,14 @@ life_table <- function(spells) {
 stays_uncensored <- function(people, everyone, from, to) {
   chance <- rep(1, length(from))
   edges <- unique(sort(people$entry)[ceiling(1:25 / 25 * nrow(people))])
-  cohort <- pmin(findInterval(from, edges, left.open = TRUE) + 1L, length(edges))
-  for (rows in split(which(to > from), cohort[to > from])) {
-    has_entered <- people$entry <= edges[cohort[rows[1]]]
+  waiting <- which(to > from)
+  cohort <- pmin(findInterval(from[waiting], edges, left.open = TRUE) + 1L, length(edges))
+  for (own in unique(cohort)) {
+    rows <- waiting[cohort == own]
+    has_entered <- people$entry <= edges[own]
     table <- if (all(has_entered)) everyone else life_table(vctrs::vec_slice(people, has_entered))
     start <- table$uncensored(from[rows])
-    chance[rows] <- ifelse(start > 0, table$uncensored(to[rows]) / start, 0)
+    chance[rows] <- replace(table$uncensored(to[rows]) / start, which(start <= 0), 0)
   }
   chance
 }
@@ -152,10 +158,11 @@ followed_division <- function(data) {
   weights <- t(data$follow_up$weights[, colnames(data$y), drop = FALSE])
   used <- which(weights > 0)
   unit <- (used - 1L) %/% nrow(weights) + 1L
-  cell <- function(person) used + (person[unit] - unit) * nrow(weights)
+  first <- used + ((units$first - seq_along(units$first)) * nrow(weights))[unit]
+  gap <- ((units$second - units$first) * nrow(weights))[unit]
   list(
-    whole = is_whole(data), first = cell(units$first),
-    second = cell(units$second) * (units$first != units$second)[unit], weight = weights[used]
+    whole = is_whole(data), first = first, second = (first + gap) * (gap != 0),
+    weight = weights[used]
   )
 }
 

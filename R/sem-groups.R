@@ -28,25 +28,32 @@ check_equality <- function(equal, group, type, bounded) {
 group_links <- function(pairs, model) {
   component <- character(nrow(pairs))
   spans <- which(pairs$group1 != pairs$group2)
+  if (length(spans) == 0) {
+    return(list(table = new_links(), of_pair = component))
+  }
   is_free <- model$equal == "free"
   kind <- ifelse(is_free & pairs$relation[spans] == "MZ", "MZ", "DZ")
-  links <- vctrs::new_data_frame(list(
-    component = sprintf("across %s", kind), group = as.character(pairs$group1[spans]),
-    other = as.character(pairs$group2[spans]), pairs = numeric(length(spans))
-  ))
-  if (length(spans) > 0) {
-    link <- group_index(links)
-    links$pairs <- group_sums((pairs$count * (pairs$A > 0))[spans], link)[link]
-    has_none <- !is_free || model$type == "e" || isTRUE(model$unrelated)
-    links$component[links$pairs < min_free_pairs | has_none] <- ""
-    component[spans] <- links$component
-  }
+  links <- new_links(paste("across", kind), pairs$group1[spans], pairs$group2[spans])
+  link <- group_index(links)
+  links$pairs <- group_sums((pairs$count * (pairs$A > 0))[spans], link)[link]
+  has_none <- !is_free || model$type == "e" || isTRUE(model$unrelated)
+  links$component[links$pairs < min_free_pairs | has_none] <- ""
+  component[spans] <- links$component
   list(table = vctrs::vec_sort(vctrs::vec_unique(links)), of_pair = component)
 }
 
+new_links <- function(component = character(), group = NULL, other = NULL) {
+  vctrs::new_data_frame(list(
+    component = component, group = as.character(group), other = as.character(other),
+    pairs = numeric(length(component))
+  ))
+}
+
 across_kernels <- function(pairs, component) {
-  names <- setdiff(sort(unique(component)), "")
-  `colnames<-`(outer(component, names, `==`) * pmin(2 * pairs$A, 1), names)
+  if (any(nzchar(component))) {
+    names <- setdiff(sort(unique(component)), "")
+    `colnames<-`(outer(component, names, `==`) * pmin(2 * pairs$A, 1), names)
+  }
 }
 
 in_groups <- function(rows, group, other = group) {
@@ -88,7 +95,7 @@ joined_groups <- function(groups, links) {
   adjacent <- diag(length(groups)) > 0
   ends <- cbind(match(links$group, groups), match(links$other, groups))
   adjacent[rbind(ends, ends[, 2:1])] <- TRUE
-  lapply(connected_sets(adjacent, length(groups)), function(set) groups[set])
+  lapply(connected_sets(adjacent), function(set) groups[set])
 }
 
 # The component whose correlation across a set of groups is free, if every two have the pairs for
@@ -215,8 +222,8 @@ with_trait_scales <- function(structure) {
 # Too few pairs for a free covariance take the average of the two groups'.
 with_averaged_links <- function(structure, links) {
   is_source <- !is.na(structure$variables$trait)
-  within <- names(structure$covariances)[!startsWith(names(structure$covariances), "across")]
-  for (k in seq_len(nrow(links))) {
+  within <- !startsWith(names(structure$covariances), "across")
+  for (k in which(links$component == "")) {
     first <- which(is_source & structure$variables$group == links$group[k])
     second <- which(is_source & structure$variables$group == links$other[k])
     structure$covariances[within] <- lapply(structure$covariances[within], function(x) {

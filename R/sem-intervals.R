@@ -17,7 +17,9 @@ binary_traits <- function(data) names(which(lengths(data$levels) == 2))
 # The same people, with some of the traits.
 with_traits <- function(data, traits) {
   columns <- function(x) {
-    if (any(colnames(x) %in% traits)) x[, colnames(x) %in% traits, drop = FALSE]
+    is_kept <- colnames(x) %in% traits
+    if (!all(is_kept)) x <- x[, is_kept, drop = FALSE]
+    if (any(is_kept)) x
   }
   data$errors <- data$errors[, colnames(data$y) %in% traits, drop = FALSE]
   data$y <- columns(data$y)

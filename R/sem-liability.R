@@ -42,7 +42,7 @@ liability_thresholds <- function(trait, data, stratum) {
   counts <- tabulate(kind, nrow(grid))
   cells <- vctrs::vec_slice(grid[3:1], counts > 0)
   cell <- cumsum(counts > 0)[kind]
-  cell[is.na(cell)] <- nrow(cells) + 1L
+  if (anyNA(cell)) cell[is.na(cell)] <- nrow(cells) + 1L
   set <- group_index(cells$stratum, cells$group)
   is_last <- !duplicated(set, fromLast = TRUE)
   check_two_levels(cells[is_last & !duplicated(set), ], trait, data$levels[[trait]])
@@ -86,7 +86,7 @@ liability_design <- function(data, stratum, cuts) {
   }
   # Covariates mostly take few values, and each need be conditioned only once.
   kind <- group_index(data$x, as.integer(data$people$group), as.integer(stratum))
-  first <- vctrs::vec_unique_loc(kind)
+  first <- first_rows(kind)
   x <- data$x[first, , drop = FALSE]
   group <- data$people$group[first]
   design <- stratified_design(cbind(anchors(group), x), stratum[first])

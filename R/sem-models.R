@@ -43,7 +43,7 @@ is_path <- function(rows) rows$op %in% c("=~", "~")
 variance_rows <- function(names, ...) model_rows(names, "~~", names, ...)
 
 covariance_rows <- function(names, ...) {
-  lower <- which(lower.tri(diag(length(names)), diag = TRUE), arr.ind = TRUE)
+  lower <- true_cells(lower.tri(diag(length(names)), diag = TRUE))
   model_rows(names[lower[, 2]], "~~", names[lower[, 1]], ...)
 }
 

@@ -13,11 +13,14 @@ new_quantities <- function(nodes, minimum = -Inf, maximum = Inf, divisors = list
     node = as.vector(nodes), minimum = as.double(minimum), maximum = as.double(maximum),
     may_vanish = may_vanish, unit = unit
   )
-  columns <- lapply(columns, function(x) rep_len(unname(x), n))
+  columns <- lapply(columns, function(x) rep_len(x, n))
   vctrs::new_data_frame(c(columns, list(divisors = lapply(seq_len(n), function(i) below[i, ]))))
 }
 
-bind_quantities <- function(tables) vctrs::vec_rbind(!!!unname(tables))
+bind_quantities <- function(tables) {
+  tables <- tables[lengths(tables) > 0]
+  if (length(tables) == 1) tables[[1]] else vctrs::vec_rbind(!!!unname(tables))
+}
 
 critical_deviance <- function(level) stats::qchisq(check_probability(level), 1)
 
@@ -59,7 +62,7 @@ quantity_table <- function(quantities, intervals) {
 
 # The rows of `intervals` cycle through the quantities. The end of the range is always a safe limit.
 widen_lost_limits <- function(intervals, quantities) {
-  lost <- which(is.na(intervals) & !is.na(intervals[, 1]), arr.ind = TRUE)
+  lost <- true_cells(is.na(intervals) & !is.na(intervals[, 1]))
   if (nrow(lost) > 0) {
     ranges <- cbind(quantities$minimum, quantities$maximum)
     intervals[lost] <- ranges[cbind((lost[, 1] - 1) %% nrow(ranges) + 1, lost[, 2] - 1)]
@@ -73,7 +76,7 @@ widen_lost_limits <- function(intervals, quantities) {
 
 interval_columns <- function(intervals) {
   intervals <- unname(replace(intervals, is.nan(intervals), NA))
-  vctrs::data_frame(estimate = intervals[, 1], lower = intervals[, 2], upper = intervals[, 3])
+  list2DF(list(estimate = intervals[, 1], lower = intervals[, 2], upper = intervals[, 3]))
 }
 
 without_empty_group <- function(table) {
@@ -106,6 +109,7 @@ quantities_by_group <- function(built, make) {
 
 # Sorts quantities by the columns `first`, keeping their order otherwise, and puts `columns` first.
 arrange_quantities <- function(quantities, first, columns) {
-  quantities <- vctrs::vec_slice(quantities, order(group_index(quantities[first])))
+  block <- group_index(!!!.subset(quantities, first))
+  if (is.unsorted(block)) quantities <- vctrs::vec_slice(quantities, order(block))
   quantities[union(columns, names(quantities))]
 }

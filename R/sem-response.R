@@ -68,7 +68,7 @@ evaluate_trait <- function(call, name, frame, env) {
   if (!is.atomic(values) || NROW(values) != nrow(frame) || length(inputs) == 0) {
     abort_heritwin("The trait {.code {name}} must have one value per row of the data.")
   }
-  undefined <- sum(is.nan(values) & stats::complete.cases(inputs))
+  undefined <- if (anyNA(values)) sum(is.nan(values) & stats::complete.cases(inputs)) else 0
   if (undefined > 0) {
     abort_bad_values("{.code {name}} is undefined in {count_of(undefined, 'row')}.")
   }
@@ -84,7 +84,7 @@ as_trait <- function(x, name) {
   if (!is.factor(x) && !is.character(x)) {
     return(check_numeric(x, name))
   }
-  categories <- if (is.factor(x)) levels(droplevels(x)) else sort(unique(x), method = "radix")
+  categories <- if (is.factor(x)) used_levels(x) else sort(unique(x), method = "radix")
   numerals <- grepl("^[-+]?[0-9]*[.,]?[0-9]+$", categories)
   is_binary <- length(categories) <= 2 && (is.factor(x) || sum(numerals) %in% c(0, 2))
   is_categorical <- is.ordered(x) || is_binary
@@ -97,20 +97,19 @@ as_trait <- function(x, name) {
       i = "Merge levels, or fit it as a number."
     ))
   }
-  factor(x, categories)
+  codes <- if (is.factor(x)) match(levels(x), categories)[x] else match(x, categories)
+  vctrs::new_factor(codes, categories)
 }
+
+used_levels <- function(x) levels(x)[tabulate(x, nlevels(x)) > 0]
 
 # The response in the `rows` analysed. The shares of a 0/1 score understate those of the trait
 # behind it, so a number that has two values there becomes a binary trait.
 analysed_response <- function(response, y, rows, has_errors) {
   y <- y[rows, , drop = FALSE]
-  for (name in colnames(y)) {
-    values <- y[!is.na(y[, name]), name]
-    if (length(values) == 0) abort_heritwin("{.field {name}} has no value in the rows analysed.")
-    check_varies(values, name)
-  }
-  is_number <- !colnames(y) %in% names(response$levels) & !response$as_number
-  binary <- colnames(y)[is_number & apply(y, 2, is_two_valued)]
+  for (name in colnames(y)) check_has_values(y[, name], name)
+  numbers <- colnames(y)[!colnames(y) %in% names(response$levels) & !response$as_number]
+  binary <- numbers[vapply(numbers, function(name) is_two_valued(y[, name]), TRUE)]
   if (has_errors && length(binary) > 0) {
     abort_heritwin(c(
       "{.arg se} applies to continuous traits only, and {.field {binary}} {?has/have} two values.",
@@ -130,6 +129,11 @@ analysed_response <- function(response, y, rows, has_errors) {
     censoring = if (!is.null(censoring)) analysed_censoring(censoring, y),
     spells = if (!is.null(response$spells)) vctrs::vec_slice(response$spells, rows)
   )
+}
+
+check_has_values <- function(x, name) {
+  if (all(is.na(x))) abort_heritwin("{.field {name}} has no value in the rows analysed.")
+  check_varies(x, name)
 }
 
 # Ranks, with ties averaged, as the normal quantiles rank / (n + 1). NA stays NA.

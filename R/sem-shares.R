@@ -47,20 +47,32 @@ component_quantities <- function(built, variances, error) {
       `rownames<-`(relation_weights[relations, present, drop = FALSE], paste0("r", relations))
     }
   )
-  total <- weighted_sum(variances[present], rep(1, length(present))) - error
-  inverse <- 1 / total
+  total <- weighted_sum(variances[present], rep(1, length(present)))
+  parts <- weighted_sum(variances[present], weights)
+  name <- rep(rownames(weights), each = length(total))
   is_adjusted <- any(error > 0)
+  if (is_adjusted) {
+    total <- total - error
+    parts <- parts - error * (name == "e2")
+  }
   # Known errors can account for all of the variance, and a factor may have none.
   may_vanish <- is_adjusted | !is.null(built$data$errors) | seq_along(total) > ncol(built$data$y)
-  bind_quantities(lapply(rownames(weights), function(name) {
-    limits <- range(weights[name, ])
-    if (is_adjusted) limits <- if (name == "e2") c(-Inf, 1) else c(0, Inf)
-    if ("F" %in% present) limits[2] <- Inf
-    if (!model$bounded || name == "f2") limits <- c(-Inf, Inf)
-    part <- weighted_sum(variances[present], weights[name, ])
-    if (name == "e2") part <- part - error
-    new_quantities(part * inverse, limits[1], limits[2], list(total), may_vanish, component = name)
-  }))
+  limits <- vapply(name, share_limits, numeric(2), weights, model, is_adjusted)
+  new_quantities(
+    parts / total, limits[1, ], limits[2, ], list(rep_len(as.vector(total), length(parts))),
+    may_vanish,
+    component = name
+  )
+}
+
+share_limits <- function(name, weights, model, is_adjusted) {
+  if (!model$bounded || name == "f2") {
+    return(c(-Inf, Inf))
+  }
+  limits <- c(min(weights[name, ]), max(weights[name, ]))
+  if (is_adjusted) limits <- if (name == "e2") c(-Inf, 1) else c(0, Inf)
+  if ("F" %in% model$components) limits[2] <- Inf
+  limits
 }
 
 # The variance of one twin of a zygosity, in a model without components.

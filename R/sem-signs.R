@@ -2,6 +2,9 @@
 # arbitrary order. Each is turned to load positively on the whole, and the strongest comes first.
 
 tidy_factors <- function(structure, estimates) {
+  if (!anyNA(structure$variables$trait)) {
+    return(estimates)
+  }
   factors <- Filter(Negate(is.null), lapply(list_factors(structure), free_factor, structure$table))
   for (factor in factors) {
     if (sum(estimates[factor$loadings]) < 0) estimates[factor$signed] <- -estimates[factor$signed]

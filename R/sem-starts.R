@@ -9,7 +9,9 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   has_sides <- !any(is_path(rows)) && is.null(extra) && "E" %in% rows$component &&
     any(!rows$component %in% c("E", ""))
   unique <- c(NA, if (has_sides) c(0.02, 0.95))
-  chosen <- do.call(cbind, lapply(unique, central_start, structure, rows, correlation))
+  chosen <- do.call(cbind, lapply(
+    unique, central_start, structure, rows, correlation, is_unrestricted(structure)
+  ))
   count <- if (any(rows$op != "~~")) scattered_count(structure) else 0
   noise <- matrix(pseudo_uniform(nrow(rows) * (count + 1)), nrow(rows))
   is_covariance <- rows$op == "~~" & rows$from != rows$to
@@ -19,10 +21,10 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   if (any(nzchar(rows$by))) {
     # Wider slopes would turn a path round between a factor's levels, which only fits noise.
     scattered[nzchar(rows$by), ] <- (noise - 0.5)[nzchar(rows$by), ] / 2
-  } else {
+  } else if (count > 0) {
     scattered[is_path(rows), ] <- (chosen[, 1] / 2 + 1.4 * noise - 0.7)[is_path(rows), ]
   }
-  with_extra <- function(x) rbind(x, outer(as.double(extra), rep(1, ncol(x))))
+  with_extra <- function(x) rbind(x, array(as.double(extra), c(length(extra), ncol(x))))
   list(chosen = with_extra(chosen), scattered = with_extra(scattered), generic = c(generic, extra))
 }
 
@@ -38,7 +40,7 @@ scattered_count <- function(structure) {
 pseudo_uniform <- function(n) (1e4 * sin(seq_len(n))^2) %% 1
 
 # E starts with the share `unique`, if that is given, and the other components with equal shares.
-central_start <- function(unique, structure, rows, correlation) {
+central_start <- function(unique, structure, rows, correlation, unrestricted) {
   components <- structure$components
   share <- as.double(components$own > 0 & components$name != "MZ")
   if ("E" %in% components$name) {
@@ -48,9 +50,8 @@ central_start <- function(unique, structure, rows, correlation) {
   share <- c(1, share)[match(rows$component, c("", components$name))]
   trait <- structure$variables$trait
   r <- correlation[cbind(trait[rows$from], trait[rows$to])]
-  start <- share * r
-  if (!is_unrestricted(structure)) start <- path_start(structure, rows, correlation, share, r)
-  ifelse(rows$op == "~*~", 1, start * ifelse(rows$group == rows$other, 1, 0.7))
+  start <- if (unrestricted) share * r else path_start(structure, rows, correlation, share, r)
+  replace(start * 0.7^(rows$group != rows$other), rows$op == "~*~", 1)
 }
 
 # `share` and `r` are those of each row's component and traits.

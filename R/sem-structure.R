@@ -27,7 +27,7 @@ sem_structure <- function(table, data, model, kin, scale) {
   structure <- with_trait_scales(with_mating_covariances(structure, assortment_of(data, model)))
   if (has_levels(data)) structure <- with_unit_liabilities(structure, which(is_categorical(data)))
   structure$scales <- distinct_scales(structure)
-  with_averaged_links(structure, kin$links[kin$links$component == "" & model$equal == "free", ])
+  if (model$equal == "free") with_averaged_links(structure, kin$links) else structure
 }
 
 # Equal parameters can make one scale of several.
@@ -43,7 +43,10 @@ distinct_scales <- function(structure) {
 
 # People x values, divided by their `spread`. A time that is missing goes with a missing trait.
 personal_values <- function(data) {
-  values <- data$times %||% data$moderators$values %||% matrix(0, nrow(data$y), 0)
+  values <- data$times %||% data$moderators$values
+  if (is.null(values)) {
+    return(`attr<-`(matrix(0, nrow(data$y), 0), "spread", numeric()))
+  }
   missing <- which(is.na(values))
   values[missing] <- colMeans(values, na.rm = TRUE)[col(values)[missing]]
   spread <- pmax(sqrt(colMeans(values^2)), 1e-300)
@@ -62,13 +65,16 @@ row_nodes <- function(table, tape) {
 # A variance with a fixed total is shared out in proportion to its parameters. Their own sum is then
 # a scale of which the data say nothing.
 with_fixed_totals <- function(nodes, table, components) {
+  is_fixed <- !is.na(table$total)
+  if (!any(is_fixed)) {
+    return(list(nodes = nodes, scales = integer()))
+  }
   weight <- components$own[match(table$component, components$name)]
   entry <- row_keys(table, table$group, table$other)
   total_of <- function(row) {
     parts <- which(entry == entry[row])
     weighted_sum(lapply(parts, function(part) nodes[part]), weight[parts])
   }
-  is_fixed <- !is.na(table$total)
   variances <- which(is_fixed & table$from == table$to)
   scales <- integer()
   for (row in variances[!duplicated(entry[variances])]) {
@@ -89,21 +95,23 @@ with_fixed_totals <- function(nodes, table, components) {
 implied_covariances <- function(structure) {
   table <- structure$table
   size <- nrow(structure$variables)
-  fill <- function(rows, to, from) {
-    nodes <- zero_nodes(size, size, structure$tape)
-    nodes[cbind(to[rows], from[rows])] <- table$node[rows]
-    nodes
+  fill <- function(rows, is_symmetric) {
+    nodes <- rep(zero_node, size^2)
+    to <- table$to[rows]
+    from <- table$from[rows]
+    nodes[to + size * (from - 1L)] <- table$node[rows]
+    if (is_symmetric) nodes[from + size * (to - 1L)] <- table$node[rows]
+    as_nodes(`dim<-`(nodes, c(size, size)), structure$tape)
   }
   is_path <- is_path(table)
   effects <- function(name) {
     rows <- c(which(is_path & table$component == ""), which(is_path & table$component == name))
-    total_effects(fill(rows, table$to, table$from))
+    total_effects(fill(rows, is_symmetric = FALSE))
   }
   common <- if (any(is_path)) effects("")
   lapply(stats::setNames(nm = structure$components$name), function(name) {
     rows <- which(table$op == "~~" & table$component == name)
-    own <- fill(rows, table$to, table$from)
-    own[cbind(table$from[rows], table$to[rows])] <- table$node[rows]
+    own <- fill(rows, is_symmetric = TRUE)
     # A free covariance across groups is the same whichever relative has which trait.
     if (startsWith(name, "across")) {
       return(with_mirrored_traits(own, table[rows, ], structure$variables))

@@ -4,13 +4,13 @@
 # its right side is in an `other`. Rows with the same `tie` share one parameter.
 sem_table <- function(data, model, kin) {
   traits <- colnames(data$y)
-  components <- kin$components[!is_derived_kernel(kin$components$name, data, model), ]
+  components <- keep_rows(kin$components, !is_derived_kernel(kin$components$name, data, model))
   is_within <- !startsWith(components$name, "across") & !components$antisymmetric
   model$liabilities <- names(data$levels)
   rows <- sem_forms[[model$form]]$rows(traits, model, components$name[is_within])
-  rows <- split_variances(rows, components[is_within, ])
-  between <- covariance_rows(traits)
+  rows <- split_variances(rows, keep_rows(components, is_within))
   for (name in components$name[components$antisymmetric]) {
+    between <- covariance_rows(traits)
     own <- between[between$lhs != between$rhs, ]
     rows <- vctrs::vec_rbind(rows, replace(own, c("component", "tie"), list(name, "")))
   }
@@ -19,17 +19,18 @@ sem_table <- function(data, model, kin) {
 
 # A row that is written for one component takes the place of its part of a split row.
 split_variances <- function(rows, components) {
-  rows$tie <- rows$label
   is_split <- rows$op == "~~" & rows$component == ""
-  parts <- vctrs::vec_rep(vctrs::vec_slice(rows, is_split), nrow(components))
-  parts$component <- rep(components$name, each = sum(is_split))
-  parts$tie <- paste0(parts$label, ifelse(nzchar(parts$label), paste("", parts$component), ""))
+  copies <- c(which(!is_split), rep(which(is_split), length(components$name)))
+  rows <- lapply(rows, `[`, copies)
+  is_part <- is_split[copies]
+  rows$component[is_part] <- rep(components$name, each = sum(is_split))
+  rows$tie <- rows$label
+  is_named <- is_part & nzchar(rows$label)
+  rows$tie[is_named] <- paste(rows$label, rows$component)[is_named]
   # With a fixed total, the last of a covariance's own parts is what the others leave.
-  is_rest <- !is.na(parts$total) & parts$lhs != parts$rhs &
-    parts$component == utils::tail(components$name[components$own > 0], 1)
-  parts$value[is_rest] <- 0
-  rows <- vctrs::vec_rbind(vctrs::vec_slice(rows, !is_split), parts)
-  vctrs::vec_slice(rows, !duplicated(row_keys(rows, rows$component)))
+  last <- components$name[max(which(components$own > 0))]
+  rows$value[is_part & !is.na(rows$total) & rows$lhs != rows$rhs & rows$component == last] <- 0
+  keep_rows(vctrs::new_data_frame(rows), !duplicated(row_keys(rows, rows$component)))
 }
 
 # Equal for rows that describe the same path or covariance, and that agree in `...`.
@@ -54,23 +55,33 @@ number_ties <- function(table) {
 # The traits, factors and personally weighted parts of traits, in each group. Adds to the `table`
 # the variables that each row runs `from` and `to`.
 list_variables <- function(table, traits, groups) {
-  ends <- function(name, group, by) vctrs::new_data_frame(list(name = name, group = group, by = by))
   reversed <- table$op == "~"
-  from <- ends(ifelse(reversed, table$rhs, table$lhs), table$group, character(nrow(table)))
-  to <- ends(ifelse(reversed, table$lhs, table$rhs), table$other, table$by)
   count <- length(traits) * length(groups)
-  own <- ends(rep_len(traits, count), rep(groups, each = length(traits)), character(count))
-  variables <- vctrs::vec_unique(vctrs::vec_c(own, from, to))
+  rows <- seq_along(reversed)
+  # Each group's traits, then where each row starts, and then where it ends.
+  ends <- list(
+    name = c(
+      rep_len(traits, count), ifelse(reversed, table$rhs, table$lhs),
+      ifelse(reversed, table$lhs, table$rhs)
+    ),
+    group = c(rep(groups, each = length(traits)), table$group, table$other),
+    by = c(character(count + length(rows)), table$by)
+  )
+  number <- group_index(ends$name, ends$group, ends$by)
+  variables <- lapply(ends, `[`, first_rows(number))
   variables$trait <- match(variables$name, traits)
-  table$from <- vctrs::vec_match(from, variables[1:3])
-  table$to <- vctrs::vec_match(to, variables[1:3])
-  list(table = table, variables = variables)
+  table$from <- number[count + rows]
+  table$to <- number[count + length(rows) + rows]
+  list(table = table, variables = vctrs::new_data_frame(variables))
 }
 
 # The engine works in standardised units. A factor takes its unit from its fixed variance, or else
 # from its largest fixed loading. `spread` is that of each personal value.
 variable_units <- function(table, variables, scale, spread) {
   unit <- scale[variables$trait] / c(1, spread)[match(variables$by, c("", names(spread)))]
+  if (!anyNA(unit)) {
+    return(unit)
+  }
   variance <- ifelse(is.na(table$total), table$value, table$total)
   fixed <- which(table$from == table$to & variance > 0 & is.na(unit[table$from]))
   unit[table$from[fixed]] <- sqrt(variance[fixed])
@@ -94,21 +105,24 @@ parameter_row <- function(table) match(seq_len(max(table$tie, 0, na.rm = TRUE)),
 bounded_sets <- function(table, components) {
   is_used <- !is.na(table$tie) | table$value != 0
   covariances <- table$op == "~~" & is_used & !is_repeated_across(table)
+  size <- max(table$from, table$to)
+  cell <- cbind(c(table$from, table$to), c(table$to, table$from))
   sets <- list()
   for (name in components$name[components$bounded]) {
-    rows <- vctrs::vec_slice(table, which(covariances & table$component == name))
-    ties <- matrix(0L, max(table$from, table$to), max(table$from, table$to))
-    ties[cbind(c(rows$from, rows$to), c(rows$to, rows$from))] <- rows$tie
-    sets <- c(sets, unlist(lapply(connected_sets(!ties %in% 0, nrow(ties)), function(members) {
-      whole_or_diagonal(ties[members, members, drop = FALSE])
-    }), recursive = FALSE))
+    own <- which(covariances & table$component == name)
+    ties <- matrix(0L, size, size)
+    ties[cell[c(own, own + length(covariances)), , drop = FALSE]] <- table$tie[own]
+    for (members in connected_sets(ties != 0 | is.na(ties))) {
+      sets <- c(sets, whole_or_diagonal(ties[members, members, drop = FALSE]))
+    }
   }
   sets <- unique(c(sets, lapply(table$tie[table$positive & !is.na(table$tie)], as.matrix)))
-  without_shared_parameters(sets[order(-lengths(sets))])
+  if (is.unsorted(-lengths(sets))) sets <- sets[order(-lengths(sets))]
+  without_shared_parameters(sets)
 }
 
 whole_or_diagonal <- function(ties) {
-  lower <- ties[lower.tri(ties, diag = TRUE)]
+  lower <- ties[row(ties) >= col(ties)]
   if (!any(lower %in% c(0, NA)) && !anyDuplicated(lower)) {
     return(list(ties))
   }
@@ -127,15 +141,15 @@ without_shared_parameters <- function(sets) {
 }
 
 # The sets of vertices that are joined, directly or not, in a symmetric `adjacent` matrix.
-connected_sets <- function(adjacent, size) {
-  edges <- which(matrix(adjacent, size), arr.ind = TRUE)
-  set <- seq_len(size)
+connected_sets <- function(adjacent) {
+  edges <- true_cells(adjacent)
+  set <- seq_len(nrow(adjacent))
   while (any(set[edges[, 1]] > set[edges[, 2]])) {
     lower <- edges[set[edges[, 1]] > set[edges[, 2]], , drop = FALSE]
     set[lower[, 1]] <- set[lower[, 2]]
   }
-  used <- unique(edges[, 2])
-  unname(split(used, set[used]))
+  used <- which(tabulate(edges[, 2], length(set)) > 0)
+  lapply(used[set[used] == used], function(first) which(set == first))
 }
 
 row_groups <- function(table) {

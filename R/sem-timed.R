@@ -57,7 +57,9 @@ read_status <- function(status, name, cause) {
   cause <- as.character(cause %||% if (length(events) == 1) events)
   check_cause_occurs(cause, events, censored, name)
   labels <- list(censored = censored, case = cause, competing = setdiff(events, cause), name = name)
-  outcome <- rep(names(labels)[1:3], lengths(labels)[1:3])[match(status, unlist(labels[1:3]))]
+  distinct <- unique(status)
+  meaning <- rep(names(labels)[1:3], lengths(labels)[1:3])[match(distinct, unlist(labels[1:3]))]
+  outcome <- meaning[match(status, distinct)]
   list(outcome = outcome, labels = labels)
 }
 
@@ -121,13 +123,15 @@ at_times <- function(data, times) {
   event <- paste(labels$case, collapse = " or ")
   names(times) <- paste(if (is_code) "event" else event, "by", as.character(times))
   follow_up <- follow_up_weights(data, spells, times)
-  data$y <- 1 + (spells$outcome == "case" & outer(spells$exit, times, `<=`))
-  for (k in seq_along(times)) {
-    used <- follow_up$weights[, k] > 0
+  onset <- replace(spells$exit, spells$outcome != "case", Inf)
+  data$y <- vapply(names(times), FUN.VALUE = onset, function(trait) {
+    used <- which(follow_up$weights[, trait] > 0)
     people <- c(follow_up$units$first[used], follow_up$units$second[used])
-    data$y[tabulate(people, nrow(spells)) == 0, k] <- NA
-    check_cases(data$y[, k], names(times)[k], times[k])
-  }
+    status <- rep(NA_integer_, length(onset))
+    status[people] <- 1L + (onset[people] <= times[[trait]])
+    check_cases(status, trait, times[trait])
+    status
+  })
   data$levels <- lapply(times, function(time) c("no", "yes"))
   data$follow_up <- c(follow_up, list(times = times, labels = labels))
   data
@@ -151,13 +155,14 @@ check_event_times <- function(times, spells) {
 }
 
 check_cases <- function(values, trait, time) {
-  if (all(is.na(values))) {
+  counts <- tabulate(values, 2)
+  if (all(counts == 0)) {
     abort_heritwin(c(
       "Too few are followed until {time} to tell the risk by then.",
       i = "Choose {.arg times} within the ages at which people were observed."
     ))
   }
-  if (any(tabulate(values, 2) == 0)) {
+  if (any(counts == 0)) {
     abort_heritwin(c(
       "{.field {trait}} is {.val {if (2 %in% values) 'yes' else 'no'}} for everyone whose status is
        known.",

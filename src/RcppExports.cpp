@@ -42,6 +42,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// group_spell_cpp
+Rcpp::IntegerVector group_spell_cpp(const Rcpp::IntegerVector& codes, const Rcpp::IntegerVector& group);
+RcppExport SEXP _heritwin_group_spell_cpp(SEXP codesSEXP, SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type codes(codesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type group(groupSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_spell_cpp(codes, group));
+    return rcpp_result_gen;
+END_RCPP
+}
 // group_first_cpp
 Rcpp::IntegerVector group_first_cpp(const Rcpp::IntegerVector& group);
 RcppExport SEXP _heritwin_group_first_cpp(SEXP groupSEXP) {
@@ -399,6 +410,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_design_condition_cpp", (DL_FUNC) &_heritwin_design_condition_cpp, 1},
     {"_heritwin_design_regress_cpp", (DL_FUNC) &_heritwin_design_regress_cpp, 2},
     {"_heritwin_group_index_cpp", (DL_FUNC) &_heritwin_group_index_cpp, 1},
+    {"_heritwin_group_spell_cpp", (DL_FUNC) &_heritwin_group_spell_cpp, 2},
     {"_heritwin_group_first_cpp", (DL_FUNC) &_heritwin_group_first_cpp, 1},
     {"_heritwin_group_sums_cpp", (DL_FUNC) &_heritwin_group_sums_cpp, 2},
     {"_heritwin_group_rank_cpp", (DL_FUNC) &_heritwin_group_rank_cpp, 2},

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <stdexcept>
 #include <tuple>
@@ -12,41 +13,64 @@
 
 namespace {
 
-// Renumbers the `group`s, of which there are `count`, so that they also differ by `codes`. Returns
-// the new count.
-int split_groups(Rcpp::IntegerVector& group, const int count, const Rcpp::IntegerVector& codes) {
-  const auto [least, most] = std::minmax_element(codes.begin(), codes.end());
-  const std::int64_t origin = *least;
-  const std::uint64_t width = *most - origin + 1;
-  if (width == 1) return count;
-  if (codes.size() != group.size()) throw std::invalid_argument("The columns differ in length.");
-  // Where the table has a slot for every possible key, none need be hashed.
-  const std::uint64_t possible = width * count;
-  const std::uint64_t wanted = std::min<std::uint64_t>(possible, 2 * group.size());
-  unsigned bits = 1;
-  while ((std::uint64_t{1} << bits) < wanted) ++bits;
-  std::vector<int> slots(std::size_t{1} << bits);
-  const bool is_direct = possible <= slots.size();
-  std::vector<std::uint64_t> keys;
-  const int* code = codes.begin();
-  for (int& own : group) {
-    const std::uint64_t key = (own - 1) * width + (*code++ - origin);
-    std::size_t at = is_direct ? key : key * 0x9E3779B97F4A7C15U >> (64 - bits);
-    while (slots[at] != 0 && keys[slots[at] - 1] != key) at = (at + 1) & (slots.size() - 1);
-    if (slots[at] == 0) {
-      keys.push_back(key);
-      slots[at] = static_cast<int>(keys.size());
-    }
-    own = slots[at];
+struct Range {
+  std::int64_t least, width;
+};
+
+Range range_of(const Rcpp::IntegerVector& codes) {
+  int least = std::numeric_limits<int>::max();
+  int most = std::numeric_limits<int>::min();
+  for (const int code : codes) {
+    least = std::min(least, code);
+    most = std::max(most, code);
   }
-  return static_cast<int>(keys.size());
+  return {least, std::int64_t{most} - least + 1};
+}
+
+// Numbers pairs of a group and a code 1, 2, ... as they first appear. Groups run from 0 to `groups`.
+class PairNumbers {
+ public:
+  PairNumbers(const int groups, const Range codes, const R_xlen_t most_pairs) : codes_(codes) {
+    const std::uint64_t possible = (groups + std::uint64_t{1}) * codes.width;
+    while ((std::uint64_t{1} << bits_) < std::min<std::uint64_t>(possible, 2 * most_pairs)) ++bits_;
+    slots_.resize(std::size_t{1} << bits_);
+    is_hashed_ = possible > slots_.size();
+  }
+
+  int operator()(const int group, const int code) {
+    const std::uint64_t key = group * codes_.width + (code - codes_.least);
+    int& slot = slots_[is_hashed_ ? find(key) : key];
+    if (slot == 0) slot = ++count_;
+    return slot;
+  }
+  int count() const { return count_; }
+
+ private:
+  // The key's slot, which it claims if it is new.
+  std::size_t find(const std::uint64_t key) {
+    std::size_t at = key * 0x9E3779B97F4A7C15U >> (64 - bits_);
+    while (slots_[at] != 0 && keys_[slots_[at] - 1] != key) at = (at + 1) & (slots_.size() - 1);
+    if (slots_[at] == 0) keys_.push_back(key);
+    return at;
+  }
+
+  Range codes_;
+  unsigned bits_ = 1;
+  bool is_hashed_;
+  int count_ = 0;
+  std::vector<int> slots_;
+  std::vector<std::uint64_t> keys_;
+};
+
+void check_lengths(const R_xlen_t first, const R_xlen_t second) {
+  if (first != second) throw std::invalid_argument("The columns differ in length.");
 }
 
 int count_groups(const Rcpp::IntegerVector& group) {
   if (group.size() == 0) return 0;
-  const auto [least, most] = std::minmax_element(group.begin(), group.end());
-  if (*least < 1) throw std::invalid_argument("Groups are numbered from 1.");
-  return *most;
+  const auto [least, width] = range_of(group);
+  if (least < 1) throw std::invalid_argument("Groups are numbered from 1.");
+  return static_cast<int>(least + width - 1);
 }
 
 }  // namespace
@@ -61,8 +85,30 @@ Rcpp::IntegerVector group_index_cpp(const Rcpp::List& columns) {
   Rcpp::IntegerVector group(rows, 1);
   if (rows == 0) return group;
   int count = 1;
-  for (SEXP column : columns) count = split_groups(group, count, column);
+  for (const Rcpp::IntegerVector column : columns) {
+    const Range range = range_of(column);
+    if (range.width == 1) continue;
+    check_lengths(column.size(), rows);
+    PairNumbers number(count - 1, range, rows);
+    const int* code = column.begin();
+    for (int& own : group) own = number(own - 1, *code++);
+    count = number.count();
+  }
   return group;
+}
+
+// For each group, a number that is equal where the sequences of their rows' `codes` are.
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerVector group_spell_cpp(const Rcpp::IntegerVector& codes,
+                                    const Rcpp::IntegerVector& group) {
+  check_lengths(codes.size(), group.size());
+  Rcpp::IntegerVector sequence(count_groups(group));
+  if (codes.size() == 0) return sequence;
+  PairNumbers number(static_cast<int>(codes.size()), range_of(codes), codes.size());
+  int* const so_far = sequence.begin();
+  const int* code = codes.begin();
+  for (const int own : group) so_far[own - 1] = number(so_far[own - 1], *code++);
+  return sequence;
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -77,7 +123,7 @@ Rcpp::IntegerVector group_first_cpp(const Rcpp::IntegerVector& group) {
 // A group that does not occur has no sum.
 // [[Rcpp::export(rng = false)]]
 std::vector<double> group_sums_cpp(const Rcpp::NumericVector& x, const Rcpp::IntegerVector& group) {
-  if (x.size() != group.size()) throw std::invalid_argument("The columns differ in length.");
+  check_lengths(x.size(), group.size());
   std::vector<long double> sums(count_groups(group));
   std::vector<char> occurs(sums.size());
   const double* value = x.begin();
@@ -86,6 +132,7 @@ std::vector<double> group_sums_cpp(const Rcpp::NumericVector& x, const Rcpp::Int
     occurs[own - 1] = 1;
   }
   std::vector<double> result;
+  result.reserve(sums.size());
   for (std::size_t k = 0; k < sums.size(); ++k) {
     if (occurs[k] != 0) result.push_back(static_cast<double>(sums[k]));
   }
@@ -96,6 +143,7 @@ std::vector<double> group_sums_cpp(const Rcpp::NumericVector& x, const Rcpp::Int
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerVector group_rank_cpp(const Rcpp::IntegerVector& rank,
                                    const Rcpp::IntegerVector& group) {
+  check_lengths(rank.size(), group.size());
   struct Summary {
     double mean = 0;
     int size = 0;

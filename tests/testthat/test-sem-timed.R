@@ -32,8 +32,7 @@ test_that("without censoring, each time is the model of a binary trait", {
 test_that("the weights give the Aalen-Johansen risk of the survival package", {
   skip_if_not_installed("survival")
   people <- transform(timed_families(1000, "registry"), time = ceiling(time), entry = floor(entry))
-  outcome <- c("censored", "competing", "case")[people$status + 1]
-  spells <- data.frame(entry = people$entry, exit = people$time, outcome)
+  spells <- data.frame(entry = people$entry, exit = people$time, event = people$status > 0)
   weights <- stratum_weights(spells, spells, rep(1, nrow(people)), c(40, 70))$weights
   risk <- colMeans(weights * (people$status == 2 & outer(people$time, c(40, 70), `<=`)))
   peer <- survival::survfit(
