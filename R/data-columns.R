@@ -16,7 +16,8 @@ check_data <- function(data, arg = rlang::caller_arg(data)) {
 # Square and symmetric, or one triangle of that, with or without a column of names.
 is_covariance_table <- function(data) {
   is_table <- is.data.frame(data) || is.matrix(data)
-  if (!is_table || nrow(data) < 2 || !(ncol(data) - nrow(data)) %in% 0:1) {
+  size <- if (is_table) dim(data)
+  if (!is_table || size[1] < 2 || !(size[2] - size[1]) %in% 0:1) {
     return(FALSE)
   }
   columns <- Filter(is_plain_numbers, as.list(as.data.frame(data)))
@@ -212,6 +213,11 @@ has_stray_level <- function(values) {
   stray <- "^(\\W+|\\.[a-z]|#?n[./]?a\\.?|nan|null|#.*!|missing|[-+]?[0-9]*,[0-9]+)$"
   any(grepl(stray, text, ignore.case = TRUE)) ||
     length(values) > 25 && any(says_missing(text))
+}
+
+# A factor from the numbers of its `levels`.
+coded_factor <- function(codes, levels) {
+  `attributes<-`(codes, list(levels = levels, class = "factor"))
 }
 
 # As which(arr.ind = TRUE), without the names that take most of its time.

@@ -49,7 +49,7 @@ model_columns <- function(data, columns, zyg) {
 
 # twin_sample()'s `leave_out` for rows that lack a value in any column of `frame`.
 missing_values <- function(frame) {
-  absent <- lapply(frame, function(x) if (anyNA(x)) !stats::complete.cases(x) else logical(NROW(x)))
+  absent <- lapply(frame, function(x) !stats::complete.cases(x))
   stats::setNames(absent, sprintf("missing %s", names(frame)))
 }
 

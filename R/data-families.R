@@ -35,8 +35,10 @@ check_families <- function(rows) {
 # A families x zygosity table of counts.
 count_members <- function(family, zygosity) {
   families <- max(family)
-  counts <- tabulate(family + families * (as.integer(zygosity) - 1L), 3L * families)
-  matrix(counts, families, dimnames = list(NULL, zygosity_levels))
+  counts <- tabulate(family + (families * 0:2)[zygosity], 3L * families)
+  dim(counts) <- c(families, 3L)
+  dimnames(counts) <- list(NULL, zygosity_levels)
+  counts
 }
 
 # Quadruplets are rare. Many of them are repeated visits, or family ids that collide.

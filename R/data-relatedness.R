@@ -73,20 +73,21 @@ has_enough_siblings <- function(related, ...) {
 # father, household, genotype and birth.
 family_ties <- function(people) {
   start <- match(people$family, people$family)
+  unshared <- people[["unshared"]]
   first_with <- function(key) {
     group <- group_index(people$family, key)
     match(group, group) - start + 1L
   }
   ties <- lapply(c(mother = "mother", father = "father", household = "household"), function(role) {
-    if (is.null(people[[role]]) && !any(people[["unshared"]] > 0, na.rm = TRUE)) {
+    if (is.null(people[[role]]) && !any(unshared > 0, na.rm = TRUE)) {
       return(rep(1L, length(start)))
     }
     # The labels "half sibling" and "adopted" stand in for parents' ids that are not given.
-    is_own <- (people[["unshared"]] %||% 0) >= c(mother = 2, father = 1, household = Inf)[[role]] &
+    is_own <- (unshared %||% 0) >= c(mother = 2, father = 1, household = Inf)[[role]] &
       is.na(people[[role]] %||% NA)
     first_with(group_index(complete_ids(people[[role]], people), is_own * seq_along(start)))
   })
-  is_mz <- people$zygosity == "MZ"
+  is_mz <- has_zygosity(people$zygosity, "MZ")
   ties$genotype <- first_with(
     ifelse(is_mz, -group_index(ties$mother, ties$father), seq_along(is_mz))
   )
@@ -100,7 +101,7 @@ birth_of <- function(people) {
   members <- count_members(people$family, people$zygosity)
   two_pairs <- (members[, "MZ"] > 1 & members[, "DZ"] > 1)[people$family]
   birth <- -as.integer(people$zygosity) * two_pairs
-  siblings <- which(people$zygosity == "sibling")
+  siblings <- which(has_zygosity(people$zygosity, "sibling"))
   replace(birth, siblings, siblings)
 }
 

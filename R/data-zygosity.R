@@ -2,7 +2,7 @@
 
 zygosity_levels <- c("MZ", "DZ", "sibling")
 
-# Matched against bare_labels().
+# Matched against bare_labels(). No label matches two.
 zygosity_patterns <- local({
   mz <- "(mz|mono[sz]ygo(tic|te|us)|identical)"
   dz <- "(dz|notmz|di[sz]ygo(tic|te|us)|fraternal|no[nt]identical)"
@@ -40,7 +40,7 @@ recognise_zygosity <- function(labels) {
   bare <- bare_labels(labels)
   kind <- rep(NA_character_, length(labels))
   for (name in names(zygosity_patterns)) {
-    kind[grepl(zygosity_patterns[[name]], bare, perl = TRUE)] <- name
+    if (anyNA(kind)) kind[grepl(zygosity_patterns[[name]], bare, perl = TRUE)] <- name
   }
   kind
 }
@@ -63,7 +63,7 @@ read_zygosity <- function(data, zyg, MZ = NULL, DZ = NULL) {
   if (anyNA(kind)) abort_unknown_labels(labels, captions, is.na(kind), label_of_row, zyg)
   unshared <- match(recognised, c("half", "adopted"), 0) * (kind == "sibling")
   read <- list(
-    zygosity = vctrs::new_factor(match(kind, zygosity_levels)[label_of_row], zygosity_levels),
+    zygosity = coded_factor(match(kind, zygosity_levels)[label_of_row], zygosity_levels),
     opposite_sex = (recognised %in% "opposite_sex" & kind == "DZ")[label_of_row]
   )
   # The number of parents whom a person does not share with the others.
@@ -78,7 +78,10 @@ value_captions <- function(column, values) {
 }
 
 apply_named_labels <- function(kind, labels, captions, named) {
-  named <- Filter(Negate(is.null), named)
+  named <- named[!vapply(named, is.null, TRUE)]
+  if (length(named) == 0) {
+    return(kind)
+  }
   matches <- lapply(names(named), function(arg) {
     given <- named[[arg]]
     if (!is.atomic(given) || length(given) == 0 || !is_text(as.character(given))) {

@@ -38,7 +38,9 @@ family_counts <- function(data, cells) {
 }
 
 # Whether every family is too small to be divided, which spares most studies the counting.
-has_only_pairs <- function(data) max(tabulate(data$people$family)) * ncol(data$y) <= 2
+has_only_pairs <- function(data) largest_family(data) * ncol(data$y) <= 2
+
+largest_family <- function(data) max(tabulate(data$people$family, length(data$weight)))
 
 # People x traits: the number of finite limits of each interval cell, and 0 for the others.
 interval_limits <- function(data) {

@@ -76,7 +76,7 @@ engine_design <- function(built, moments, families, rows) {
   first <- !duplicated(column)
   group <- built$data$people$group
   in_group <- diag(nlevels(group))[, match(sources$group[first], levels(group)), drop = FALSE]
-  basis <- in_group[as.integer(group)[rows], , drop = FALSE]
+  basis <- in_group[.subset(group, rows), , drop = FALSE]
   shape <- families$pattern
   if (any(nzchar(sources$by))) {
     personal <- structure$personal[rows, , drop = FALSE]
@@ -106,11 +106,11 @@ structure_spec <- function(structure, stiffness, moments = list_moments(structur
 sem_spec <- function(built) {
   location <- built$location
   moments <- list_moments(built$structure)
-  limits <- function(x) if (is.null(x)) matrix(0L, 0, 0) else x + length(moments$nodes) * (x > 0L)
+  none <- matrix(0L, 0, 0)
   spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, location$slots), list(
     design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
-    y = location$y, x = location$x, errors = location$errors %||% matrix(0, 0, 0),
-    lower = limits(location$lower), upper = limits(location$upper),
+    y = location$y, x = location$x, errors = location$errors %||% none,
+    lower = location$lower %||% none, upper = location$upper %||% none,
     division = likelihood_division(built$data),
     aliased = which(as.logical(location$effects$aliased))
   ), sandwich_spec(built))

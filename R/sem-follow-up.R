@@ -157,7 +157,7 @@ followed_division <- function(data) {
   units <- data$follow_up$units
   weights <- t(data$follow_up$weights[, colnames(data$y), drop = FALSE])
   used <- which(weights > 0)
-  unit <- (used - 1L) %/% nrow(weights) + 1L
+  unit <- .col(dim(weights))[used]
   first <- used + ((units$first - seq_along(units$first)) * nrow(weights))[unit]
   gap <- ((units$second - units$first) * nrow(weights))[unit]
   list(

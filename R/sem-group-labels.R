@@ -26,7 +26,7 @@ sem_groups <- function(frame, rows, group) {
 }
 
 # A factor that puts everyone in one group or stratum.
-unnamed_level <- function(people) vctrs::new_factor(rep(1L, people), "")
+unnamed_level <- function(people) coded_factor(rep(1L, people), "")
 
 # Groups always have their own means. `side` is a one-sided formula.
 with_group_means <- function(side, frame, group) {

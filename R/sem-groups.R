@@ -27,7 +27,7 @@ check_equality <- function(equal, group, type, bounded) {
 # that kernel as its `component`. A free covariance takes enough pairs.
 group_links <- function(pairs, model) {
   component <- character(nrow(pairs))
-  spans <- which(pairs$group1 != pairs$group2)
+  spans <- which(spans_groups(pairs))
   if (length(spans) == 0) {
     return(list(table = new_links(), of_pair = component))
   }

@@ -10,7 +10,7 @@ is_categorical <- function(data) colnames(data$y) %in% names(data$levels)
 
 is_coarse <- function(data) colnames(data$y) %in% c(names(data$levels), colnames(data$censoring))
 
-has_intervals <- function(data) any(is_coarse(data))
+has_intervals <- function(data) has_levels(data) || !is.null(data$censoring) && any(is_coarse(data))
 
 binary_traits <- function(data) names(which(lengths(data$levels) == 2))
 
@@ -28,7 +28,7 @@ with_traits <- function(data, traits) {
   data
 }
 
-has_levels <- function(data) any(is_categorical(data))
+has_levels <- function(data) !is.null(data$levels) && any(is_categorical(data))
 
 # As continuous_location(), but the engine cannot profile the coefficients out. So this adds
 #   lower, upper  each cell's limits, and the table of `thresholds`

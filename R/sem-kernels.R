@@ -41,7 +41,8 @@ sem_kernels <- function(data, model) {
   links <- group_links(pairs, model)
   shared <- cbind(shared * (links$of_pair == ""), across_kernels(pairs, links$of_pair))
   kernels <- lapply(split(seq_len(nrow(shared)), pairs$pattern), function(entries) {
-    lapply(seq_len(ncol(shared)), function(k) matrix(shared[entries, k], sqrt(length(entries))))
+    size <- rep(sqrt(length(entries)), 2)
+    lapply(seq_len(ncol(shared)), function(k) `dim<-`(shared[entries, k], size))
   })
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
@@ -57,7 +58,7 @@ describe_components <- function(shared, pairs, bounded) {
   strata <- startsWith(name, "var")
   vctrs::new_data_frame(list(
     name = name, bounded = name %in% bounded, antisymmetric = startsWith(name, "asymmetry"),
-    spans = unname(colSums(shared[pairs$group1 != pairs$group2, , drop = FALSE] != 0) > 0),
+    spans = unname(colSums(shared[spans_groups(pairs), , drop = FALSE] != 0) > 0),
     own = unname(is_own / ifelse(strata, sum(strata), 1))
   ))
 }
@@ -89,16 +90,17 @@ pattern_pairs <- function(people, pattern, related, weight) {
   kernels <- related$kernels[related$pattern[example]]
   shared <- function(name) unlist(lapply(kernels, `[[`, name))
   group <- function(pick) {
-    codes <- pick(as.integer(people$group[i]), as.integer(people$group[j]))
-    vctrs::new_factor(codes, levels(people$group))
+    coded_factor(pick(.subset(people$group, i), .subset(people$group, j)), levels(people$group))
   }
   vctrs::new_data_frame(c(lapply(stats::setNames(nm = names(kernels[[1]])), shared), list(
     pattern = owner, self = i == j, relation = unlist(related$relations[related$pattern[example]]),
     stratum = people$stratum[i], order = people$twin[i] - people$twin[j],
-    group1 = group(pmin), group2 = group(pmax),
-    count = (i < j) * group_sums(pmax(weight, 1), pattern)[owner]
+    group1 = group(pmin.int), group2 = group(pmax.int),
+    count = (i < j) * group_sums(pmax.int(weight, 1), pattern)[owner]
   )))
 }
+
+spans_groups <- function(pairs) as.integer(pairs$group1) != as.integer(pairs$group2)
 
 indicators <- function(x, names = levels(x)) {
   matrix(

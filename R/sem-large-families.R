@@ -4,13 +4,16 @@
 
 # "sparse", "rotated", or NULL for the general likelihood. `y` holds the traits.
 large_family_route <- function(data, model, y = data$y) {
-  size <- max(tabulate(data$people$family))
+  size <- largest_family(data)
+  if (size <= max_family_size) {
+    return(NULL)
+  }
   is_plain <- all(
     nlevels(data$people$group) == 1, !has_intervals(data), !anyNA(y),
     lengths(data[c("errors", "times", "moderators", "assortment")]) == 0
   )
   has_only <- function(names) !is.null(model$components) && all(model$components %in% names)
-  if (size <= max_family_size || !is_plain) {
+  if (!is_plain) {
     return(NULL)
   }
   is_sparse <- all(

@@ -15,7 +15,7 @@ check_assortment <- function(assortment) {
   assortment
 }
 
-is_cultural <- function(type) isTRUE(type %in% grep("f", mating_types, value = TRUE))
+is_cultural <- function(type) isTRUE(type %in% grep("f", mating_types, value = TRUE, fixed = TRUE))
 
 asks_for_mating <- function(assortment, type) is_cultural(type) || isTRUE(assortment != 0)
 

@@ -14,7 +14,7 @@ relative_pairs <- function(data) {
 }
 
 sibship_pairs <- function(data) {
-  first_row <- which(!duplicated(data$people$family))
+  first_row <- first_rows(data$people$family)
   families <- split(seq_along(first_row), data$related$pattern)
   pairs <- Map(families, data$related$relations, f = function(own, kinds) {
     at <- which(upper.tri(kinds), arr.ind = TRUE)

@@ -98,7 +98,7 @@ as_trait <- function(x, name) {
     ))
   }
   codes <- if (is.factor(x)) match(levels(x), categories)[x] else match(x, categories)
-  vctrs::new_factor(codes, categories)
+  coded_factor(codes, categories)
 }
 
 used_levels <- function(x) levels(x)[tabulate(x, nlevels(x)) > 0]
@@ -132,7 +132,8 @@ analysed_response <- function(response, y, rows, has_errors) {
 }
 
 check_has_values <- function(x, name) {
-  if (all(is.na(x))) abort_heritwin("{.field {name}} has no value in the rows analysed.")
+  if (anyNA(x)) x <- x[!is.na(x)]
+  if (length(x) == 0) abort_heritwin("{.field {name}} has no value in the rows analysed.")
   check_varies(x, name)
 }
 

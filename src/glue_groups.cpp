@@ -5,11 +5,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <numeric>
 #include <stdexcept>
 #include <tuple>
 #include <vector>
+
+#include "core/linear_algebra.h"
 
 namespace {
 
@@ -17,17 +18,15 @@ struct Range {
   std::int64_t least, width;
 };
 
+// There must be some codes.
 Range range_of(const Rcpp::IntegerVector& codes) {
-  int least = std::numeric_limits<int>::max();
-  int most = std::numeric_limits<int>::min();
-  for (const int code : codes) {
-    least = std::min(least, code);
-    most = std::max(most, code);
-  }
-  return {least, std::int64_t{most} - least + 1};
+  const Eigen::Map<const Eigen::VectorXi> values(codes.begin(), codes.size());
+  const std::int64_t least = values.minCoeff();
+  return {least, values.maxCoeff() - least + 1};
 }
 
-// Numbers pairs of a group and a code 1, 2, ... as they first appear. Groups run from 0 to `groups`.
+// Numbers pairs of a group and a code 1, 2, ... as they first appear. Groups run from 0 to
+// `groups`.
 class PairNumbers {
  public:
   PairNumbers(const int groups, const Range codes, const R_xlen_t most_pairs) : codes_(codes) {
@@ -82,8 +81,9 @@ Rcpp::IntegerVector group_index_cpp(const Rcpp::List& columns) {
   for (SEXP column : columns) {
     if (Rf_xlength(column) != 1) rows = Rf_xlength(column);
   }
-  Rcpp::IntegerVector group(rows, 1);
+  Rcpp::IntegerVector group(Rcpp::no_init(rows));
   if (rows == 0) return group;
+  std::fill(group.begin(), group.end(), 1);
   int count = 1;
   for (const Rcpp::IntegerVector column : columns) {
     const Range range = range_of(column);
@@ -160,10 +160,13 @@ Rcpp::IntegerVector group_rank_cpp(const Rcpp::IntegerVector& rank,
   for (Summary& summary : summaries) summary.mean /= summary.size;
   std::vector<int> order(summaries.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](const int i, const int j) {
+  const auto precedes = [&](const int i, const int j) {
     const Summary &a = summaries[i], &b = summaries[j];
     return std::tie(a.mean, a.size, a.hash) < std::tie(b.mean, b.size, b.hash);
-  });
+  };
+  if (!std::is_sorted(order.begin(), order.end(), precedes)) {
+    std::stable_sort(order.begin(), order.end(), precedes);
+  }
   Rcpp::IntegerVector result(order.size());
   int place = 0;
   for (const int own : order) result[own] = ++place;

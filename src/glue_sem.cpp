@@ -28,6 +28,13 @@ sem::Division to_division(const Rcpp::List& division) {
           glue::to_indices(division["second"]), Rcpp::as<std::vector<double>>(division["weight"])};
 }
 
+// R numbers the thresholds from 1. Among the moments they follow the design's own.
+sem::IntMatrix to_limits(SEXP given, const sem::Design& design) {
+  sem::IntMatrix limits = glue::to_int_matrix(given, -1);
+  limits.array() += (limits.array() >= 0).cast<int>() * static_cast<int>(design.moment_count);
+  return limits;
+}
+
 // The engine's view of sem_spec() in R.
 class Model {
  public:
@@ -41,8 +48,8 @@ class Model {
         x(Rcpp::as<Rcpp::NumericMatrix>(spec["x"])),
         latent_(to_latent_sample(spec)),
         errors_(Rcpp::as<Rcpp::NumericMatrix>(spec["errors"])),
-        lower_(glue::to_int_matrix(spec["lower"], -1)),
-        upper_(glue::to_int_matrix(spec["upper"], -1)),
+        lower_(to_limits(spec["lower"], design)),
+        upper_(to_limits(spec["upper"], design)),
         aliased_(glue::to_indices(spec["aliased"])) {}
 
   sem::Sample sample() const {

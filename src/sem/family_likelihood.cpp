@@ -23,13 +23,17 @@ constexpr double kMostNumbers = 1e7;
 // By the number of interval cells.
 constexpr std::array<double, kMaxRectangle + 1> kRectangleCosts = {300, 500, 1000, 8000, 50000};
 
-// Whether a score is mostly zeros, as that of a factor's many levels is. Lists its other `entries`.
+// Whether a score is mostly zeros, as that of a factor's many levels is. If so, lists its
+// `entries`.
 bool is_sparse(const Vector& score, std::vector<SparseRows::Entry>& entries) {
-  entries.clear();
+  const Index count = (score.array() != 0).count();
+  if (3 * count >= score.size()) return false;
+  entries.resize(count);
+  auto next = entries.begin();
   for (int i = 0; i < score.size(); ++i) {
-    if (score[i] != 0) entries.push_back({i, score[i]});
+    if (score[i] != 0) *next++ = {i, score[i]};
   }
-  return 3 * static_cast<Index>(entries.size()) < score.size();
+  return true;
 }
 
 }  // namespace

@@ -132,13 +132,18 @@ struct BivariateRule {
   std::array<Point, kMostNodes> points;
 };
 
-// Successive calls mostly have the same correlation, so the last rule is kept.
+// Successive calls mostly cycle through a few correlations, so the last few rules are kept.
 const BivariateRule& bivariate_rule(const double correlation) {
-  thread_local BivariateRule rule{};
-  if (rule.correlation == correlation) return rule;
+  thread_local std::array<BivariateRule, 16> rules{};
+  thread_local std::size_t newest = 0;
+  for (std::size_t age = 0; age < rules.size(); ++age) {
+    const BivariateRule& known = rules[(newest - age) % rules.size()];
+    if (known.correlation == correlation) return known;
+  }
+  BivariateRule& rule = rules[++newest % rules.size()];
   rule.correlation = correlation;
   rule.size = 0;
-  for_each_correlation(correlation, [](const double r, const double weight) {
+  for_each_correlation(correlation, [&rule](const double r, const double weight) {
     const double rest = 1 - r * r;
     rule.points[rule.size++] = {weight / (2 * kPi * std::sqrt(rest)), 0.5 / rest, 1 / (1 + r)};
   });

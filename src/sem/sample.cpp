@@ -106,18 +106,19 @@ Index pooled_width(const Sample& sample, const Block& block) {
 Matrix cross_products(const Sample& sample, const Block& block, const Index width) {
   const auto p = static_cast<int>(sample.x.cols());
   Matrix products = Matrix::Zero(width, width);
-  std::vector<SparseRows::Entry> values;
+  std::vector<SparseRows::Entry> values(width);
   for (const int family : block.families) {
     const Index row = sample.first_row(family);
-    values.clear();
+    SparseRows::Entry* next = values.data();
     for (int member = 0; member < block.members; ++member) {
-      for (const auto& [j, x] : sample.x.row(row + member)) values.push_back({member * p + j, x});
+      for (const auto& [j, x] : sample.x.row(row + member)) *next++ = {member * p + j, x};
     }
     auto at = static_cast<int>(block.members * p);
     for (const auto& [member, trait] : block.cells) {
-      values.push_back({at++, sample.data.y(row + member, trait)});
+      *next++ = {at++, sample.data.y(row + member, trait)};
     }
-    add_outer_product(values, sample.design.families.weight[family], products);
+    const double weight = sample.design.families.weight[family];
+    add_outer_product(SparseRows::Row{values.data(), next}, weight, products);
   }
   return products.selfadjointView<Eigen::Lower>();
 }

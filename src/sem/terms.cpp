@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
+#include <cstring>
 #include <numeric>
 #include <unordered_map>
 
@@ -53,16 +53,25 @@ void list_values(const Sample& sample, const Block& block, const int family,
     values.push_back(lower);
     values.push_back(upper);
     if (lower == kLimitAtValue || upper == kLimitAtValue) values.push_back(data.y(person, trait));
-    for (const auto& [j, x] : sample.x.row(person)) values.insert(values.end(), {x, 1.0 * j});
+    for (const auto& [j, x] : sample.x.row(person)) {
+      values.push_back(x);
+      values.push_back(j);
+    }
     values.push_back(kInfinity);
   }
 }
 
-std::size_t hash_of(const std::vector<double>& values) {
-  std::size_t hash = 0;
-  for (const double value : values) hash = hash * 1000003 + std::hash<double>{}(value);
-  return hash;
-}
+struct HashOfValues {
+  std::size_t operator()(const std::vector<double>& values) const {
+    Key hash = 0;
+    for (const double value : values) {
+      Key bits = 0;
+      std::memcpy(&bits, &value, sizeof bits);
+      hash = (hash ^ bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U;
+    }
+    return hash ^ hash >> 32U;
+  }
+};
 
 }  // namespace
 
@@ -116,18 +125,17 @@ void Terms::merge_equal_terms() {
   distinct.resize(by_family.size());
   for (const Term& term : by_family) distinct[ends[term.block]++] = term;
 
-  std::unordered_map<std::size_t, std::size_t> known;
-  std::vector<double> values, others;
+  std::unordered_map<std::vector<double>, std::size_t, HashOfValues> known;
+  std::vector<double> values;
   std::size_t kept = 0;
   for (const Term term : distinct) {
     if (kept > 0 && distinct[kept - 1].block != term.block) known = decltype(known)();
     list_values(sample, *blocks[term.block], term.family, values);
-    const auto [entry, is_new] = known.try_emplace(hash_of(values), kept);
-    if (!is_new) list_values(sample, *blocks[term.block], distinct[entry->second].family, others);
-    if (!is_new && values == others) {
-      distinct[entry->second].weight += term.weight;
-    } else {
+    const auto [entry, is_new] = known.try_emplace(values, kept);
+    if (is_new) {
       distinct[kept++] = term;
+    } else {
+      distinct[entry->second].weight += term.weight;
     }
   }
   distinct.resize(kept);
