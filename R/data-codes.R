@@ -67,7 +67,7 @@ sort_codes <- function(x, setting = NULL, labels = NULL) {
   if (isFALSE(setting)) {
     return(list(missing = numeric(), bare = numeric()))
   }
-  x <- x[is.finite(x)]
+  x <- keep_rows(x, is.finite(x))
   missing <- if (length(setting) > 0) unique(x[as_code(x) %in% as_code(setting)])
   if (length(labels) > 0) {
     missing <- c(missing, captioned_missing(x[!x %in% missing], labels))

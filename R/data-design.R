@@ -78,11 +78,10 @@ covariate_frame <- function(formula, data) {
     check(data[[name]], name)
   }
   frame <- rethrow_as_heritwin(
-    stats::model.frame(formula, data, na.action = stats::na.pass, drop.unused.levels = TRUE),
+    stats::model.frame(formula, data, na.action = NULL),
     "Cannot evaluate {.code {deparse1(formula)}} on the data."
   )
-  for (name in names(frame)) frame[[name]] <- usable_term(frame[[name]], name)
-  frame
+  `attributes<-`(Map(usable_term, unclass(frame), names(frame)), attributes(frame))
 }
 
 check_defined <- function(x, name) {
@@ -99,8 +98,20 @@ usable_term <- function(x, name) {
   check_defined(x, name)
   if (startsWith(name, "offset(")) x <- check_numeric(x, name)
   if (is.character(x)) x <- factor(x)
+  if (is.factor(x)) x <- without_unused_levels(x, name)
   # A factor with one level has no contrasts. As a constant, it is dropped as aliased.
   if (is.factor(x) && nlevels(x) < 2) rep(1, length(x)) else check_finite(x, name)
+}
+
+# As model.frame() does on request, but it would search each factor's text.
+without_unused_levels <- function(x, name) {
+  if (all(tabulate(x, nlevels(x)) > 0)) {
+    return(x)
+  }
+  if (!is.null(attr(x, "contrasts"))) {
+    warn_heritwin("contrasts dropped from factor {name} due to missing levels")
+  }
+  x[, drop = TRUE]
 }
 
 design_matrix <- function(frame, terms = attr(frame, "terms")) {
@@ -116,8 +127,8 @@ check_design_size <- function(frame, terms) {
   if (length(uses) == 0) {
     return(invisible())
   }
-  widths <- vapply(frame[seq_len(nrow(uses))], function(x) max(nlevels(x), NCOL(x)), 0)
-  columns <- apply(uses > 0, 2, function(used) prod(widths[used]))
+  widths <- vapply(.subset(frame, seq_len(nrow(uses))), function(x) max(nlevels(x), NCOL(x)), 0)
+  columns <- vapply(colnames(uses), function(term) prod(widths[uses[, term] > 0]), 0)
   if (sum(columns) > max_design_columns || sum(columns) * nrow(frame) > max_entries) {
     abort_heritwin(c(
       "The covariates need about {count_of(sum(columns), 'column')} for
@@ -148,7 +159,7 @@ condition_design <- function(x) {
   design <- list(
     x = if (length(kept) == ncol(x)) found$x else found$x[, kept, drop = FALSE],
     to_user = `rownames<-`(to_user, colnames(x)[kept]),
-    aliased = colnames(x)[setdiff(seq_len(ncol(x)), kept)]
+    aliased = colnames(x)[!seq_len(ncol(x)) %in% kept]
   )
   if (found$has_constant) design$constant <- backsolve(to_user, found$constant[kept])
   design

@@ -13,11 +13,10 @@ recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL) {
   settings <- check_na_codes(na_codes)
   check_table_size(nrow(data), length(unique(names(traits))))
   uses <- c(traits, covariates, character())
-  uses <- split(unname(uses), factor(names(uses), intersect(names(uses), names(data))))
-  results <- Map(
-    recode_column, as.list(data)[names(uses)], names(uses), uses, names(uses) %in% names(traits),
-    MoreArgs = list(settings = settings)
-  )
+  results <- lapply(stats::setNames(nm = intersect(names(uses), names(data))), function(name) {
+    own <- uses[names(uses) == name]
+    recode_column(.subset2(data, name), name, own, name %in% names(traits), settings)
+  })
   results <- results[lengths(results) > 0]
   if (length(results) > 0) data <- replace_columns(data, lapply(results, `[[`, "x"))
   counts <- vapply(results, `[[`, 0L, "count")

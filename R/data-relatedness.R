@@ -72,6 +72,7 @@ has_enough_siblings <- function(related, ...) {
 # Per person, the position in the family of the first member with the same mother, and likewise for
 # father, household, genotype and birth.
 family_ties <- function(people) {
+  people <- unclass(people)
   start <- match(people$family, people$family)
   unshared <- people[["unshared"]]
   first_with <- function(key) {

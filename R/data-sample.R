@@ -51,6 +51,7 @@ twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, moth
 }
 
 unplaced_rows <- function(rows) {
+  rows <- unclass(rows)
   lacking <- list(
     "no family id" = rows$family_id, "no zygosity" = rows$zygosity,
     "no person id" = rows[["person"]], "no relatedness" = rows[["kin"]]
@@ -105,8 +106,12 @@ known_per_person <- function(rows, role) {
 }
 
 optional_ids <- function(data, ...) {
-  columns <- Filter(Negate(is.null), list(...))
-  Map(function(name, arg) id_column(data, check_column(name, data, arg)), columns, names(columns))
+  columns <- list(...)
+  columns <- columns[!vapply(columns, is.null, TRUE)]
+  for (arg in names(columns)) {
+    columns[[arg]] <- id_column(data, check_column(columns[[arg]], data, arg))
+  }
+  columns
 }
 
 empty_rows <- function(data, candidates) {
@@ -127,14 +132,17 @@ person_index <- function(rows, family) {
 arrange_sample <- function(rows, content) {
   family <- group_index(rows$family_id)
   rank <- content_rank(rows, content)
-  person <- if (!is.null(rows[["person"]])) person_index(rows, family)
-  person_rank <- if (is.null(person)) rank else rank_groups(rank, person)[person]
-  sorted <- order(
-    rank_groups(rank, family)[family], as.integer(rows$zygosity), person_rank, rank,
-    method = "radix"
-  )
-  person <- if (is.null(person)) seq_along(sorted) else group_index(person[sorted])
-  first <- sorted[first_rows(person)]
+  family_rank <- rank_groups(rank, family)[family]
+  if (is.null(rows[["person"]])) {
+    first <- sorted <- order(family_rank, as.integer(rows$zygosity), rank, method = "radix")
+    person <- seq_along(sorted)
+  } else {
+    person <- person_index(rows, family)
+    person_rank <- rank_groups(rank, person)[person]
+    sorted <- order(family_rank, as.integer(rows$zygosity), person_rank, rank, method = "radix")
+    person <- group_index(person[sorted])
+    first <- sorted[first_rows(person)]
+  }
   people <- vctrs::vec_slice(rows[names(rows) != "row"], first)
   people$family <- group_index(family[first])
   names(people)[names(people) == "person"] <- "person_id"

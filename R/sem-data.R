@@ -24,12 +24,10 @@ sem_data <- function(formula, data, columns, needs_parents = FALSE) {
     person = columns$person, relatedness = columns$relatedness, one_row = TRUE, shares_ids = TRUE
   )
   check_case_control_codes(data, colnames(values$y), sample, columns$na_codes)
-  kept <- stats::setNames(
-    nm = intersect(c(names(values$frame), named_columns(columns)), names(data))
-  )
+  kept <- intersect(c(names(values$frame), named_columns(columns)), names(data))
   with_relatives_moderators(c(
     list(
-      frame = vctrs::new_data_frame(lapply(kept, function(name) data[[name]]), n = nrow(data)),
+      frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)),
       rows = sample$rows, people = sem_people(sample, data, values$frame, columns),
       related = family_relatedness(sample$people), census = sample$census,
       parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people)
@@ -51,13 +49,14 @@ sem_values <- function(formula, data, columns) {
   errors <- known_errors(frame, columns$se, response)
   # A value whose standard error is unknown cannot be weighed.
   y <- if (is.null(errors)) response$y else replace(response$y, is.na(errors), NA)
-  lacks_error <- all_missing(y)
+  lacks_error <- if (!is.null(errors)) all_missing(y)
   times <- individual_times(frame, time_columns, response)
   if (!is.null(times)) y[is.na(times)] <- NA
   weight <- if (!is.null(columns$weights)) check_not_negative(frame, columns$weights)
   leave_out <- c(
     unusable_rows(response$y),
-    list("missing standard error" = lacks_error, "missing time" = all_missing(y)),
+    if (!is.null(errors)) list("missing standard error" = lacks_error),
+    if (!is.null(times)) list("missing time" = all_missing(y)),
     missing_values(frame[c(covariates, columns$weights)]),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
@@ -110,9 +109,11 @@ sem_formula <- function(formula, data, columns) {
 sem_covariates <- function(formula, frame, group, moderators, times) {
   side <- with_moderator_means(with_group_means(formula[-2], frame, group), moderators)
   # Without slopes on people's own times, mean growth would pass for variance that co-twins share.
-  times <- times_as_covariates(times)
-  frame[names(times)] <- times
-  side <- with_terms(side, rlang::syms(names(times)))
+  if (!is.null(times)) {
+    times <- times_as_covariates(times)
+    frame[names(times)] <- times
+    side <- with_terms(side, rlang::syms(names(times)))
+  }
   covariates <- covariate_frame(side, frame)
   terms <- attr(covariates, "terms")
   x <- design_matrix(covariates)
@@ -120,7 +121,7 @@ sem_covariates <- function(formula, frame, group, moderators, times) {
   environment(formula) <- environment(terms)
   list(
     formula = formula, terms = terms, x = x, offset = stats::model.offset(covariates),
-    xlevels = lapply(Filter(is.factor, covariates), levels)
+    xlevels = lapply(Filter(is.factor, as.list(covariates)), levels)
   )
 }
 
@@ -165,9 +166,6 @@ individual_times <- function(frame, times, response) {
 # The columns of `times` that vary. At a wave that they missed, a person is taken to be as early or
 # late as at their others, which keeps them in the analysis.
 times_as_covariates <- function(times) {
-  if (is.null(times)) {
-    return(list())
-  }
   schedule <- colMeans(times, na.rm = TRUE)
   lateness <- rowMeans(sweep(times, 2, schedule), na.rm = TRUE)
   filled <- ifelse(is.na(times), outer(lateness, schedule, `+`), times)
@@ -201,10 +199,13 @@ family_weights <- function(weight, people, columns) {
 }
 
 sem_people <- function(sample, data, frame, columns) {
-  people <- sample$people[c("family", "zygosity", "opposite_sex")]
-  people$twin <- twin_order(sample, data, columns)
-  people$group <- sem_groups(frame, sample$rows, columns$group)
-  people
+  vctrs::new_data_frame(c(
+    .subset(sample$people, c("family", "zygosity", "opposite_sex")),
+    list(
+      twin = twin_order(sample, data, columns),
+      group = sem_groups(frame, sample$rows, columns$group)
+    )
+  ))
 }
 
 # A twin keeps their place when the co-twin's row is left out. Later multiples count as second.
@@ -214,9 +215,9 @@ twin_order <- function(sample, data, columns) {
     return(twin_order_in_kin(sample))
   }
   if (is.null(columns$twinnum)) {
-    twin_set <- group_index(sample$given$family_id, sample$given$zygosity)
-    is_first <- first_rows(twin_set)[twin_set[sample$rows]] == sample$rows
-    return(2L - (is_first & is_twin))
+    twin <- rep(2L, nrow(data))
+    twin[first_rows(group_index(sample$given$family_id, sample$given$zygosity))] <- 1L
+    return(replace(twin[sample$rows], !is_twin, 2L))
   }
   number <- id_column(data, columns$twinnum)[sample$rows]
   numbers <- sort(unique(number[is_twin]), method = "radix")

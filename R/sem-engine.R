@@ -177,7 +177,7 @@ component_matrices <- function(built, estimates) {
   }
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)
-    view <- view[!grepl("^across|^mating |^spouses$", names(view))]
+    view <- view[!startsWith(names(view), "across") & !names(view) %in% mating_kernels(names(view))]
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))
   })

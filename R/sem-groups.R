@@ -57,11 +57,10 @@ across_kernels <- function(pairs, component) {
 }
 
 in_groups <- function(rows, group, other = group) {
-  table <- vctrs::vec_rep(rows, length(group))
-  table$group <- rep(group, each = nrow(rows))
-  table$other <- rep(other, each = nrow(rows))
-  table$place <- paste(table$group, table$other, sep = "\r")
-  table
+  table <- lapply(rows, rep, length(group))
+  places <- list(group = group, other = other, place = paste(group, other, sep = "\r"))
+  table[names(places)] <- lapply(places, rep, each = nrow(rows))
+  vctrs::new_data_frame(table)
 }
 
 # One group's `rows` for all groups. Rows tie their parameters only within the same `place`.

@@ -102,7 +102,7 @@ liability_design <- function(data, stratum, cuts) {
   slopes <- kronecker(diag(length(traits)), design$to_user[is_slope, is_slope, drop = FALSE])
   sign <- ifelse(cuts$trait %in% binary_traits(data), -1, 1)
   absorbed <- c("(Intercept)", colnames(data$x)[constant_within(x, group)])
-  lost <- lapply(traits, function(trait) {
+  lost <- lapply(traits[any(is_slope)], function(trait) {
     aliased_among(design$x, tabulate(kind[!is.na(data$y[, trait])], length(first)) > 0)[is_slope]
   })
   list(

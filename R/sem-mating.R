@@ -21,7 +21,8 @@ asks_for_mating <- function(assortment, type) is_cultural(type) || isTRUE(assort
 
 # sem_data() with its `assortment`: NA to estimate it, a number, or NULL for random mating.
 with_mating <- function(data, assortment, type, form) {
-  spouses <- count_relations(data$related, pmax(data$weight, 1), "spouses")
+  spouses <- c(spouses = 0)
+  if (has_kin(data)) spouses <- count_relations(data$related, pmax(data$weight, 1), "spouses")
   is_asked <- asks_for_mating(assortment, type)
   is_default <- all(
     is.null(assortment), spouses >= min_free_pairs, !type %in% names(correlation_types)
@@ -151,7 +152,7 @@ mating_shares <- function(kin, first, second) {
 # A model without components has a free covariance for spouses, as for any other relatives.
 assortment_of <- function(data, model) if (!is.null(model$components)) data$assortment
 
-mating_kernels <- function(names) grep("^mating |^spouses$", names, value = TRUE)
+mating_kernels <- function(names) names[startsWith(names, "mating ") | names == "spouses"]
 
 # The kernels that have no parameter of their own.
 is_derived_kernel <- function(names, data, model) {

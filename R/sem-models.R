@@ -34,7 +34,7 @@ with_type <- function(model, type) {
 #   positive      whether a path may not be negative
 model_rows <- function(lhs, op, rhs, component = "", value = NA_real_, total = NA_real_,
                            label = "", by = "", positive = FALSE) {
-  columns <- mget(names(formals()))
+  columns <- mget(names(formals(model_rows)))
   vctrs::new_data_frame(lapply(columns, rep_len, min(length(lhs), 1) * max(lengths(columns))))
 }
 
@@ -142,7 +142,7 @@ read_form <- function(model, factors, times, traits) {
 }
 
 check_unused <- function(factors, times, form) {
-  if (!identical(all.equal(factors, 1), TRUE) && !form %in% c("common", "independent")) {
+  if (!(is_number(factors) && factors == 1) && !form %in% c("common", "independent")) {
     abort_heritwin("{.arg factors} applies to the {.val common} and {.val independent} models.")
   }
   if (!is.null(times) && form != "growth") {

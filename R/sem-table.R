@@ -44,12 +44,11 @@ row_keys <- function(rows, ...) {
 
 # Parameters are numbered from 1, and a fixed row has NA.
 number_ties <- function(table) {
-  key <- group_index(
-    table$place, table$tie, ifelse(nzchar(table$tie), 0L, row_keys(table, table$component))
-  )
+  table <- as.list(table)
+  key <- group_index(table$place, table$tie, row_keys(table, table$component) * !nzchar(table$tie))
   free <- is.na(table$value)
-  table$tie <- match(key, unique(key[free])) + ifelse(free, 0L, NA)
-  table[names(table) != "place"]
+  table$tie <- replace(match(key, unique(key[free])), !free, NA)
+  vctrs::new_data_frame(table[names(table) != "place"])
 }
 
 # The traits, factors and personally weighted parts of traits, in each group. Adds to the `table`
@@ -103,6 +102,7 @@ parameter_row <- function(table) match(seq_len(max(table$tie, 0, na.rm = TRUE)),
 # The sets of parameters that must stay positive semi-definite, as symmetric matrices. Variables
 # whose covariances are all free form one set. Of any others, only the variances are bounded.
 bounded_sets <- function(table, components) {
+  table <- unclass(table)
   is_used <- !is.na(table$tie) | table$value != 0
   covariances <- table$op == "~~" & is_used & !is_repeated_across(table)
   size <- max(table$from, table$to)
