@@ -59,7 +59,7 @@ twin_aggregate <- function(data, response, id, person, condition = NULL, pooled 
 
   placed <- which(!reasons[[1]] & !reasons[[2]])
   who <- group_index(family[placed], member[placed])
-  value[Reduce(`|`, reasons)] <- NA
+  value[any_reason(reasons)] <- NA
   kept <- person_columns(data, placed, who, family, exclude = c(response, condition))
   pools <- variance_pools(pooled, kept, data, max(who))
   added <- trial_statistics(value[placed], who, level[placed], response, pools, sd)
@@ -120,8 +120,8 @@ trial_statistics <- function(value, who, level, response, pools, sd) {
     if (!sd) statistics$sd <- NULL
     stats::setNames(statistics, paste(names(statistics), response, ..., sep = "_"))
   }
-  cells <- lapply(levels(level), function(name) {
-    mean_and_error(replace(value, !level %in% name, NA), who, pools)
+  cells <- lapply(seq_len(nlevels(level)), function(k) {
+    mean_and_error(value, who, pools, which(as.integer(level) == k & !is.na(value)))
   })
   contrasts <- lapply(cells[-1], function(cell) {
     list(mean = cell$mean - cells[[1]]$mean, se = sqrt(cell$se^2 + cells[[1]]$se^2))
@@ -137,11 +137,13 @@ trial_statistics <- function(value, who, level, response, pools, sd) {
   )
 }
 
-mean_and_error <- function(value, who, pools) {
-  seen <- !is.na(value)
-  n <- tabulate(who[seen], max(who))
-  mean <- group_sums(replace(value, !seen, 0), who) / n
-  squares <- group_sums(replace((value - mean[who])^2, !seen, 0), who)
+mean_and_error <- function(value, who, pools, rows = which(!is.na(value))) {
+  value <- value[rows]
+  who <- who[rows]
+  n <- tabulate(who, length(pools$pool))
+  person_sums <- function(x) replace(numeric(length(n)), n > 0, group_sums(x, who))
+  mean <- person_sums(value) / n
+  squares <- person_sums((value - mean[who])^2)
   df <- pmax(n - 1, 0)
   pool_df <- group_sums(df, pools$pool)[pools$pool]
   pooled <- group_sums(squares, pools$pool)[pools$pool] / pool_df

@@ -240,7 +240,7 @@ group_index <- function(...) {
 # The first row of each of the groups 1, 2, ..., each of which must occur.
 first_rows <- function(group) group_first_cpp(group)
 
-# Sums of `x` for those groups.
+# Sums of `x` for those of the groups 1, 2, ... that occur.
 group_sums <- function(x, group) group_sums_cpp(as.double(x), group)
 
 # The rows that are `kept`, without a copy if they all are.
