@@ -13,6 +13,7 @@ namespace heritwin::sem {
 namespace {
 
 constexpr Index kScoresPerUpdate = 64;
+constexpr std::size_t kRecentTerms = 128;
 // A shorter chunk would not repay the waking of a thread.
 constexpr std::size_t kShortestChunk = 1000;
 constexpr double kMostChunks = 16;
@@ -35,6 +36,36 @@ bool is_sparse(const Vector& score, std::vector<SparseRows::Entry>& entries) {
   }
   return true;
 }
+
+// Keeps the slopes of some recent terms, since without covariates most terms equal one of a few.
+class RecentSlopes {
+ public:
+  RecentSlopes(const Terms& terms, const std::vector<Conditional>& conditionals,
+               const Vector& moments, const Vector& coefficients)
+      : terms_(terms),
+        conditionals_(conditionals),
+        held_(std::clamp<std::size_t>(terms.distinct.size(), 1, kRecentTerms), -1) {
+    slopes_.reserve(held_.size());
+    while (slopes_.size() < held_.size()) slopes_.emplace_back(terms.sample, moments, coefficients);
+  }
+
+  // Null if the term's values are impossible.
+  const TermSlopes* of(const Term& term) {
+    const bool is_merged = term.merged_into >= 0;
+    const std::size_t at = is_merged ? term.merged_into % kRecentTerms : 0;
+    if (is_merged && held_[at] == term.merged_into) return &slopes_[at];
+    const bool is_possible =
+        slopes_[at].evaluate(*terms_.blocks[term.block], conditionals_[term.block], term.family);
+    held_[at] = is_possible ? term.merged_into : -1;
+    return is_possible ? &slopes_[at] : nullptr;
+  }
+
+ private:
+  const Terms& terms_;
+  const std::vector<Conditional>& conditionals_;
+  std::vector<int> held_;
+  std::vector<TermSlopes> slopes_;
+};
 
 }  // namespace
 
@@ -218,7 +249,7 @@ void FamilyLikelihood::sum_scores(const Vector& moments, const std::vector<doubl
   };
   const Index size = moments.size() + (sample_.data.has_intervals() ? 0 : coefficients_.size());
   Evaluation& sum = chunk.sum = {0, Vector::Zero(size), Matrix::Zero(size, size)};
-  TermSlopes term(sample_, moments, coefficients_);
+  RecentSlopes recent(terms_, conditionals_, moments, coefficients_);
   Vector score(size);
   Matrix scores(size, kScoresPerUpdate);
   std::vector<SparseRows::Entry> entries;
@@ -228,14 +259,14 @@ void FamilyLikelihood::sum_scores(const Vector& moments, const std::vector<doubl
     const int own = cluster(i);
     progress_.advance(0);
     for (score.setZero(); cluster(i) == own; ++i) {
-      const auto [number, family, weight] = terms[i];
-      if (!term.evaluate(*terms_.blocks[number], conditionals_[number], family)) {
+      const TermSlopes* const term = recent.of(terms[i]);
+      if (term == nullptr) {
         sum = {};
         return;
       }
-      chunk.slopes = weight * term.slopes().covariance;
-      sample_.add_moment_slopes(*terms_.blocks[number], chunk.slopes, score);
-      term.add_location_slopes(weight, score);
+      chunk.slopes = terms[i].weight * term->slopes().covariance;
+      sample_.add_moment_slopes(*terms_.blocks[terms[i].block], chunk.slopes, score);
+      term->add_location_slopes(terms[i].weight, score);
     }
     sum.gradient += score;
     if (is_sparse(score, entries)) {

@@ -122,23 +122,22 @@ void Terms::merge_equal_terms() {
   std::vector<std::size_t> ends(blocks.size() + 1);
   for (const Term& term : by_family) ++ends[term.block + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  distinct.resize(by_family.size());
-  for (const Term& term : by_family) distinct[ends[term.block]++] = term;
+  std::vector<Term*> by_block(by_family.size());
+  for (Term& term : by_family) by_block[ends[term.block]++] = &term;
 
-  std::unordered_map<std::vector<double>, std::size_t, HashOfValues> known;
+  std::unordered_map<std::vector<double>, int, HashOfValues> known;
   std::vector<double> values;
-  std::size_t kept = 0;
-  for (const Term term : distinct) {
-    if (kept > 0 && distinct[kept - 1].block != term.block) known = decltype(known)();
-    list_values(sample, *blocks[term.block], term.family, values);
-    const auto [entry, is_new] = known.try_emplace(values, kept);
+  for (Term* const term : by_block) {
+    if (!distinct.empty() && distinct.back().block != term->block) known = decltype(known)();
+    list_values(sample, *blocks[term->block], term->family, values);
+    const auto [entry, is_new] = known.try_emplace(values, static_cast<int>(distinct.size()));
+    term->merged_into = entry->second;
     if (is_new) {
-      distinct[kept++] = term;
+      distinct.push_back(*term);
     } else {
-      distinct[entry->second].weight += term.weight;
+      distinct[entry->second].weight += term->weight;
     }
   }
-  distinct.resize(kept);
   distinct.shrink_to_fit();
 }
 

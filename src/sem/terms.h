@@ -21,6 +21,7 @@ struct Division {
 struct Term {
   int block, family;
   double weight;
+  int merged_into = -1;  // its place among the distinct terms, if there are such
 };
 
 // What a likelihood sums. It keeps a reference to the sample.
