@@ -247,10 +247,17 @@ Interval Profiler::interval(const Problem& problem, const Quantity& quantity,
                        return can_vanish(problem, divisor, critical);
                      });
   const Reach own = reach(quantity.value.slope(anchor_), critical);
+  // The sandwich may allow this quantity a larger rise than it allows the variance. The search then
+  // stalls where the variance vanishes.
+  const auto vanishes_within_reach = [&](const Formula& divisor) {
+    const Reach wider{own.critical, reach(divisor.slope(anchor_), critical).distance};
+    return LimitSearch(*this, problem, divisor, wider, divisor.value(parameters), 0).run() == 0;
+  };
   const auto limit = [&](const double end) {
     if (loose && std::isfinite(quantity.maximum - quantity.minimum)) return end;
     const double found = LimitSearch(*this, problem, quantity.value, own, estimate, end).run();
-    return loose && std::isnan(found) ? end : found;
+    if (!std::isnan(found)) return found;
+    return loose || (quantity.may_vanish && any_divisor(vanishes_within_reach)) ? end : found;
   };
   return {estimate, limit(quantity.minimum), limit(quantity.maximum)};
 }
