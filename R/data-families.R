@@ -16,18 +16,17 @@ check_families <- function(rows) {
     zygosity <- zygosity[first]
   }
   members <- count_members(family, zygosity)
-  size <- tabulate(family)
+  size <- tabulate(family, length(ids))
   if (is.null(rows[["person"]])) check_one_row_per_person(members, ids)
   abort_for_families(
-    ids[size > max_family_size],
+    ids[which(size > max_family_size)],
     paste("there are more than", max_family_size, "people, which is the limit"),
     "Check that the column identifies families, and that unknown families are NA. Larger families
      need a pedigree: see {.code ?twin_pedigrees}."
   )
-  pairs <- which(size == 2L)
+  mixed <- which(members[, "MZ"] * members[, "DZ"] == 1L)
   abort_for_families(
-    ids[pairs[members[pairs, "MZ"] * members[pairs, "DZ"] == 1L]],
-    "one twin is MZ and the other DZ",
+    ids[mixed[size[mixed] == 2L]], "one twin is MZ and the other DZ",
     "Correct the label, or set it to NA to leave those rows out."
   )
 }

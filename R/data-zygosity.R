@@ -82,14 +82,7 @@ apply_named_labels <- function(kind, labels, captions, named) {
   if (length(named) == 0) {
     return(kind)
   }
-  matches <- lapply(names(named), function(arg) {
-    given <- named[[arg]]
-    if (!is.atomic(given) || length(given) == 0 || !is_text(as.character(given))) {
-      abort_heritwin("{.arg {arg}} must be one or more of the labels in the zygosity column.")
-    }
-    given <- tolower(trimws(given))
-    tolower(labels) %in% given | tolower(captions) %in% given
-  })
+  matches <- Map(matches_named_label, named, names(named), list(labels), list(captions))
   both <- labels[Reduce(`+`, matches, 0) > 1]
   if (length(both) > 0) abort_heritwin("{.val {both}} cannot be both {.arg MZ} and {.arg DZ}.")
   for (i in seq_along(named)) kind[matches[[i]]] <- names(named)[i]
@@ -99,6 +92,14 @@ apply_named_labels <- function(kind, labels, captions, named) {
     kind[is.na(kind) & !names_other_relative(captions)] <- setdiff(c("MZ", "DZ"), names(named))
   }
   kind
+}
+
+matches_named_label <- function(given, arg, labels, captions) {
+  if (!is.atomic(given) || length(given) == 0 || !is_text(as.character(given))) {
+    abort_heritwin("{.arg {arg}} must be one or more of the labels in the zygosity column.")
+  }
+  given <- tolower(trimws(given))
+  tolower(labels) %in% given | tolower(captions) %in% given
 }
 
 # A word for another kind of relative, or a coefficient of relatedness that no twin has.
