@@ -37,9 +37,12 @@ model_columns <- function(data, columns, zyg) {
   frame <- plain_columns(data, columns)
   labels <- frame[[zyg %||% ""]]
   if (is.character(labels) || is.factor(labels)) {
-    spellings <- sort(unique(as.character(labels)), method = "radix")
-    merged <- spellings[match(tolower(spellings), tolower(spellings))]
-    if (anyDuplicated(merged)) frame[[zyg]] <- merged[match(labels, spellings)]
+    spellings <- distinct_text(labels)
+    if (anyDuplicated(tolower(spellings))) {
+      spellings <- sort(spellings, method = "radix")
+      merged <- spellings[match(tolower(spellings), tolower(spellings))]
+      frame[[zyg]] <- merged[match(labels, spellings)]
+    }
   }
   frame
 }
@@ -56,7 +59,7 @@ has_group_term <- function(side) {
     rlang::is_call(side, c("+", "-", "(")) && any(vapply(as.list(side)[-1], has_group_term, TRUE))
 }
 
-all_missing <- function(y) rowSums(!is.na(y)) == 0
+all_missing <- function(y) if (anyNA(y)) rowSums(!is.na(y)) == 0 else rep(ncol(y) == 0, nrow(y))
 
 # twin_sample()'s `leave_out` for rows that have none of the traits `y`, or lack a covariate.
 unusable_rows <- function(y, columns = NULL) {
@@ -75,11 +78,10 @@ covariate_frame <- function(formula, data) {
     check(data[[name]], name)
   }
   frame <- rethrow_as_heritwin(
-    stats::model.frame(formula, data, na.action = stats::na.pass, drop.unused.levels = TRUE),
+    stats::model.frame(formula, data, na.action = NULL),
     "Cannot evaluate {.code {deparse1(formula)}} on the data."
   )
-  for (name in names(frame)) frame[[name]] <- usable_term(frame[[name]], name)
-  frame
+  `attributes<-`(Map(usable_term, unclass(frame), names(frame)), attributes(frame))
 }
 
 check_defined <- function(x, name) {
@@ -96,8 +98,20 @@ usable_term <- function(x, name) {
   check_defined(x, name)
   if (startsWith(name, "offset(")) x <- check_numeric(x, name)
   if (is.character(x)) x <- factor(x)
+  if (is.factor(x)) x <- without_unused_levels(x, name)
   # A factor with one level has no contrasts. As a constant, it is dropped as aliased.
   if (is.factor(x) && nlevels(x) < 2) rep(1, length(x)) else check_finite(x, name)
+}
+
+# As model.frame() does on request, but it would search each factor's text.
+without_unused_levels <- function(x, name) {
+  if (all(tabulate(x, nlevels(x)) > 0)) {
+    return(x)
+  }
+  if (!is.null(attr(x, "contrasts"))) {
+    warn_heritwin("contrasts dropped from factor {name} due to missing levels")
+  }
+  x[, drop = TRUE]
 }
 
 design_matrix <- function(frame, terms = attr(frame, "terms")) {
@@ -113,8 +127,8 @@ check_design_size <- function(frame, terms) {
   if (length(uses) == 0) {
     return(invisible())
   }
-  widths <- vapply(frame[seq_len(nrow(uses))], function(x) max(nlevels(x), NCOL(x)), 0)
-  columns <- apply(uses > 0, 2, function(used) prod(widths[used]))
+  widths <- vapply(.subset(frame, seq_len(nrow(uses))), function(x) max(nlevels(x), NCOL(x)), 0)
+  columns <- vapply(colnames(uses), function(term) prod(widths[uses[, term] > 0]), 0)
   if (sum(columns) > max_design_columns || sum(columns) * nrow(frame) > max_entries) {
     abort_heritwin(c(
       "The covariates need about {count_of(sum(columns), 'column')} for
@@ -145,7 +159,7 @@ condition_design <- function(x) {
   design <- list(
     x = if (length(kept) == ncol(x)) found$x else found$x[, kept, drop = FALSE],
     to_user = `rownames<-`(to_user, colnames(x)[kept]),
-    aliased = colnames(x)[setdiff(seq_len(ncol(x)), kept)]
+    aliased = colnames(x)[!seq_len(ncol(x)) %in% kept]
   )
   if (found$has_constant) design$constant <- backsolve(to_user, found$constant[kept])
   design

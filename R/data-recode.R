@@ -13,11 +13,10 @@ recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL) {
   settings <- check_na_codes(na_codes)
   check_table_size(nrow(data), length(unique(names(traits))))
   uses <- c(traits, covariates, character())
-  uses <- split(unname(uses), factor(names(uses), intersect(names(uses), names(data))))
-  results <- Map(
-    recode_column, as.list(data)[names(uses)], names(uses), uses, names(uses) %in% names(traits),
-    MoreArgs = list(settings = settings)
-  )
+  results <- lapply(stats::setNames(nm = intersect(names(uses), names(data))), function(name) {
+    own <- uses[names(uses) == name]
+    recode_column(.subset2(data, name), name, own, name %in% names(traits), settings)
+  })
   results <- results[lengths(results) > 0]
   if (length(results) > 0) data <- replace_columns(data, lapply(results, `[[`, "x"))
   counts <- vapply(results, `[[`, 0L, "count")
@@ -71,7 +70,8 @@ variable_uses <- function(x, use = "term") {
   }
   if (is.call(x)) {
     use <- use_within(x, use)
-    x <- Filter(is.language, as.list(x)[-1])
+    x <- as.list(x)[-1]
+    x <- x[vapply(x, is.language, TRUE)]
   }
   if (is.list(x) || is.expression(x)) unlist(lapply(unname(as.list(x)), variable_uses, use))
 }
@@ -96,7 +96,10 @@ value_labels <- function(x) {
 # The plain column `x` with its codes as NA, and their `count`.
 without_codes <- function(given, name, setting, search = TRUE) {
   x <- plain_column(given, name)
-  numbers <- if (is.numeric(x)) x else suppressWarnings(as.double(levels(factor(x))))[factor(x)]
+  numbers <- if (is.numeric(x)) x else text_as_numbers(x)
+  if (is.null(numbers)) {
+    return(list(x = x, count = 0L))
+  }
   labels <- value_labels(given)
   coded <- unlist(lapply(seq_len(NCOL(x)), function(j) {
     column <- as.double(if (is.matrix(x)) numbers[, j] else numbers)
@@ -105,6 +108,14 @@ without_codes <- function(given, name, setting, search = TRUE) {
     (j - 1) * length(column) + if (length(codes$missing) > 0) which(column %in% codes$missing)
   }))
   list(x = if (length(coded) > 0) replace(x, coded, NA) else x, count = length(coded))
+}
+
+# NA where the text is not a number, or NULL if none of it has a digit.
+text_as_numbers <- function(x) {
+  categories <- as.factor(x)
+  if (any(grepl("[0-9]", levels(categories), useBytes = TRUE))) {
+    suppressWarnings(as.double(levels(categories)))[categories]
+  }
 }
 
 # A factor if every value has a label, and otherwise NULL: a scale labels only its ends.

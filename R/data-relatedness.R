@@ -13,30 +13,26 @@ family_relatedness <- function(people) {
   }
   # The labels then say it all, so one family can stand for all that have the same.
   alike <- family_sequences(as.integer(people$zygosity), people$family)
-  examples <- vctrs::vec_slice(people, !duplicated(alike)[people$family])
+  examples <- vctrs::vec_slice(people, members_of(first_rows(alike), people$family))
   examples$family <- group_index(examples$family)
   related <- relatedness_of_ties(examples)
   related$pattern <- related$pattern[alike]
   related
 }
 
-# Numbers the families by the sequence of their members' `codes`.
-family_sequences <- function(codes, family) {
-  size <- tabulate(family)
-  before <- cumsum(size) - size
-  pattern <- integer(length(size))
-  for (place in seq_len(max(size))) {
-    own <- which(size >= place)
-    pattern[own] <- max(pattern) + group_index(pattern[own], codes[before[own] + place])
-  }
-  group_index(pattern)
+# The rows of the `chosen` families, among people who are sorted by `family`.
+members_of <- function(chosen, family) {
+  sequence(tabulate(family)[chosen], first_rows(family)[chosen])
 }
+
+# Numbers the families by the sequence of their members' `codes`.
+family_sequences <- function(codes, family) group_index(group_spell_cpp(codes, family))
 
 relatedness_of_ties <- function(people) {
   ties <- family_ties(people)
   pattern <- family_sequences(group_index(ties), people$family)
-  in_example <- people$family %in% which(!duplicated(pattern))
-  examples <- vctrs::vec_split(vctrs::vec_slice(ties, in_example), people$family[in_example])$val
+  rows <- members_of(first_rows(pattern), people$family)
+  examples <- lapply(unname(split(rows, pattern[people$family[rows]])), shared_ties, ties = ties)
   list(
     pattern = pattern, kernels = lapply(examples, kernels_of_ties),
     relations = lapply(examples, relations_of_ties)
@@ -47,8 +43,8 @@ relatedness_of_ties <- function(people) {
 engine_families <- function(family, pattern, kernels, weight = rep(1, length(pattern)),
                             cluster = seq_along(pattern)) {
   list(
-    first_row = which(!duplicated(family)), pattern = pattern, weight = weight, cluster = cluster,
-    kernels = unname(kernels)
+    first_row = first_rows(group_index(family)), pattern = pattern, weight = weight,
+    cluster = cluster, kernels = unname(kernels)
   )
 }
 
@@ -76,21 +72,23 @@ has_enough_siblings <- function(related, ...) {
 # Per person, the position in the family of the first member with the same mother, and likewise for
 # father, household, genotype and birth.
 family_ties <- function(people) {
+  people <- unclass(people)
   start <- match(people$family, people$family)
+  unshared <- people[["unshared"]]
   first_with <- function(key) {
     group <- group_index(people$family, key)
     match(group, group) - start + 1L
   }
   ties <- lapply(c(mother = "mother", father = "father", household = "household"), function(role) {
-    if (is.null(people[[role]]) && !any(people[["unshared"]] > 0, na.rm = TRUE)) {
+    if (is.null(people[[role]]) && !any(unshared > 0, na.rm = TRUE)) {
       return(rep(1L, length(start)))
     }
     # The labels "half sibling" and "adopted" stand in for parents' ids that are not given.
-    is_own <- (people[["unshared"]] %||% 0) >= c(mother = 2, father = 1, household = Inf)[[role]] &
+    is_own <- (unshared %||% 0) >= c(mother = 2, father = 1, household = Inf)[[role]] &
       is.na(people[[role]] %||% NA)
     first_with(group_index(complete_ids(people[[role]], people), is_own * seq_along(start)))
   })
-  is_mz <- people$zygosity == "MZ"
+  is_mz <- has_zygosity(people$zygosity, "MZ")
   ties$genotype <- first_with(
     ifelse(is_mz, -group_index(ties$mother, ties$father), seq_along(is_mz))
   )
@@ -104,7 +102,7 @@ birth_of <- function(people) {
   members <- count_members(people$family, people$zygosity)
   two_pairs <- (members[, "MZ"] > 1 & members[, "DZ"] > 1)[people$family]
   birth <- -as.integer(people$zygosity) * two_pairs
-  siblings <- which(people$zygosity == "sibling")
+  siblings <- which(has_zygosity(people$zygosity, "sibling"))
   replace(birth, siblings, siblings)
 }
 
@@ -143,21 +141,28 @@ half_sibling_note <- function(people) {
   )
 }
 
-kernels_of_ties <- function(ties) {
-  same <- lapply(ties, function(tie) outer(tie, tie, `==`) + 0)
+# For each of the `ties`, whether each two `members` of a family share it.
+shared_ties <- function(members, ties) {
+  size <- length(members)
+  first <- rep(members, size)
+  second <- rep(members, each = size)
+  lapply(ties, function(tie) `dim<-`(as.double(tie[first] == tie[second]), c(size, size)))
+}
+
+kernels_of_ties <- function(same) {
+  unless_clones <- function(share) replace(share, same$genotype == 1, 1)
   list(
-    A = pmax(same$genotype, (same$mother + same$father) / 4), C = same$household,
-    D = pmax(same$genotype, same$mother * same$father / 4), T = same$birth, E = diag(nrow(ties))
+    A = unless_clones((same$mother + same$father) / 4), C = same$household,
+    D = unless_clones(same$mother * same$father / 4), T = same$birth, E = diag(nrow(same$birth))
   )
 }
 
-relations_of_ties <- function(ties) {
-  same <- function(tie) outer(ties[[tie]], ties[[tie]], `==`)
-  full <- same("mother") & same("father")
-  closeness <- 2 + same("mother") + same("father") + (full & same("birth")) + same("genotype") +
-    diag(nrow(ties))
+relations_of_ties <- function(same) {
+  size <- nrow(same$birth)
+  closeness <- 2 + same$mother + same$father + same$mother * same$father * same$birth +
+    same$genotype + diag(size)
   kinds <- c("unrelated", "adoptive or step", "half sibling", "sibling", "DZ", "MZ", "self")
-  matrix(kinds[closeness - (closeness == 2 & !same("household"))], nrow(ties))
+  matrix(kinds[closeness - (closeness == 2 & !same$household)], size)
 }
 
 # For drawing relatives. The covariance may be singular, as that of MZ twins' genes is.

@@ -2,7 +2,7 @@
 
 zygosity_levels <- c("MZ", "DZ", "sibling")
 
-# Matched against bare_labels().
+# Matched against bare_labels(). No label matches two.
 zygosity_patterns <- local({
   mz <- "(mz|mono[sz]ygo(tic|te|us)|identical)"
   dz <- "(dz|notmz|di[sz]ygo(tic|te|us)|fraternal|no[nt]identical)"
@@ -19,39 +19,51 @@ zygosity_patterns <- local({
   )
 })
 
+zygosity_of_pattern <- c(
+  MZ = "MZ", DZ = "DZ", opposite_sex = "DZ", sibling = "sibling", half = "sibling",
+  adopted = "sibling"
+)
+
 # In lower case, without punctuation, a code before or after the words, or the word "twins".
 bare_labels <- function(labels) {
-  words <- gsub("^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels))
-  bare <- gsub("[[:space:]_.,:;/()-]", "", words)
+  words <- gsub("(*UCP)^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels), perl = TRUE)
+  bare <- gsub("(*UCP)[\\s_.,:;/()-]", "", words, perl = TRUE)
   twins <- "twin(s(?!i|ame))?"
   bare <- sub(paste0("^not?[an]?", twins), "nontwin", bare, perl = TRUE)
   gsub(paste0("(?<!^non)", twins, "|pairs?"), "", bare, perl = TRUE)
 }
 
+# As `zygosity == level`, which would compare the text of every row.
+has_zygosity <- function(zygosity, level) as.integer(zygosity) == match(level, zygosity_levels)
+
 recognise_zygosity <- function(labels) {
   bare <- bare_labels(labels)
   kind <- rep(NA_character_, length(labels))
-  for (name in names(zygosity_patterns)) kind[grepl(zygosity_patterns[[name]], bare)] <- name
+  for (name in names(zygosity_patterns)) {
+    if (anyNA(kind)) kind[grepl(zygosity_patterns[[name]], bare, perl = TRUE)] <- name
+  }
   kind
 }
 
 # Returns, per row, the zygosity (NA where blank) and whether the label says opposite sex.
 read_zygosity <- function(data, zyg, MZ = NULL, DZ = NULL) {
-  values <- id_column(data, zyg)
-  distinct <- unique(values[!is.na(values)])
+  column <- id_values(data, zyg)
+  value_of_row <- group_index(column)
+  values <- as.vector(column[first_rows(value_of_row)])
+  distinct <- values[!is.na(values)]
   labels <- as.character(distinct)
   captions <- value_captions(data[[zyg]], distinct)
   # As a covariate, a labelled column has become a factor, which `MZ` may still name by code.
   codes <- attr(data[[zyg]], "codes")
   if (!is.null(codes)) labels <- as.character(codes[match(labels, make.unique(names(codes)))])
   recognised <- recognise_zygosity(captions)
-  kind <- sub("half|adopted", "sibling", sub("opposite_sex", "DZ", recognised))
+  kind <- unname(zygosity_of_pattern[recognised])
   kind <- apply_named_labels(kind, labels, captions, list(MZ = MZ, DZ = DZ))
-  label_of_row <- match(values, distinct)
+  label_of_row <- match(values, distinct)[value_of_row]
   if (anyNA(kind)) abort_unknown_labels(labels, captions, is.na(kind), label_of_row, zyg)
   unshared <- match(recognised, c("half", "adopted"), 0) * (kind == "sibling")
   read <- list(
-    zygosity = factor(kind, zygosity_levels)[label_of_row],
+    zygosity = coded_factor(match(kind, zygosity_levels)[label_of_row], zygosity_levels),
     opposite_sex = (recognised %in% "opposite_sex" & kind == "DZ")[label_of_row]
   )
   # The number of parents whom a person does not share with the others.
@@ -66,23 +78,28 @@ value_captions <- function(column, values) {
 }
 
 apply_named_labels <- function(kind, labels, captions, named) {
-  named <- Filter(Negate(is.null), named)
-  matches <- lapply(names(named), function(arg) {
-    given <- named[[arg]]
-    if (!is.atomic(given) || length(given) == 0 || !is_text(as.character(given))) {
-      abort_heritwin("{.arg {arg}} must be one or more of the labels in the zygosity column.")
-    }
-    given <- tolower(trimws(given))
-    tolower(labels) %in% given | tolower(captions) %in% given
-  })
+  named <- named[!vapply(named, is.null, TRUE)]
+  if (length(named) == 0) {
+    return(kind)
+  }
+  matches <- Map(matches_named_label, named, names(named), list(labels), list(captions))
   both <- labels[Reduce(`+`, matches, 0) > 1]
   if (length(both) > 0) abort_heritwin("{.val {both}} cannot be both {.arg MZ} and {.arg DZ}.")
   for (i in seq_along(named)) kind[matches[[i]]] <- names(named)[i]
 
   one_of_two <- length(named) == 1 && any(matches[[1]]) && length(unique(tolower(labels))) == 2
-  open <- is.na(kind) & !names_other_relative(captions)
-  if (one_of_two) kind[open] <- setdiff(c("MZ", "DZ"), names(named))
+  if (one_of_two) {
+    kind[is.na(kind) & !names_other_relative(captions)] <- setdiff(c("MZ", "DZ"), names(named))
+  }
   kind
+}
+
+matches_named_label <- function(given, arg, labels, captions) {
+  if (!is.atomic(given) || length(given) == 0 || !is_text(as.character(given))) {
+    abort_heritwin("{.arg {arg}} must be one or more of the labels in the zygosity column.")
+  }
+  given <- tolower(trimws(given))
+  tolower(labels) %in% given | tolower(captions) %in% given
 }
 
 # A word for another kind of relative, or a coefficient of relatedness that no twin has.

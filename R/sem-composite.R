@@ -38,7 +38,9 @@ family_counts <- function(data, cells) {
 }
 
 # Whether every family is too small to be divided, which spares most studies the counting.
-has_only_pairs <- function(data) max(tabulate(data$people$family)) * ncol(data$y) <= 2
+has_only_pairs <- function(data) largest_family(data) * ncol(data$y) <= 2
+
+largest_family <- function(data) max(tabulate(data$people$family, length(data$weight)))
 
 # People x traits: the number of finite limits of each interval cell, and 0 for the others.
 interval_limits <- function(data) {
@@ -80,7 +82,10 @@ likelihood_division <- function(data) {
     return(followed_division(data))
   }
   whole <- if (has_intervals(data)) is_whole(data) else logical()
-  cells <- if (all(whole)) integer() else which(t(!is.na(data$y) & !whole[data$people$family]))
+  if (all(whole)) {
+    return(list(whole = logical(), first = integer(), second = integer(), weight = numeric()))
+  }
+  cells <- which(t(!is.na(data$y) & !whole[data$people$family]))
   sizes <- rle(data$people$family[(cells - 1L) %/% ncol(data$y) + 1L])$lengths
   size <- rep(sizes, sizes)
   later <- size - sequence(sizes)

@@ -52,7 +52,7 @@ list_moments <- function(structure) {
   variables <- structure$variables
   sources <- which(!is.na(variables$trait))
   nodes <- lapply(structure$covariances, function(x) unclass(x)[sources, sources, drop = FALSE])
-  used <- lapply(nodes, function(x) which(x != zero_node & row(x) >= col(x), arr.ind = TRUE))
+  used <- lapply(nodes, function(x) true_cells(x != zero_node & row(x) >= col(x)))
   counts <- vapply(used, nrow, 0L)
   numbers <- Map(used, cumsum(counts) - counts, structure$components$antisymmetric,
     f = function(at, before, antisymmetric) {
@@ -71,11 +71,12 @@ list_moments <- function(structure) {
 # Design in the engine. `rows` are the people of the `families`.
 engine_design <- function(built, moments, families, rows) {
   structure <- built$structure
-  sources <- vctrs::vec_slice(structure$variables, !is.na(structure$variables$trait))
+  sources <- keep_rows(structure$variables, !is.na(structure$variables$trait))
   column <- group_index(sources$group, sources$by)
   first <- !duplicated(column)
-  group <- built$data$people$group[rows]
-  basis <- indicators(group)[, match(sources$group[first], levels(group)), drop = FALSE]
+  group <- built$data$people$group
+  in_group <- diag(nlevels(group))[, match(sources$group[first], levels(group)), drop = FALSE]
+  basis <- in_group[.subset(group, rows), , drop = FALSE]
   shape <- families$pattern
   if (any(nzchar(sources$by))) {
     personal <- structure$personal[rows, , drop = FALSE]
@@ -105,11 +106,11 @@ structure_spec <- function(structure, stiffness, moments = list_moments(structur
 sem_spec <- function(built) {
   location <- built$location
   moments <- list_moments(built$structure)
-  limits <- function(x) if (is.null(x)) matrix(0L, 0, 0) else x + length(moments$nodes) * (x > 0)
+  none <- matrix(0L, 0, 0)
   spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, location$slots), list(
     design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
-    y = location$y, x = location$x, errors = location$errors %||% matrix(0, 0, 0),
-    lower = limits(location$lower), upper = limits(location$upper),
+    y = location$y, x = location$x, errors = location$errors %||% none,
+    lower = location$lower %||% none, upper = location$upper %||% none,
     division = likelihood_division(built$data),
     aliased = which(as.logical(location$effects$aliased))
   ), sandwich_spec(built))
@@ -162,7 +163,7 @@ estimated_table <- function(structure, estimates) {
   table <- structure$table
   values <- estimates * table$unit[parameter_row(table)]
   table$estimate <- ifelse(is.na(table$tie), table$value, values[table$tie])
-  table[setdiff(names(table), c("from", "to", "unit", "node"))]
+  table[!names(table) %in% c("from", "to", "unit", "node")]
 }
 
 # The traits' covariances in each group and component, and then the free ones across groups.
@@ -172,11 +173,11 @@ component_matrices <- function(built, estimates) {
   scale <- built$location$scale
   in_units <- function(x) {
     values <- node_values(x, estimates)
-    `dimnames<-`(values * (abs(values) > 1e-10) * outer(scale, scale), list(traits, traits))
+    `dimnames<-`(values * (abs(values) > 1e-10) * tcrossprod(scale), list(traits, traits))
   }
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)
-    view <- view[!grepl("^across|^mating |^spouses$", names(view))]
+    view <- view[!startsWith(names(view), "across") & !names(view) %in% mating_kernels(names(view))]
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))
   })

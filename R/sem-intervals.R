@@ -10,14 +10,16 @@ is_categorical <- function(data) colnames(data$y) %in% names(data$levels)
 
 is_coarse <- function(data) colnames(data$y) %in% c(names(data$levels), colnames(data$censoring))
 
-has_intervals <- function(data) any(is_coarse(data))
+has_intervals <- function(data) has_levels(data) || !is.null(data$censoring) && any(is_coarse(data))
 
 binary_traits <- function(data) names(which(lengths(data$levels) == 2))
 
 # The same people, with some of the traits.
 with_traits <- function(data, traits) {
   columns <- function(x) {
-    if (any(colnames(x) %in% traits)) x[, colnames(x) %in% traits, drop = FALSE]
+    is_kept <- colnames(x) %in% traits
+    if (!all(is_kept)) x <- x[, is_kept, drop = FALSE]
+    if (any(is_kept)) x
   }
   data$errors <- data$errors[, colnames(data$y) %in% traits, drop = FALSE]
   data$y <- columns(data$y)
@@ -26,7 +28,7 @@ with_traits <- function(data, traits) {
   data
 }
 
-has_levels <- function(data) any(is_categorical(data))
+has_levels <- function(data) !is.null(data$levels) && any(is_categorical(data))
 
 # As continuous_location(), but the engine cannot profile the coefficients out. So this adds
 #   lower, upper  each cell's limits, and the table of `thresholds`

@@ -5,7 +5,7 @@
 sem_strata <- function(data, by) {
   people <- data$people
   if (by == "none") {
-    return(factor(character(nrow(people))))
+    return(unnamed_level(nrow(people)))
   }
   stratum <- as.character(people$zygosity)
   siblings <- table(people$group[stratum == "sibling"])
@@ -41,7 +41,8 @@ sem_kernels <- function(data, model) {
   links <- group_links(pairs, model)
   shared <- cbind(shared * (links$of_pair == ""), across_kernels(pairs, links$of_pair))
   kernels <- lapply(split(seq_len(nrow(shared)), pairs$pattern), function(entries) {
-    lapply(seq_len(ncol(shared)), function(k) matrix(shared[entries, k], sqrt(length(entries))))
+    size <- rep(sqrt(length(entries)), 2)
+    lapply(seq_len(ncol(shared)), function(k) `dim<-`(shared[entries, k], size))
   })
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
@@ -57,14 +58,15 @@ describe_components <- function(shared, pairs, bounded) {
   strata <- startsWith(name, "var")
   vctrs::new_data_frame(list(
     name = name, bounded = name %in% bounded, antisymmetric = startsWith(name, "asymmetry"),
-    spans = unname(colSums(shared[pairs$group1 != pairs$group2, , drop = FALSE] != 0) > 0),
+    spans = unname(colSums(shared[spans_groups(pairs), , drop = FALSE] != 0) > 0),
     own = unname(is_own / ifelse(strata, sum(strata), 1))
   ))
 }
 
 # Splits patterns until their members also agree, place by place, in everything that we model.
 refine_patterns <- function(pattern, people) {
-  group_index(pattern, by_family(group_index(people[c("zygosity", "group", "stratum")]), people))
+  kind <- group_index(people$zygosity, people$group, people$stratum)
+  group_index(pattern, family_sequences(kind, people$family))
 }
 
 # A families x members matrix, padded with zeros.
@@ -78,26 +80,27 @@ by_family <- function(values, people) {
 # One row for each entry of each pattern's covariance matrix, column by column. It has a column for
 # each kernel of family_relatedness(), and `count`s each pair of people once.
 pattern_pairs <- function(people, pattern, related, weight) {
-  example <- which(!duplicated(pattern))
+  example <- first_rows(pattern)
   size <- tabulate(people$family)[example]
   owner <- rep(seq_along(size), size^2)
   entry <- sequence(size^2) - 1L
-  first <- match(example, people$family)[owner]
+  first <- first_rows(people$family)[example][owner]
   i <- first + entry %% size[owner]
   j <- first + entry %/% size[owner]
   kernels <- related$kernels[related$pattern[example]]
   shared <- function(name) unlist(lapply(kernels, `[[`, name))
   group <- function(pick) {
-    codes <- pick(as.integer(people$group[i]), as.integer(people$group[j]))
-    vctrs::new_factor(codes, levels(people$group))
+    coded_factor(pick(.subset(people$group, i), .subset(people$group, j)), levels(people$group))
   }
   vctrs::new_data_frame(c(lapply(stats::setNames(nm = names(kernels[[1]])), shared), list(
     pattern = owner, self = i == j, relation = unlist(related$relations[related$pattern[example]]),
     stratum = people$stratum[i], order = people$twin[i] - people$twin[j],
-    group1 = group(pmin), group2 = group(pmax),
-    count = (i < j) * group_sums(pmax(weight, 1), pattern)[owner]
+    group1 = group(pmin.int), group2 = group(pmax.int),
+    count = (i < j) * group_sums(pmax.int(weight, 1), pattern)[owner]
   )))
 }
+
+spans_groups <- function(pairs) as.integer(pairs$group1) != as.integer(pairs$group2)
 
 indicators <- function(x, names = levels(x)) {
   matrix(

@@ -42,7 +42,7 @@ liability_thresholds <- function(trait, data, stratum) {
   counts <- tabulate(kind, nrow(grid))
   cells <- vctrs::vec_slice(grid[3:1], counts > 0)
   cell <- cumsum(counts > 0)[kind]
-  cell[is.na(cell)] <- nrow(cells) + 1L
+  if (anyNA(cell)) cell[is.na(cell)] <- nrow(cells) + 1L
   set <- group_index(cells$stratum, cells$group)
   is_last <- !duplicated(set, fromLast = TRUE)
   check_two_levels(cells[is_last & !duplicated(set), ], trait, data$levels[[trait]])
@@ -86,7 +86,7 @@ liability_design <- function(data, stratum, cuts) {
   }
   # Covariates mostly take few values, and each need be conditioned only once.
   kind <- group_index(data$x, as.integer(data$people$group), as.integer(stratum))
-  first <- vctrs::vec_unique_loc(kind)
+  first <- first_rows(kind)
   x <- data$x[first, , drop = FALSE]
   group <- data$people$group[first]
   design <- stratified_design(cbind(anchors(group), x), stratum[first])
@@ -102,7 +102,7 @@ liability_design <- function(data, stratum, cuts) {
   slopes <- kronecker(diag(length(traits)), design$to_user[is_slope, is_slope, drop = FALSE])
   sign <- ifelse(cuts$trait %in% binary_traits(data), -1, 1)
   absorbed <- c("(Intercept)", colnames(data$x)[constant_within(x, group)])
-  lost <- lapply(traits, function(trait) {
+  lost <- lapply(traits[any(is_slope)], function(trait) {
     aliased_among(design$x, tabulate(kind[!is.na(data$y[, trait])], length(first)) > 0)[is_slope]
   })
   list(

@@ -57,15 +57,22 @@ Block new_block(const Design& design, const int family, const std::vector<char>&
   return block;
 }
 
+// A stable counting sort of `families` by their `keys`, which are not negative.
+std::vector<int> sorted_by(const std::vector<int>& keys, const std::vector<int>& families) {
+  if (keys.empty()) return {};
+  std::vector<int> next(*std::max_element(keys.begin(), keys.end()) + 2);
+  for (const int family : families) ++next[keys[family] + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<int> sorted(families.size());
+  for (const int family : families) sorted[next[keys[family]]++] = family;
+  return sorted;
+}
+
 void sort_into_blocks(Sample& sample) {
   const Design& design = sample.design;
   std::vector<int> order(design.families.size());
   std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](const int f) {
-    return std::pair(design.families.pattern[f], design.shape[f]);
-  };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](const int a, const int b) { return key(a) < key(b); });
+  order = sorted_by(design.families.pattern, sorted_by(design.shape, order));
   sample.sources.resize(design.families.kernels.size());
   std::map<std::vector<char>, int> known;
   std::vector<char> kinds;
@@ -99,18 +106,19 @@ Index pooled_width(const Sample& sample, const Block& block) {
 Matrix cross_products(const Sample& sample, const Block& block, const Index width) {
   const auto p = static_cast<int>(sample.x.cols());
   Matrix products = Matrix::Zero(width, width);
-  std::vector<SparseRows::Entry> values;
+  std::vector<SparseRows::Entry> values(width);
   for (const int family : block.families) {
     const Index row = sample.first_row(family);
-    values.clear();
+    SparseRows::Entry* next = values.data();
     for (int member = 0; member < block.members; ++member) {
-      for (const auto& [j, x] : sample.x.row(row + member)) values.push_back({member * p + j, x});
+      for (const auto& [j, x] : sample.x.row(row + member)) *next++ = {member * p + j, x};
     }
     auto at = static_cast<int>(block.members * p);
     for (const auto& [member, trait] : block.cells) {
-      values.push_back({at++, sample.data.y(row + member, trait)});
+      *next++ = {at++, sample.data.y(row + member, trait)};
     }
-    add_outer_product(values, sample.design.families.weight[family], products);
+    const double weight = sample.design.families.weight[family];
+    add_outer_product(SparseRows::Row{values.data(), next}, weight, products);
   }
   return products.selfadjointView<Eigen::Lower>();
 }
