@@ -1,8 +1,9 @@
 # Which group each person is in.
 
 check_group_columns <- function(group, data) {
-  if (anyDuplicated(check_quoted(group))) abort_heritwin("{.arg group} names a column twice.")
-  check_trait_columns(group, data, "group")
+  columns <- check_trait_columns(group, data, "group")
+  if (anyDuplicated(columns)) abort_heritwin("{.arg group} names a column twice.")
+  columns
 }
 
 # The combinations of the `group` columns, as a factor.

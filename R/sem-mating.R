@@ -7,9 +7,9 @@ mating_types <- c("acde", "acdte", "afe", "acfe", "adfe")
 
 check_assortment <- function(assortment) {
   if (!is.null(assortment) && !rlang::is_bool(assortment) &&
-        !(is_number(assortment) && abs(assortment) < 1)) {
+        !(is_number(assortment) && abs(assortment) <= 0.99)) {
     abort_heritwin(
-      "{.arg assortment} must be `NULL`, `TRUE`, `FALSE`, or a correlation between -1 and 1."
+      "{.arg assortment} must be `NULL`, `TRUE`, `FALSE`, or a correlation from -0.99 to 0.99."
     )
   }
   assortment

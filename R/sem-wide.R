@@ -88,7 +88,7 @@ twin_sem_wide <- function(selDVs, selCovs = NULL, dzData = NULL, mzData = NULL, 
   as_number <- vapply(twin_columns(traits, layout)[, 1], function(name) {
     inherits(frames[[1]][[name]], "AsIs")
   }, TRUE)
-  fit <- do.call(twin_sem, c(
+  fit <- do.call(twin_sem, quote = TRUE, c(
     list(
       wide_formula(traits, covariates, as_number, has_people), long, id = ".family",
       zyg = ".zygosity"

@@ -19,3 +19,13 @@ test_that("the fuzzer knows a fault when it meets one", {
   expect_equal(vapply(faults, outcome, ""), rep("fault", 4))
   expect_equal(outcome(quote(twin_sem())), "refusal")
 })
+
+test_that("a formula for groups, a symbol for a type and identical spouses are refused", {
+  env <- small_inputs()
+  outcome <- function(name, argument, value) {
+    attempt(with_argument(small_calls[[name]], argument, value), env)$row$outcome
+  }
+  expect_equal(outcome("sem", "group", quote(~sex)), "refusal")
+  expect_equal(outcome("sem_wide", "type", quote(quote(y))), "refusal")
+  expect_equal(outcome("sem_pedigree", "assortment", 1 - 1e-16), "refusal")
+})
