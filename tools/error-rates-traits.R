@@ -1,5 +1,5 @@
-# Measures the rows of the methods page's table of error rates that concern twin_falconer(),
-# twin_classify(), twin_cotwin() and twin_aggregate(), with the simulators of their calibrations.
+# Measures the error rates of twin_falconer(), twin_classify(), twin_cotwin() and twin_aggregate(),
+# most of which the methods page lists, with the simulators of their calibrations.
 #
 #   Rscript tools/error-rates-traits.R [pattern]
 

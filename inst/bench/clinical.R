@@ -32,10 +32,12 @@ beside(
 ages <- c(70, 80, 85, 90, 95)
 beside(
   "prt at five ages with intervals, beside bptwin.time()",
-  timed(bptwin.time(
-    cancer ~ 1, prt, "id", zyg = "zyg", DZ = "DZ", type = "ace", breaks = ages,
-    cens.formula = Surv(time, status == 0) ~ zyg
-  ))$seconds,
+  median_seconds(times = 3, function() {
+    bptwin.time(
+      cancer ~ 1, prt, "id", zyg = "zyg", DZ = "DZ", type = "ace", breaks = ages,
+      cens.formula = Surv(time, status == 0) ~ zyg
+    )
+  }),
   median_seconds(function() {
     heritability(twin_sem(Surv(time, status) ~ 1, prt, "id", "zyg", cause = 2, times = ages))
   })

@@ -21,7 +21,9 @@ data(twinbmi)
 model <- bmi ~ zyg + ns(age, 3) * gender
 compare(
   "twinbmi, twinlm(missing = TRUE)",
-  timed(summary(twinlm(model, twinbmi, "tvparnr", "zyg", "DZ", missing = TRUE)))$seconds,
+  median_seconds(function() {
+    summary(twinlm(model, twinbmi, "tvparnr", "zyg", "DZ", missing = TRUE))
+  }),
   median_seconds(function() heritability(twin_sem(model, twinbmi, "tvparnr", "zyg")))
 )
 

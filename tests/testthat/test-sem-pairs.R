@@ -71,3 +71,15 @@ test_that("a pair of liabilities that cannot be fitted is NA", {
 test_that("with MZ pairs only, the error names the type that fits them", {
   expect_refusal(fit_sem(y1 ~ 1, people[people$zyg == "MZ", ]), 'type = "u"')
 })
+
+test_that("a correlation whose genetic variance vanishes within its interval has the whole range", {
+  wide <- withr::with_seed(1, {
+    wide <- sem_families(
+      149, 250, exchangeable(0.35, 0.3, 37), 0, e = exchangeable(0.65, 0.1, 37), siblings = 2
+    )
+    wide[paste0("y", 1:37)][matrix(runif(37 * nrow(wide)) < 0.005, ncol = 37)] <- NA
+    wide
+  })
+  expect_silent(result <- genetic_cor(wide, c("y1", "y11"), "fam", "zyg", ~ age + sex))
+  expect_equal(c(result$lower[1], result$upper[1]), c(-1, 1))
+})
