@@ -15,6 +15,8 @@ read_delimited <- function(path, wanted, arg) {
     file = path, sep = header$sep, skip = header$line - 1,
     drop = setdiff(seq_along(header$names), columns)
   ))
+  # readLines() sees into a compressed file whatever its name, and fread() does not.
+  if (length(cells) < length(columns)) abort_no_header(path, wanted[[1]])
   check_row_widths(cells[-seq_along(columns)], header, path)
   table <- lapply(match(position, columns), function(j) {
     text <- tidy_text(cells[[j]][-1], header$names[columns[j]])
@@ -96,6 +98,7 @@ while_reading <- function(path, code) {
 find_header <- function(path, keys) {
   lines <- while_reading(path, readLines(path, 50, warn = FALSE))
   lines <- iconv(lines, "UTF-8", "UTF-8", sub = "?")
+  lines[!validUTF8(lines)] <- ""
   mentions <- Reduce(`|`, lapply(bare_header(keys), grepl, bare_header(lines), fixed = TRUE))
   for (line in which(mentions & grepl("[,;|\t]", lines))) {
     header <- split_header(lines[line])

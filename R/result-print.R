@@ -22,7 +22,7 @@ format_numbers <- function(x, name, digits) {
 print_table <- function(table, digits = 3) {
   check_count(digits, 0, 15)
   table <- as.data.frame(table)
-  decimal <- vapply(table, is.double, TRUE)
+  decimal <- vapply(table, function(x) is.double(x) && is.numeric(x), TRUE)
   table[decimal] <- Map(format_numbers, table[decimal], names(table)[decimal], digits)
   print(table, row.names = FALSE)
 }

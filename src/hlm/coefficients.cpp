@@ -75,6 +75,8 @@ void CoefficientBlock::factorise(const Vector& values) {
   for (Index j = 0; j < size_ - free_; ++j) penalised_(j, j) += std::pow(values[sds_[j]], -2);
   if (!sds_.empty()) corner_ = penalised_.llt().matrixL();
   centre_ = pull_;
+  // A divergent step can leave NaN in the lanes past the last effect.
+  flat(per_crossed_).setZero();
   flat(per_crossed_).head(crossed_) = values.tail(crossed_);
   coupling_.add_transposed(per_crossed_, centre_);
   solve_lower(centre_);

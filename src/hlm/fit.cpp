@@ -1,5 +1,6 @@
 #include "hlm/fit.h"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -54,7 +55,8 @@ Calibrated climb(const Model& model, Progress& progress) {
   return result;
 }
 
-// Draws back toward the centre for as long as the posterior is zero.
+// Draws back toward the centre for as long as the posterior is zero, or hundreds of times further
+// down than a normal one would be: warm-up would be spent in climbing out.
 Vector starting_point(Posterior& posterior, const mcmc::Mode& mode, const Sampling& sampling,
                       const Index chain, Random& random) {
   const Index count = mode.position.size();
@@ -69,8 +71,12 @@ Vector starting_point(Posterior& posterior, const mcmc::Mode& mode, const Sampli
     centre.head(sampling.starts.rows()) = posterior.coordinates(sampling.starts.col(chain));
   }
   Vector gradient(centre.size());
+  const double spread = std::max(sampling.start_spread, 1.0);
+  const double least = posterior.log_density(centre, gradient) -
+                       100 * spread * spread * static_cast<double>(centre.size());
   for (int attempt = 0; attempt < 30; ++attempt, offset /= 2) {
-    if (std::isfinite(posterior.log_density(centre + offset, gradient))) break;
+    const double log_density = posterior.log_density(centre + offset, gradient);
+    if (std::isfinite(log_density) && !(log_density < least)) break;
   }
   return centre + offset;
 }

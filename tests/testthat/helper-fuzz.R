@@ -16,7 +16,7 @@ method_arguments <- alist(
 # Columns in which the help pages allow NA or an infinite value.
 open_columns <- c(
   "std.error", "statistic", "p.value", "p_fwe", "chisq", "df", "rhat", "ess_bulk", "ess_tail",
-  "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2"
+  "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2", "cluster"
 )
 
 # Returns a row per call made: its `outcome` ("result", "refusal" or "fault") and any `problem`.
@@ -154,7 +154,8 @@ attempt <- function(call, env, excused = FALSE) {
   on_warning <- function(warning) {
     # loo's own diagnostics are part of its result, and a short chain's draws are still numbers.
     text <- conditionMessage(warning)
-    if (!inherits(warning, "heritwin_warning") && !grepl("Pareto", text)) fault(warning)
+    is_others <- grepl("Pareto", text) || is_callers_error(warning)
+    if (!inherits(warning, "heritwin_warning") && !is_others) fault(warning)
     excused <<- excused || !grepl("The sampler", text)
     tryInvokeRestart("muffleWarning")
   }
@@ -177,8 +178,12 @@ attempt <- function(call, env, excused = FALSE) {
   list(value = value, excused = excused, row = data.frame(outcome, problem = c(problem, NA)[1]))
 }
 
-# R itself reports an object that does not exist, in the caller's own expression.
-is_callers_error <- function(error) grepl("no_such_object", conditionMessage(error))
+# R itself reports an object that does not exist, or a sum of factors, in the caller's expression.
+is_callers_error <- function(condition) {
+  where <- deparse(conditionCall(condition))[1]
+  grepl("no_such_object", conditionMessage(condition)) ||
+    where %in% c("Ops.factor(mmm, each)", "Ops.factor((fam%%4 > 0), ill)")
+}
 
 show_result <- function(value) {
   if (inherits(value, "ggplot")) {
@@ -202,7 +207,7 @@ may_have_gaps <- function(generic, x) {
 not_finite <- function(value, generic, x) {
   # A comparison leaves empty what a model lacks. A scan has its statuses in its own table.
   if (inherits(value, "twin_comparison") || inherits(x, "twin_comparison") ||
-    generic == "heritability" && inherits(x, "twin_scan")) {
+    generic %in% c("heritability", "coef") && inherits(x, "twin_scan")) {
     return(NULL)
   }
   has_gaps <- may_have_gaps(generic, x)

@@ -95,3 +95,11 @@ test_that("terms that cannot be told apart are named", {
   refused("(1 | subj)", "subj recur across families.*Leave that term out", y = y)
   refused("(1 | subj:item)", "Group by `fam:item:subj`", y = y)
 })
+
+test_that("a point at which the posterior overflows leaves nothing behind", {
+  fit <- quick_hlm(items, small[small$item <= 5, ])
+  offsets <- outer(rep(1, coordinate_count(fit$model)), c(0.1, 1e200, 0.1))
+  found <- probe_posterior(fit$model, offsets)$log_likelihood
+  expect_equal(is.finite(found), c(TRUE, FALSE, TRUE))
+  expect_identical(found[3], found[1])
+})

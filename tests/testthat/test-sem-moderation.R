@@ -85,3 +85,11 @@ test_that("bad moderators are refused by name", {
   expect_refusal(heritability(moderated(people), at = list(m = NA_real_)), "missing")
   expect_refusal(heritability(fit_sem(y1 ~ 1, people), at = list(m = 1)), "needs a fit with")
 })
+
+test_that("a date moderates as its number does, and prints as a date", {
+  people <- transform(samples$shared, days = round(1000 * m))
+  people$born <- as.POSIXct("1980-01-01", "UTC") + 86400 * people$days
+  fit <- moderated(people, moderator = ~born)
+  expect_within(logLik(fit), logLik(moderated(people, moderator = ~days)), 1e-4)
+  expect_output(print(fit), "19[78][0-9]-[0-9]{2}-[0-9]{2}")
+})
