@@ -46,12 +46,17 @@ plain_column <- function(x, name) {
   if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
     abort_heritwin("Column {.field {name}} is {.cls {class(x)}}. It must hold numbers or text.")
   }
+  if (is.character(x) && NCOL(x) > 1) {
+    abort_heritwin("Column {.field {name}} is a matrix of text. Give each column of it separately.")
+  }
   if (is.factor(x)) {
     tidy <- tidy_text(levels(x), name)
     if (!identical(tidy, levels(x))) levels(x) <- tidy
   }
   if (is.character(x)) tidy_text(x, name) else x
 }
+
+is_time <- function(x) inherits(x, c("Date", "POSIXct", "difftime"))
 
 abort_censored <- function(name) {
   abort_heritwin(c(

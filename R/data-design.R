@@ -109,7 +109,7 @@ without_unused_levels <- function(x, name) {
     return(x)
   }
   if (!is.null(attr(x, "contrasts"))) {
-    warn_heritwin("contrasts dropped from factor {name} due to missing levels")
+    warn_heritwin("{.field {name}} has unused levels, so its own contrasts were dropped.")
   }
   x[, drop = TRUE]
 }

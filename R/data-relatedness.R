@@ -113,7 +113,7 @@ complete_ids <- function(ids, people) {
     return(people$family)
   }
   twin_set <- group_index(people$family, people$zygosity)
-  twin_set[people$zygosity == "sibling"] <- NA
+  twin_set[has_zygosity(people$zygosity, "sibling")] <- NA
   for (group in list(twin_set, people$family)) {
     known <- which(!is.na(ids))
     known <- known[order(people$zygosity[known], ids[known], method = "radix")]

@@ -26,7 +26,7 @@ zygosity_of_pattern <- c(
 
 # In lower case, without punctuation, a code before or after the words, or the word "twins".
 bare_labels <- function(labels) {
-  words <- gsub("(*UCP)^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels), perl = TRUE)
+  words <- gsub("^\\W*[0-9]+\\W+|\\W+[0-9]+\\W*$", "", tolower(labels))
   bare <- gsub("(*UCP)[\\s_.,:;/()-]", "", words, perl = TRUE)
   twins <- "twin(s(?!i|ame))?"
   bare <- sub(paste0("^not?[an]?", twins), "nontwin", bare, perl = TRUE)

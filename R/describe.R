@@ -114,7 +114,7 @@ described_values <- function(data, traits) {
 
 combined_groups <- function(columns) {
   if (ncol(columns) == 0) {
-    return(factor(character(nrow(columns))))
+    return(unnamed_level(nrow(columns)))
   }
   check_size(vctrs::vec_unique_count(columns), max_sem_groups, "groups")
   interaction(columns, drop = TRUE, sep = " ", lex.order = TRUE)

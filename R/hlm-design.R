@@ -89,8 +89,6 @@ latent_design <- function(formula, data, kept, constants, trait) {
   c(list(z = unname(x %*% basis$to_basis), recipe = linear$recipe), basis)
 }
 
-is_time <- function(x) inherits(x, c("Date", "POSIXct", "difftime"))
-
 # Two conditions correlate near 1 within a person, and a flat prior on that correlation would reward
 # a family variance of zero. The mean level and the contrasts do not have that fault.
 condition_basis <- function(x, frame, by_level) {

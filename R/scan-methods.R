@@ -108,12 +108,12 @@ summary.twin_scan <- function(object, alpha = 0.05, ...) {
   fitted <- object$table[object$table$status == "ok", scan_estimates(object)]
   quartiles <- c(min = 0, q25 = 0, median = 0, q75 = 0, max = 0)
   quantiles <- t(vapply(fitted, stats::quantile, quartiles, na.rm = TRUE))
-  first_rows <- function(table) utils::head(table %||% data.frame(), 10)
+  top_ten <- function(table) utils::head(table %||% data.frame(), 10)
   new_summary(
     object, "Strongest evidence" = strongest_traits(object),
     "Shares across traits" = named_rows(quantiles, "component"),
-    "Leading clusters" = first_rows(object$clusters),
-    "Mean heritability, of the first regions" = first_rows(object$regions),
+    "Leading clusters" = top_ten(object$clusters),
+    "Mean heritability, of the first regions" = top_ten(object$regions),
     notes = scan_counts(object, alpha)
   )
 }

@@ -61,7 +61,7 @@ rectangle_work <- function(data, chosen) {
   rows <- which(chosen[data$people$family])
   family <- group_index(data$people$family[rows])
   person <- group_index(cbind(data$y, data$x)[rows, , drop = FALSE])
-  kind <- group_index(data$related$pattern[chosen], by_family(person, list(family = family)))
+  kind <- group_index(data$related$pattern[chosen], family_sequences(person, family))
   two_sided <- family_counts(data, interval_limits(data) == 2)[chosen]
   sum(2^two_sided[!duplicated(kind)])
 }

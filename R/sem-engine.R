@@ -82,7 +82,7 @@ engine_design <- function(built, moments, families, rows) {
     personal <- structure$personal[rows, , drop = FALSE]
     basis <- basis * cbind(1, personal)[, match(sources$by[first], c("", colnames(personal)))]
     family <- findInterval(seq_along(rows), families$first_row)
-    shape <- group_index(shape, by_family(group_index(personal), list(family = family)))
+    shape <- group_index(shape, family_sequences(group_index(personal), family))
   }
   list(
     families = families, shape = if (is.null(built$data$errors)) shape else seq_along(shape),

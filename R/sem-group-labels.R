@@ -53,7 +53,8 @@ sex_label_patterns <- c(
 
 # Where `group` asks for a sex that the data lack, zygosity labels such as MZFF can give it.
 with_sex_from_labels <- function(data, group, id, zyg, twinnum) {
-  wanted <- if (is_text(group)) setdiff(intersect(group, c("sex", "gender")), names(data))
+  wanted <- if (is_text(check_quoted(group))) intersect(group, c("sex", "gender"))
+  wanted <- setdiff(wanted, names(data))
   if (length(wanted) == 0) {
     return(data)
   }

@@ -69,14 +69,6 @@ refine_patterns <- function(pattern, people) {
   group_index(pattern, family_sequences(kind, people$family))
 }
 
-# A families x members matrix, padded with zeros.
-by_family <- function(values, people) {
-  place <- sequence(tabulate(people$family))
-  result <- matrix(0L, max(people$family), max(place))
-  result[cbind(people$family, place)] <- values
-  result
-}
-
 # One row for each entry of each pattern's covariance matrix, column by column. It has a column for
 # each kernel of family_relatedness(), and `count`s each pair of people once.
 pattern_pairs <- function(people, pattern, related, weight) {

@@ -62,19 +62,21 @@ check_moderator_count <- function(columns) {
   )
 }
 
-# Each term, and the square of each that is a number: a curved main effect would otherwise pass
-# for moderation.
+# Each term, and the square of each that is a number or a time: a curved main effect would
+# otherwise pass for moderation.
 moderator_mean_terms <- function(labels, covariates) {
   unlist(lapply(labels, function(label) {
     term <- str2lang(label)
     x <- covariates[[expression_name(term)]]
+    number <- if (is_time(x)) call("as.double", term) else term
+    if (is_time(x)) x <- as.double(x)
     if (!is.numeric(x) || NCOL(x) > 1 || is_two_valued(x)) {
       return(list(term))
     }
     # Centring keeps the square from being nearly the term itself.
     centre <- round(mean(x), -floor(log10(stats::sd(x))))
-    if (centre != 0) x <- call("(", call(if (centre > 0) "-" else "+", term, abs(centre)))
-    list(term, call("I", call("^", if (centre == 0) term else x, 2)))
+    if (centre != 0) number <- call("(", call(if (centre > 0) "-" else "+", number, abs(centre)))
+    list(term, call("I", call("^", number, 2)))
   }))
 }
 

@@ -40,8 +40,11 @@ is_graded <- function(x) !is.character(x) && !is.factor(x) && length(unique(x)) 
 
 # Values that occur, so that they are valid whatever the formula does with them.
 moderator_quantiles <- function(x, probabilities) {
-  unique(sort(x)[ceiling(probabilities * length(x))])
+  vctrs::vec_unique(sort(x)[ceiling(probabilities * length(x))])
 }
+
+# unique() would take a duration's units away.
+distinct_in_order <- function(x) sort(vctrs::vec_unique(x))
 
 typical_value <- function(x) {
   if (is_graded(x)) moderator_quantiles(x, 0.5) else sort(x)[which.max(tabulate(match(x, sort(x))))]
@@ -51,7 +54,7 @@ typical_value <- function(x) {
 default_points <- function(observed) {
   vctrs::vec_unique(vctrs::vec_rbind(!!!lapply(names(observed), function(name) {
     x <- observed[[name]]
-    values <- if (is_graded(x)) moderator_quantiles(x, 1:3 / 4) else sort(unique(x))
+    values <- if (is_graded(x)) moderator_quantiles(x, 1:3 / 4) else distinct_in_order(x)
     chosen_points(stats::setNames(list(values), name), observed)
   })))
 }
@@ -82,7 +85,8 @@ chosen_points <- function(at, observed) {
 moderation_curves <- function(fit, moderator, level, count = 11) {
   x <- observed_moderators(fit)[[moderator]]
   ends <- if (is_graded(x)) moderator_quantiles(x, c(0.025, 0.975))
-  values <- if (is_graded(x)) seq(ends[1], rev(ends)[1], length.out = count) else sort(unique(x))
+  steps <- seq(0, 1, length.out = count)
+  values <- if (is_graded(x)) ends[1] + steps * (rev(ends)[1] - ends[1]) else distinct_in_order(x)
   built <- at_moderators(rebuild_model(fit), fit, stats::setNames(list(values), moderator))
   traits <- setdiff(colnames(fit$data$y), fit$model$causes)
   shares <- share_quantities(built)

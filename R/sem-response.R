@@ -101,7 +101,8 @@ as_trait <- function(x, name) {
   coded_factor(codes, categories)
 }
 
-used_levels <- function(x) levels(x)[tabulate(x, nlevels(x)) > 0]
+# A level of NA, as addNA() makes, is no category of a trait.
+used_levels <- function(x) setdiff(levels(x)[tabulate(x, nlevels(x)) > 0], NA)
 
 # The response in the `rows` analysed. The shares of a 0/1 score understate those of the trait
 # behind it, so a number that has two values there becomes a binary trait.

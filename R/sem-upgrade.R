@@ -29,7 +29,7 @@ upgrade_result.twin_sem <- function(x) { # nolint: object_name_linter.
 # Format 1 did not record who were twins of one birth, and told relations from the additive kernel.
 upgrade_relatedness <- function(related, people) {
   is_twin <- people$zygosity != "sibling"
-  pattern <- group_index(related$pattern, by_family(is_twin + 1L, people))
+  pattern <- group_index(related$pattern, family_sequences(is_twin + 1L, people$family))
   examples <- lapply(which(!duplicated(pattern)), function(family) {
     old <- related$matrices[[related$pattern[family]]]
     self <- diag(nrow(old$a))

@@ -64,7 +64,8 @@ void list_values(const Sample& sample, const Block& block, const int family,
 struct HashOfValues {
   std::size_t operator()(const std::vector<double>& values) const {
     Key hash = 0;
-    for (const double value : values) {
+    for (const double signed_value : values) {
+      const double value = signed_value + 0.0;  // Minus zero equals zero.
       Key bits = 0;
       std::memcpy(&bits, &value, sizeof bits);
       hash = (hash ^ bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U;

@@ -99,6 +99,16 @@ test_that("a count of people is no subject, and a row without one names its line
   expect_refusal(read(c("", ",,,,1219.5")), "no subject, from line 43")
 })
 
+test_that("a compressed file under the name of a plain one is read whole, or refused", {
+  path <- withr::local_tempfile(fileext = ".csv")
+  utils::write.csv(restricted, gzfile(path), row.names = FALSE)
+  outcome <- tryCatch(
+    suppressMessages(read_hcp(local_table_file(open), path)),
+    heritwin_error = function(error) people
+  )
+  expect_equal(outcome, people)
+})
+
 test_that("a garbled id is no person and no family", {
   garble <- function(table, id, column = "Subject") `[<-`(table, 3, column, id)
   expect_refusal(read_tables(garble(open, "#DIV/0!"), restricted), "Subject.*error.*#DIV/0!")

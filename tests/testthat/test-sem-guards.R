@@ -72,3 +72,20 @@ test_that("twin_aggregate() names a family in which zygosity changes", {
   trials$zyg[1] <- "DZ"
   expect_refusal(twin_aggregate(trials, "y", "fam", "subj"), 'family "1", one person has two')
 })
+
+test_that("a trait's level of NA is a missing value, and no category", {
+  people <- twin_simulate(120, 120, seed = 1)
+  people$grade <- cut(people$y, c(-Inf, -1, 1, Inf), ordered_result = TRUE)
+  people$grade[seq(1, 480, 5)] <- NA
+  fit <- function(data) twin_sem(grade ~ 1, data, "fam", "zyg")
+  with_level <- fit(transform(people, grade = addNA(grade)))
+  expect_equal(nobs(with_level), nobs(fit(people)))
+  expect_equal(logLik(with_level), logLik(fit(people)))
+})
+
+test_that("an unquoted group and a matrix of text are refused by name", {
+  people <- transform(twin_simulate(40, 40, seed = 1), sex = c("F", "M"))
+  expect_refusal(twin_sem(y ~ 1, people, "fam", "zyg", group = sex), "group.*in quotes")
+  people$both <- cbind(people$sex, rev(people$sex))
+  expect_refusal(twin_sem(y ~ both, people, "fam", "zyg"), "both is a matrix of text")
+})

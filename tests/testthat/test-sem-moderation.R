@@ -92,4 +92,6 @@ test_that("a date moderates as its number does, and prints as a date", {
   fit <- moderated(people, moderator = ~born)
   expect_within(logLik(fit), logLik(moderated(people, moderator = ~days)), 1e-4)
   expect_output(print(fit), "19[78][0-9]-[0-9]{2}-[0-9]{2}")
+  lasting <- moderated(transform(people, days = born - min(born)), moderator = ~days)
+  expect_equal(heritability(lasting)$estimate, heritability(fit)$estimate, tolerance = 1e-4)
 })
