@@ -30,7 +30,7 @@ pedigree_columns <- c("family", "mother", "father", "genotype", "birth", "home")
 # The three columns of ids in one type, and a `scope` within which a person's id is unique.
 pedigree_ids <- function(ids, count) {
   people <- lapply(c(person = "person", mother = "mother", father = "father"), function(role) {
-    ids[[role]] %||% rep(NA, count)
+    if (all(is.na(ids[[role]]))) rep(NA, count) else ids[[role]]
   })
   if (!all(vapply(people, function(x) is.numeric(x) || all(is.na(x)), TRUE))) {
     people <- lapply(people, function(x) replace(format_id(x), is.na(x), NA))

@@ -12,7 +12,10 @@ confounding_level <- 0.05
 # What strata are made from, for these `rows` of `data`: the columns that must match `exactly`, and
 # the `terms` of the covariates. `sexes` comes from sex_of_rows(), and `blocks` names columns.
 strata_columns <- function(data, rows, covariates, sexes, blocks = NULL) {
-  if (!is.null(check_quoted(blocks))) check_columns(blocks, data)
+  if (!is.null(check_quoted(blocks)) && !is_text(blocks)) {
+    abort_heritwin("{.arg blocks} must be `FALSE`, or name columns in quotes.")
+  }
+  check_columns(blocks, data)
   exactly <- lapply(stats::setNames(nm = blocks), function(name) id_column(data, name)[rows])
   if (!is.null(attr(sexes, "column"))) exactly[[attr(sexes, "column")]] <- sexes[rows]
   columns <- vctrs::vec_slice(covariate_columns(covariates, data), rows)

@@ -76,12 +76,13 @@ latent_design <- function(formula, data, kept, constants, trait) {
     abort_heritwin("In the group terms, {.field {design$aliased}} {?is/are} constant or redundant.")
   }
   is_factor <- !vapply(linear$frame, is.numeric, TRUE) & !vapply(linear$frame, is_time, TRUE)
+  are_conditions <- vctrs::vec_unique_count(x) == ncol(x) && all(vapply(linear$frame, NCOL, 0) == 1)
   basis <- if (ncol(x) == 1 && all(x == 1)) {
     list(
       to_basis = diag(1), names = "Intercept", scale = 1,
       weights = matrix(1, dimnames = list(trait))
     )
-  } else if (!is.null(design$constant) && vctrs::vec_unique_count(x) == ncol(x)) {
+  } else if (!is.null(design$constant) && are_conditions) {
     condition_basis(x, linear$frame, by_level = all(is_factor))
   } else {
     slope_basis(x, has_level = !is.null(design$constant))

@@ -58,6 +58,7 @@ fix_to_data <- function(input, data, env) {
 smooth_inputs <- function(inputs, data, env) {
   lapply(inputs, function(input) {
     x <- covariate_frame(rlang::new_formula(NULL, call("identity", input), env), data)[[1]]
+    if (NCOL(x) > 1) abort_heritwin("A smooth cannot take the matrix {.code {deparse1(input)}}.")
     if (is.factor(x)) x else as.double(x)
   })
 }

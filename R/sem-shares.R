@@ -132,7 +132,7 @@ link_quantities <- function(built) {
         lapply(free_between(structure$table, link), function(name) {
           correlation(across[[name]], lapply(within, `[[`, name), correlation_names[[name]], TRUE)
         }),
-        lapply(linked_twins(built, link)[length(across) > 0], function(zygosity) {
+        lapply(if (length(across) > 0) linked_twins(built, link), function(zygosity) {
           weights <- shared_weights(zygosity, sub("across ", "", names(across)))
           correlation(weighted_sum(across, weights), totals, paste0("r", zygosity))
         })

@@ -147,7 +147,9 @@ test_that("a fit that has not converged warns once, and says so when printed", {
   expect_length(warnings, 1)
   expect_match(warnings, "Raise `iter`")
   expect_output(print(fit), "NOT CONVERGED")
-  rough <- quick_hlm(two_conditions, study, control = list(adapt_delta = 0.01))
+  # A person's non-decision time meets a wall at their fastest trial, which long steps run into.
+  walled <- list(y | dec(dec) ~ (1 | fam / subj), ndt ~ (1 | fam / subj))
+  rough <- quick_hlm(walled, small_study("wiener"), control = list(adapt_delta = 0.01))
   expect_match(rough$convergence$problems, "diverged.*adapt_delta", all = FALSE)
   shallow <- quick_hlm(two_conditions, study, control = list(max_treedepth = 1))
   expect_match(shallow$convergence$problems, "max_treedepth", all = FALSE)

@@ -114,3 +114,11 @@ test_that("a share has its upper limit when only one sex lacks the component", {
   expect_equal(lacking$estimate, 0)
   expect_true(lacking$upper > 0.001 && lacking$upper < 0.1)
 })
+
+test_that("sexes that only siblings link have their correlation, and no twins'", {
+  people <- transform(hcp_synthetic, y = hcp_synthetic[[hcp_measures$trait[1]]])
+  fit <- twin_sem(y ~ age, people, "fam", "zyg", group = "sex", equal = "shares")
+  expect_output(print(fit), "equal shares")
+  table <- heritability(update(fit, equal = "none"))
+  expect_equal(table$component[table$group == "F-M"], "rG")
+})
