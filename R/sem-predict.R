@@ -89,7 +89,7 @@ trait_means <- function(fit, trait, rows = sem_rows(fit)) {
 
 # Binds the columns that `f` gives for each trait.
 by_trait <- function(fit, f) {
-  do.call(cbind, lapply(stats::setNames(nm = colnames(fit$data$y)), f))
+  bind_columns(lapply(stats::setNames(nm = colnames(fit$data$y)), f))
 }
 
 # A people x (levels - 1) matrix: the residual liability above which each level is passed.
@@ -248,5 +248,5 @@ simulate_traits <- function(fit, expected, deviations) {
   if (length(traits) == 1) {
     return(traits[[1]])
   }
-  if (has_levels(data)) vctrs::new_data_frame(traits) else do.call(cbind, traits)
+  if (has_levels(data)) vctrs::new_data_frame(traits) else bind_columns(traits)
 }

@@ -8,8 +8,8 @@
 namespace heritwin::mcmc {
 namespace {
 
-// Four such steps already turn back, so a longer one would save nothing.
-constexpr double kLongestStep = 1.2;
+// Longer steps do well near the centre, but diverge in tails that warm-up has not met.
+constexpr double kLongestStep = 0.6;
 
 // On a sphere, a trajectory turns back after a time of pi. Where some 2^k steps take about that
 // long, the next doubling is often made and then thrown away, which halves the effective draws. A

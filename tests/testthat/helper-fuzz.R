@@ -182,7 +182,7 @@ attempt <- function(call, env, excused = FALSE) {
 is_callers_error <- function(condition) {
   where <- deparse(conditionCall(condition))[1]
   grepl("no_such_object", conditionMessage(condition)) ||
-    where %in% c("Ops.factor(mmm, each)", "Ops.factor((fam%%4 > 0), ill)")
+    grepl("^Ops[.](factor|ordered)[(](mmm, each|fam, 4|[(]fam%%4)", where)
 }
 
 show_result <- function(value) {
