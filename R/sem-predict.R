@@ -89,7 +89,10 @@ trait_means <- function(fit, trait, rows = sem_rows(fit)) {
 
 # Binds the columns that `f` gives for each trait.
 by_trait <- function(fit, f) {
-  bind_columns(lapply(stats::setNames(nm = colnames(fit$data$y)), f))
+  do.call(cbind, lapply(colnames(fit$data$y), function(trait) {
+    values <- f(trait)
+    if (is.matrix(values)) values else matrix(values, dimnames = list(names(values), trait))
+  }))
 }
 
 # A people x (levels - 1) matrix: the residual liability above which each level is passed.

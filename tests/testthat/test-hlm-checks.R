@@ -113,7 +113,9 @@ test_that("loo() leaves out families, and prefers the family that made the data"
   expect_equal(loo::loo_compare(results)[2, "elpd_diff"], elpd[["gaussian"]] - elpd[["lognormal"]])
   expect_within(results$lognormal$estimates["p_loo", "Estimate"], 7, 3)
   blocked <- suppressWarnings(loo_in_blocks(fits$lognormal, 1:2000, 32, 1, size = 5e4))
-  expect_within(blocked$pointwise[, "elpd_loo"], results$lognormal$pointwise[, "elpd_loo"], 0.01)
+  mixing <- min(posterior::ess_basic(fits$lognormal$sampler[, , "lp__"]) / 2000, 1)
+  at_once <- suppressWarnings(loo::loo(log_lik(fits$lognormal), r_eff = rep(mixing, 80)))
+  expect_within(blocked$pointwise[, "elpd_loo"], at_once$pointwise[, "elpd_loo"], 1e-8)
   expect_identical(log_lik(fits[[1]], cores = 1), log_lik(fits[[1]], cores = 2))
 })
 

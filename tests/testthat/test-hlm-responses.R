@@ -77,7 +77,7 @@ test_that("censoring restores what a deadline hides, in every continuous family"
   data <- twin_simulate(60, 60, trials = 20, Rv = 1, seed = 1)
   data <- transform(data, late = y > 0.5, y = pmin(y, 0.5))
   fit <- quick_hlm(y | cens(late) ~ (1 | fam / subj), data)
-  expect_within(class_draws(fit, "sigma"), 1, 0.12)
+  expect_within(colMeans(class_draws(fit, "sigma")), 1, 0.08)
   expect_equal(max(pp_check(fit, "intervals", ndraws = 20)$data$hh), 0.5)
   expect_refusal(
     quick_hlm(y | cens(late) ~ (1 | fam / subj), transform(data, y = ifelse(late, NA, y))),

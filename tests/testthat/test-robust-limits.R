@@ -1,7 +1,5 @@
 test_that("every limit is tried", {
-  # These choose how something is done, and refuse nothing.
-  others <- c("most_factor_steps", "most_report_rows")
-  expect_setequal(c(names(past_limits), others), ls(asNamespace("heritwin"), pattern = "^max_"))
+  expect_setequal(names(past_limits), ls(asNamespace("heritwin"), pattern = "^max_"))
 })
 
 test_that("input past each limit is refused at once, within 1.5 GB of memory", {
