@@ -136,7 +136,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
   fit <- fit_as_asked(sem_sample(formula, data, columns, options), columns, options)
   # A name lets update() find further columns. Anything else could drag the caller's objects along.
   if (is.symbol(data_name)) fit$data_name <- as.character(data_name)
-  warn_unconverged(if (!fit$converged) toupper(fit$model$type))
+  if (!fit$converged) warn_unconverged(toupper(fit$model$type), rare_levels(fit$data))
   fit
 }
 
@@ -232,10 +232,11 @@ no_variance_note <- function(fit) {
   sprintf("The known errors explain all of the variance of %s.", names(which(totals <= 0)))
 }
 
-warn_unconverged <- function(models) {
+warn_unconverged <- function(models, rare = NULL) {
   if (length(models) > 0) {
     warn_heritwin(c(
       "The {models} model{?s} did not converge. Do not report {?its/their} estimates.",
+      i = if (length(rare) > 0) "Fewer than 10 people have {rare}. Merge rare levels.",
       i = "Look for duplicated rows, for twins with identical values and for traits that are
            combinations of others. With few pairs, fit a smaller model."
     ))

@@ -30,6 +30,14 @@ with_traits <- function(data, traits) {
 
 has_levels <- function(data) !is.null(data$levels) && any(is_categorical(data))
 
+# A free correlation with such a level can have its maximum where the matrix is singular.
+rare_levels <- function(data) {
+  unlist(lapply(colnames(data$y)[is_categorical(data)], function(trait) {
+    levels <- data$levels[[trait]]
+    sprintf("%s = %s", trait, levels[tabulate(data$y[, trait], length(levels)) < 10])
+  }))
+}
+
 # As continuous_location(), but the engine cannot profile the coefficients out. So this adds
 #   lower, upper  each cell's limits, and the table of `thresholds`
 #   start         that of each effect that is not aliased, and so is a parameter

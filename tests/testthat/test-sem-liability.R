@@ -96,11 +96,15 @@ test_that("empty cells and rare levels converge, or name the trait and the level
   people$rare <- people$y1 > 2.6
   people$grade <- ordered(findInterval(people$y2, c(0, 2.9)))
   expect_lte(min(table(people$grade)), 4)
-  for (type in c("ace", "ae", "u")) {
+  for (type in c("ace", "ae")) {
     fit <- fit_sem(cbind(rare, grade) ~ 1, people, type = type)
     expect_true(fit$converged)
-    if (type != "u") expect_gt(with(heritability(fit), upper - lower)[1], 0.9)
+    expect_gt(with(heritability(fit), upper - lower)[1], 0.9)
   }
+  # Free correlations run to a singular matrix, so rounding decides whether the search arrives.
+  expect_equal(rare_levels(fit$data), c("rare = TRUE", "grade = 2"))
+  warnings <- capture_warnings(free <- fit_sem(cbind(rare, grade) ~ 1, people, type = "u"))
+  expect_equal(any(grepl("rare = TRUE and grade = 2", warnings)), !free$converged)
   people$rare <- people$y1 > 1.5 & people$sex == "M"
   expect_refusal(fit_sem(cbind(y2, rare) ~ 1, people, group = "sex"), "rare is .*\"F.*FALSE")
   # A covariate that excludes the disease has no finite coefficient, but does no harm.
