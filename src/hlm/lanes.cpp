@@ -16,8 +16,10 @@ std::vector<bool> scattered_columns(const Sparse& matrix) {
       spare[entry.col()] += is_new ? 1 : -1;
     }
   }
-  std::vector<bool> scattered;
-  for (const Index count : spare) scattered.push_back(count > 0);
+  std::vector<bool> scattered(spare.size());
+  for (std::size_t column = 0; column < spare.size(); ++column) {
+    scattered[column] = spare[column] > 0;
+  }
   return scattered;
 }
 
