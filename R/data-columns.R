@@ -39,10 +39,7 @@ plain_columns <- function(data, columns) {
 plain_column <- function(x, name) {
   if (inherits(x, "Surv")) abort_censored(name)
   if (!is.null(attr(x, "as_given"))) attr(x, "as_given") <- NULL
-  x <- without_labels(x)
-  if (inherits(x, "AsIs")) oldClass(x) <- setdiff(oldClass(x), "AsIs")
-  if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
-  if (inherits(x, "integer64")) x <- as.double(integer64_as_text(x))
+  x <- as_base_type(without_labels(x))
   if (!is.atomic(x) || is.complex(x) || is.raw(x)) {
     abort_heritwin("Column {.field {name}} is {.cls {class(x)}}. It must hold numbers or text.")
   }
@@ -54,6 +51,12 @@ plain_column <- function(x, name) {
     if (!identical(tidy, levels(x))) levels(x) <- tidy
   }
   if (is.character(x)) tidy_text(x, name) else x
+}
+
+as_base_type <- function(x) {
+  if (inherits(x, "AsIs")) oldClass(x) <- setdiff(oldClass(x), "AsIs")
+  if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
+  if (inherits(x, "integer64")) as.double(integer64_as_text(x)) else x
 }
 
 is_time <- function(x) inherits(x, c("Date", "POSIXct", "difftime"))
