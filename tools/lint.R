@@ -16,7 +16,10 @@ for (file in Sys.glob(c("tests/testthat/helper-*.R", "inst/bench/*.R"))) {
   }
 }
 
-lints <- lapply(setdiff(files, "R/RcppExports.R"), lintr::lint)
+# A worker that dies leaves NULL, which must not pass for a clean file.
+cores <- if (.Platform$OS.type == "unix") 2 else 1
+lints <- parallel::mclapply(setdiff(files, "R/RcppExports.R"), lintr::lint, mc.cores = cores)
+stopifnot(vapply(lints, inherits, NA, "lints"))
 for (found in lints[lengths(lints) > 0]) print(found)
 
 # R lets a later file's definition silently replace an earlier one's.
