@@ -24,10 +24,18 @@ in_new_process <- function(code, megabytes = NULL, seconds = 300) {
   libraries <- paste(.libPaths(), collapse = .Platform$path.sep)
   # Under a cap, each thread's stack and heap would count, though it uses little of them.
   lean <- if (!is.null(megabytes)) c(OPENBLAS_NUM_THREADS = "1", MALLOC_ARENA_MAX = "1")
-  processx::run(command[1], command[-1],
-    env = c("current", R_LIBS = libraries, R_TESTS = "", lean), timeout = seconds,
+  # A pipe would be held open, past any time limit, by the forked workers of a process that died.
+  output <- withr::local_tempfile()
+  process <- processx::process$new(command[1], command[-1],
+    env = c("current", R_LIBS = libraries, R_TESTS = "", lean), stdout = output, stderr = "2>&1",
     cleanup_tree = TRUE
   )
+  process$wait(1000 * seconds)
+  process$kill_tree()
+  process$wait()
+  if (process$get_exit_status() != 0) {
+    stop("R ended with status ", process$get_exit_status(), paste0("\n", readLines(output)))
+  }
   readRDS(result)
 }
 
