@@ -1,12 +1,12 @@
 # Every benchmark, each beside its peer and in a process of its own. brms comes last, because it
-# takes most of the time.
+# takes the longest.
 #
 #   Rscript inst/bench/all.R
 
 cat(R.version.string, "on", utils::osVersion, "with", parallel::detectCores(), "cores\n")
 scripts <- c(
   "hlm", "hlm-designs", "hlm-scale", "sem", "sem-models", "clinical", "pedigree", "scan",
-  "classify", "plan", "scaling", "hlm-brms"
+  "scan-images", "classify", "plan", "scaling", "hlm-brms"
 )
 status <- vapply(scripts, function(name) {
   script <- sprintf("inst/bench/%s.R", name)

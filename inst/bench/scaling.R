@@ -114,12 +114,15 @@ cat("| Job | Size | Seconds | At ten times | Ratio |\n|---|---|--:|--:|--:|\n")
 for (name in grep(c(commandArgs(TRUE), "")[1], names(jobs), value = TRUE)) {
   with(jobs[[name]], {
     usual <- make(size)
+    large <- make(10 * size)
     # The first call loads what it needs.
     run(usual)
-    seconds <- c(seconds_per_call(run, usual), seconds_per_call(run, make(10 * size)))
+    # The machine's speed drifts, so the two sizes are timed in turn.
+    seconds <- replicate(3, c(seconds_per_call(run, usual), seconds_per_call(run, large)))
     cat(sprintf(
       "| %s | %s %s | %.2g | %.2g | %.1f |\n", sub("(\\w+\\(\\))", "`\\1`", name),
-      format(size, big.mark = ","), unit, seconds[1], seconds[2], seconds[2] / seconds[1]
+      format(size, big.mark = ","), unit, median(seconds[1, ]), median(seconds[2, ]),
+      median(seconds[2, ] / seconds[1, ])
     ))
   })
 }
