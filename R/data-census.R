@@ -81,7 +81,7 @@ print.twin_census <- function(x, ...) {
     paste("Analysed:", format(x)),
     if (!is.null(x$families)) c("Families:", listing(x$families$families, x$families$type)),
     if (nrow(x$left_out) > 0) c("Rows left out:", listing(x$left_out$rows, x$left_out$reason)),
-    strwrap(x$notes, exdent = 2)
+    strwrap(x$notes, exdent = 2), format_choices(x)
   ))
   invisible(x)
 }

@@ -2,7 +2,7 @@
 # trials unless the formula gave more. Their draws stand as they are.
 
 #' @export
-upgrade_result.twin_hlm <- function(x) { # nolint: object_name_linter.
+from_format_1.twin_hlm <- function(x) { # nolint: object_name_linter.
   old <- x$model
   model <- old[c(
     "family", "structure", "trait", "groups", "columns", "constants", "people", "rows",
@@ -12,18 +12,27 @@ upgrade_result.twin_hlm <- function(x) { # nolint: object_name_linter.
   model$responses <- list(upgrade_response(old, x$arguments))
   model$latent <- latent_vector(model$responses)
   model$conjugate <- is_conjugate(model$responses)
-  model <- add_relatedness(model)
-  model$parameters <- parameter_table(model)
-  priors <- default_priors(model, TRUE)
-  model$priors <- vctrs::vec_slice(priors, match(old$priors$name, priors$name))
-  kept <- c("distribution", "a", "b", "c", "source")
-  model$priors[kept] <- old$priors[kept]
-  model$pilot <- pilot_estimates(model)
+  model$priors <- old$priors
   x$model <- model
   x$arguments$robust <- FALSE
   x$arguments$na_codes <- FALSE
-  x$format <- fit_format
   x
+}
+
+#' @export
+complete_upgrade.twin_hlm <- function(x, format) { # nolint: object_name_linter.
+  if (format > 1) {
+    return(x)
+  }
+  given <- x$model$priors
+  model <- add_relatedness(x$model)
+  model$parameters <- parameter_table(model)
+  priors <- default_priors(model, TRUE)
+  model$priors <- vctrs::vec_slice(priors, match(given$name, priors$name))
+  kept <- c("distribution", "a", "b", "c", "source")
+  model$priors[kept] <- given[kept]
+  model$pilot <- pilot_estimates(model)
+  replace(x, "model", list(model))
 }
 
 upgrade_response <- function(old, arguments) {

@@ -13,7 +13,7 @@
 report_content <- function(x) {
   current <- check_format(x)
   content <- report_parts(current)
-  if (!identical(current, x)) {
+  if (identical(x[["format"]] %||% attr(x, "format"), 1L)) {
     content <- replace_text(
       content, no_covariates, "This saved result does not name its covariates."
     )

@@ -65,8 +65,11 @@ chapter_markdown <- function(content, level, link_to) {
       ))
     ),
     section(
-      "Method", markdown_paragraphs(content$method),
-      tables(list(Settings = settings_table(content$settings)))
+      "Method", markdown_paragraphs(c(content$method, as_sentences(choice_sentences(census)))),
+      tables(list(
+        "Choices made by default" = choice_cells(census),
+        Settings = settings_table(content$settings)
+      ))
     ),
     section(
       "Results", tables(utils::head(content$tables, 1)), figures(content$figures),

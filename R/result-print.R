@@ -32,7 +32,7 @@ print_result <- function(x, title, table, digits, notes = NULL) {
   check_count(digits, 0, 15)
   census <- census_of(x)
   analysed <- if (!is.null(census)) paste("Analysed:", format(census))
-  lines <- c(title, analysed, census$notes, notes)
+  lines <- c(title, analysed, census$notes, choice_sentences(census), notes)
   writeLines(c(strwrap(lines, getOption("width"), exdent = 2), ""))
   if (NROW(table) > 0) print_table(table, digits)
   invisible(x)

@@ -6,7 +6,8 @@
 #' [readRDS()] loads the package, so a result prints before `library(heritwin)` is called.
 #'
 #' * `print()` gives the main table. `summary()` opens with who was analysed and with every row
-#'   left out.
+#'   left out. It then lists the choices that the defaults made: what the data showed, what was
+#'   done, and the argument that changes it.
 #' * `tidy()` and `as.data.frame()` give the result as a plain data frame. For [twin_hlm()],
 #'   `as.data.frame()` gives the draws, as in brms.
 #' * A result that is a data frame stays a result when rows are picked. It becomes a plain data
@@ -39,9 +40,6 @@
 #' @name twin_result
 NULL
 
-# The layout of saved fits. Raise it, with a migration, when an older fit would no longer work.
-fit_format <- 2L
-
 # A namespace is saved as its name, and loaded by readRDS(). So a result that refers to ours finds
 # its methods in a session that has not called library().
 new_result <- function(fields, class) {
@@ -59,26 +57,6 @@ check_result <- function(x, class, maker = class, arg = rlang::caller_arg(x)) {
     abort_heritwin("{.arg {arg}} must be a result of {.or {.fn {maker}}}.")
   }
   check_format(x)
-}
-
-check_format <- function(x) {
-  format <- if (is.data.frame(x)) attr(x, "format", exact = TRUE) else if (is.list(x)) x[["format"]]
-  if (is_number(format) && format > fit_format) {
-    abort_heritwin(c(
-      "This result has format {format}, and this version of heritwin reads up to {fit_format}.",
-      i = "A later version saved it. Update heritwin, or run the analysis again."
-    ))
-  }
-  if (is_number(format) && format < fit_format) upgrade_result(x) else x
-}
-
-# From format 1 to the present one. A class whose layout has not changed needs no method.
-upgrade_result <- function(x) UseMethod("upgrade_result")
-
-#' @export
-upgrade_result.default <- function(x) {
-  if (is.data.frame(x)) attr(x, "format") <- fit_format else x[["format"]] <- fit_format
-  x
 }
 
 # How a method on a result starts. It returns the result in the present format. Its argument's name

@@ -88,9 +88,9 @@ coef.twin_scan <- function(object, statistic = "estimate", ...) {
 
 # Format 1 kept no other settings, and its tests were the classical ones.
 #' @export
-upgrade_result.twin_scan <- function(x) { # nolint: object_name_linter.
+from_format_1.twin_scan <- function(x) { # nolint: object_name_linter.
   x$settings <- list(type = x$type, robust = FALSE, permutations = length(x$maxima))
-  NextMethod()
+  x
 }
 
 #' @rdname twin_scan_methods

@@ -1,13 +1,23 @@
 # Fits saved in format 1, which held the engine's input and its optimum.
 
 #' @export
-upgrade_result.twin_sem <- function(x) { # nolint: object_name_linter.
-  data <- x$data
-  data$related <- upgrade_relatedness(data$related, data$people)
-  if (!is.null(data$levels)) {
-    data$levels <- stats::setNames(list(data$levels), colnames(data$y))
-    x$thresholds$trait <- colnames(data$y)
+from_format_1.twin_sem <- function(x) { # nolint: object_name_linter.
+  x$data$related <- upgrade_relatedness(x$data$related, x$data$people)
+  if (!is.null(x$data$levels)) {
+    x$data$levels <- stats::setNames(list(x$data$levels), colnames(x$data$y))
+    x$thresholds$trait <- colnames(x$data$y)
   }
+  x[c("spec", "optimum", "scale", "aliased", "vcov", "to_user", "parts", "twins_apart")] <- NULL
+  x$arguments$robust <- FALSE
+  x
+}
+
+#' @export
+complete_upgrade.twin_sem <- function(x, format) { # nolint: object_name_linter.
+  if (format > 1) {
+    return(x)
+  }
+  data <- x$data
   model <- sem_model(x$model$type, x$model$bounded, means = x$model$means)
   if (nlevels(data$people$group) > 1) model$equal <- "free"
   table <- sem_table(data, model, sem_kernels(data, model))
@@ -15,15 +25,13 @@ upgrade_result.twin_sem <- function(x) { # nolint: object_name_linter.
     function(name, u, v) x$components[[name]][u, v], join_names(row_groups(table), table$component),
     table$lhs, table$rhs
   ), use.names = FALSE)
-  x[c("spec", "optimum", "scale", "aliased", "vcov", "to_user", "parts", "twins_apart")] <- NULL
-  x[c("data", "model", "parameters")] <- list(data, model, table)
-  x$arguments$robust <- FALSE
+  x[c("model", "parameters")] <- list(model, table)
   # Format 1 split large families in another way, whose estimates are no optimum of our likelihood.
   if (is_pairwise(data)) {
     data$census$notes <- c(data$census$notes, "Fitted again, by pairwise likelihood, on opening.")
     x <- with_data(x, data)
   }
-  NextMethod()
+  x
 }
 
 # Format 1 did not record who were twins of one birth, and told relations from the additive kernel.

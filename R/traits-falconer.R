@@ -210,9 +210,9 @@ opposite_sex_note <- function(twins, data, covariates,
 }
 
 #' @export
-upgrade_result.twin_falconer <- function(x) { # nolint: object_name_linter.
+from_format_1.twin_falconer <- function(x) { # nolint: object_name_linter.
   x$settings <- list(rule = "han2020", robust = FALSE, liability = FALSE)
-  NextMethod()
+  x
 }
 
 #' @rdname twin_falconer

@@ -32,7 +32,8 @@ Later versions of heritwin read them. Earlier versions refuse a format that they
 \details{
 \itemize{
 \item \code{print()} gives the main table. \code{summary()} opens with who was analysed and with every row
-left out.
+left out. It then lists the choices that the defaults made: what the data showed, what was
+done, and the argument that changes it.
 \item \code{tidy()} and \code{as.data.frame()} give the result as a plain data frame. For \code{\link[=twin_hlm]{twin_hlm()}},
 \code{as.data.frame()} gives the draws, as in brms.
 \item A result that is a data frame stays a result when rows are picked. It becomes a plain data

@@ -51,19 +51,19 @@ test_that("a new process prints a saved result before library(), and gets the sa
 
 test_that("a result of a later format is refused before any of it is read", {
   later <- function(x) {
-    emptied <- structure(list(format = 3L), class = class(x))
-    if (is.data.frame(x)) structure(x, format = 3L) else emptied
+    emptied <- structure(list(format = 99L), class = class(x))
+    if (is.data.frame(x)) structure(x, format = 99L) else emptied
   }
   for (x in lapply(fresh[!duplicated(lapply(fresh, class))], later)) {
     for (generic in names(methods_for(x))) {
-      expect_refusal(do.call(generic, list(x)), "has format 3.*Update heritwin")
+      expect_refusal(do.call(generic, list(x)), "has format 99.*Update heritwin")
     }
-    expect_refusal(twin_report(x, withr::local_tempfile(fileext = ".html")), "has format 3")
+    expect_refusal(twin_report(x, withr::local_tempfile(fileext = ".html")), "has format 99")
   }
   x <- later(fresh$sem)
-  expect_refusal(twin_compare(x), "has format 3")
-  expect_refusal(anova(fresh$sem, x), "has format 3")
-  expect_refusal(twin_side_by_side(a = x), "has format 3")
-  expect_refusal(twin_plan(pilot = x), "has format 3")
-  expect_refusal(twin_agreement(later(fresh$falconer), fresh$classify), "has format 3")
+  expect_refusal(twin_compare(x), "has format 99")
+  expect_refusal(anova(fresh$sem, x), "has format 99")
+  expect_refusal(twin_side_by_side(a = x), "has format 99")
+  expect_refusal(twin_plan(pilot = x), "has format 99")
+  expect_refusal(twin_agreement(later(fresh$falconer), fresh$classify), "has format 99")
 })

@@ -1,0 +1,10 @@
+test_that("a choice is printed, summarised and reported for any kind of result", {
+  result <- twin_falconer(twin_simulate(30, 30, seed = 1), "y", "fam", "zyg")
+  entry <- new_choice("It rained.", "We stayed in.", "umbrella = TRUE")
+  result$census <- with_choices(result$census, NULL, entry, entry)
+  expect_equal(sum(result$census$choices$seen == "It rained."), 1)
+  expect_output(print(result), "It rained. We stayed in.", fixed = TRUE)
+  expect_output(print(summary(result)), "To change that: umbrella = TRUE", fixed = TRUE)
+  lines <- report_markdown(list(report_content(result)), function(figure) "figure.png")
+  expect_equal(sum(grepl("We stayed in", lines)), 2)
+})
