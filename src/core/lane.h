@@ -6,13 +6,18 @@
 // instructions on, before it includes this. Nothing here has linkage, and such a file must use no
 // template of another library: the linker could pick its wide copy for everyone.
 
+#if HERITWIN_REGISTER_BYTES == 16 && defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+#include "core/vectors.h"
+
 namespace heritwin {
 namespace {  // NOLINT(cert-dcl59-cpp)
 
-#define HERITWIN_INLINE inline __attribute__((always_inline))
 #define HERITWIN_EACH_REGISTER _Pragma("GCC unroll 4") for (int i = 0; i < kRegisters; ++i)
 
-using Register = double __attribute__((vector_size(HERITWIN_REGISTER_BYTES), aligned(8)));
+using Register = double __attribute__((vector_size(HERITWIN_REGISTER_BYTES)));
 using Bits = unsigned long long __attribute__((vector_size(HERITWIN_REGISTER_BYTES)));
 constexpr int kRegisters = 64 / HERITWIN_REGISTER_BYTES;
 constexpr int kPerRegister = HERITWIN_REGISTER_BYTES / 8;
@@ -23,11 +28,6 @@ struct Lane {
   Lane() = default;
   HERITWIN_INLINE Lane(const double x) { HERITWIN_EACH_REGISTER part[i] = x - Register{}; }
 };
-
-HERITWIN_INLINE Lane* lanes(double* const x) { return reinterpret_cast<Lane*>(x); }
-HERITWIN_INLINE const Lane* lanes(const double* const x) {
-  return reinterpret_cast<const Lane*>(x);
-}
 
 #define HERITWIN_LANE_OPERATOR(op, assign)                          \
   HERITWIN_INLINE Lane operator op(const Lane& a, const Lane& b) {  \
@@ -44,6 +44,52 @@ HERITWIN_LANE_OPERATOR(*, *=)
 HERITWIN_LANE_OPERATOR(/, /=)
 
 HERITWIN_INLINE Lane operator-(const Lane& a) { return -1.0 * a; }
+
+// A slot is a lane's place in an array of doubles, at any alignment. These three types stand for
+// `const Lane*`, `Lane&` and `Lane*` there, and copy where those would alias.
+struct ConstSlots {
+  const double* start;
+
+  HERITWIN_INLINE ConstSlots operator+(const long long slots) const { return {start + 8 * slots}; }
+  HERITWIN_INLINE Lane operator[](const long long slot) const { return *(*this + slot); }
+  HERITWIN_INLINE Lane operator*() const {
+    Lane result;
+    HERITWIN_EACH_REGISTER result.part[i] = load<Register>(start + i * kPerRegister);
+    return result;
+  }
+};
+
+class Slot {
+ public:
+  HERITWIN_INLINE explicit Slot(double* const start) : start_(start) {}
+  Slot(const Slot&) = delete;
+
+  HERITWIN_INLINE operator Lane() const { return *ConstSlots{start_}; }
+  HERITWIN_INLINE Slot& operator=(const Lane& x) {
+    HERITWIN_EACH_REGISTER store(start_ + i * kPerRegister, x.part[i]);
+    return *this;
+  }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it is read whole first.
+  HERITWIN_INLINE Slot& operator=(const Slot& other) { return *this = *ConstSlots{other.start_}; }
+  HERITWIN_INLINE void operator+=(const Lane& x) { *this = *this + x; }
+  HERITWIN_INLINE void operator-=(const Lane& x) { *this = *this - x; }
+  HERITWIN_INLINE void operator*=(const Lane& x) { *this = *this * x; }
+
+ private:
+  double* start_;
+};
+
+struct Slots {
+  double* start;
+
+  HERITWIN_INLINE operator ConstSlots() const { return {start}; }
+  HERITWIN_INLINE Slots operator+(const long long slots) const { return {start + 8 * slots}; }
+  HERITWIN_INLINE Slot operator[](const long long slot) const { return *(*this + slot); }
+  HERITWIN_INLINE Slot operator*() const { return Slot(start); }
+};
+
+HERITWIN_INLINE Slots lanes(double* const x) { return {x}; }
+HERITWIN_INLINE ConstSlots lanes(const double* const x) { return {x}; }
 
 // a < b ? yes : no.
 HERITWIN_INLINE Lane if_less(const Lane& a, const Lane& b, const Lane& yes, const Lane& no) {
@@ -71,7 +117,7 @@ HERITWIN_INLINE Lane sqrt(Lane x) {
 #elif HERITWIN_REGISTER_BYTES == 32
     x.part[i] = _mm256_sqrt_pd(x.part[i]);
 #elif defined(__SSE2__)
-    x.part[i] = __builtin_ia32_sqrtpd(x.part[i]);
+    x.part[i] = _mm_sqrt_pd(x.part[i]);
 #else
     x.part[i] = Register{__builtin_sqrt(x.part[i][0]), __builtin_sqrt(x.part[i][1])};
 #endif

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "core/vectors.h"
+
 namespace heritwin::scan {
 namespace {
 
@@ -11,15 +13,15 @@ namespace {
 void rotate_pairs(const Index families, const double* const values, const int* const index,
                   const double centre, const double* const next, double* const out) {
   const double unit = 1 / std::sqrt(2.0);
-  using Two = double __attribute__((vector_size(16), aligned(8)));
+  using Two = double __attribute__((vector_size(16)));
   const int* const other = index + families;
   Index family = 0;
   for (; family + 2 <= families; family += 2) {
     __builtin_prefetch(next + 2 * family, 0, 2);
     const Two first{values[index[family]], values[index[family + 1]]};
     const Two second{values[other[family]], values[other[family + 1]]};
-    *reinterpret_cast<Two*>(out + family) = unit * ((first - centre) + (second - centre));
-    *reinterpret_cast<Two*>(out + families + family) = unit * (first - second);
+    store(out + family, unit * ((first - centre) + (second - centre)));
+    store(out + families + family, unit * (first - second));
   }
   if (family < families) {
     const double first = values[index[family]];

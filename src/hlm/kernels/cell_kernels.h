@@ -20,9 +20,9 @@ struct CellSlot {
   Lane eta(const int predictor) const { return lanes(cells.eta[predictor])[slot]; }
   Lane statistic(const int which) const { return lanes(cells.statistic[which])[slot]; }
   Lane count() const { return lanes(cells.count)[slot]; }
-  Lane& slope(const int predictor) const { return lanes(cells.slope[predictor])[slot]; }
-  Lane& value() const { return lanes(cells.value)[slot]; }
-  const Lane* trials() const { return lanes(cells.trials) + cells.trial_start[slot]; }
+  Slot slope(const int predictor) const { return lanes(cells.slope[predictor])[slot]; }
+  Slot value() const { return lanes(cells.value)[slot]; }
+  ConstSlots trials() const { return lanes(cells.trials) + cells.trial_start[slot]; }
   int most_trials() const { return cells.trial_start[slot + 1] - cells.trial_start[slot]; }
 };
 
@@ -82,7 +82,7 @@ inline void student(const CellSlots& cells) {
     const Lane nu = 2 + exp(at.eta(2));
     const Lane log_scale = at.eta(1) + at.statistic(0);
     const Lane to_u = exp(-log_scale) / sqrt(nu);
-    const Lane* const trials = at.trials();
+    const ConstSlots trials = at.trials();
     LogSum logs;
     Lane pull = 0;
     Lane stretch = 0;
@@ -122,7 +122,7 @@ inline void exgaussian(const CellSlots& cells) {
     const Lane beta = exp(at.eta(2));
     const Lane k = 1 / (precision * beta);
     const Lane origin = (beta - at.eta(0)) * precision - k;
-    const Lane* const trials = at.trials();
+    const ConstSlots trials = at.trials();
     LogSum logs;
     Lane hazard = 0;
     Lane moment = 0;
@@ -221,7 +221,7 @@ inline void wiener(const CellSlots& cells) {
     const Lane bias = 1 / (1 + exp(-at.eta(3)));
     const Lane to_u = 1 / (bs * bs);
     const Harmonics harmonics(bias);
-    const Lane* const trials = at.trials();
+    const ConstSlots trials = at.trials();
     LogSum logs;
     Lane by_log_u = 0;
     Lane by_u = 0;

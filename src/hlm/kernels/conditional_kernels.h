@@ -23,25 +23,24 @@ struct ConditionalBatch {
         log_determinant(mean + size) {}
 
   // Lanes without a family stay zero, and so add nothing to any gradient.
-  void gather(const double* const values, Lane* const result) const {
-    double* const flat = reinterpret_cast<double*>(result);
+  HERITWIN_INLINE void gather(const double* const values, const Slots result) const {
     for (int lane = 0; lane < kLanes; ++lane) {
       const int first = offset[lane];
-      for (int j = 0; j < size; ++j) flat[j * kLanes + lane] = first < 0 ? 0 : values[first + j];
+      for (int j = 0; j < size; ++j)
+        result.start[j * kLanes + lane] = first < 0 ? 0 : values[first + j];
     }
   }
 
-  void scatter(const Lane* const values, double* const result) const {
-    const double* const flat = reinterpret_cast<const double*>(values);
+  HERITWIN_INLINE void scatter(const ConstSlots values, double* const result) const {
     for (int lane = 0; lane < kLanes && offset[lane] >= 0; ++lane) {
-      for (int j = 0; j < size; ++j) result[offset[lane] + j] = flat[j * kLanes + lane];
+      for (int j = 0; j < size; ++j) result[offset[lane] + j] = values.start[j * kLanes + lane];
     }
   }
 
   double c(const int i, const int j) const { return factor[j * size + i]; }
 
   // result = C x and result = C'x.
-  void times_factor(const Lane* const x, Lane* const result) const {
+  HERITWIN_INLINE void times_factor(const ConstSlots x, const Slots result) const {
     for (int i = 0; i < size; ++i) {
       Lane total = 0;
       for (int k = 0; k <= i; ++k) total += c(i, k) * x[k];
@@ -49,7 +48,7 @@ struct ConditionalBatch {
     }
   }
 
-  void times_transpose(const Lane* const x, Lane* const result) const {
+  HERITWIN_INLINE void times_transpose(const ConstSlots x, const Slots result) const {
     for (int j = 0; j < size; ++j) {
       Lane total = 0;
       for (int i = j; i < size; ++i) total += c(i, j) * x[i];
@@ -58,7 +57,7 @@ struct ConditionalBatch {
   }
 
   // x = L^-1 x and x = L^-T x.
-  void solve_lower(Lane* const x) const {
+  HERITWIN_INLINE void solve_lower(const Slots x) const {
     for (int i = size - 1; i >= 0; --i) {
       Lane total = 0;
       for (int k = 0; k <= i; ++k) total += inverse[i * size + k] * x[k];
@@ -66,7 +65,7 @@ struct ConditionalBatch {
     }
   }
 
-  void solve_upper(Lane* const x) const {
+  HERITWIN_INLINE void solve_upper(const Slots x) const {
     for (int i = 0; i < size; ++i) {
       Lane total = 0;
       for (int k = i; k < size; ++k) total += inverse[k * size + i] * x[k];
@@ -77,18 +76,18 @@ struct ConditionalBatch {
   int size;
   const double* factor;
   const int* offset;
-  Lane* weighted;  // Lambda C.
-  Lane* inverse;   // L^-1.
-  Lane* pull;
-  Lane* z;
-  Lane* w;
-  Lane* mean;             // w at z = 0.
-  Lane* log_determinant;  // Of L^-1.
+  Slots weighted;  // Lambda C.
+  Slots inverse;   // L^-1.
+  Slots pull;
+  Slots z;
+  Slots w;
+  Slots mean;             // w at z = 0.
+  Slots log_determinant;  // Of L^-1.
 };
 
 // Overwrites the lower triangle of a positive definite matrix with the inverse of its Cholesky
 // factor, and returns the logarithm of that inverse's determinant.
-inline Lane invert_cholesky(Lane* const a, const int size) {
+inline Lane invert_cholesky(const Slots a, const int size) {
   Lane log_determinant = 0;
   Lane product = 1;
   for (int j = 0; j < size; ++j) {
@@ -115,7 +114,8 @@ inline Lane invert_cholesky(Lane* const a, const int size) {
   return log_determinant;
 }
 
-inline void factorise(const ConditionalBatch& b, const Lane* const precision, const int effects) {
+HERITWIN_INLINE void factorise(const ConditionalBatch& b, const ConstSlots precision,
+                               const int effects) {
   const int size = b.size;
   for (int first = 0; first < size; first += effects) {
     for (int i = first; i < first + effects; ++i) {
@@ -149,7 +149,7 @@ inline void condition(const ConditionalBatches& on, const double* const pull) {
 
 inline void place(const ConditionalBatches& on, const double* const z, double* const effects,
                   double* const log_density) {
-  Lane* const work = lanes(on.scratch);
+  const Slots work = lanes(on.scratch);
   // A lane that is read just after its parts were written stalls, so all are written first.
   for (int batch = 0; batch < on.batches; ++batch) {
     const ConditionalBatch b(on, batch);
@@ -161,8 +161,9 @@ inline void place(const ConditionalBatches& on, const double* const z, double* c
     b.solve_upper(b.w);
     Lane total = *b.log_determinant;
     for (int j = 0; j < b.size; ++j) {
-      b.w[j] += b.mean[j];
-      total -= 0.5 * b.w[j] * b.w[j];
+      const Lane w = b.w[j] + b.mean[j];
+      b.w[j] = w;
+      total -= 0.5 * w * w;
     }
     b.times_factor(b.w, work);
     b.scatter(work, effects);
@@ -176,8 +177,9 @@ inline void place(const ConditionalBatches& on, const double* const z, double* c
 // Minus twice the gradient with respect to L L', given the gradients v of z and y of C't. That is
 // y m' + m y' + L^-T S L^-1, where m is the mean of w, and S is the identity plus the symmetric
 // matrix whose lower triangle is that of z v'.
-inline void curvature_gradient(const ConditionalBatch& b, const Lane* const v, const Lane* const y,
-                               Lane* const half, Lane* const curvature) {
+HERITWIN_INLINE void curvature_gradient(const ConditionalBatch& b, const ConstSlots v,
+                                        const ConstSlots y, const Slots half,
+                                        const Slots curvature) {
   const int size = b.size;
   for (int j = 0; j < size; ++j) {
     // Column j of S L^-1, from running sums below and above each row.
@@ -194,8 +196,10 @@ inline void curvature_gradient(const ConditionalBatch& b, const Lane* const v, c
     for (int i = j; i < size; ++i) {
       total = y[i] * b.mean[j] + b.mean[i] * y[j];
       for (int k = i; k < size; ++k) total += b.inverse[k * size + i] * half[k];
-      curvature[i * size + j] = curvature[j * size + i] = total;
+      curvature[i * size + j] = total;
     }
+    // Apart, since GCC keeps a sum that is stored twice out of its registers.
+    for (int i = j + 1; i < size; ++i) curvature[j * size + i] = curvature[i * size + j];
   }
 }
 
@@ -203,12 +207,12 @@ inline void reverse(const ConditionalBatches& on, const double* const effect_gra
                     double* const z_gradient, double* const pull_gradient,
                     double* const factor_gradient) {
   const int size = on.size;
-  Lane* const by_effect = lanes(on.scratch);
-  Lane* const v = by_effect + size;
-  Lane* const y = v + size;
-  Lane* const work = y + size;
-  Lane* const curvature = work + size;
-  Lane* const totals = curvature + size * size;
+  const Slots by_effect = lanes(on.scratch);
+  const Slots v = by_effect + size;
+  const Slots y = v + size;
+  const Slots work = y + size;
+  const Slots curvature = work + size;
+  const Slots totals = curvature + size * size;
   for (int i = 0; i < size * size; ++i) totals[i] = 0;
   for (int batch = 0; batch < on.batches; ++batch) {
     const ConditionalBatch b(on, batch);

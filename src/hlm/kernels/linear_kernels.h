@@ -7,8 +7,12 @@
 namespace heritwin::hlm {
 namespace {
 
-inline void times(const DesignSlots& x, const double* const coefficients, double* const product) {
-  const Lane* const values = lanes(x.values);
+// A store to a slot may alias any memory, so the kernels copy what their loops would otherwise read
+// again after each one.
+inline void times(const DesignSlots& design, const double* const coefficients,
+                  double* const product) {
+  const DesignSlots x = design;
+  const ConstSlots values = lanes(x.values);
   for (int slot = 0; slot < x.slots; ++slot) {
     const int end = x.start[slot + 1];
     int k = x.start[slot];
@@ -23,22 +27,24 @@ inline void times(const DesignSlots& x, const double* const coefficients, double
   }
 }
 
-inline void transposed_times(const DesignSlots& x, const double* const weights,
+inline void transposed_times(const DesignSlots& design, const double* const weights,
                              double* const totals, double* const result) {
-  const Lane* const values = lanes(x.values);
-  Lane* const sums = lanes(totals);
+  const DesignSlots x = design;
+  const ConstSlots values = lanes(x.values);
+  const Slots sums = lanes(totals);
   for (int j = 0; j < x.columns; ++j) sums[j] = 0;
   for (int slot = 0; slot < x.slots; ++slot) {
     const Lane weight = lanes(weights)[slot];
-    for (int k = x.start[slot]; k < x.start[slot + 1]; ++k) sums[x.column[k]] += values[k] * weight;
+    const int end = x.start[slot + 1];
+    for (int k = x.start[slot]; k < end; ++k) sums[x.column[k]] += values[k] * weight;
   }
   for (int j = 0; j < x.columns; ++j) result[j] = sum(sums[j]);
 }
 
 inline void polynomials(const int slots, const double* const coefficients, const double t,
                         const double scale, double* const values, double* const slopes) {
-  const Lane* c = lanes(coefficients);
-  for (int slot = 0; slot < slots; ++slot, c += 7) {
+  for (int slot = 0; slot < slots; ++slot) {
+    const ConstSlots c = lanes(coefficients) + 7LL * slot;
     Lane slope = c[6];
     Lane value = slope * t + c[5];
 #pragma GCC unroll 5
@@ -56,9 +62,10 @@ HERITWIN_INLINE int row_start(const int i) { return i * (i + 1) / 2; }
 
 #define HERITWIN_UNROLL _Pragma("GCC unroll 4")
 
-// Entry (i, j) of a symmetric matrix that is stored as that triangle.
-HERITWIN_INLINE Lane& symmetric(Lane* const a, const int i, const int j) {
-  return i < j ? a[row_start(j) + i] : a[row_start(i) + j];
+// Entry (i, j) of a symmetric matrix that is stored as that triangle, in lanes or in slots.
+template <typename Triangle>
+HERITWIN_INLINE decltype(auto) symmetric(const Triangle a, const int i, const int j) {
+  return a[i < j ? row_start(j) + i : row_start(i) + j];
 }
 
 // The sweep operator turns a positive definite triangle into minus its inverse. Unlike a Cholesky
@@ -86,7 +93,7 @@ HERITWIN_INLINE Lane sweep_small(Lane* const a) {
 // Sweeps `Pivots` rows from `first` on, in one pass over the rest, since loading and storing an
 // entry costs more than its arithmetic. Multiplies `determinant` by theirs.
 template <int Pivots>
-void sweep_block(Lane* const a, const int size, const int first, Lane* const columns,
+void sweep_block(const Slots a, const int size, const int first, const Slots columns,
                  Lane& determinant) {
   Lane block[Pivots * (Pivots + 1) / 2];
   HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) {
@@ -97,7 +104,7 @@ void sweep_block(Lane* const a, const int size, const int first, Lane* const col
   determinant *= sweep_small<Pivots>(block);
   for (int other = 0; other < size - Pivots; ++other) {
     const int i = other < first ? other : other + Pivots;
-    Lane* const own = columns + other * Pivots;
+    const Slots own = columns + other * Pivots;
     HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) own[p] = symmetric(a, i, first + p);
     Lane ratio[Pivots];
     HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) {
@@ -105,9 +112,9 @@ void sweep_block(Lane* const a, const int size, const int first, Lane* const col
       HERITWIN_UNROLL for (int q = 0; q < Pivots; ++q) ratio[p] -= symmetric(block, p, q) * own[q];
       symmetric(a, i, first + p) = ratio[p];
     }
-    Lane* const row = a + row_start(i);
+    const Slots row = a + row_start(i);
     for (int j = 0; j <= other; ++j) {
-      Lane& entry = row[j < first ? j : j + Pivots];
+      Slot entry = row[j < first ? j : j + Pivots];
       Lane rest = entry;
       HERITWIN_UNROLL for (int p = 0; p < Pivots; ++p) rest -= ratio[p] * columns[j * Pivots + p];
       entry = rest;
@@ -121,7 +128,7 @@ void sweep_block(Lane* const a, const int size, const int first, Lane* const col
 }
 
 // Returns the log determinant. `columns` is scratch for four.
-HERITWIN_INLINE Lane sweep(Lane* const a, const int size, Lane* const columns) {
+HERITWIN_INLINE Lane sweep(const Slots a, const int size, const Slots columns) {
   Lane log_determinant = 0;
   // Logarithms are dear, and eight pivots cannot overflow.
   for (int k = 0; k < size;) {
@@ -137,48 +144,50 @@ HERITWIN_INLINE Lane sweep(Lane* const a, const int size, Lane* const columns) {
 
 // The lower triangle of Z K Z'. `half` is a row of Z K.
 template <int Width>
-HERITWIN_INLINE void spread_covariance(const MarginalBatches& on, const Lane* const z,
-                                       Lane* const half, Lane* v) {
+HERITWIN_INLINE void spread_covariance(const MarginalBatches& on, const ConstSlots z,
+                                       const Slots half, Slots v) {
   const int width = Width > 0 ? Width : on.width;
-  for (int j = 0; j < on.count; v += ++j) {
+  for (int j = 0; j < on.count; v = v + ++j) {
     const double* const block = on.covariance + on.first[j] * on.size;
     if (Width == 1) {
-      for (int k = 0; k <= j; ++k) v[k] = z[j] * z[k] * block[on.first[k]];
+      const Lane own = z[j];
+      for (int k = 0; k <= j; ++k) v[k] = own * z[k] * block[on.first[k]];
       continue;
     }
     for (int k = 0; k <= j; ++k) {
-      const bool is_new = k == 0 || on.first[k] != on.first[k - 1];
+      const int first = on.first[k];
+      const bool is_new = k == 0 || first != on.first[k - 1];
       for (int b = 0; is_new && b < width; ++b) {
-        half[b] = 0;
-        for (int a = 0; a < width; ++a) {
-          half[b] += z[j * width + a] * block[a * on.size + on.first[k] + b];
-        }
+        Lane total = 0;
+        for (int a = 0; a < width; ++a) total += z[j * width + a] * block[a * on.size + first + b];
+        half[b] = total;
       }
-      v[k] = 0;
-      for (int b = 0; b < width; ++b) v[k] += half[b] * z[k * width + b];
+      Lane total = 0;
+      for (int b = 0; b < width; ++b) total += half[b] * z[k * width + b];
+      v[k] = total;
     }
   }
 }
 
 // Its reverse, for row j of the gradient of that triangle.
 template <int Width>
-HERITWIN_INLINE void gather_gradient(const MarginalBatches& on, const Lane* const z, const int j,
-                                     const Lane* const row, Lane* const totals) {
+HERITWIN_INLINE void gather_gradient(const MarginalBatches& on, const ConstSlots z, const int j,
+                                     const ConstSlots row, const Slots totals) {
   const int width = Width > 0 ? Width : on.width;
-  Lane* const block = totals + on.first[j] * on.size;
+  const Slots block = totals + on.first[j] * on.size;
   if (Width == 1) {
-    for (int k = 0; k <= j; ++k) block[on.first[k]] += z[j] * z[k] * row[k];
+    const Lane own = z[j];
+    for (int k = 0; k <= j; ++k) block[on.first[k]] += own * z[k] * row[k];
     return;
   }
   for (int k = 0; k <= j;) {
     const int start = k;
-    while (k <= j && on.first[k] == on.first[start]) ++k;
+    const int first = on.first[start];
+    while (k <= j && on.first[k] == first) ++k;
     for (int b = 0; b < width; ++b) {
       Lane total = 0;
       for (int i = start; i < k; ++i) total += row[i] * z[i * width + b];
-      for (int a = 0; a < width; ++a) {
-        block[a * on.size + on.first[start] + b] += z[j * width + a] * total;
-      }
+      for (int a = 0; a < width; ++a) block[a * on.size + first + b] += z[j * width + a] * total;
     }
   }
 }
@@ -188,36 +197,38 @@ HERITWIN_INLINE void gather_gradient(const MarginalBatches& on, const Lane* cons
 template <int Width>
 double marginal_of_width(const MarginalBatches on) {
   const int count = on.count;
-  Lane* const v = lanes(on.scratch);
-  Lane* const solved = v + count * count;
-  Lane* const work = solved + count;
-  Lane* const totals = work + 4 * count + on.size;
+  const Slots v = lanes(on.scratch);
+  const Slots solved = v + count * count;
+  const Slots work = solved + count;
+  const Slots totals = work + 4 * count + on.size;
   for (int i = 0; i < on.size * on.size; ++i) totals[i] = 0;
 
   Lane deviance = 0;
   for (int batch = 0; batch < on.batches; ++batch) {
-    const Lane* const z = lanes(on.z) + batch * count * on.width;
-    Lane* const residual = lanes(on.residual) + batch * count;
-    Lane* const noise = lanes(on.noise) + batch * count;
+    const ConstSlots z = lanes(on.z) + batch * count * on.width;
+    const Slots residual = lanes(on.residual) + batch * count;
+    const Slots noise = lanes(on.noise) + batch * count;
     const Lane weight = lanes(on.weight)[batch];
     spread_covariance<Width>(on, z, work, v);
     for (int j = 0; j < count; ++j) v[row_start(j) + j] += noise[j];
     deviance += weight * sweep(v, count, work);
 
-    Lane* row = v;
-    for (int j = 0; j < count; row += ++j) {
-      Lane total = row[j] * residual[j];
+    Slots row = v;
+    for (int j = 0; j < count; row = row + ++j) {
+      const Lane own = residual[j];
+      Lane total = row[j] * own;
       for (int k = 0; k < j; ++k) {
         total += row[k] * residual[k];
-        solved[k] -= row[k] * residual[j];
+        solved[k] -= row[k] * own;
       }
       solved[j] = -total;
     }
     row = v;
-    for (int j = 0; j < count; row += ++j) {
-      deviance += solved[j] * residual[j];
-      residual[j] = solved[j];
-      for (int k = 0; k <= j; ++k) row[k] = solved[j] * solved[k] + weight * row[k];
+    for (int j = 0; j < count; row = row + ++j) {
+      const Lane own = solved[j];
+      deviance += own * residual[j];
+      residual[j] = own;
+      for (int k = 0; k <= j; ++k) row[k] = own * solved[k] + weight * row[k];
       noise[j] = row[j];
       row[j] *= 0.5;
       gather_gradient<Width>(on, z, j, row, totals);

@@ -12,13 +12,6 @@ namespace {  // NOLINT(cert-dcl59-cpp)
 using Words = std::int32_t __attribute__((vector_size(HERITWIN_REGISTER_BYTES)));
 using Floats = float __attribute__((vector_size(HERITWIN_REGISTER_BYTES)));
 
-template <typename Vector>
-HERITWIN_INLINE Vector load(const void* const from) {
-  Vector result;
-  __builtin_memcpy(&result, from, sizeof result);
-  return result;
-}
-
 // As many sums as leave the processor some registers to spare.
 constexpr int kBlockRegisters = HERITWIN_REGISTER_BYTES == 64 ? 4 : 2;
 constexpr int kBlockRows = kBlockRegisters * kPerRegister;
@@ -40,8 +33,7 @@ HERITWIN_INLINE void multiply_block(const Strided left, const Strided right, con
   for (int j = 0; j < Columns; ++j) {
 #pragma GCC unroll 4
     for (int i = 0; i < kBlockRegisters; ++i) {
-      const Register part = sums[j][i];
-      __builtin_memcpy(product + j * stride + i * kPerRegister, &part, sizeof part);
+      store(product + j * stride + i * kPerRegister, sums[j][i]);
     }
   }
 }
@@ -111,8 +103,8 @@ inline void interleave(const std::uint8_t* const* const rows, const int width,
         const Quad first = HERITWIN_PICK(early[half], late[half], 0, 1, 4, 5);
         const Quad second = HERITWIN_PICK(early[half], late[half], 2, 3, 6, 7);
         std::uint32_t* const line = words + (start / 4 + 2 * half) * kSweepLanes + lane;
-        __builtin_memcpy(line, &first, sizeof first);
-        __builtin_memcpy(line + kSweepLanes, &second, sizeof second);
+        store(line, first);
+        store(line + kSweepLanes, second);
       }
     }
   }
@@ -125,14 +117,14 @@ constexpr int kWordsPerRegister = kSweepLanes / kRegisters;
 HERITWIN_INLINE void best_cuts(const std::int32_t* const lefts, const int cuts, const int first,
                                SweepLanes& lanes) {
   const auto total = load<Words>(lanes.total + first);
-  const Floats all_dz = __builtin_convertvector(total & 0xFFFF, Floats);
-  const Floats all_mz = __builtin_convertvector(total >> 16, Floats);
+  const Floats all_dz = convert<Floats>(total & 0xFFFF);
+  const Floats all_mz = convert<Floats>(total >> 16);
   Floats highest = {};
   Words best = {};
   for (int cut = 0; cut < cuts; ++cut) {
     const auto words = load<Words>(lefts + cut * kSweepLanes + first);
-    const Floats dz = __builtin_convertvector(words & 0xFFFF, Floats);
-    const Floats mz = __builtin_convertvector(words >> 16, Floats);
+    const Floats dz = convert<Floats>(words & 0xFFFF);
+    const Floats mz = convert<Floats>(words >> 16);
     const Floats excess = mz * all_dz - dz * all_mz;
     const Floats score = excess * excess / ((dz + mz) * (all_dz + all_mz - (dz + mz)) + 1e-20F);
     // Scores are not negative, so their bits sort as they do, and integers compare sooner.
@@ -141,8 +133,8 @@ HERITWIN_INLINE void best_cuts(const std::int32_t* const lefts, const int cuts, 
     best = bits > to_beat ? cut + Words{} : best;
     highest = reinterpret_cast<Floats>(bits > to_beat ? bits : to_beat);
   }
-  __builtin_memcpy(lanes.cut + first, &best, sizeof best);
-  __builtin_memcpy(lanes.score + first, &highest, sizeof highest);
+  store(lanes.cut + first, best);
+  store(lanes.score + first, highest);
 }
 
 HERITWIN_INLINE Words weight_at(const SweepStep& step, const std::uint8_t* const weights,
@@ -153,8 +145,7 @@ HERITWIN_INLINE Words weight_at(const SweepStep& step, const std::uint8_t* const
 
 HERITWIN_INLINE void store_left(const Words left, const SweepStep& step, std::int32_t* const lefts,
                                 const int i) {
-  __builtin_memcpy(lefts + std::size_t{step.cut} * kSweepLanes + i * kWordsPerRegister, &left,
-                   sizeof left);
+  store(lefts + std::size_t{step.cut} * kSweepLanes + i * kWordsPerRegister, left);
 }
 
 // Two pairs at a time, which halves the chain of additions that must wait for each other.
@@ -192,16 +183,16 @@ inline Flanks divide_row(const std::int16_t* const ranks, const int last, const 
   for (int start = 0; start < width; start += kRanksPerStep) {
     const auto rank = load<Ranks>(ranks + start);
     const auto bytes = load<Bytes>(left + start);
-    const Ranks weight = __builtin_convertvector(bytes, Ranks);
+    const Ranks weight = convert<Ranks>(bytes);
     const Ranks goes = weight & (rank > static_cast<std::int16_t>(last));
     const Ranks low = rank & ~(weight == goes);
     const Ranks high = (rank | (goes == 0)) & kBeyond;
     below = low > below ? low : below;
     above = high < above ? high : above;
-    const Bytes moved = __builtin_convertvector(goes, Bytes);
+    const Bytes moved = convert<Bytes>(goes);
     const Bytes kept = bytes - moved;
-    __builtin_memcpy(left + start, &kept, sizeof kept);
-    __builtin_memcpy(right + start, &moved, sizeof moved);
+    store(left + start, kept);
+    store(right + start, moved);
   }
   std::int16_t highest = 0;
   std::int16_t lowest = kBeyond;

@@ -11,16 +11,17 @@ namespace {  // NOLINT(cert-dcl59-cpp)
 
 using Size = std::ptrdiff_t;
 
+HERITWIN_INLINE void widen(const Lane& x, Lane& lowest, Lane& highest) {
+  lowest = if_less(x, lowest, x, lowest);
+  highest = if_less(highest, x, x, highest);
+}
+
 inline void find_range(const double* const values, const Size length, double* const range) {
   Lane lowest = __builtin_inf();
   Lane highest = -__builtin_inf();
-  for (Size at = 0; at < length;) {
-    const bool is_whole = at + 8 <= length;
-    const Lane x = is_whole ? *lanes(values + at) : Lane(values[at]);
-    lowest = if_less(x, lowest, x, lowest);
-    highest = if_less(highest, x, x, highest);
-    at += is_whole ? 8 : 1;
-  }
+  Size at = 0;
+  for (; at + 8 <= length; at += 8) widen(*lanes(values + at), lowest, highest);
+  for (; at < length; ++at) widen(values[at], lowest, highest);
   double ends[16];
   lanes(ends)[0] = lowest;
   lanes(ends)[1] = highest;
@@ -83,12 +84,14 @@ inline void add_product(const double constant, const double weight, const double
 
 inline void sum_rows(const float* const tile, const int* const rows, const Size count,
                      float* const out) {
-  using Floats = float __attribute__((vector_size(HERITWIN_REGISTER_BYTES), aligned(4)));
+  using Floats = float __attribute__((vector_size(HERITWIN_REGISTER_BYTES)));
   constexpr int kParts = kTileWidth * sizeof(float) / sizeof(Floats);
   Floats totals[kParts] = {};
   for (Size i = 0; i < count; ++i) {
-    const Floats* const row = reinterpret_cast<const Floats*>(tile + Size{rows[i]} * kTileWidth);
-    _Pragma("GCC unroll 8") for (int part = 0; part < kParts; ++part) totals[part] += row[part];
+    const float* const row = tile + Size{rows[i]} * kTileWidth;
+    _Pragma("GCC unroll 8") for (int part = 0; part < kParts; ++part) {
+      totals[part] += load<Floats>(row + part * (kTileWidth / kParts));
+    }
   }
   __builtin_memcpy(out, totals, sizeof totals);
 }
