@@ -16,11 +16,10 @@ is_anticipation <- function(y, person) {
   replace(found, fast, y[fast] < typical[match(fast, theirs)] / 2)
 }
 
-anticipation_note <- function(y, found, name) {
+anticipation_note <- function(found, name) {
   if (any(found)) {
     sprintf(
-      "Left out, so as not to pull ndt to 0: %s, with %s up to %s.",
-      count_of(sum(found), "anticipation"), name, signif(max(y[found]), 3)
+      "Left out, so as not to pull ndt to 0: %s in %s.", count_of(sum(found), "anticipation"), name
     )
   }
 }

@@ -20,7 +20,8 @@
 #' @param object,x A fit from [twin_hlm()].
 #' @param type String: a plot of [bayesplot::PPC-overview] without its `ppc_` prefix. The default is
 #'   `"dens_overlay"`, or `"bars"` for counts and ordered categories.
-#' @param group String: the name of one of the model's columns, for the grouped plots.
+#' @param group String: the name of one of the model's columns, for the grouped plots. Ids
+#'   are shown as running numbers.
 #' @param ndraws Whole number: the draws to use, spread over the chains. `NULL` uses all, or for
 #'   `pp_check()` a number that suits the plot.
 #' @param resp String: which of several responses. `NULL` is the first.
@@ -70,21 +71,14 @@ pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, 
       abs_if_signed(replicate_rows(object, r, rows, ndraws, seed, 1), rows), rows$values
     )
   )
-  if (!is.null(group)) arguments$group <- fitted_column(object, group, "group")[rows$names]
+  if (!is.null(group)) arguments$group <- column_to_draw(object, group, "group")[rows$names]
   arguments <- c(arguments, list(...))
   if (is_string(arguments[["x"]])) {
-    arguments$x <- fitted_column(object, arguments[["x"]], "x")[rows$names]
+    arguments$x <- column_to_draw(object, arguments[["x"]], "x")[rows$names]
   }
   drawn <- rethrow_as_heritwin(rlang::inject(plot(!!!arguments)), "Cannot draw {.val {type}}.")
   if (!is.null(rows$note)) drawn <- drawn + ggplot2::labs(caption = rows$note)
   standalone_plot(without_raw_values(drawn))
-}
-
-fitted_column <- function(fit, name, arg) {
-  if (!is_string(name) || !name %in% names(fit$data)) {
-    abort_heritwin("{.arg {arg}} must name one of the model's columns: {.field {names(fit$data)}}.")
-  }
-  plain_column(fit$data[[name]], name)
 }
 
 # One deadline, or one floor, applies to every trial. Limits that vary are known only where they

@@ -5,6 +5,7 @@
 linear_design <- function(formula, data, kept, constants) {
   frame <- covariate_frame(formula, data)
   terms <- attr(frame, "terms")
+  check_order_free(frame, data)
   frame <- vctrs::vec_slice(structure(frame, terms = NULL), kept)
   x <- design_matrix(frame, terms)
   environment(terms) <- constants
@@ -12,6 +13,26 @@ linear_design <- function(formula, data, kept, constants) {
     terms = terms, levels = stats::.getXlevels(terms, frame), contrasts = attr(x, "contrasts")
   )
   list(x = x, frame = frame, recipe = recipe)
+}
+
+# The rows have been sorted, and one stands for all that are like it. So a term that counts rows, or
+# looks at the one before, would be read wrongly.
+check_order_free <- function(frame, data) {
+  terms <- attr(frame, "terms")
+  calls <- as.list(attr(terms, "predvars"))[-1]
+  for (i in which(vapply(calls, is.call, TRUE))) {
+    turned <- c(nrow(data), seq_len(nrow(data) - 1))
+    columns <- intersect(all.vars(calls[[i]]), names(data))
+    values <- lapply(list(seq_len(nrow(data)), turned), function(rows) {
+      eval(calls[[i]], vctrs::vec_slice(data[columns], rows), environment(terms))
+    })
+    expected <- as.vector(vctrs::vec_slice(as.matrix(values[[1]]), turned))
+    if (!isTRUE(all.equal(expected, as.vector(as.matrix(values[[2]]))))) {
+      abort_heritwin(
+        "{.code {names(frame)[i]}} depends on the order of the rows. Compute it as a column."
+      )
+    }
+  }
 }
 
 fixed_design <- function(parts, data, kept, constants) {
@@ -149,20 +170,24 @@ slope_basis <- function(x, has_level) {
 # Returns each kept row's `level`, each level's `base` and `slopes`, the `labels` of the bases, and
 # the slopes' `names` and `scale`.
 level_design <- function(formula, data, kept, constants, name, based = TRUE) {
-  if (!based) formula <- formula_of(labels(stats::terms(formula)), TRUE, environment(formula))
+  if (!based) formula <- formula_of(term_labels(formula), TRUE, environment(formula))
   linear <- linear_design(formula, data, kept, constants)
   design <- if (ncol(linear$x) > 0) condition_design(linear$x)
   if (is.null(design$constant)) {
     abort_heritwin("The formula for {name} needs an intercept, or a factor that stands for one.")
   }
   x <- linear$x[, rownames(design$to_user), drop = FALSE]
+  c(bases_and_slopes(x, linear$frame, based), design["aliased"])
+}
+
+bases_and_slopes <- function(x, frame, based) {
   if (ncol(x) == 1) {
     return(separate_levels(rep(1L, nrow(x)), if (based) ""))
   }
-  level <- vctrs::vec_rank(linear$frame, ties = "dense")
+  level <- vctrs::vec_rank(frame, ties = "dense")
   examples <- match(seq_len(max(level)), level)
   if (based && length(examples) == ncol(x)) {
-    values <- lapply(linear$frame[examples, , drop = FALSE], as.character)
+    values <- lapply(frame[examples, , drop = FALSE], as.character)
     return(separate_levels(level, do.call(paste, c(unname(values), sep = "_"))))
   }
   basis <- slope_basis(x, has_level = TRUE)

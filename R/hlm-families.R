@@ -4,8 +4,9 @@
 # A parameter beside the mean. Its range, and its `start` given a trial's variance, are in the
 # engine's units. Given the response's scale, `size` is that unit and `prior` the default.
 other_parameter <- function(prior, start, size = function(scale) 1, link = "log", lower = 0,
-                            upper = function(scale) Inf, may_vary = TRUE) {
-  mget(c("prior", "start", "size", "link", "lower", "upper", "may_vary"))
+                            upper = function(scale) Inf, may_vary = TRUE,
+                            may_be_held = missing(size) && lower == 0) {
+  mget(names(formals(other_parameter)))
 }
 
 spread_parameter <- function(share = 1) {

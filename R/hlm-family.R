@@ -9,7 +9,18 @@ parameter_links <- c(
 # The links that Gamma() and inverse.gaussian() carry when they are called without one.
 stats_default_links <- c(Gamma = "inverse", inverse.gaussian = "1/mu^2")
 
-# A name per response, or NA to choose by the data. One family serves every response.
+# A name per response, or NA to choose by the data. As in brms, the `argument` serves the responses
+# whose bf() has no family `written` in it.
+merge_families <- function(written, argument, count) {
+  written <- resolve_families(written, count)
+  given <- resolve_families(argument, count)
+  is_shared <- length(unique(given)) == 1 && anyNA(written)
+  if (!is_shared && any(written != given, na.rm = TRUE)) {
+    abort_heritwin("{.fn bf} and {.arg family} name different families. Give each only once.")
+  }
+  if (!all(is.na(c(written, given)))) ifelse(is.na(written), given, written)
+}
+
 resolve_families <- function(family, count) {
   several <- is.character(family) || is.list(family) && !inherits(family, "family")
   families <- if (several) as.list(family) else list(family)
@@ -18,7 +29,7 @@ resolve_families <- function(family, count) {
   }
   is_open <- function(x) is.null(x) || count > 1 && identical(x, NA_character_)
   names <- vapply(families, function(x) if (is_open(x)) NA_character_ else resolve_family(x), "")
-  if (!all(is.na(names))) unname(names)
+  rep_len(unname(names), count)
 }
 
 # Returns the name of a family given as a string, a family object or its function.

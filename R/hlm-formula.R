@@ -169,7 +169,9 @@ parse_ar <- function(calls) {
   message <- "Write one {.code ar(time)} or {.code ar(time, gr)}, with columns that give the order
               of a person's trials. Only a lag of 1 is fitted."
   given <- as.list(rethrow_as_heritwin(match.call(function(time, gr, p) NULL, calls[[1]]), message))
-  if (length(calls) > 1 || !is.name(given$time) || !isTRUE((given$p %||% 1) == 1)) {
+  joins <- setdiff(all.names(given$gr), all.vars(given$gr)) %in% c(":", "/", "(", "interaction")
+  is_plain <- is.name(given$time) && all(joins) && (is.null(given$gr) || is.language(given$gr))
+  if (length(calls) > 1 || !is_plain || !isTRUE((given$p %||% 1) == 1)) {
     abort_heritwin(message)
   }
   list(time = as.character(given$time), groups = all.vars(given$gr))

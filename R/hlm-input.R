@@ -112,7 +112,7 @@ with_stray_responses <- function(reasons, part, family, evaluate, ids) {
     reasons$`constant responder` <- is_constant_responder(y, person, exact)
   }
   structure(reasons, note = c(
-    anticipation_note(y, reasons$anticipation, name),
+    anticipation_note(reasons$anticipation, name),
     constant_responder_note(person[reasons$`constant responder`], name)
   ))
 }

@@ -1,7 +1,8 @@
 #' Methods for Bayesian twin fits
 #'
 #' * `print()` and `summary()` show who was analysed, the heritability table and any problem with
-#'   the sampler. `summary()` adds the parameters.
+#'   the sampler. `summary()` adds the parameters. Like a [report][twin_report], they leave out
+#'   whatever is named after an id, such as the coefficients of `factor(mother)`. `tidy()` has it.
 #' * `coef()`, `vcov()` and `confint()` give the posterior medians, covariance and equal-tailed
 #'   intervals of the fixed effects. `fixef()` gives their `estimate`, `sd`, `lower` and `upper`.
 #' * `tidy()` lists the shares and every parameter under broom's column names, and `glance()` the
@@ -62,10 +63,13 @@ print_problems <- function(problems) {
 #' @export
 print.twin_hlm <- function(x, digits = 3, ...) {
   x <- check_method(x, ...)
-  table <- heritability(x)
-  print_result(x, hlm_heading(x), shares_to_print(table), digits)
-  print_unresolved_note(table)
-  print_problems(x$convergence$problems)
+  shown <- masked(x,
+    census = x$census, heading = hlm_heading(x), table = heritability(x),
+    problems = x$convergence$problems
+  )
+  print_result(shown, shown$heading, shares_to_print(shown$table), digits)
+  print_unresolved_note(shown$table)
+  print_problems(shown$problems)
   invisible(x)
 }
 
@@ -73,16 +77,17 @@ print.twin_hlm <- function(x, digits = 3, ...) {
 #' @export
 summary.twin_hlm <- function(object, level = 0.95, ...) {
   object <- check_method(object, ...)
-  shown <- parameter_draws(object)[object$model$parameters$class != "s"]
-  summary <- list(
+  shown <- masked(object,
     census = object$census, heading = hlm_heading(object), level = level,
-    heritability = heritability(object, level),
-    parameters = data.frame(
-      term = names(shown), summarise_intervals(shown, level), summarise_mixing(shown)
-    ),
-    problems = object$convergence$problems
+    heritability = heritability(object, level), problems = object$convergence$problems,
+    tables = list(parameters = parameter_summary(object, level))
   )
-  structure(summary, class = "summary.twin_hlm")
+  structure(c(shown[names(shown) != "tables"], shown$tables), class = "summary.twin_hlm")
+}
+
+parameter_summary <- function(fit, level = 0.95) {
+  draws <- parameter_draws(fit)[fit$model$parameters$class != "s"]
+  data.frame(term = names(draws), summarise_intervals(draws, level), summarise_mixing(draws))
 }
 
 #' @export
@@ -100,6 +105,7 @@ print.summary.twin_hlm <- function(x, digits = 3, ...) {
   values <- c("estimate", "lower", "upper")
   shown[values] <- lapply(shown[values], formatC, digits = max(digits, 1), format = "g", flag = "#")
   print_table(shown, digits)
+  writeLines(strwrap(x$method, exdent = 2))
   print_problems(x$problems)
   invisible(x)
 }

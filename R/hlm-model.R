@@ -53,8 +53,12 @@ build_hlm_model <- function(parts, data, labels) {
   model$census$notes <- c(
     model$census$notes, input$notes, attr(model$families, "note"),
     occasion_note(occasions, !is.null(parts$groups$session)), unlist(lapply(values, attr, "note")),
-    unlist(lapply(model$responses, function(response) {
-      c(response$predictors$mu$note, aliased_note(response$predictors$mu$aliased))
+    unlist(lapply(each_predictor(model$responses), function(at) {
+      added <- "Added to the fixed effects, to carry their mean: %s."
+      c(
+        if_given(added, join_parts(at$prefix, as.character(at$predictor$added))),
+        aliased_note(join_parts(at$prefix, as.character(at$predictor$aliased)))
+      )
     }))
   )
   model

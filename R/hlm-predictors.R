@@ -7,7 +7,10 @@
 # `rows` are the response's, sorted by cell. `context` has the model so far and its `occasions`.
 build_predictors <- function(part, response, rows, context) {
   others <- other_parameters(response)
-  check_parameter_formulas(part$predictors[-1], others, response)
+  estimated <- others[names(others) != "sigma" | is.null(response$values$se)]
+  for (dpar in names(part$predictors)[-1]) {
+    check_parameter_formula(part$predictors[[dpar]], dpar, estimated[[dpar]], response)
+  }
   c(
     list(mu = mean_predictor(part, response, rows, context)),
     sapply(names(others), simplify = FALSE, function(dpar) {
@@ -16,23 +19,34 @@ build_predictors <- function(part, response, rows, context) {
   )
 }
 
+term_labels <- function(formula) labels(stats::terms(formula))
+
 varies_at_all <- function(given) {
-  length(all.vars(given$fixed)) + length(given$person) + length(given$crossed) > 0
+  length(term_labels(given$fixed)) + length(given$person) + length(given$crossed) > 0
 }
 
-# `sigma ~ 1` says nothing against a model that has no residual SD.
-check_parameter_formulas <- function(given, others, response) {
-  if (!is.null(response$values$se)) others$sigma <- NULL
-  for (dpar in names(given)) {
-    if (dpar == "sigma" && !varies_at_all(given$sigma)) next
-    if (is.null(others[[dpar]])) {
-      what <- if (dpar == "sigma") "residual SD" else dpar # nolint: object_usage_linter.
-      abort_heritwin("This model of {.field {response$trait}} has no {what}, so
-                      {.code {dpar} ~ ...} has nothing to describe.")
-    }
-    if (!others[[dpar]]$may_vary && varies_at_all(given[[dpar]])) {
-      abort_heritwin("In the {response$family} family, {dpar} is one number and takes no formula.")
-    }
+# As in brms, a formula with no intercept and no covariate holds its parameter at a link of 0.
+is_held <- function(given) {
+  !is.null(given) && length(term_labels(given$fixed)) == 0 &&
+    attr(stats::terms(given$fixed), "intercept") == 0
+}
+
+check_parameter_formula <- function(given, dpar, parameter, response) {
+  is_plain <- !varies_at_all(given) && !is_held(given)
+  # `sigma ~ 1` says nothing against a model that has no residual SD.
+  if (dpar == "sigma" && is_plain) {
+    return(invisible())
+  }
+  if (is.null(parameter)) {
+    what <- sub("sigma", "residual SD", dpar) # nolint: object_usage_linter.
+    abort_heritwin("This model of {.field {response$trait}} has no {what}, so
+                    {.code {dpar} ~ ...} has nothing to describe.")
+  }
+  if (!parameter$may_vary && !is_plain) {
+    abort_heritwin("In the {response$family} family, {dpar} is one number and takes no formula.")
+  }
+  if (is_held(given) && !parameter$may_be_held) {
+    abort_heritwin("{dpar} cannot be held at a link of 0. Remove the {.code 0} from its formula.")
   }
 }
 
@@ -59,15 +73,14 @@ mean_predictor <- function(part, response, rows, context) {
   lacking <- effects[!vapply(z, spans_latent, TRUE, fixed = fixed)]
   if (length(lacking) > 0) {
     fixed <- build(with_terms_of(given$fixed, lacking))
-    added <- toString(unique(unlist(lapply(lacking, function(x) labels(stats::terms(x))))))
-    fixed$note <- sprintf("Added to the fixed effects, to carry their mean: %s.", added)
+    fixed$added <- unique(unlist(lapply(lacking, term_labels)))
   }
   random$crossed <- lapply(random$crossed, with_reflections, fixed, level)
   c(list(level = level, centred = given$centred), fixed, random)
 }
 
 with_terms_of <- function(formula, others) {
-  labels <- unlist(lapply(c(formula, others), function(x) labels(stats::terms(x))))
+  labels <- unlist(lapply(c(formula, others), term_labels))
   formula_of(unique(labels), TRUE, environment(formula))
 }
 
@@ -84,15 +97,17 @@ random_designs <- function(given, response, rows, context) {
 other_predictor <- function(given, dpar, parameter, response, rows, context) {
   first <- which(!duplicated(response$cell))
   one_level <- rep(1L, length(first))
-  based <- !is.null(parameter$prior) && !(dpar == "sigma" && !is.null(response$values$se))
+  based <- !is.null(parameter$prior) && !is_held(given) &&
+    !(dpar == "sigma" && !is.null(response$values$se))
   if (is.null(given) || !varies_at_all(given)) {
     fixed <- separate_levels(one_level, if (based) "")
   } else {
     effects <- c(given$person, lapply(given$crossed, `[[`, "effects"))
-    has_slopes <- length(all.vars(as.expression(effects))) > 0
-    formula <- if (has_slopes) with_terms_of(given$fixed, effects) else given$fixed
+    added <- setdiff(unlist(lapply(effects, term_labels)), term_labels(given$fixed))
+    formula <- if (length(added) > 0) with_terms_of(given$fixed, effects) else given$fixed
     fixed <- level_design(formula, rows, first, context$constants, dpar, based)
     fixed$columns <- intersect(all.vars(formula), names(rows))
+    fixed$added <- added
   }
   if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
   random <- random_designs(given, response, rows, context)

@@ -20,6 +20,9 @@ build_smooths <- function(call, data, env) {
   symbols <- rlang::syms(names(inputs))
   names(symbols) <- sub("^x.*", "", names(inputs))
   settings <- arguments[!is_variable & !rlang::names2(arguments) %in% "by"]
+  if (any(names(settings) %in% c("sp", "id"))) {
+    abort_heritwin("Each smooth's SD is estimated, so {.fn s} cannot take {.arg sp} or {.arg id}.")
+  }
   label <- paste0("s(", toString(vapply(arguments[is_variable], deparse1, "")), ")")
   rethrow_as_heritwin(message = "Cannot build {.code {deparse1(call)}}.", {
     spec <- eval(as.call(c(mgcv::s, symbols, settings)), env)

@@ -67,6 +67,7 @@
 #' Every parameter but the shift of `shifted_lognormal` may have a formula, with covariates, crossed
 #' effects and people's effects, on its log or logit scale. People's effects are reported under the
 #' parameter's name, as `sigma`, and correlate with all their others; see [genetic_cor()].
+#' `bias ~ 0` holds the diffusion model's starting point midway, as in brms.
 #' Where people have their own `sigma`, anyone with five or more trials and one value on all of them
 #' is left out and counted.
 #'
@@ -182,16 +183,12 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygo
     with_brms_names(rlang::enquo(formula)), "Cannot read {.arg formula}."
   )
   parts <- parse_hlm_formula(formula)
-  family <- if (missing(family)) {
-    families_in_formula(formula)
-  } else {
-    rethrow_as_heritwin(with_brms_names(rlang::enquo(family)), "Cannot read {.arg family}.")
-  }
+  family <- rethrow_as_heritwin(with_brms_names(rlang::enquo(family)), "Cannot read {.arg family}.")
   check_kin_columns(check_data(data), mother, father, household)
   arguments <- list(
     formula = formula_list(formula), zyg = check_optional_column(zyg, data),
     person = check_optional_column(person, data),
-    family = resolve_families(family, length(parts$responses)),
+    family = merge_families(families_in_formula(formula), family, length(parts$responses)),
     structure = check_choice(structure, hlm_structures), prior = prior,
     sample_prior = check_choice(sample_prior, c("no", "only")), MZ = MZ, DZ = DZ, mother = mother,
     father = father, household = household, chains = chains, iter = iter, warmup = warmup,

@@ -50,6 +50,7 @@ posterior_layers <- function(fit, components, level, point, interval) {
   shares <- share_draws(fit)
   table <- cbind(shares$table, summarise_intervals(shares$draws, level, point, interval))
   table$status <- share_status(shares, fit)
+  table$effect <- masked(fit, effect = table$effect)$effect
   note <- unresolved_note(table)
   components <- chosen_components(components, table$component)
   ratios <- table[table$component == "Rv", ]

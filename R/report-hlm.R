@@ -3,8 +3,7 @@
 
 #' @export
 report_parts.twin_hlm <- function(x) {
-  summary <- summary(x)
-  shares <- summary$heritability
+  shares <- heritability(x)
   check <- if (!is.null(x$sampler)) predictive_checks(x)
   cautions <- c(unresolved_note(shares), check$misfit)
   problems <- x$convergence$problems
@@ -22,7 +21,7 @@ report_parts.twin_hlm <- function(x) {
       ),
       list(
         "Correlations between effects" = correlations,
-        Parameters = parameter_cells(summary$parameters), Priors = prior_table(x)
+        Parameters = parameter_cells(parameter_summary(x)), Priors = prior_table(x)
       )
     ),
     figures = list(
@@ -33,17 +32,6 @@ report_parts.twin_hlm <- function(x) {
       if (!is.null(check) && length(c(problems, cautions)) == 0) "These checks show no problem."
     ),
     checks = check$tables, check_figures = check$figures
-  )
-}
-
-#' @export
-id_sources.twin_hlm <- function(x) {
-  list(
-    formulas = x$arguments$formula, columns = x$data, family = x$data[[x$model$groups$family]],
-    declared = unlist(c(x$model$groups, x$arguments[c("mother", "father", "household")])),
-    by_level = lapply(each_predictor(x$model$responses, "labels"), function(at) {
-      c(at["prefix"], at$predictor[c("labels", "columns")])
-    })
   )
 }
 

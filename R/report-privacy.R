@@ -95,6 +95,8 @@ without_level_parameters <- function(content, used, by_level) {
 without_names <- function(content, stem, levels, what) {
   names <- paste0(stem, levels, recycle0 = TRUE)
   is_private <- function(text) {
+    # A term that stands alone in a name is a number, and has no level to give away.
+    text <- gsub(paste0("\\Q", stem, "\\E($|[:),]|__)"), "", text, perl = TRUE)
     Reduce(
       function(found, name) found | grepl(name, text, fixed = TRUE), names, logical(length(text))
     )

@@ -168,6 +168,7 @@ the total. The family is recognised as the coarsest grouping that seldom mixes M
 Every parameter but the shift of \code{shifted_lognormal} may have a formula, with covariates, crossed
 effects and people's effects, on its log or logit scale. People's effects are reported under the
 parameter's name, as \code{sigma}, and correlate with all their others; see \code{\link[=genetic_cor]{genetic_cor()}}.
+\code{bias ~ 0} holds the diffusion model's starting point midway, as in brms.
 Where people have their own \code{sigma}, anyone with five or more trials and one value on all of them
 is left out and counted.
 

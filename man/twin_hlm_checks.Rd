@@ -36,7 +36,8 @@
 \item{ndraws}{Whole number: the draws to use, spread over the chains. \code{NULL} uses all, or for
 \code{pp_check()} a number that suits the plot.}
 
-\item{group}{String: the name of one of the model's columns, for the grouped plots.}
+\item{group}{String: the name of one of the model's columns, for the grouped plots. Ids
+are shown as running numbers.}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}

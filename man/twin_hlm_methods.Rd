@@ -60,7 +60,8 @@ What the generic usually returns.
 \description{
 \itemize{
 \item \code{print()} and \code{summary()} show who was analysed, the heritability table and any problem with
-the sampler. \code{summary()} adds the parameters.
+the sampler. \code{summary()} adds the parameters. Like a \link[=twin_report]{report}, they leave out
+whatever is named after an id, such as the coefficients of \code{factor(mother)}. \code{tidy()} has it.
 \item \code{coef()}, \code{vcov()} and \code{confint()} give the posterior medians, covariance and equal-tailed
 intervals of the fixed effects. \code{fixef()} gives their \code{estimate}, \code{sd}, \code{lower} and \code{upper}.
 \item \code{tidy()} lists the shares and every parameter under broom's column names, and \code{glance()} the
