@@ -10,7 +10,8 @@ main_table.twin_scan <- function(x) {
 
 #' @export
 report_parts.twin_scan <- function(x) {
-  content <- NextMethod()
+  x$settings$covariates <- without_constants_of(x$settings$covariates)
+  content <- report_parts.default(x)
   table <- main_table(x)
   traits <- count_of(nrow(table), "trait")
   content$title <- if (is.null(x$settings$with)) {
@@ -49,6 +50,11 @@ report_figures.twin_scan <- function(x) {
   )
 }
 # nolint end
+
+# A scan keeps no columns, so any constant in its formula could be an id.
+without_constants_of <- function(formula) {
+  if (!is.null(formula)) paste0("~", deparse1(mask_constants(str2lang(formula)[[2]], NULL)))
+}
 
 # A scan's settings also record what it found out for itself, and defaults that had no effect.
 scan_arguments_used <- function(settings) {

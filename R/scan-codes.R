@@ -107,19 +107,23 @@ refit_without_zeros <- function(result, traits, spec, block, rows, codes, cores)
 
 scan_codes_note <- function(result) {
   coded <- result$fits[, "coded"]
+  if (any(coded > 0)) {
+    paste0(
+      "Missing-value codes took out ", count_of(sum(coded), "value"), " of ",
+      count_of(sum(coded > 0), "trait"), "."
+    )
+  }
+}
+
+zero_filling_choice <- function(result) {
   filled <- sum(result$zero_filled)
-  c(
-    if (any(coded > 0)) {
-      paste0(
-        "Missing-value codes took out ", count_of(sum(coded), "value"), " of ",
-        count_of(sum(coded > 0), "trait"), "."
-      )
-    },
-    if (filled > 0) {
-      paste0(
-        "Zero counts as such a code in ", count_of(filled, "trait"), " whose other values lie far ",
-        "from it, as at the edge of a field of view. `na_codes = FALSE` keeps the zeros."
-      )
-    }
-  )
+  if (filled > 0) {
+    new_choice(
+      paste(
+        "In", count_of(filled, "trait"),
+        "some zeros lie far from the other values, as at the edge of a field of view."
+      ),
+      "Those zeros are missing values.", "na_codes = FALSE"
+    )
+  }
 }

@@ -22,10 +22,29 @@ scan_design <- function(covariates, columns, family) {
     as.integer(factor) + offset
   }, absorbed, offsets))), nrow(x))
   design$notes <- c(
-    aliased_note(setdiff(design$aliased, c(names(absorbed), sprintf("`%s`", names(absorbed))))),
+    aliased_note(aliased_terms(x, terms, design$aliased, names(absorbed))),
     absorbed_note(counts, max(family))
   )
   design
+}
+
+# A term's constants and levels could be ids, so all that a scan prints of it is its columns.
+term_columns <- function(labels) {
+  vapply(labels, USE.NAMES = FALSE, FUN.VALUE = "", function(label) {
+    columns <- tryCatch(all.vars(str2lang(label)), error = function(error) character())
+    if (grepl("(", label, fixed = TRUE) && length(columns) > 0) {
+      paste("a function of", paste(columns, collapse = " and "))
+    } else {
+      label
+    }
+  })
+}
+
+aliased_terms <- function(x, terms, aliased, absorbed) {
+  labels <- c("(Intercept)", attr(terms, "term.labels"))[attr(x, "assign") + 1]
+  is_dropped <- colnames(x) %in% aliased & !labels %in% c(absorbed, sprintf("`%s`", absorbed))
+  is_partly <- labels %in% labels[!is_dropped]
+  unique(paste0(ifelse(is_partly, "part of ", ""), term_columns(labels))[is_dropped])
 }
 
 # Only a factor that takes part in no interaction.
@@ -64,7 +83,7 @@ absorbed_note <- function(counts, families) {
   if (length(counts) > 0) {
     paste0(
       "Fitted, but without coefficients to show: ",
-      toString(paste0(names(counts), " (", count_of(counts, "level"), ")")), ".",
+      toString(paste0(term_columns(names(counts)), " (", count_of(counts, "level"), ")")), ".",
       if (sum(counts) > families / 10) {
         " With so many levels, maximum likelihood understates what families share."
       }

@@ -97,8 +97,8 @@
 #'   fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.
 #' @param mask Path of an image, or a logical vector or array of an image's shape: only its values
 #'   other than 0 are scanned.
-#' @param surface Character vector: the mesh file of each surface in the images. For CIFTI that is
-#'   usually the left and then the right cortex.
+#' @param surface Character vector: the mesh file of each surface in the images. Each goes with
+#'   the hemisphere that it or its name states, and otherwise they go in the images' order.
 #' @param cluster String: `"tfce"` or `"mass"`, for inference on clusters, which needs
 #'   `permutations`; see [twin_scan_images].
 #' @param cluster_threshold Number: what the square of `z` must pass to count in a cluster's mass.
@@ -164,7 +164,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
   check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)
   model <- choose_scan_model(type, sample, settings$se)
-  sample$census$notes <- c(sample$census$notes, model$note)
+  sample$census <- with_choices(sample$census, source$matched$choice, model$choice)
   settings$type <- model$type
   spec <- scan_spec(sample, model, settings, data)
   spec$zygosity <- zygosity_test(sample, data, covariates, sex, settings)
@@ -193,7 +193,7 @@ run_scan <- function(spec, source, sample, model, settings, maps, block_size, co
   }
   table <- scan_table(result, model, settings, maps$clustering)
   warn_unfitted(table)
-  census <- sample$census
+  census <- with_choices(sample$census, spec$zygosity$choices, zero_filling_choice(result))
   census$left_out <- rbind(census$left_out, source$left_out)
   census$notes <- c(
     census$notes, spec$zygosity$notes, sign_flip_note(spec), scan_codes_note(result)

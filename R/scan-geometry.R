@@ -11,7 +11,7 @@ image_layout <- function(header, is_surface = FALSE) {
     return(layout)
   }
   part <- list(name = "", places = seq_len(header$size))
-  if (is_surface || all(header$space$dim[2:3] == 1)) {
+  if (is_surface || is_vertex_list(header$space$dim)) {
     return(list(parts = list(c(part, list(vertices = header$size)))))
   }
   c(header$space[c("dim", "affine")], list(parts = list(part)))
@@ -42,8 +42,9 @@ check_same_space <- function(header, first, is_surface, what = "image") {
 
 # The header of the first image, with its layout, its parts' `mesh`es, and the `elements` of an
 # image that are scanned.
-image_geometry <- function(first, mask, surface) {
+image_geometry <- function(first, structure, mask, surface) {
   geometry <- c(first, list(is_surface = !is.null(surface)), image_layout(first, !is.null(surface)))
+  if (first$format != "cifti") geometry$parts[[1]]$name <- structure
   if (!is.null(surface)) geometry$parts <- with_meshes(geometry$parts, surface)
   if (is_string(mask)) mask <- read_companion(mask, geometry, "mask")
   check_array_shape(mask, geometry, "mask")
@@ -84,28 +85,57 @@ with_meshes <- function(parts, surface) {
   wanted <- which(is_surface_part(parts))
   if (!is_text(surface) || length(surface) != length(wanted)) {
     abort_heritwin(
-      "{.arg surface} must name one file for each surface in the images, in their order. They have
+      "{.arg surface} must name one file for each surface in the images. They have
        {length(wanted)}."
     )
   }
-  parts[wanted] <- Map(function(part, path) {
-    c(part, list(mesh = read_mesh(path, part$vertices)))
-  }, parts[wanted], surface)
+  meshes <- lapply(surface, read_mesh)
+  given <- vapply(meshes, `[[`, "", "structure")
+  # One mesh that is given for both sides says nothing by its name.
+  by_name <- replace(side_in_path(surface), vctrs::vec_duplicate_detect(surface), "")
+  for (sides in list(side_in_name(rlang::names2(surface)), by_name)) {
+    given[given == ""] <- sides[given == ""]
+  }
+  structures <- vapply(parts[wanted], `[[`, "", "name")
+  own <- match_structures(structures, given)
+  if (anyNA(own)) {
+    spare <- setdiff(seq_along(surface), own)[1] # nolint: object_usage_linter.
+    abort_heritwin(
+      "The surface {.file {surface[[spare]]}} is of the {structure_words(given[spare])}, but the
+       images need one of the {structure_words(structures[is.na(own)][1])}."
+    )
+  }
+  parts[wanted] <- Map(with_mesh, parts[wanted], meshes[own], given[own], surface[own])
   parts
 }
 
-read_mesh <- function(path, vertices) {
-  need_packages(c("freesurferformats", if (grepl("[.]gii$", path)) "gifti"), "Surfaces")
-  check_file_exists(path)
-  mesh <- from_file(path, freesurferformats::read.fs.surface(path))
-  if (NROW(mesh$vertices) != vertices) {
+with_mesh <- function(part, mesh, structure, path) {
+  if (nrow(mesh$points) != part$vertices) {
     abort_heritwin(
-      "The surface {.file {path}} has {count_of(NROW(mesh$vertices), 'vertex', 'vertices')}, but the
-       images have {format_count(vertices)}."
+      "The surface {.file {path}} has {count_of(nrow(mesh$points), 'vertex', 'vertices')}, but the
+       images have {format_count(part$vertices)}."
     )
   }
-  if (NCOL(mesh$faces) != 3 || !all(mesh$faces %in% seq_len(vertices))) abort_damaged(path)
-  list(points = unname(mesh$vertices), faces = matrix(as.integer(mesh$faces), ncol = 3))
+  if (part$name == "") part$name <- structure
+  part$mesh <- mesh[c("points", "faces")]
+  part
+}
+
+read_mesh <- function(path) {
+  check_file_exists(path)
+  if (grepl("[.]gii([.]gz)?$", path, TRUE)) {
+    mesh <- gifti_mesh(path)
+  } else {
+    need_packages("freesurferformats", "FreeSurfer's surfaces")
+    plain <- local_unpacked(path)
+    mesh <- from_file(path, freesurferformats::read.fs.surface(plain))
+  }
+  is_whole <- NCOL(mesh$faces) == 3 && NCOL(mesh$vertices) == 3 && all(is.finite(mesh$vertices))
+  if (!is_whole || !all(mesh$faces %in% seq_len(nrow(mesh$vertices)))) abort_damaged(path)
+  list(
+    points = unname(mesh$vertices), faces = matrix(as.integer(mesh$faces), ncol = 3),
+    structure = as_structure(mesh[["structure"]] %||% "")
+  )
 }
 
 # Each trait's `part`, and its `place` there.

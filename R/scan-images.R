@@ -14,13 +14,14 @@
 #' |---|---|---|
 #' | NIfTI-1 and NIfTI-2 | `.nii`, `.nii.gz` | RNifti |
 #' | CIFTI-2 | `.dscalar.nii`, `.pscalar.nii` | RNifti, xml2 |
-#' | GIFTI | `.gii` | gifti; freesurferformats to write |
+#' | GIFTI | `.gii` | xml2, base64enc |
 #' | FreeSurfer | `.mgh`, `.mgz` | |
-#' | A `surface` | `.surf.gii`, or FreeSurfer's own | freesurferformats |
+#' | A `surface` | `.surf.gii`, or FreeSurfer's own | As for GIFTI, or freesurferformats |
 #'
-#' All images, the `mask` and any atlas must have one shape and orientation. A file that differs, or
-#' is missing or cut short, is an error before anything is fitted. A trait is named by its parcel,
-#' or else by its position among an image's values, from 1, with the first axis running fastest.
+#' All images, the `mask` and any atlas must have one shape and orientation. A file that differs, is
+#' missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
+#' left and right hemispheres. A trait is named by its parcel, or else by its position among an
+#' image's values, from 1, with the first axis running fastest.
 #'
 #' The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 #' [tempdir()], at 8 bytes for each person and trait in the mask. Workers of a future plan are sent
@@ -104,10 +105,12 @@ image_source <- function(y, se, mask, surface, ids, rows) {
     abort_heritwin("{.arg se} must be as many image files as {.arg y}, in the same order.")
   }
   first <- image_header(y[[1]])
-  geometry <- image_geometry(first, mask, surface)
+  is_surface <- !is.null(surface)
   headers <- lapply(Filter(Negate(is.null), list(y = y, se = se)), function(paths) {
-    lapply(unname(check_paths(paths, "se")), slim_header, geometry, is_stack = length(paths) == 1)
+    lapply(unname(check_paths(paths, "se")), slim_header, first, is_surface, length(paths) == 1)
   })
+  structures <- vapply(unlist(headers, recursive = FALSE), `[[`, "", "structure")
+  geometry <- image_geometry(first, common_structure(unname(structures), c(y, se)), mask, surface)
   height <- vapply(headers, function(files) sum(vapply(files, `[[`, 0, "count")), 0)
   if (is.null(ids) && any(height != rows)) {
     paths <- if (height[[1]] != rows) y else se # nolint: object_usage_linter.
@@ -130,9 +133,9 @@ check_paths <- function(paths, arg) {
   paths
 }
 
-slim_header <- function(path, geometry, is_stack) {
+slim_header <- function(path, first, is_surface, is_stack) {
   header <- image_header(path)
-  check_same_space(header, geometry, geometry$is_surface)
+  check_same_space(header, first, is_surface)
   if (!is_stack && header$count != 1) {
     abort_heritwin(c(
       "{.file {path}} holds {header$count} images.",
@@ -140,19 +143,28 @@ slim_header <- function(path, geometry, is_stack) {
     ))
   }
   header$count <- as.double(header$count)
-  header[c("path", "format", "size", "count", "storage")]
+  has_side <- header$format != "cifti" && (is_surface || is_vertex_list(header$space$dim))
+  header$structure <- if (has_side) file_structure(header) else ""
+  header[c("path", "format", "size", "count", "storage", "structure")]
 }
 
 # A function that gives the file's next values. The file is open for as long as `env` is.
 local_values <- function(header, env = parent.frame()) {
   if (header$format == "gifti") {
-    values <- read_gifti(header$path)$values
+    values <- read_gifti(header$path)
     done <- 0
     return(function(count) values[(done <<- done + count) - count + seq_len(count)])
   }
   connection <- withr::local_connection(open_image(header$path), .local_envir = env)
   read_bytes(connection, header$storage$offset, header$path)
-  function(count) read_values(connection, header, count)
+  left <- header$size * header$count
+  stored <- header$storage$offset + left * type_size(header$storage$type)
+  function(count) {
+    values <- read_values(connection, header, count)
+    left <<- left - count
+    if (left == 0 && inherits(connection, "gzfile")) read_to_end(connection, header$path, stored)
+    values
+  }
 }
 
 read_image <- function(header) local_values(header)(header$size)
@@ -208,8 +220,10 @@ deal_traits <- function(headers, elements, blocks, add) {
   for (k in seq_along(blocks)) {
     wanted <- elements[blocks[[k]]]
     pieces <- list()
-    while (done < max(wanted)) {
-      width <- min(max(wanted) - done, ceiling(block_entries / header$count))
+    # The last block reads on to the file's checksum.
+    last <- if (k == length(blocks)) header$size else max(wanted)
+    while (done < last) {
+      width <- min(last - done, ceiling(block_entries / header$count))
       values <- matrix(next_values(width * header$count), header$count)
       pieces <- c(pieces, list(values[, (done + seq_len(width)) %in% wanted, drop = FALSE]))
       done <- done + width

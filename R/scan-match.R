@@ -30,7 +30,18 @@ match_scan_rows <- function(ids, height, data, person) {
            of {.arg data} in {.arg person}."
     ))
   }
-  matches[[1]]
+  c(matches[[1]], list(choice = key_choice(names(keys)[1], person)))
+}
+
+key_choice <- function(key, person) {
+  if (!is.null(person)) {
+    return(NULL)
+  }
+  place <- if (key == "row names") "the row names of the data" else paste("the column", key)
+  new_choice(
+    sprintf("The traits' rows are named by the ids in %s.", place),
+    "People are matched by those ids, and not by position.", "person = \"<column>\""
+  )
 }
 
 # An id among the traits would be scanned as one, with the rows matched by position.

@@ -45,9 +45,7 @@ choose_scan_model <- function(type, sample, has_errors) {
   chosen <- check_choice(type %||% default, c("ace", "acte", "ade", "ae"), arg = "type")
   model <- scan_model(chosen, sample$has_rescans)
   model$free <- free_sets(model$components, c(if (is.null(type)) "T", "S"))
-  if (is_large && is.null(type)) {
-    model$note <- "The families are too large for any model but AE, so C would count as A."
-  }
+  if (is.null(type)) model$choice <- scan_type_choice(chosen)
   is_rotated <- all(chosen == "ae", is_any_kin(sample), !sample$has_rescans, !has_errors)
   model$kernels <- if (is_rotated) {
     additive_kernels(sample$related)
@@ -56,6 +54,20 @@ choose_scan_model <- function(type, sample, has_errors) {
   }
   if (!is_large) check_kinds_of_relative(model$kernels, chosen)
   model
+}
+
+scan_type_choice <- function(type) {
+  switch(type,
+    ae = new_choice(
+      "The families are too large for any model but AE.",
+      "The model has no C, so any shared environment counts as A.",
+      "type = \"ace\", on smaller families"
+    ),
+    acte = new_choice(
+      "There are enough siblings to tell a twin environment from a shared one.",
+      "The model has a twin environment, T.", "type = \"ace\""
+    )
+  )
 }
 
 is_any_kin <- function(sample) !is.null(sample$people[["kin"]])

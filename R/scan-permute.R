@@ -38,7 +38,7 @@ sign_flip_note <- function(spec) {
   }
 }
 
-# What the engine takes, with `notes` for the summary. NULL if the scan needs no such test.
+# What the engine takes, with `choices` and `notes` to record. NULL if the scan needs no such test.
 zygosity_test <- function(sample, data, covariates, sex, settings) {
   if (is_any_kin(sample)) {
     return(NULL)
@@ -59,13 +59,21 @@ zygosity_test <- function(sample, data, covariates, sex, settings) {
   if (!permutes && !strata$confounded) {
     return(NULL)
   }
+  c(model_without_genes(sample), list(
+    strata = strata, wants_p = wants_p,
+    choices = bind_choices(
+      if (permutes) strata_choices(sex, sexes, covariates, settings$blocks),
+      if (wants_p) confounding_choice(strata)
+    ),
+    notes = c(if (permutes) permutation_note(strata), confounding_note(strata, wants_p))
+  ))
+}
+
+model_without_genes <- function(sample) {
   free <- free_sets(c("T", "C", if (sample$has_rescans) "S", "E"), c("T", "S"))
   if (!has_enough_siblings(sample$related)) free <- lapply(free, setdiff, 1L)
-  list(
-    families = scan_families(sample, scan_kernels(sample, c("T", "C", "E"))), free = free, own = 3L,
-    strata = strata, wants_p = wants_p,
-    notes = c(if (permutes) permutation_note(strata, sexes), confounding_note(strata, wants_p))
-  )
+  families <- scan_families(sample, scan_kernels(sample, c("T", "C", "E")))
+  list(families = families, free = free, own = 3L)
 }
 
 # A column that nobody named must not stop a scan that does not depend on it.
@@ -96,7 +104,8 @@ scan_strata <- function(sample, data, covariates, sexes, blocks) {
   share <- (group_sums(is_mz, strata$stratum) / tabulate(strata$stratum))[strata$stratum]
   mixed <- which(share > 0 & share < 1)
   mixed <- mixed[order(strata$stratum[mixed])]
-  c(strata[c("within", "confounded")], list(
+  c(strata["confounded"], list(
+    within = unique(term_columns(strata$within)),
     families = free[mixed], is_mz = is_mz[mixed], sizes = rle(strata$stratum[mixed])$lengths
   ))
 }
@@ -112,21 +121,55 @@ same_sex_twin_families <- function(people, sex, knows_sex) {
   which(twins >= 2 & group_sums(is_twin & !unlike %in% FALSE, people$family) == 0)
 }
 
-permutation_note <- function(strata, sexes) {
+permutation_note <- function(strata) {
   families <- count_of(length(strata$families), "family", "families")
-  paste0(
-    "Zygosity is permuted among ", toString(c(families, strata_phrase(strata))), ".",
-    if (is.null(attr(sexes, "column"))) " With no sex column, only labels mark opposite-sex pairs."
+  paste0("Zygosity is permuted among ", toString(c(families, strata_phrase(strata))), ".")
+}
+
+sex_column_choice <- function(sexes) {
+  column <- attr(sexes, "column")
+  if (is.null(column)) {
+    return(new_choice(
+      "No column is called sex or gender.",
+      "Only pairs that are labelled as of opposite sex keep their zygosity in the permutations.",
+      "sex = \"<column>\""
+    ))
+  }
+  new_choice(
+    sprintf("The column %s gives each person's sex.", column),
+    "Only same-sex pairs trade zygosity in the permutations, and only with pairs of their sex.",
+    "sex = FALSE"
+  )
+}
+
+strata_choices <- function(sex, sexes, covariates, blocks) {
+  bind_choices(
+    if (is.null(sex)) sex_column_choice(sexes),
+    if (length(all.vars(covariates)) > 0 && !isFALSE(blocks)) {
+      new_choice(
+        "MZ and DZ pairs may differ in their covariates.",
+        "Zygosity is permuted only among families that are alike in them.", "blocks = FALSE"
+      )
+    }
+  )
+}
+
+confounding_sentence <- function(strata) {
+  paste0("Zygosity is confounded with ", cli::ansi_collapse(strata$within, last = " or "), ".")
+}
+
+confounding_choice <- function(strata) {
+  new_choice(
+    confounding_sentence(strata), "So p compares MZ and DZ families only within strata.",
+    "robust = FALSE"
   )
 }
 
 confounding_note <- function(strata, is_guarded) {
   if (strata$confounded) {
-    paste0(
-      "Zygosity is confounded with ", cli::ansi_collapse(strata$within, last = " or "), ". ",
-      if (is_guarded) "So p compares MZ and DZ families only within strata. The estimates" else
-        "The estimates and p",
-      " assume that the variances do not differ between strata."
+    paste(
+      if (is_guarded) "The estimates" else paste(confounding_sentence(strata), "Estimates and p"),
+      "assume that the variances do not differ between strata."
     )
   }
 }

@@ -100,17 +100,10 @@ map_paths <- function(prefix, names, extension, overwrite) {
 
 # A full disk can cut a file short without an error, so it is read back.
 write_draft <- function(values, name, geometry, draft, path) {
-  if (geometry$format == "gifti") need_packages("freesurferformats", "GIFTI maps")
-  is_whole <- tryCatch(suppressWarnings({
-    if (geometry$format == "gifti") {
-      write_gifti(values, name, geometry, draft)
-      length(read_gifti(draft)$values) == length(values)
-    } else {
-      write_bytes(c(
-        map_header(geometry, name), writeBin(values, raw(), 4, geometry$template$endian)
-      ), draft)
-    }
-  }), error = function(error) FALSE)
+  bytes <- if (geometry$format == "gifti") gifti_bytes(values, name, geometry$space$structure)
+  is_whole <- tryCatch(suppressWarnings(write_bytes(bytes %||% c(
+    map_header(geometry, name), writeBin(values, raw(), 4, geometry$template$endian)
+  ), draft)), error = function(error) FALSE)
   if (!is_whole) {
     abort_heritwin(c(
       "Cannot write {.file {path}}. No map was written or changed.",
@@ -119,20 +112,10 @@ write_draft <- function(values, name, geometry, draft, path) {
   }
 }
 
-# Returns whether the file holds them. R reads a gzip file without its end, which holds its length.
+# Returns whether the file holds them.
 write_bytes <- function(bytes, path) {
-  is_packed <- endsWith(path, "z")
-  write_and_close(bytes, if (is_packed) gzfile(path, "wb") else file(path, "wb"))
-  ending <- utils::tail(readBin(path, "raw", file.size(path)), 4)
-  identical(first_bytes(path, length(bytes)), bytes) &&
-    (!is_packed || readBin(ending, "integer", endian = "little") == length(bytes))
-}
-
-write_gifti <- function(values, name, geometry, path) {
-  document <- freesurferformats::gifti_xml(list(values))
-  about <- as.list(c(Name = name, AnatomicalStructurePrimary = geometry$space$structure))
-  freesurferformats::gifti_xml_add_global_metadata(document, about)
-  freesurferformats::gifti_xml_write(path, document)
+  write_and_close(bytes, if (endsWith(path, "z")) gzfile(path, "wb") else file(path, "wb"))
+  identical(read_whole(path), bytes)
 }
 
 # The images' own header with some fields changed, which keeps every detail of their geometry.
@@ -155,7 +138,7 @@ change_header <- function(template, values) {
 map_template <- function(geometry) {
   template <- geometry$template
   if (geometry$format == "mgh") {
-    template$bytes <- change_header(template, list(frames = 1, type = 3, freedom = 0))
+    template$bytes <- change_header(template, list(version = 1, frames = 1, type = 3, freedom = 0))
   } else if (geometry$format != "gifti") {
     template$bytes <- change_header(template, list(
       intent_values = c(0, 0, 0), intent = 0, intent_name = "", type = c(16, 32), scale = c(1, 0),
@@ -171,7 +154,9 @@ map_header <- function(geometry, name) {
     return(template$bytes)
   }
   if (geometry$format == "nifti") {
-    fields <- list(dim = c(3, geometry$space$dim, 1, 1, 1, 1), offset = length(template$bytes) + 4)
+    dim <- c(3, geometry$space$dim, 1, 1, 1, 1)
+    if (header_field(template, "dim", 2)[2] == -1) dim[2] <- -1
+    fields <- list(dim = dim, offset = length(template$bytes) + 4)
     return(c(change_header(template, fields), raw(4)))
   }
   xml <- charToRaw(enc2utf8(cifti_xml(geometry$space$xml, name)))

@@ -119,8 +119,8 @@ fit, their residuals are brought to one SD. It joins the covariates, if it is no
 \item{mask}{Path of an image, or a logical vector or array of an image's shape: only its values
 other than 0 are scanned.}
 
-\item{surface}{Character vector: the mesh file of each surface in the images. For CIFTI that is
-usually the left and then the right cortex.}
+\item{surface}{Character vector: the mesh file of each surface in the images. Each goes with
+the hemisphere that it or its name states, and otherwise they go in the images' order.}
 
 \item{cluster}{String: \code{"tfce"} or \code{"mass"}, for inference on clusters, which needs
 \code{permutations}; see \link{twin_scan_images}.}

@@ -14,15 +14,16 @@ back. \code{vignette("scan")} goes through a whole study.
    Format \tab Ends in \tab Needs the packages \cr
    NIfTI-1 and NIfTI-2 \tab \code{.nii}, \code{.nii.gz} \tab RNifti \cr
    CIFTI-2 \tab \code{.dscalar.nii}, \code{.pscalar.nii} \tab RNifti, xml2 \cr
-   GIFTI \tab \code{.gii} \tab gifti; freesurferformats to write \cr
+   GIFTI \tab \code{.gii} \tab xml2, base64enc \cr
    FreeSurfer \tab \code{.mgh}, \code{.mgz} \tab  \cr
-   A \code{surface} \tab \code{.surf.gii}, or FreeSurfer's own \tab freesurferformats \cr
+   A \code{surface} \tab \code{.surf.gii}, or FreeSurfer's own \tab As for GIFTI, or freesurferformats \cr
 }
 
 
-All images, the \code{mask} and any atlas must have one shape and orientation. A file that differs, or
-is missing or cut short, is an error before anything is fitted. A trait is named by its parcel,
-or else by its position among an image's values, from 1, with the first axis running fastest.
+All images, the \code{mask} and any atlas must have one shape and orientation. A file that differs, is
+missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
+left and right hemispheres. A trait is named by its parcel, or else by its position among an
+image's values, from 1, with the first axis running fastest.
 
 The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 \code{\link[=tempdir]{tempdir()}}, at 8 bytes for each person and trait in the mask. Workers of a future plan are sent

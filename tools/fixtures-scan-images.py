@@ -69,3 +69,39 @@ for axis, intent, name in ((models, 3006, "dscalar"), (parcels, 3008, "pscalar")
     image = cifti2.Cifti2Image(floats, (people, axis))
     image.nifti_header.set_intent(intent)
     save(image, f"stack.{name}.nii")
+
+
+# What other programs write ------------------------------------------------------------------------
+
+in_metres = nib.Nifti1Image(volume(floats), np.diag([1e-3, 1e-3, 1e-3, 1]) @ affine)
+in_metres.header.set_xyzt_units("meter", "sec")
+save(in_metres, "metres.nii.gz")
+
+# nibabel stores these as FreeSurfer does: folded, and with the count outside the dimensions.
+for name, count in (("folded", 163842), ("long", 40962)):
+    save(nib.Nifti1Image((np.arange(count) % 251).astype("u1").reshape(-1, 1, 1), affine), f"{name}.nii.gz")
+
+unsigned = gifti.GiftiDataArray(np.arange(196, 256).astype("u1"))
+save(gifti.GiftiImage(darrays=[unsigned]), "bytes.func.gii")
+padded = gifti.GiftiDataArray(floats[0], encoding="ASCII", meta={"AnatomicalStructurePrimary": "CortexRight"})
+save(gifti.GiftiImage(darrays=[padded]), "text.shape.gii")
+
+for side, shift in (("Left", -30), ("Right", 30)):
+    about = {"AnatomicalStructurePrimary": f"Cortex{side}"}
+    moved = gifti.GiftiDataArray(points + np.float32([shift, 0, 0]), "pointset", meta=about)
+    save(gifti.GiftiImage(darrays=[moved, arrays[1]]), f"{side.lower()}.surf.gii")
+
+
+def cortex(left, right):
+    sides = (("CortexLeft", left), ("CortexRight", right))
+    first, second = (cifti2.BrainModelAxis.from_surface(vertices, 60, name) for name, vertices in sides)
+    return first + second
+
+
+def save_cifti(x, axes, intent, name):
+    image = cifti2.Cifti2Image(x, axes)
+    image.nifti_header.set_intent(intent)
+    save(image, name)
+
+
+save_cifti(floats, (people, cortex(np.arange(30, 60), np.arange(30))), 3006, "both.dscalar.nii")

@@ -49,7 +49,7 @@ image_values <- function() {
 }
 
 skip_without_image_readers <- function() {
-  for (package in c("RNifti", "xml2", "gifti", "freesurferformats")) {
+  for (package in c("RNifti", "xml2", "base64enc", "freesurferformats")) {
     testthat::skip_if_not_installed(package)
   }
 }

@@ -14,7 +14,7 @@ def read_map(image, name, path):
     assert type(found) is type(image)
     if isinstance(image, nib.GiftiImage):
         assert found.meta["AnatomicalStructurePrimary"] == image.meta["AnatomicalStructurePrimary"]
-        assert found.meta["Name"] == name
+        assert found.meta["Name"] == found.darrays[0].meta["Name"] == name
         return found.agg_data()
     if isinstance(image, nib.Cifti2Image):
         assert found.header.get_axis(1) == image.header.get_axis(1)

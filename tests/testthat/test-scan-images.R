@@ -158,7 +158,8 @@ test_that("zeros that fill an image where it has no data are missing, and counte
   without <- function(codes) quick_scan(replace(values, values %in% codes, NA), people)$table
   scan <- quick_scan(stack, people, block_size = 3)
   expect_identical(scan$table, without(0))
-  expect_match(toString(scan$census$notes), "took out 10 values of 4 traits.*code in 4 traits")
+  expect_match(toString(scan$census$notes), "took out 10 values of 4 traits")
+  expect_match(scan$census$choices$seen, "In 4 traits some zeros")
   in_full <- function(y) {
     scan <- quick_scan(y, people, NULL, 19, 1, intervals = TRUE, regions = TRUE)
     scan[c("table", "regions", "coefficients")]
@@ -286,8 +287,8 @@ test_that("slices and surfaces show the map's values", {
   scan$table$h2 <- (cos((0:59 %% 6) * pi / 3) + 1) / 2
   plot <- plot(scan)
   by_view <- split(plot$data$value, plot$data$view)
-  expect_lt(mean(by_view[["from the left"]]), 0.35)
-  expect_gt(mean(by_view[["from the right"]]), 0.65)
+  expect_lt(mean(by_view[["cortex left from the left"]]), 0.35)
+  expect_gt(mean(by_view[["cortex left from the right"]]), 0.65)
   expect_identical(nlevels(ggplot2::layer_data(plot)$PANEL), 2L)
   both <- scan_files(stacks[8], surface = image_fixture("tube.surf.gii"))
   expect_equal(plot(both, "slices")$data$value, both$table$h2[49:60])

@@ -46,7 +46,7 @@ test_that("a family too large for other models gets AE, and says so", {
   large <- random_pedigrees(1, generations = 6, couples = 30)
   expect_gt(nrow(large), max_dense_family)
   scan <- scan_pedigree(large["y"], large)
-  expect_match(scan$census$notes, "too large for any model but AE", all = FALSE)
+  expect_match(scan$census$choices$seen, "too large for any model but AE", all = FALSE)
   fit <- fit_pedigree(y ~ age, large, type = "ae", assortment = FALSE)
   expect_within(scan$table$loglik, fit$loglik, 1e-4)
   expect_refusal(scan_pedigree(large["y"], large, type = "ace"), "families of up to 500 people")
