@@ -16,10 +16,11 @@ is_anticipation <- function(y, person) {
   replace(found, fast, y[fast] < typical[match(fast, theirs)] / 2)
 }
 
-anticipation_note <- function(found, name) {
+anticipation_choice <- function(found, name) {
   if (any(found)) {
-    sprintf(
-      "Left out, so as not to pull ndt to 0: %s in %s.", count_of(sum(found), "anticipation"), name
+    new_choice(
+      sprintf("%s has %s.", name, count_of(sum(found), "anticipation")),
+      "Such responses were left out, so as not to pull ndt to 0.", paste(name, "| trunc(lb = 0)")
     )
   }
 }

@@ -27,7 +27,7 @@ response_lines <- function(r, model) {
   c(
     sprintf(
       "%s had the %s family, with effects on the %s.", response$trait, sub("_", " ", family$name),
-      if (family$name == "wiener") "drift rate" else paste(family$scale, "scale")
+      family$effects_on
     ),
     if (length(sigma) > 0) sprintf("The residual SD had the parameters %s.", toString(sigma)),
     sprintf("People also differed in %s, on its link scale.", varying),

@@ -29,27 +29,40 @@ share_parameter <- function(start = 0.5, link = "logit", ...) {
 
 autocorrelation <- share_parameter(0, "identity", lower = -1, may_vary = FALSE)
 
-#   scale           where the mean's predictor lives
-#   parameters      the others, in the engine's order
+#   scale           where the mean's predictor lives, which `effects_on` puts in words
+#   parameters      the others, in the engine's order; `spread` names the one for trials' spread
 #   additions       what the formula may have after the response, or as an ar() term
+#   needs           per addition that it must have, how to write it
 #   draw, typical   a trial and a typical one, from the predictor and a list `p` of the rest
+#   typical_needs   the parameters that typical() reads
 #   trial_variance  on that scale; NULL without a residual SD
 #   scale_of        the response's `centre` and `spread` on that scale, which the priors follow, and
 #                   the engine's units: a predictor is `offset` + `unit` times the engine's
+#   read            the response as numbers, from the user's column and its name
 #   to_engine       a response, or a bound on it, as the engine takes it
 #   second          the second number that the engine takes for a trial
 #   log_constant    what the engine leaves out of a trial's log density
 #   linearise       the engine's trials as if they were normal: `y` and any known precision `weight`
+#   for_one_value   what to do with one value per person
+#   is              any of "binary" (one attempt a trial), "exact" (a value can be free of noise),
+#                   "shifted", "signed" (a draw's sign is its decision) and "noise known"
 hlm_family <- function(name, draw, scale = "identity", support = "real", density = name,
-                       link = scale, parameters = list(), additions = c("trunc", "cens"),
-                       typical = function(eta, p) inverse_links[[scale]](eta),
+                       link = scale, effects_on = paste(scale, "scale"), parameters = list(),
+                       spread = "sigma", additions = c("trunc", "cens"), needs = NULL,
+                       typical = function(eta, p) inverse_links[[scale]](eta), typical_needs = NULL,
                        trial_variance = NULL, scale_of = function(v) continuous_scale(v$y, v),
+                       read = function(y, name) y,
                        to_engine = function(y, scale) (y - scale$offset) / scale$unit,
                        second = function(v) numeric(),
                        log_constant = function(v, scale) -log(scale$unit),
-                       linearise = function(y, response) list(y = y)) {
+                       linearise = function(y, response) list(y = y),
+                       for_one_value = "use `(1 | fam)`, or for means `y | se(s)`", is = NULL) {
   mget(names(formals(hlm_family)))
 }
+
+family_is <- function(name, kind) kind %in% hlm_families[[name]]$is
+
+by_liability <- "use the liability model of `twin_sem()`"
 
 inverse_links <- list(identity = identity, log = exp, logit = stats::plogis)
 
@@ -65,7 +78,7 @@ binomial_family <- function(name, ...) {
   hlm_family(name, ...,
     scale = "logit", support = "count", density = "binomial", second = function(v) v$trials,
     scale_of = function(v) unit_free_scale(stats::qlogis(sum(v$y) / sum(v$trials))),
-    log_constant = function(v, scale) lchoose(v$trials, v$y),
+    log_constant = function(v, scale) lchoose(v$trials, v$y), for_one_value = by_liability,
     linearise = function(y, response) {
       size <- response$values$trials
       rate <- stats::plogis(response$scale$centre)
@@ -90,7 +103,8 @@ count_family <- function(name, ..., excess = 0) {
 
 positive_family <- function(name, ...) {
   hlm_family(name, ...,
-    scale = "log", support = "positive",
+    scale = "log", support = "positive", spread = "shape",
+    for_one_value = "use lognormal with `(1 | fam)`",
     scale_of = function(v) continuous_scale(log(v$y), unit = 1),
     to_engine = function(y, scale) y / exp(scale$offset),
     linearise = function(y, response) list(y = log(y))
@@ -99,7 +113,7 @@ positive_family <- function(name, ...) {
 
 hlm_families <- list(
   normal_family("gaussian", function(eta, p) stats::rnorm(length(eta), eta, p$sigma),
-    additions = c("se", "count", "squares")
+    additions = c("se", "count", "squares"), is = "exact"
   ),
   normal_family("lognormal", function(eta, p) stats::rlnorm(length(eta), eta, p$sigma),
     scale = "log", support = "positive", scale_of = function(v) continuous_scale(log(v$y)),
@@ -109,6 +123,7 @@ hlm_families <- list(
   normal_family("shifted_lognormal",
     function(eta, p) p$ndt + stats::rlnorm(length(eta), eta, p$sigma),
     scale = "log", support = "positive", typical = function(eta, p) p$ndt + exp(eta),
+    typical_needs = "ndt", is = "shifted",
     parameters = list(
       ndt = share_parameter(size = function(scale) exp(scale$offset), may_vary = FALSE)
     ),
@@ -131,13 +146,15 @@ hlm_families <- list(
     trial_variance = function(p) p$sigma^2 + p$beta^2
   ),
   binomial_family("bernoulli", function(eta, p) stats::rbinom(length(eta), 1, stats::plogis(eta)),
-    additions = NULL
+    additions = NULL, read = function(y, name) as_binary(y, name), is = "binary"
   ),
   binomial_family("binomial",
     function(eta, p) stats::rbinom(length(eta), p$trials, stats::plogis(eta)),
-    additions = "trials"
+    additions = "trials", needs = c(trials = "y | trials(n)")
   ),
-  count_family("poisson", function(eta, p) stats::rpois(length(eta), exp(eta))),
+  count_family("poisson", function(eta, p) stats::rpois(length(eta), exp(eta)),
+    is = "noise known"
+  ),
   positive_family("Gamma",
     function(eta, p) stats::rgamma(length(eta), p$shape, p$shape * exp(-eta)),
     parameters = list(shape = shape_parameter()), log_constant = function(v, scale) -log(v$y)
@@ -147,11 +164,13 @@ hlm_families <- list(
     log_constant = function(v, scale) scale$offset / 2 - 1.5 * log(v$y)
   ),
   count_family("negbinomial", function(eta, p) stats::rnbinom(length(eta), p$shape, mu = exp(eta)),
-    parameters = list(shape = shape_parameter(start = function(trial, scale) 3)), excess = 1 / 3
+    parameters = list(shape = shape_parameter(start = function(trial, scale) 3)), excess = 1 / 3,
+    for_one_value = "use poisson, whose people's effects add the rest"
   ),
   hlm_family("cumulative", function(eta, p) draw_category(eta, p),
     scale = "logit", support = "ordered", additions = "thres",
-    typical = function(eta, p) mean_category(eta, p),
+    typical = function(eta, p) mean_category(eta, p), typical_needs = "disc",
+    read = function(y, name) as_category_codes(y, name), for_one_value = by_liability,
     # It is 1 on average, which sets the scale of the rest.
     parameters = list(disc = other_parameter(NULL, NULL)),
     scale_of = function(v) unit_free_scale(0), second = function(v) v$highest,
@@ -160,6 +179,8 @@ hlm_families <- list(
   # The engine's unit of time is the median response.
   hlm_family("wiener", function(eta, p) draw_wiener(eta, p),
     support = "positive", additions = "dec", typical = function(eta, p) mean_wiener_time(eta, p),
+    typical_needs = c("bs", "ndt", "bias"), needs = c(dec = "rt | dec(correct)"),
+    effects_on = "drift rate", is = "signed",
     parameters = list(
       bs = other_parameter(
         function(scale) list("gamma", 1, scale$unit), function(trial, scale) 2,

@@ -30,7 +30,7 @@ is_constant_within <- function(x, group) {
 # Whether a trial's noise follows from its mean or is given, so that one trial can show what is
 # left.
 has_known_noise <- function(values, family) {
-  any(!is.null(values$se), family == "poisson", values$trials > 1)
+  any(!is.null(values$se), family_is(family, "noise known"), values$trials > 1)
 }
 
 # `people` are those with data on `effect`.
@@ -116,15 +116,7 @@ abort_single_trials <- function(family, trait) {
   abort_heritwin(c(
     "Nobody has repeated trials of {.field {trait}}, so the {family$name} family cannot tell trials
      from people.",
-    i = switch(family$name,
-      bernoulli = ,
-      cumulative = ,
-      binomial = "For one category per person, use the liability model of {.fn twin_sem}.",
-      negbinomial = "For one count per person, use poisson, whose people's effects add the rest.",
-      Gamma = ,
-      inverse.gaussian = "For one value per person, use lognormal with {.code (1 | fam)}.",
-      "For one value per person, use {.code (1 | fam)}. For means, give {.code y | se(s)}."
-    )
+    i = "For one value per person, {family$for_one_value}."
   ))
 }
 

@@ -42,10 +42,10 @@ read_hlm_input <- function(parts, data, labels, families) {
     sample = sample, columns = names(frame), rows = vctrs::vec_slice(frame, sample$rows),
     used = lapply(reasons, function(x) which(has_no_reason(x)[sample$rows])),
     constants = formula_constants(expressions, data, parts$env),
-    notes = c(
-      unlist(lapply(reasons, attr, "note")),
-      if (length(reasons) > 1) unlist(Map(response_note, parts$responses, reasons, list(sample)))
-    )
+    choices = lapply(reasons, attr, "choices"),
+    notes = if (length(reasons) > 1) {
+      unlist(Map(response_note, parts$responses, reasons, list(sample)))
+    }
   )
 }
 
@@ -54,7 +54,9 @@ has_no_reason <- function(reasons) !Reduce(`|`, reasons)
 # A pedigree file has a row per person, and a family for counts or categories says what 0 is.
 check_case_control_responses <- function(responses, families, data, sample, na_codes) {
   if (anyDuplicated(sample$person) == 0) {
-    is_open <- !families %in% c("poisson", "negbinomial", "binomial", "cumulative")
+    is_open <- vapply(hlm_families[families], FUN.VALUE = TRUE, function(family) {
+      !any(family$support %in% c("count", "ordered")) || "binary" %in% family$is
+    })
     traits <- vapply(responses[is_open], function(part) deparse1(part$response), "")
     check_case_control_codes(data, traits, sample, na_codes)
   }
@@ -98,8 +100,8 @@ unusable_trials <- function(part, family, columns, frame, data, parts) {
 # Adds to the `reasons` the responses of which a few would bend the whole fit. `ids` make a person.
 with_stray_responses <- function(reasons, part, family, evaluate, ids) {
   additions <- part$additions
-  has_shift <- family %in% "shifted_lognormal" && is.null(additions$lb) || !is.null(additions$dec)
-  has_spread <- has_own_spread(part, family)
+  has_shift <- is.null(additions$lb) && (family_is(family, "shifted") || !is.null(additions$dec))
+  has_spread <- !is.null(part$predictors[[hlm_families[[family]]$spread %||% "sigma"]]$person)
   if (!has_shift && !has_spread) {
     return(reasons)
   }
@@ -111,9 +113,9 @@ with_stray_responses <- function(reasons, part, family, evaluate, ids) {
     exact <- !is_censored(evaluate(additions$cens %||% FALSE))
     reasons$`constant responder` <- is_constant_responder(y, person, exact)
   }
-  structure(reasons, note = c(
-    anticipation_note(reasons$anticipation, name),
-    constant_responder_note(person[reasons$`constant responder`], name)
+  structure(reasons, choices = bind_choices(
+    anticipation_choice(reasons$anticipation, name),
+    constant_responder_choice(person[reasons$`constant responder`], name)
   ))
 }
 
@@ -132,11 +134,6 @@ check_limits_entered <- function(part, evaluate, outside) {
   }
 }
 
-has_own_spread <- function(part, family) {
-  dpar <- if (family %in% c("Gamma", "inverse.gaussian")) "shape" else "sigma"
-  !is.null(part$predictors[[dpar]]$person)
-}
-
 # One value on every trial puts a person's log SD at minus infinity, and that one outlier would pass
 # for unique environment. A few rounded values can tie by chance, and move the log SD little.
 is_constant_responder <- function(y, person, exact) {
@@ -148,11 +145,12 @@ is_constant_responder <- function(y, person, exact) {
   known & constant[person] & !all(constant[person[known]])
 }
 
-constant_responder_note <- function(person, name) {
+constant_responder_choice <- function(person, name) {
+  people <- count_of(length(unique(person)), "person", "people")
   if (length(person) > 0) {
-    sprintf(
-      "Left out, as an SD of 0 has no logarithm: %s whose %s never varies.",
-      count_of(length(unique(person)), "person", "people"), name
+    new_choice(
+      sprintf("The data have %s whose %s never varies.", people, name),
+      "They were left out, as an SD of 0 has no logarithm.", "sigma ~ 1"
     )
   }
 }

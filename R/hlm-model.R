@@ -16,9 +16,9 @@ build_hlm_model <- function(parts, data, labels) {
   input <- read_hlm_input(parts, data, labels, families)
   sample <- input$sample
   rows <- lapply(input$used, function(used) vctrs::vec_slice(input$rows, used))
-  for (r in which(is.na(families))) {
-    families[r] <- default_family(parts$responses[[r]], rows[[r]], parts$env)
-  }
+  open <- which(is.na(families))
+  defaults <- Map(default_family, parts$responses[open], rows[open], list(parts$env))
+  families[open] <- unlist(defaults)
   values <- Map(read_response, parts$responses, rows, hlm_families[families], list(parts$env))
   if (length(values) > 1) values <- Map(as_exact_values, values, input$used, families, list(sample))
   occasions <- find_occasions(parts, input, values, families)
@@ -49,25 +49,19 @@ build_hlm_model <- function(parts, data, labels) {
   check_family_effects(model)
   model <- add_relatedness(model, occasions, occasion_effects(parts, model, occasions))
   for (response in model$responses) check_identified(response, model)
-  model$census <- sample$census
-  model$census$notes <- c(
-    model$census$notes, input$notes, attr(model$families, "note"),
-    occasion_note(occasions, !is.null(parts$groups$session)), unlist(lapply(values, attr, "note")),
-    unlist(lapply(each_predictor(model$responses), function(at) {
-      added <- "Added to the fixed effects, to carry their mean: %s."
-      c(
-        if_given(added, join_parts(at$prefix, as.character(at$predictor$added))),
-        aliased_note(join_parts(at$prefix, as.character(at$predictor$aliased)))
-      )
-    }))
-  )
+  model$census <- rlang::inject(with_choices(
+    sample$census, !!!lapply(defaults, attr, "choice"), !!!input$choices,
+    !!!lapply(values, attr, "choices"), attr(model$families, "choice"),
+    occasion_choice(occasions, parts$groups$session), !!!predictor_choices(model, parts)
+  ))
+  model$census$notes <- c(model$census$notes, input$notes, attr(model$families, "note"))
   model
 }
 
 # Beside other responses, one value per person has no residual: its unique environment is a latent
 # effect, and so can correlate with theirs.
 as_exact_values <- function(values, used, family, sample) {
-  if (family == "gaussian" && is.null(values$se) && !anyDuplicated(sample$person[used])) {
+  if (family_is(family, "exact") && is.null(values$se) && !anyDuplicated(sample$person[used])) {
     values$se <- numeric(length(values$y))
   }
   values
@@ -79,8 +73,9 @@ exact_at_waves <- function(parts, occasions, families) {
   is_bare <- vapply(parts$responses, FUN.VALUE = TRUE, function(part) {
     length(c(part$predictors[-1], part$ar, setdiff(names(part$additions), "subset"))) == 0
   })
+  is_bare <- is_bare & vapply(families, family_is, TRUE, "exact", USE.NAMES = FALSE)
   if (sum(occasions$reached) > 1) {
-    which(occasions$reached & !occasions$own & is_bare & families == "gaussian")
+    which(occasions$reached & !occasions$own & is_bare)
   }
 }
 
@@ -99,7 +94,7 @@ add_relatedness <- function(model, occasions = NULL, varying = NULL) {
   kin <- family_kernels(model$structure, components, model$people)
   model$components <- components
   model$families <- structure(
-    unit_families(kin, components, model$people, model$units), note = kin$note
+    unit_families(kin, components, model$people, model$units), note = kin$note, choice = kin$choice
   )
   model
 }
@@ -136,7 +131,7 @@ build_response <- function(part, family, values, rows, used, context) {
 
 # The quantiles from which the engine takes the frame of a shift.
 shift_anchors <- function(response) {
-  if (response$family != "shifted_lognormal") {
+  if (!family_is(response$family, "shifted")) {
     return(numeric())
   }
   y <- sort(response$values$y, method = "radix")

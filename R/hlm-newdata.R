@@ -191,7 +191,8 @@ match_people <- function(fit, data) {
 with_trial_settings <- function(rows, fit, r, newdata) {
   parts <- parse_hlm_formula(fit$arguments$formula)
   part <- parts$responses[[r]]
-  additions <- part$additions[intersect(names(part$additions), c("se", "trials", "lb", "ub"))]
+  additions <- additions_for(part, family_of(fit$model$responses[[r]]))
+  additions <- additions[intersect(names(additions), c("se", "trials", "lb", "ub"))]
   frame <- hlm_newdata(fit, newdata, as.expression(additions))
   rows$values <- lapply(additions, evaluate_column, frame, parts$env)
   if (!is.null(part$ar)) {

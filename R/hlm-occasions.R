@@ -167,12 +167,17 @@ unit_families <- function(kin, components, people, units) {
   engine_families(family, pattern, kernels)
 }
 
-occasion_note <- function(occasions, is_session) {
-  if (!is.null(occasions) && !(is_session && any(occasions$own))) {
-    sprintf(
-      "Relatives' residuals covary at the same %s, so that what acts at one wave is not taken for
-       change.",
-      occasions$name
+occasion_choice <- function(occasions, session) {
+  if (is.null(session) && !is.null(occasions)) {
+    new_choice(
+      sprintf("People have a slope over %s, which marks waves.", occasions$name),
+      sprintf("Relatives' residuals covary at the same %s.", occasions$name),
+      "list(formula, sigma ~ 1)"
+    )
+  } else if (isTRUE(occasions$shared)) {
+    new_choice(
+      sprintf("Relatives have the same labels of %s.", session),
+      sprintf("Their effects of one %s covary.", session), "labels that differ between relatives"
     )
   }
 }

@@ -110,9 +110,7 @@ predict.twin_hlm <- function(object, newdata = NULL, type = "response", re_formu
   response <- object$model$responses[[r]]
   family <- family_of(response)
   on_link <- check_choice(type, c("response", "link")) == "link"
-  dpars <- c(
-    "mu", if (!on_link) intersect(c("ndt", "bs", "bias", "disc"), names(family$parameters))
-  )
+  dpars <- c("mu", if (!on_link) family$typical_needs)
   rows <- prediction_rows(object, r, newdata, re_formula, dpars)
   ids <- chosen_draws(object, ndraws)
   parameters_at <- parameter_source(object, r, rows, dpars, cores)

@@ -149,6 +149,41 @@ person_level_sigma <- function(given, fixed, zygosity, context) {
   c(separate_levels(level, if (by_zygosity) levels(zygosity) else ""), columns = context$zyg)
 }
 
+# What was decided about each predictor, as a list of entries of the record.
+predictor_choices <- function(model, parts) {
+  lapply(each_predictor(model$responses), function(at) {
+    part <- parts$responses[[at$response]]
+    terms <- function(field) toString(join_parts(at$prefix, as.character(at$predictor[[field]])))
+    bind_choices(
+      new_choice(
+        "A group term has an effect that the fixed effects lack.",
+        sprintf("Added to the fixed effects, to carry their mean: %s.", terms("added")),
+        "a group term without it"
+      )[nzchar(terms("added")), ],
+      new_choice(
+        "Some covariates repeat others.", sprintf("Dropped as aliased: %s.", terms("aliased")),
+        "another order of the terms"
+      )[nzchar(terms("aliased")), ],
+      if (at$dpar == "sigma" && is.null(part$predictors$sigma)) sigma_choice(at, part, model)
+    )
+  })
+}
+
+sigma_choice <- function(at, part, model) {
+  trait <- model$trait[at$response]
+  if (length(at$predictor$labels) > 1 && !model$person_level) {
+    new_choice(
+      sprintf("The trials of %s could be noisier in one zygosity.", trait),
+      "Each zygosity was given its own trial SD.", "list(formula, sigma ~ 1)"
+    )
+  } else if (length(at$predictor$labels) == 0 && is.null(part$additions$se)) {
+    new_choice(
+      sprintf("%s has one value per person or wave, beside other responses.", trait),
+      "Its noise was counted as unique environment.", paste(trait, "| se(s)")
+    )
+  }
+}
+
 # Lists the predictors that have `field`, each with its `response` (a number), its `dpar`, the
 # `prefix` of its effects' names and their `unit`.
 each_predictor <- function(responses, field = "level") {

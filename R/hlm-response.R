@@ -3,20 +3,25 @@
 # Returns, per row, `y` and the additions under their arguments' names.
 read_response <- function(part, data, family, env) {
   name <- deparse1(part$response)
-  check_additions(c(names(part$additions), if (!is.null(part$ar)) "ar"), family)
-  y <- evaluate_column(part$response, data, env)
-  if (family$name == "bernoulli") y <- as_binary(y, name)
-  if (family$support == "ordered") y <- as_category_codes(y, name)
+  additions <- additions_for(part, family)
+  check_additions(c(names(additions), if (!is.null(part$ar)) "ar"), family)
+  y <- family$read(evaluate_column(part$response, data, env), name)
   values <- c(
     list(y = check_numeric(check_defined(y, name), name)),
-    read_additions(part$additions[names(part$additions) != "subset"], data, env)
+    read_additions(additions[names(additions) != "subset"], data, env)
   )
-  notes <- c(attr(y, "note"), attr(values$dec, "note"))
-  if (family$name == "bernoulli") values$trials <- rep(1, nrow(data))
+  choices <- bind_choices(attr(y, "choice"), attr(values$dec, "choice"))
+  if ("binary" %in% family$is) values$trials <- rep(1, nrow(data))
   if (!is.null(values$dec)) values$dec <- as.double(values$dec)
   check_support(values, name, family)
   if (family$support == "ordered") values <- with_categories(values, name)
-  structure(values, note = notes)
+  structure(values, choices = choices)
+}
+
+# On a positive response, trunc(lb = 0) is no window. It only asks to keep the anticipations.
+additions_for <- function(part, family) {
+  if (family$support == "positive" && identical(part$additions$lb, 0)) part$additions$lb <- NULL
+  part$additions
 }
 
 read_additions <- function(additions, data, env) {
@@ -50,15 +55,19 @@ evaluate_column <- function(expression, data, env) {
 default_family <- function(part, data, env) {
   y <- evaluate_column(part$response, data, env)
   additions <- setdiff(names(part$additions), "subset")
-  if ("dec" %in% additions) {
-    "wiener"
+  found <- if ("dec" %in% additions) {
+    c("wiener", "has decisions")
   } else if (length(additions) == 0 && length(unique(y[!is.na(y)])) == 2) {
-    "bernoulli"
+    c("bernoulli", "has two values")
   } else if (is.ordered(y) || "gr" %in% additions) {
-    "cumulative"
+    c("cumulative", "has ordered categories")
   } else {
-    "gaussian"
+    c("gaussian", "is numeric")
   }
+  structure(found[1], choice = new_choice(
+    sprintf("%s %s.", deparse1(part$response), found[2]),
+    sprintf("It was given the %s family.", found[1]), "family ="
+  ))
 }
 
 # As in glm(), the second of two categories is the success.
@@ -69,8 +78,11 @@ as_binary <- function(y, name) {
   categories <- factor(y)
   numbers <- !is.na(suppressWarnings(as.double(levels(categories))))
   if (length(numbers) > 2 || any(numbers) != all(numbers)) abort_text_for_numbers(y, name)
-  note <- sprintf("A success is %s = %s.", name, levels(categories)[2])
-  structure(as.integer(categories) - 1, note = note)
+  structure(as.integer(categories) - 1, choice = new_choice(
+    sprintf("%s is not coded as 0 and 1.", name),
+    sprintf("A success is %s = %s.", name, levels(categories)[2]),
+    sprintf("%s == %s", name, deparse1(levels(categories)[1]))
+  ))
 }
 
 boundary_labels <- list(
@@ -95,8 +107,11 @@ as_decision <- function(x, name) {
     ))
   }
   upper <- given[words == pair[2]]
-  note <- sprintf("The upper boundary is %s = %s.", name, c(upper, pair[2])[1])
-  structure(as.double(as.character(x) %in% upper), note = note)
+  structure(as.double(as.character(x) %in% upper), choice = new_choice(
+    sprintf("%s holds labels.", name),
+    sprintf("The upper boundary is %s = %s.", name, c(upper, pair[2])[1]),
+    sprintf("dec(%s == %s)", name, deparse1(c(setdiff(given, upper), pair[1])[1]))
+  ))
 }
 
 as_category_codes <- function(y, name) {
@@ -128,14 +143,8 @@ check_additions <- function(additions, family) {
   if ("ar" %in% kinds && any(c("trunc", "cens", "se") %in% kinds)) {
     abort_heritwin("{.fn ar} cannot be combined with {.fn trunc}, {.fn cens} or {.fn se}.")
   }
-  if (family$name == "binomial" && !"trials" %in% kinds) {
-    abort_heritwin("The binomial family needs {.code y | trials(n)}. For 0 and 1, use bernoulli.")
-  }
-  if (family$name == "wiener" && !"dec" %in% kinds) {
-    abort_heritwin(
-      "The wiener family needs each trial's decision, as in {.code rt | dec(correct)}."
-    )
-  }
+  lacking <- family$needs[!names(family$needs) %in% kinds]
+  if (length(lacking) > 0) abort_heritwin("The {family$name} family needs {.code {lacking}}.")
 }
 
 check_support <- function(values, name, family) {
@@ -145,7 +154,7 @@ check_support <- function(values, name, family) {
   if (!is.null(values$trials)) {
     size <- values$trials
     refuse_rows(size < 1 | size != round(size), size, "trials()", "a whole number from 1")
-    range <- if (family$name == "bernoulli") "0 or 1" else "a whole number from 0 to trials()"
+    range <- if ("binary" %in% family$is) "0 or 1" else "a whole number from 0 to trials()"
     refuse_rows(y < 0 | y > size | y != round(y), y, name, paste(range, needs))
     y <- y / size
   } else if (family$support == "count") {

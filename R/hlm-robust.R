@@ -56,13 +56,14 @@ stretch_variances <- function(variances, factor) {
   lapply(variances, function(x) stats::median(x) * (x / stats::median(x))^factor)
 }
 
-widening_note <- function(widening) {
+widening_choice <- function(widening) {
   widened <- widening[widening >= 1.05]
+  factors <- toString(sprintf("%.2f for %s", widened, names(widened)))
   if (length(widened) > 0) {
-    sprintf(
-      "People's values are not normal, so the shares' intervals are widened by a sandwich factor:
-       %s.",
-      toString(sprintf("%.2f for %s", widened, names(widened)))
+    new_choice(
+      "People's values are not normal.",
+      sprintf("The shares' intervals were widened by a sandwich factor: %s.", factors),
+      "robust = FALSE"
     )
   }
 }

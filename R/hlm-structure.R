@@ -49,8 +49,11 @@ zygosity_kernels <- function(components, people) {
     }))
   })
   mixed <- sum(members[, "MZ"] > 0 & members[, "DZ"] > 0)
-  note <- paste(count_of(mixed, "family", "families"), "with MZ and DZ members: split by zygosity.")
-  list(pattern = pattern, kernels = kernels, note = note[mixed > 0])
+  choice <- new_choice(
+    sprintf("The data have %s with MZ and DZ members.", count_of(mixed, "family", "families")),
+    "Such families were split by zygosity.", "structure = \"ace\""
+  )
+  list(pattern = pattern, kernels = kernels, choice = choice[mixed > 0, ])
 }
 
 source_kernels <- function(matrices, sources) {

@@ -1,4 +1,9 @@
 # The waves of a growth model, where the formula does not name them. See hlm-occasions.R.
+#
+# A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
+# values or keep to one schedule.
+
+wave_counts <- 3:24
 
 # More waves than this share their variances.
 most_separate_waves <- 12L
@@ -10,11 +15,10 @@ find_waves <- function(parts, input, known_noise) {
   if (length(found) == 0) {
     return(NULL)
   }
-  # Time comes before a dose, and before its own square.
-  field <- function(name) unlist(lapply(found, `[[`, name))
-  width <- lengths(lapply(found, `[[`, "columns"))
-  waves <- found[[order(!field("is_clock"), -field("visits"), width)[1]]]
-  check_one_clock(waves, found)
+  # Time tells more visits apart than its own square does, or a rating that is made at each visit.
+  visits <- vapply(found, function(x) max(group_index(input$sample$person, x$label)), 0L)
+  waves <- found[[order(-visits, lengths(lapply(found, `[[`, "columns")))[1]]]
+  for (other in found) check_same_waves(waves, other, input$sample)
   check_ar_within_waves(parts, waves, input)
   if (waves_fit_engine(waves, parts, input)) waves
 }
@@ -45,11 +49,8 @@ waves_over <- function(name, slopes, parts, input, known_noise) {
   person <- input$sample$person
   visit <- group_index(person, label)
   first <- at[!duplicated(visit[at])]
-  visits <- max(tabulate(person[first]))
-  is_clock <- is_time(rows[[name]]) || is_named_as_time(name)
-  most_visits <- if (is_clock) 24 else if (length(at) > 2 * length(first)) 6 else 12
   in_order <- unlist(Map(ar_follows, parts$responses, input$used, list(label), list(input)))
-  if (visits < 3 || visits > most_visits || !all(in_order[reached])) {
+  if (!max(tabulate(person[first])) %in% wave_counts || !all(in_order[reached])) {
     return(NULL)
   }
   waves <- common_waves(label[first], person[first], input$sample$people$family[person[first]])
@@ -64,13 +65,8 @@ waves_over <- function(name, slopes, parts, input, known_noise) {
     name = paste(columns, collapse = "_"), columns = columns,
     code = replace(waves$code[source], is.na(source), 1L), label = label[first][source],
     shared = TRUE, reached = reached, own = reached & (repeated | known_noise),
-    waves = if (!any(repeated[reached])) waves$labels, is_clock = is_clock, visits = visits
+    waves = if (!any(repeated[reached])) waves$labels
   )
-}
-
-is_named_as_time <- function(name) {
-  words <- "time|wave|visit|session|occasion|(^|[^a-z])(age|year|month|week|day)"
-  grepl(words, name, ignore.case = TRUE)
 }
 
 # Whether `x` rises where `time` stands still, as the next piece of a piecewise slope does.
@@ -186,15 +182,20 @@ check_ar_within_waves <- function(parts, waves, input) {
   }
 }
 
-check_one_clock <- function(waves, found) {
-  for (other in found) {
-    if (any(other$reached & !waves$reached) && other$is_clock == waves$is_clock) {
-      abort_heritwin(c(
-        "The responses have slopes over {.field {waves$columns}} and {.field {other$columns}}, so
-         their waves cannot be matched.",
-        i = "Number the waves in a column, and end each group term with {.code / wave}."
-      ))
-    }
+# Nothing in the data says which of two variables is time, unless one is finer than the other.
+check_same_waves <- function(waves, other, sample) {
+  count <- function(...) max(group_index(...))
+  visits <- count(sample$person, waves$label)
+  family <- sample$people$family[sample$person]
+  is_coarser <- count(sample$person, other$label) < visits
+  is_alike <- count(family, waves$code, other$code) <= 1.1 * count(family, waves$code)
+  if (any(other$reached & !waves$reached) || !(is_coarser || is_alike) ||
+    count(sample$person, waves$label, other$label) > visits) {
+    abort_heritwin(c(
+      "Either {.field {waves$columns}} or {.field {other$columns}} could mark the waves.",
+      i = "Number the waves in a column, and end each group term with {.code / wave}.",
+      i = "If there are none, write {.code list(formula, sigma ~ 1)}."
+    ))
   }
 }
 

@@ -2,7 +2,8 @@
 #'
 #' Fits the hierarchical twin model of Chen, Moraczewski and Taylor (2025). It keeps the variance
 #' between a person's trials apart from the variance between people, so heritability is not diluted
-#' as it is when trials are averaged. The arguments follow `brms::brm()`.
+#' as it is when trials are averaged. The arguments follow `brms::brm()`. `summary()` lists each
+#' choice that a default made, with the argument that changes it.
 #'
 #' @section Formulas:
 #' | Data | Formula |
@@ -41,18 +42,15 @@
 #' A session's effects are no part of a person's total. Where co-twins have the same session labels,
 #' those effects have the twin structure too, so a day that twins share is not taken for their home.
 #'
-#' A slope over waves that relatives have in common gets the same treatment unasked: their residuals
-#' at one wave covary. Otherwise genes that act at one wave would pass for genes of change. This
-#' holds for each response with the slope, and beside further slopes. Visits that scatter around a
-#' schedule, as ages do, are matched between relatives in order. Each wave has its own variances if
-#' all follow one schedule. The summary names the column that was taken for time. `sigma ~ 1` gives
-#' independent residuals instead.
+#' A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
+#' values or keep to one schedule. Relatives' residuals at one wave then covary, since genes that
+#' act at one wave would otherwise pass for genes of change. Visits that scatter around a schedule,
+#' as ages do, are matched between relatives in order. Each wave has its own variances if all
+#' follow one schedule. `sigma ~ 1` gives independent residuals instead.
 #'
-#' A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
-#' values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
-#' that, or where visits follow no schedule, **residuals are independent unless you name the
-#' waves**: `(1 + age | fam / subj / wave)`. One row per wave is enough. A slope that is constant
-#' within a wave stays the person's alone.
+#' Anywhere else, **residuals are independent unless you name the waves**:
+#' `(1 + age | fam / subj / wave)`. One row per wave is enough. If two variables could mark
+#' different waves, an error asks for their name.
 #'
 #' `ar(trial)` makes each residual depend on that of the person's previous row, within any session.
 #' `ar(trial, block)` starts again in each block. As in brms, gaps are ignored and `sigma` is the SD
@@ -99,7 +97,7 @@
 #'
 #' `ndt` lies below every response, so one anticipation would take it to 0. Responses over 5.5 SDs
 #' below the median on the log scale, and under half of the person's own median, are therefore left
-#' out and counted. For `shifted_lognormal`, `y | trunc(lb = 0)` keeps them all.
+#' out and counted. `y | trunc(lb = 0)` keeps them all.
 #'
 #' `cumulative` is the graded response model, for ordered factors or numbered categories. With
 #' `thres(gr = item)` each item has its own thresholds, one between each two categories that occur.
@@ -232,7 +230,7 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   }
   fit[c("draws", "sampler", "effects", "crossed")] <- run_sampler(model, settings, init, cores)
   fit$widening <- share_widening(fit, cores)
-  fit$census$notes <- c(fit$census$notes, widening_note(fit$widening))
+  fit$census <- with_choices(fit$census, widening_choice(fit$widening))
   fit$convergence <- judge_convergence(fit)
   warn_if_unconverged(fit)
   fit

@@ -87,7 +87,7 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
                           traits = NULL, prevalence = NULL, limits = NULL, follow_up = NULL, ...) {
   check_no_dots(...)
   family <- hlm_families[[resolve_family(with_brms_names(rlang::enquo(family)))]]
-  if (is.null(trials) && family$name != "gaussian") {
+  if (is.null(trials) && !"exact" %in% family$is) {
     abort_heritwin("The {family$name} family describes trials, so give {.arg trials}.")
   }
   basis <- simulation_basis(h2, c2, d2, mean, sd, check_conditions(conditions))
@@ -111,7 +111,7 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
     if (!all(is.finite(study$data$y))) {
       abort_heritwin("The responses overflow. {.arg mean} and {.arg sd} are on the link scale.")
     }
-    if (family$name == "wiener") {
+    if ("signed" %in% family$is) {
       study$data[c("dec", "y")] <- list(as.integer(study$data$y > 0), abs(study$data$y))
     }
     study <- run_step(study, features, "observe")
@@ -246,11 +246,8 @@ simulation_parameters <- function(family, parameters, trial_sd) {
   if (!is.null(parameters) && !is.vector(parameters)) {
     abort_heritwin("{.arg parameters} must be a named list, such as {.code list(nu = 5)}.")
   }
-  name <- switch(family$name,
-    binomial = "size",
-    cumulative = "thresholds",
-    setdiff(names(family$parameters), "sigma")
-  )
+  name <- setdiff(names(family$parameters), c("sigma", "disc"))
+  name <- c(name, c("size", "thresholds")[c("trials", "thres") %in% family$additions])
   unknown <- setdiff(rlang::names2(parameters), name)
   if (length(unknown) > 0) {
     abort_heritwin(

@@ -95,7 +95,8 @@ converged, there is a warning, which the fit records and prints.
 \description{
 Fits the hierarchical twin model of Chen, Moraczewski and Taylor (2025). It keeps the variance
 between a person's trials apart from the variance between people, so heritability is not diluted
-as it is when trials are averaged. The arguments follow \code{brms::brm()}.
+as it is when trials are averaged. The arguments follow \code{brms::brm()}. \code{summary()} lists each
+choice that a default made, with the argument that changes it.
 }
 \section{Formulas}{
 \tabular{ll}{
@@ -138,18 +139,15 @@ any other weighted sum, such as an interaction.
 A session's effects are no part of a person's total. Where co-twins have the same session labels,
 those effects have the twin structure too, so a day that twins share is not taken for their home.
 
-A slope over waves that relatives have in common gets the same treatment unasked: their residuals
-at one wave covary. Otherwise genes that act at one wave would pass for genes of change. This
-holds for each response with the slope, and beside further slopes. Visits that scatter around a
-schedule, as ages do, are matched between relatives in order. Each wave has its own variances if
-all follow one schedule. The summary names the column that was taken for time. \code{sigma ~ 1} gives
-independent residuals instead.
+A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
+values or keep to one schedule. Relatives' residuals at one wave then covary, since genes that
+act at one wave would otherwise pass for genes of change. Visits that scatter around a schedule,
+as ages do, are matched between relatives in order. Each wave has its own variances if all
+follow one schedule. \code{sigma ~ 1} gives independent residuals instead.
 
-A column of dates, or one named like time, age, wave or visit, is preferred, and may have 3 to 24
-values per person. Any other may have 3 to 12, or 3 to 6 with over two trials at each. Beyond
-that, or where visits follow no schedule, \strong{residuals are independent unless you name the
-waves}: \code{(1 + age | fam / subj / wave)}. One row per wave is enough. A slope that is constant
-within a wave stays the person's alone.
+Anywhere else, \strong{residuals are independent unless you name the waves}:
+\code{(1 + age | fam / subj / wave)}. One row per wave is enough. If two variables could mark
+different waves, an error asks for their name.
 
 \code{ar(trial)} makes each residual depend on that of the person's previous row, within any session.
 \code{ar(trial, block)} starts again in each block. As in brms, gaps are ignored and \code{sigma} is the SD
@@ -203,7 +201,7 @@ families, with no window, are the fastest, because their latent effects are inte
 
 \code{ndt} lies below every response, so one anticipation would take it to 0. Responses over 5.5 SDs
 below the median on the log scale, and under half of the person's own median, are therefore left
-out and counted. For \code{shifted_lognormal}, \code{y | trunc(lb = 0)} keeps them all.
+out and counted. \code{y | trunc(lb = 0)} keeps them all.
 
 \code{cumulative} is the graded response model, for ordered factors or numbered categories. With
 \code{thres(gr = item)} each item has its own thresholds, one between each two categories that occur.

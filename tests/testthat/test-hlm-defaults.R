@@ -170,7 +170,7 @@ test_that("an anticipation is left out and counted, and a fast person is not", {
   }
   spoilt <- rbind(data, transform(data[1, ], y = 0.001))
   expect_identical(fit(spoilt)$draws, fit(data)$draws)
-  expect_output(print(fit(spoilt)), "1 row left out.*1 anticipation in y")
+  expect_output(print(fit(spoilt)), "1 row left out.*y has 1 anticipation")
   expect_lt(max(class_draws(fit(spoilt, y | trunc(lb = 0) ~ (1 | fam / subj)), "ndt")), 0.001)
   data$y[data$subj == 1] <- data$y[data$subj == 1] / 10
   expect_equal(nobs(fit(data)), nrow(data))
