@@ -104,10 +104,22 @@ cotwin_study <- function(formula, data, exposure, ...) {
   set <- group_index(people$family, people$zygosity)
   harm <- "confounds the effect within DZ pairs, unless sex is in the formula"
   sample$census$notes <- c(sample$census$notes, dz_sex_note(sample, data, formula, harm))
+  outcome <- analysed_outcome(outcome, sample$rows)
+  sample$census$notes <- c(sample$census$notes, recruitment_note(outcome, people$family))
   c(
-    analysed_outcome(outcome, sample$rows), design,
+    outcome, design,
     list(family = people$family, zygosity = people$zygosity, set = set, census = sample$census)
   )
+}
+
+# Pairs that were chosen for their outcome are a matched case-control study.
+recruitment_note <- function(outcome, family) {
+  if (outcome$kind == "binary" && seems_recruited(outcome$y, family)) {
+    paste(
+      "The pairs seem to be recruited through an affected twin. The comparisons within pairs hold,",
+      "but the row \"population\" describes no population."
+    )
+  }
 }
 
 # opposite_sex_note() for the complete DZ pairs of a twin_sample().

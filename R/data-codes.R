@@ -3,7 +3,9 @@
 # What is used first for "missing", and what is used beside it for "refused", "not asked" and so on.
 main_codes <- local({
   nines <- c(10^(1:9) - 1, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99)
-  c(-1, -9.9, -9.99, nines, -nines)
+  # Times that were coded in milliseconds are often stored in seconds.
+  in_seconds <- signif(c(-1, -9, -99, -999, -9999, 9999, -99999, 99999) / 1000, 7)
+  c(-1, -0.99, -9.9, -9.99, nines, -nines, in_seconds)
 })
 all_codes <- local({
   others <- c(7, 8, outer(5:8, (10^(2:6) - 1) / 9), outer(10^(2:6), 2:4, `-`))
@@ -198,6 +200,21 @@ is_short_coding <- function(coded, rest) {
 is_off_scale <- function(code, values) {
   is_unbroken <- all(abs(diff(values)) == 1) && (length(values) > 2 || abs(code) >= 7)
   is_unbroken || code <= -7 && all(values >= 0)
+}
+
+# Beside the names of groups, a number or a word can be a code too.
+check_group_names <- function(x, name, setting) {
+  values <- if (!is.numeric(x) && !isFALSE(setting)) distinct_text(x)
+  numbers <- suppressWarnings(as.double(values))
+  is_code <- grepl("^(n/a|unknown|missing|refused|[.?])$", values, ignore.case = TRUE) |
+    numbers %in% setdiff(main_codes, 9) & sum(is.na(numbers)) > 1
+  if (any(is_code)) {
+    abort_heritwin(c(
+      "{.field {name}} has the value {.val {values[is_code][1]}}, which would be a group but looks
+       like a code for a missing value.",
+      i = "To leave it out, set it to NA. If it is data, give {.code {na_codes_text(name, FALSE)}}."
+    ))
+  }
 }
 
 abort_bare_codes <- function(x, codes, name) {

@@ -28,12 +28,18 @@ coefficient_rows <- function(data, ids, columns) {
     keys <- id_key(check_column(columns$person, data, "person"), data)
     named_links(columns$relatedness, keys, people)
   }
+  people$mz_set <- replace(people$family_id, people$zygosity != "MZ", NA)
+  people$is_analysed <- seq_len(nrow(people)) %in% person[!any_reason(columns$leave_out)]
+  links <- scaled_links(links, people)
   source <- coefficient_source(people, links, !is.null(columns$id))
+  source <- with_definite_families(source, links, people$person)
+  choices <- bind_choices(links$choice, attr(source, "choice"))
+  attr(source, "choice") <- NULL
   label <- if (is.null(columns$id)) people$person else people$family_id
   lowest <- order(label, method = "radix")
   rows$family_id <- label[lowest][match(source$family, source$family[lowest])][person]
   rows$kin <- new_kin(replace(person, !links$known[person], NA), source, "coefficients")
-  structure(rows, note = links$note)
+  structure(rows, choices = choices)
 }
 
 # The coefficients say how people are related, so a label is needed only to mark twins.
@@ -53,7 +59,7 @@ group_or_alone <- function(family, household, alone) {
 }
 
 # Links are the `first` and `second` person and the `value` of each entry that is not zero. They
-# also say whose relatedness is `known`.
+# also say whose relatedness is `known`, and the `name` of the coefficients.
 column_links <- function(data, name, rows, people) {
   given <- check_numeric(plain_column(data[[check_column(name, data, "relatedness")]], name), name)
   refuse_rows(given < 0 | given > 1, given, name, "from 0 to 1")
@@ -67,8 +73,8 @@ column_links <- function(data, name, rows, people) {
   family <- replace(family[people$row], !known, NA)
   check_size(max(tabulate(family)), max_family_size, "people in a family with one coefficient")
   pairs <- matching_pairs(family, family)
-  value <- ifelse(pairs$first == pairs$second, 1, value[people$row][pairs$first])
-  c(pairs, list(value = value, known = known))
+  pairs <- vctrs::vec_slice(pairs, pairs$first != pairs$second)
+  c(pairs, list(value = value[people$row][pairs$first], known = known, name = name))
 }
 
 named_links <- function(relatedness, keys, people) {
@@ -85,7 +91,7 @@ named_links <- function(relatedness, keys, people) {
   kept <- which(!is.na(person[entries$first] + person[entries$second]))
   list(
     first = person[entries$first[kept]], second = person[entries$second[kept]],
-    value = entries$value[kept], known = seq_along(keys) %in% person, note = entries$note
+    value = entries$value[kept], known = seq_along(keys) %in% person, name = entries$name
   )
 }
 
@@ -93,6 +99,7 @@ is_pair_table <- function(x) is.data.frame(x) && ncol(x) == 3 && !identical(rown
 
 # Each pair may be listed in either order or in both, and a person with themselves.
 pair_entries <- function(table) {
+  name <- names(table)[3]
   table <- stats::setNames(as.list(table), c("first", "second", "relatedness"))
   ends <- c(id_key("first", table), id_key("second", table))
   ids <- unique(ends[!is.na(ends)])
@@ -102,16 +109,15 @@ pair_entries <- function(table) {
     ids[stats::na.omit(c(end[is.na(value + end[, 1] + end[, 2]), ]))],
     "a pair without a partner or a coefficient", "Complete those pairs, or leave the people out."
   )
-  alone <- setdiff(seq_along(ids), end[which(end[, 1] == end[, 2]), 1])
-  entries <- vctrs::vec_unique(vctrs::data_frame(
-    first = c(end, alone), second = c(end[, 2:1], alone), value = c(value, value, alone^0)
-  ))
+  entries <- vctrs::vec_unique(
+    vctrs::data_frame(first = c(end), second = c(end[, 2:1]), value = c(value, value))
+  )
   entries <- vctrs::vec_slice(entries, !is.na(entries$first))
   abort_for_people(
     ids[entries$first[vctrs::vec_duplicate_detect(entries[1:2])]], "two coefficients as a pair",
     "List each pair once."
   )
-  c(entries, list(ids = ids))
+  c(entries, list(ids = ids, name = name))
 }
 
 matrix_entries <- function(x) {
@@ -125,16 +131,15 @@ matrix_entries <- function(x) {
   }
   abort_for_people(ids[duplicated(ids)], "two rows in `relatedness`", "Make its names unique.")
   at <- Matrix::which(x != 0 | is.na(x), arr.ind = TRUE, useNames = FALSE)
+  own <- which(Matrix::diag(x) == 0)
+  at <- rbind(at, cbind(own, own, deparse.level = 0))
   value <- x[at]
+  asymmetry <- abs(value - x[at[, 2:1, drop = FALSE]]) / max(abs(value), 1e-300, na.rm = TRUE)
   abort_for_people(
-    ids[at[!is.finite(value) | abs(value - x[at[, 2:1, drop = FALSE]]) > 1e-6, 1]],
+    ids[at[which(!is.finite(value) | asymmetry > 1e-6), 1]],
     "missing or asymmetric entries in `relatedness`", "The matrix must be complete and symmetric."
   )
-  is_kinship <- isTRUE(abs(stats::median(value[at[, 1] == at[, 2]]) - 0.5) < 0.2)
-  list(
-    ids = ids, first = at[, 1], second = at[, 2], value = value * (1 + is_kinship),
-    note = "The matrix has 1/2 on its diagonal, so it is read as kinship, and doubled."[is_kinship]
-  )
+  list(ids = ids, first = at[, 1], second = at[, 2], value = value, name = "")
 }
 
 coefficient_source <- function(people, links, has_families) {
@@ -155,28 +160,11 @@ coefficient_source <- function(people, links, has_families) {
   check_entries(sum(size^2), 1, "the families' relatedness matrices")
   values <- numeric(sum(size^2))
   values[entry_of(source, links$first, links$second)] <- links$value
-  attr(source, "values") <- values
-  # One coefficient from 0 to 1 always makes a covariance matrix.
-  if (max(size) > 2 || any(links$value > 1 | links$value < 0)) check_definite(source, people$person)
-  source
+  structure(source, values = values)
 }
 
 entry_of <- function(source, first, second) {
   source$offset[first] + source$place[first] + (source$place[second] - 1) * source$size[first]
-}
-
-# Rounding, and gaps in genotypes, leave a singular matrix a little short of definite.
-check_definite <- function(source, ids) {
-  for (members in split(seq_along(ids), source$family)) {
-    size <- length(members)
-    x <- matrix(attr(source, "values")[source$offset[members[1]] + seq_len(size^2)], size)
-    if (!is.null(tryCatch(chol(x + diag(0.01, size)), error = function(error) NULL))) next
-    weight <- abs(eigen(x, symmetric = TRUE)$vectors[, size])
-    abort_for_people(
-      ids[members[weight > max(weight) / 3]], "coefficients that no people can have together",
-      "{.arg relatedness} must be positive semi-definite. Look for a pair that is missing or wrong."
-    )
-  }
 }
 
 # How much of each component the people `first` and `second` share.

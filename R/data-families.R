@@ -102,5 +102,23 @@ parent_columns <- function(rows, data) {
   if (length(given) > 0) given else comparable_columns(as.list(data)[found], rows$row)
 }
 
+# A wide table's zygosity is the twins' own, but reshaping copies it to their siblings. A second
+# column of labels, in which those are siblings, gives that away.
+check_no_siblings_as_twins <- function(rows, data) {
+  mz <- which(has_zygosity(rows$zygosity, "MZ"))
+  if (!is.null(rows[["person"]])) mz <- mz[!duplicated(person_index(rows, rows$family_id)[mz])]
+  family <- group_index(rows$family_id[mz])
+  mz <- mz[tabulate(family)[family] > 2]
+  for (name in if (length(mz) > 0) zygosity_columns(data)) {
+    said <- recognise_zygosity(zygosity_text(data, name)[rows$row[mz]])
+    is_sibling <- zygosity_of_pattern[said] %in% "sibling"
+    abort_for_families(
+      rows$family_id[mz][is_sibling], paste("an MZ twin by `zyg` is a sibling by", name),
+      "Give {.arg zyg} a column that labels the siblings, as {.fn twin_long} does in its own
+       {.arg zyg}."
+    )
+  }
+}
+
 # Families that hold two or more of the people given, as when a model asks for MZ pairs.
 count_related <- function(family) sum(tabulate(family) >= 2)

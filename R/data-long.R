@@ -10,7 +10,7 @@
 #' @param twins Vector: the twins' suffixes.
 #' @param siblings Vector: the suffixes of siblings, such as `c("b", "s")`, or `NULL`.
 #' @param zyg String: the zygosity column, in which siblings are labelled `"sib"`. It is needed only
-#'   with `siblings`.
+#'   with `siblings`. They get that label in any other column of zygosity labels too.
 #' @param id String: the family column. If there is none of that name, it numbers the rows.
 #' @param ... Must be empty.
 #' @return A data frame with the family id, `member` (the suffix), the stacked variables, and every
@@ -33,9 +33,11 @@ twin_long <- function(data, variables = NULL, sep = "_T", twins = 1:2, siblings 
   if (length(siblings) > 0 || !is.null(check_quoted(zyg))) check_column(zyg, data)
   variables <- wide_variables(data, variables, paste0(sep, twins))
   check_entered_once(data, variables, paste0(sep, twins[1:2]))
+  if (length(siblings) > 0) zyg <- union(zyg, zygosity_columns(data))
   stack_family_members(data, variables, sep, twins, siblings, zyg, id)
 }
 
+# Siblings are labelled as such in each of the columns `zyg` that the family shares.
 stack_family_members <- function(data, variables, sep, twins, siblings, zyg, id) {
   members <- c(as.character(twins), as.character(siblings))
   for (suffix in sprintf("%s%s", sep, siblings)) {
@@ -53,7 +55,9 @@ stack_family_members <- function(data, variables, sep, twins, siblings, zyg, id)
   shared <- as.list(data)[!names(data) %in% outer(variables, paste0(sep, members), paste0)]
   shared[[id]] <- shared[[id]] %||% seq_len(nrow(data))
   shared <- lapply(shared, vctrs::vec_slice, row)
-  if (any(is_sibling)) shared[[zyg]] <- replace(zygosity_text(data, zyg)[row], is_sibling, "sib")
+  for (name in if (any(is_sibling)) intersect(zyg, names(shared))) {
+    shared[[name]] <- replace(zygosity_text(data, name)[row], is_sibling, "sib")
+  }
   taken <- names(shared) %in% c("member", variables)
   names(shared)[taken] <- paste0(names(shared)[taken], "_family")
   is_id <- names(shared) %in% id

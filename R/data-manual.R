@@ -19,6 +19,10 @@
 #' `DZ` says what they mean. With exactly two labels, naming one settles the other, unless that is
 #' another kind of relative, such as `"cousin"` or 0.25. haven's value labels are read too.
 #'
+#' MZ twins of different sexes are an error, where a column called `sex`, `gender`, `female` or
+#' `male` shows them. Co-twins can differ in gender, so up to two pairs, or 2% of a large sample,
+#' are kept and counted in the summary.
+#'
 #' @section Families:
 #' Single twins, triplets and siblings are all used. A family's MZ members are taken as one
 #' identical set, so label their siblings as siblings. Everyone else is a full sibling, unless a
@@ -32,6 +36,10 @@
 #' doubled them. A doubled single twin cannot be told from a concordant pair. Parents' rows that are
 #' labelled as siblings are refused where columns of person and parent ids show them.
 #' [twin_pedigrees] says how to fit parents and any other relatives.
+#'
+#' The models take families to be a sample of the population. If a categorical trait leaves next to
+#' no family unaffected, they were probably recruited through an affected member, and that is an
+#' error. [twin_cotwin()] still compares the twins within such pairs.
 #'
 #' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, double-entered or
 #' doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
@@ -51,7 +59,7 @@
 #'
 #' @section Codes for missing values:
 #' A few values of -99 can remove all of a trait's heritability, so every analysis looks for such
-#' codes in its traits and covariates. Codes become NA, and the summary counts them by column.
+#' codes in its traits, covariates and groups. Codes become NA, and the summary counts them.
 #'
 #' | `na_codes` | Meaning |
 #' |---|---|
@@ -60,13 +68,16 @@
 #' | `FALSE` | Every value is data, except those that an SPSS file declares missing |
 #' | `list(iq = -1, income = FALSE)` | The same, by column. One unnamed element covers the others |
 #'
-#' A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777 or 99.9, that lies beyond all
-#' the others by more than the length of their tail. A lone value must lie further out than one that
-#' recurs, or than a negative value among positive ones. Beside a scale without gaps, such as 1 to 5
-#' or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is searched where the formula
-#' converts it, as with `as.numeric()`. A skewed trait's tail, a floor and the ends of a scale are
-#' data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
-#' name those in `na_codes`. Zeros in images have a rule of their own, in [twin_scan_images].
+#' A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777, 99.9 or, in seconds, -0.099,
+#' that lies beyond all the others by more than the length of their tail. A lone value must lie
+#' further out than one that recurs, or than a negative value among positive ones. Beside a scale
+#' without gaps, such as 1 to 5 or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is
+#' searched where the formula converts it, as with `as.numeric()`. A skewed trait's tail, a floor
+#' and the ends of a scale are data. So is a code that adjoins the data, such as -1 among counts or
+#' 99 among ages, and so is 0: name those in `na_codes`. Zeros in images have a rule of their own,
+#' in [twin_scan_images].
+#'
+#' Among the names of a `group`, "unknown", "n/a" and a number such as -9 are refused too.
 #'
 #' In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
 #' how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give

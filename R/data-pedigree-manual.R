@@ -14,6 +14,8 @@
 #' parent who has a row are joined. [twin_scan()] and [twin_hlm()] read ids as a pedigree if some
 #' parents have rows in their children's families, or if `zyg` is left out.
 #'
+#' A parent of several families has one row, in any of them. A copy in each family is an error.
+#'
 #' `zyg` may be left out where there are no twins. It can hold:
 #'
 #' | `zyg` | Read as |
@@ -39,13 +41,24 @@
 #'
 #' - the name of a column with one coefficient per family, which is usually a pair;
 #' - a data frame with two columns of ids and one of coefficients, in which other pairs are 0;
-#' - a matrix, dense or sparse, named by the people's ids. One with 1/2 on its diagonal is taken for
-#'   kinship, and doubled.
+#' - a matrix, dense or sparse, named by the people's ids.
 #'
-#' The last two need `person`, and people whom they lack are left out and counted. They must be
-#' positive semi-definite, up to an eigenvalue of -0.01. C is shared within a `household`, or else
-#' within a family of `id`. With neither, the default model is AE. D is 1 above a coefficient of
-#' 0.875 and 1/4 above 0.35, which suits twins and siblings but not parents.
+#' The last two need `person`, and people whom they lack are left out and counted. The summary says
+#' how the coefficients were scaled:
+#'
+#' | Given | Scale |
+#' |---|---|
+#' | A matrix, or a table that pairs everyone with themselves | Divided by the mean diagonal |
+#' | The same from a pedigree, in which many have the lowest value | Divided by that value |
+#' | Pairs in which MZ twins have about 1/2 | Kinship, which is doubled |
+#' | Pairs without MZ labels, in a column named like KING's `Kinship` | Kinship, which is doubled |
+#'
+#' Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
+#' -0.1, or -0.5 in a family of over `r max_family_size`, is an error.
+#'
+#' C is shared within a `household`, or else within a family of `id`. With neither, the default
+#' model is AE. D is 1 above a coefficient of 0.875 and 1/4 above 0.35, which suits twins and
+#' siblings but not parents.
 #'
 #' @section Twins and their parents:
 #' Spouses who resemble each other make their children more alike genetically, which a model of

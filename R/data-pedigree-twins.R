@@ -43,14 +43,10 @@ mz_set_labels <- function(labels, values, data, ids, zyg) {
   known <- !is.na(values)
   labels$set[known] <- group_index(ids$family_id[known], values[known])
   labels$label[known] <- "MZ"
-  sex <- tryCatch(sex_of_rows(data, NULL), heritwin_error = function(error) NULL)
-  unlike <- labels$set[which(known & sex != sex[match(labels$set, labels$set)])]
-  abort_in_pedigree(
-    ids, labels$set %in% unlike, paste("one number in", zyg, "and different sexes"),
-    "Such a column must number the sets of MZ twins only."
-  )
-  structure(labels, note = paste0(
-    zyg, " is read as numbering ", count_of(max(labels$set, na.rm = TRUE), "set"), " of MZ twins."
+  sets <- count_of(max(labels$set, na.rm = TRUE), "set")
+  structure(labels, choice = new_choice(
+    paste(zyg, "has no labels of zygosity."),
+    paste0("It was read as numbering ", sets, " of MZ twins."), "`MZ` and `DZ`"
   ))
 }
 

@@ -7,6 +7,7 @@
 # twin_sample()'s rows, with the column `kin`. `ids` come from optional_ids().
 pedigree_rows <- function(data, ids, columns) {
   ids <- pedigree_ids(ids, nrow(data))
+  check_one_family_each(ids)
   labels <- pedigree_labels(data, ids, columns)
   placed <- which(!is.na(ids$person) & !is.na(ids$family_id))
   rows <- vctrs::data_frame(row = seq_len(nrow(data)), ids[c("family_id", "person")], labels)
@@ -15,14 +16,28 @@ pedigree_rows <- function(data, ids, columns) {
   }
   people <- distinct_people(vctrs::vec_slice(vctrs::vec_cbind(ids, labels), placed), columns)
   pedigree <- with_twins(with_parents(people), people)
+  absent <- pedigree[pedigree$given == 0 & pedigree$scope == 0, ]
   pedigree <- sorted_pedigree(with_both_parents(pedigree), people, columns)
+  if (all(pedigree$mother == 0) && is.null(columns$household)) abort_no_parents(columns)
   node <- rep(NA_integer_, nrow(data))
   node[placed] <- match(attr(people, "of_row"), pedigree$given)
   rows$family_id <- pedigree$family_id[node]
   rows$zygosity <- pedigree_zygosity(pedigree, people, attr(labels, "names_non_twins"))[node]
   rows$kin <- new_kin(node, pedigree[pedigree_columns], "pedigree")
   rows$family_id[is.na(ids$person)] <- ids$family_id[is.na(ids$person)]
-  structure(rows, note = attr(labels, "note"))
+  structure(rows, choices = bind_choices(
+    attr(labels, "choice"), shared_parents_choice(absent["person"], absent$family_id)
+  ))
+}
+
+abort_no_parents <- function(columns) {
+  abort_heritwin(c(
+    "Nobody has a known parent in {.field {c(columns$mother, columns$father)}}, so the pedigree
+     makes no two people relatives.",
+    i = "If each family's members are siblings, give them one mother's and one father's id. The
+         parents need no rows.",
+    i = "If you have their coefficients, as from genotypes, give those in {.arg relatedness}."
+  ))
 }
 
 pedigree_columns <- c("family", "mother", "father", "genotype", "birth", "home")

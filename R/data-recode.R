@@ -2,17 +2,18 @@
 
 # Returns `data` with the missing-value codes of the model's columns set to NA, and with covariates
 # whose every value has a label as factors. `traits` and `covariates` are column names, a formula or
-# other expressions. Whatever is wrong with those is left for the caller's own checks.
+# other expressions, and `groups` are column names.
+# Whatever is wrong with those is left for the caller's own checks.
 #
 # codes_note() of the result counts the codes, and twin_sample() puts that in the census.
-recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL) {
+recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, groups = NULL) {
   check_data(data)
   traits <- variable_uses(if (!missing(traits)) check_quoted(traits))
   covariates <- rethrow_as_heritwin(covariates, "{.arg covariates} must be a formula.")
   covariates <- variable_uses(covariates)
   settings <- check_na_codes(na_codes)
   check_table_size(nrow(data), length(unique(names(traits))))
-  uses <- c(traits, covariates, character())
+  uses <- c(traits, covariates, rlang::rep_named(as.character(groups), "group"))
   results <- lapply(stats::setNames(nm = intersect(names(uses), names(data))), function(name) {
     own <- uses[names(uses) == name]
     recode_column(.subset2(data, name), name, own, name %in% names(traits), settings)
@@ -37,9 +38,11 @@ recode_column <- function(given, name, uses, is_trait, settings) {
     return(NULL)
   }
   is_scale <- is.numeric(given) || is.ordered(given)
-  search <- "converted" %in% uses || is_scale && any(uses != "factor")
-  column <- without_codes(given, name, codes_for(settings, name), search)
-  is_category <- !is_trait && "term" %in% uses && all(uses %in% c("term", "factor"))
+  search <- any(c("converted", "group") %in% uses) || is_scale && any(uses != "factor")
+  setting <- codes_for(settings, name)
+  column <- without_codes(given, name, setting, search)
+  if ("group" %in% uses) check_group_names(column$x, name, setting)
+  is_category <- !is_trait && "term" %in% uses && all(uses %in% c("term", "factor", "group"))
   recoded <- (if (is_category) as_categories(column$x, value_labels(given))) %||%
     if (column$count > 0) column$x
   if (!is.null(recoded)) list(x = structure(recoded, as_given = given), count = column$count)

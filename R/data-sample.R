@@ -8,7 +8,7 @@
 # ordered by it, so that seeded results depend on neither row order nor the spelling of ids.
 # `copies` is the number of rows that each row stands for in the census, if not one.
 # With `one_row`, a person may have only one row. `shares_ids` says that a parent's id is a person's
-# wherever the two are equal, even across families.
+# wherever the two are equal, even across families. `sex` is as in sex_of_rows().
 #
 # Returns
 #   rows     the rows used, sorted by family and person
@@ -20,12 +20,13 @@
 twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, mother = NULL,
                         father = NULL, household = NULL, leave_out = list(), content = NULL,
                         copies = NULL, relatedness = NULL, one_row = is.null(person),
-                        shares_ids = FALSE) {
+                        shares_ids = FALSE, sex = NULL) {
   check_data(data)
   columns <- list(
     id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), MZ = MZ, DZ = DZ,
     person = person, mother = mother, father = father, household = household,
-    relatedness = check_quoted(relatedness), one_row = one_row, shares_ids = shares_ids
+    relatedness = check_quoted(relatedness), one_row = one_row, shares_ids = shares_ids,
+    leave_out = leave_out
   )
   given <- kin_rows(data, columns) %||% sibship_rows(data, columns)
   unplaced <- unplaced_rows(given)
@@ -39,13 +40,14 @@ twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, moth
   census <- if (is.null(people[["kin"]])) take_census else kin_census
   sample$census <- census(people, nrow(rows), left_out, copies[sample$rows])
   sample$census$notes <- c(
-    attr(given, "note"), codes_note(data),
+    codes_note(data), check_mz_sexes(sample, data, sex),
     if (!is.null(people[["kin"]])) {
       kin_note(people, copies[sample$rows])
     } else if (!is.null(c(mother, father))) {
       half_sibling_note(people)
     }
   )
+  sample$census <- with_choices(sample$census, attr(data, "choices"), attr(given, "choices"))
   sample$given <- list(family_id = given$family_id, zygosity = given$zygosity)
   sample
 }
@@ -79,11 +81,13 @@ sibship_rows <- function(data, columns) {
   placed <- keep_rows(rows, is_placed)
   check_families(placed)
   if (columns$one_row) check_no_repeated_people(placed, data)
+  check_no_siblings_as_twins(placed, data)
   check_no_parents(placed, data, unlist(columns[c("id", "mother", "father")]))
   for (role in intersect(c("mother", "father", "household"), names(rows))) {
     rows[[role]][is_placed] <- known_per_person(placed, role)
   }
-  rows
+  parents <- rows[intersect(c("mother", "father"), names(rows))]
+  structure(rows, choices = shared_parents_choice(parents, rows$family_id))
 }
 
 abort_role_missing <- function(role) {

@@ -121,10 +121,14 @@ wide_people <- function(frames, layout, variables, traits = NULL) {
     parts <- lapply(frames, function(frame) frame[[name]] %||% rep(NA, nrow(frame)))
     stack_columns(parts, rep(name, length(frames)))
   })
+  sex <- setdiff(wide_sex_stem(frames, layout), variables)
+  for (name in twin_columns(sex, layout)) {
+    wide[[name]] <- unlist(lapply(frames, function(x) as.character(x[[name]])), use.names = FALSE)
+  }
   wide$.zygosity <- unlist(Map(rep_len, labels, lapply(frames, nrow)), use.names = FALSE)
   long <- stack_family_members(
-    vctrs::new_data_frame(wide), personal, layout$sep, layout$twins, layout$siblings, ".zygosity",
-    ".family"
+    vctrs::new_data_frame(wide), c(personal, sex), layout$sep, layout$twins, layout$siblings,
+    ".zygosity", ".family"
   )
   # The siblings of twins who are left out go with them.
   long$.zygosity[is.na(wide$.zygosity[long$.family])] <- NA
@@ -132,6 +136,15 @@ wide_people <- function(frames, layout, variables, traits = NULL) {
     long$.relatedness <- unname(c(MZ = 1, DZ = layout$dz_share)[long$.zygosity])
   }
   long
+}
+
+# The twins' sexes are stacked even if the model does not use them, to check their zygosity.
+wide_sex_stem <- function(frames, layout) {
+  stems <- lapply(frames, function(frame) {
+    frame <- Filter(function(x) is.atomic(x) && is.null(dim(x)), as.list(frame))
+    Reduce(intersect, lapply(paste0(layout$sep, layout$twins), stems_of, frame))
+  })
+  find_sex_column(as.character(Reduce(intersect, stems)), sex_column_names)
 }
 
 is_stacked <- function(data) is.data.frame(data) && ".family" %in% names(data)

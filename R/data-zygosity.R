@@ -135,22 +135,13 @@ abort_unknown_labels <- function(labels, captions, unknown, label_of_row, zyg) {
   ))
 }
 
-# Each row's sex in lower case, or NA: from the column named, or else from one called sex or gender.
-# The attribute "column" says which, if any.
-sex_of_rows <- function(data, sex) {
-  columns <- names(check_data(data))[validEnc(names(data))]
-  found <- columns[match(c("sex", "gender"), tolower(columns), 0)]
-  sex <- check_quoted(sex) %||% utils::head(found, 1)
-  if (isFALSE(sex) || length(sex) == 0) {
-    return(rep(NA_character_, nrow(data)))
-  }
-  codes <- sub("^(m)ale$|^(f)emale$", "\\1\\2", tolower(id_column(data, check_column(sex, data))))
-  values <- unique(codes[!is.na(codes)])
-  if (length(values) > 2) {
-    abort_heritwin(c(
-      "Opposite-sex pairs are found from {.field {sex}}, which has the values {.val {values}}.",
-      i = "Recode it to two values and NA, or set {.code sex = FALSE}."
-    ))
-  }
-  structure(codes, column = sex)
+# The names of the columns that label MZ or DZ twins in words.
+zygosity_columns <- function(data) {
+  has_labels <- vapply(as.list(data), function(x) {
+    is_words <- (is.character(x) || is.factor(x)) && is.null(dim(x))
+    labels <- names(value_labels(x)) %||% if (is_words) distinct_text(x)
+    length(labels) %in% 1:30 && all(validEnc(labels)) &&
+      any(recognise_zygosity(labels) %in% c("MZ", "DZ"))
+  }, TRUE)
+  Filter(is_string, names(data)[has_labels])
 }

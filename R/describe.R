@@ -77,15 +77,15 @@ twin_describe <- function(data, traits, id, zyg, covariates = NULL, group = NULL
 # and `x` is the covariates' design.
 sample_to_describe <- function(data, traits, covariates, group, na_codes, ...) {
   group <- if (!is.null(check_quoted(group))) check_trait_columns(group, check_data(data))
-  factors <- lapply(group, function(name) call("factor", as.name(name)))
   covariates <- rethrow_as_heritwin(covariates, "{.arg covariates} must be a formula.")
-  data <- recode_columns(data, traits, c(covariates, factors), na_codes)
+  data <- recode_columns(data, traits, covariates, na_codes, group)
   values <- described_values(data, traits)
   columns <- covariate_columns(covariates, data)
   groups <- plain_columns(data, group)
   reasons <- c(unusable_rows(values$y, columns), missing_values(groups))
   sample <- twin_sample(data, ..., leave_out = reasons)
   people <- sample$people
+  check_recruitment(values$y[sample$rows, names(values$levels), drop = FALSE], people$family)
   people$group <- combined_groups(vctrs::vec_slice(groups, sample$rows))
   harm <- "lowers the DZ correlation, unless sex is a covariate or the group"
   sample$census$notes <- c(

@@ -126,6 +126,7 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   y <- y[sample$rows, , drop = FALSE]
   for (name in traits) check_varies(y[!is.na(y[, name]), name], name)
   is_liability <- traits %in% names(ordered) | apply(y, 2, is_two_valued)
+  check_recruitment(y[, is_liability, drop = FALSE], sample$people$family)
   if (inverse_normal) {
     y[, !is_liability] <- apply(y[, !is_liability, drop = FALSE], 2, normal_scores)
     data <- with_trait_values(data, y[, !is_liability, drop = FALSE], sample$rows)

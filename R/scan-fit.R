@@ -160,6 +160,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
   names_kin <- !is.null(mother %||% father %||% relatedness)
   source <- scan_source(y, se, traits, data, person, mask, surface, names_kin)
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
+  kin$sex <- check_quoted(sex)
   sample <- scan_sample(data, covariates, c(kin, list(one_row = !source$repeats)))
   check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)

@@ -11,10 +11,9 @@
 #   terms, xlevels, census
 sem_data <- function(formula, data, columns, needs_parents = FALSE) {
   formula <- sem_formula(formula, data, columns)
-  grouping <- lapply(columns$group, function(name) call("factor", as.name(name)))
   data <- recode_columns(
     data, list(formula[[2]], columns$se, columns$times),
-    c(formula[[3]], columns$moderator[[2]], grouping), columns$na_codes
+    c(formula[[3]], columns$moderator[[2]]), columns$na_codes, columns$group
   )
   values <- sem_values(formula, data, columns)
   sample <- twin_sample(

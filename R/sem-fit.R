@@ -120,10 +120,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
   options <- sem_options(
     check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise
   )
-  data <- with_sex_from_labels(
-    data, group, check_column(id, data), check_column(zyg, data),
-    check_optional_column(twinnum, data)
-  )
+  data <- with_sex_from_labels(data, group, check_column(zyg, data))
   columns <- c(check_kin_columns(data, mother, father, household), list(
     id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), DZ = DZ, MZ = MZ,
     person = check_optional_column(person, data), relatedness = check_quoted(relatedness),

@@ -45,53 +45,26 @@ has_group_means <- function(side, values, group) {
   is_term && (!is.numeric(values) || length(unique(values)) == 2)
 }
 
-# The sexes of a pair that a label gives, in the twins' order.
-sex_label_patterns <- c(
-  FF = "^(mz|dz)(f|ff|females?)$", MM = "^(mz|dz)(m|mm|males?)$", FM = "^dz(os)?fm$",
-  MF = "^dz(os)?mf$"
-)
-
-# Where `group` asks for a sex that the data lack, zygosity labels such as MZFF can give it.
-with_sex_from_labels <- function(data, group, id, zyg, twinnum) {
+# Where `group` asks for a sex that the data lack, labels such as MZFF give that of same-sex pairs.
+# No label says who is who in the others: DZFM is the female first in one registry, and the male
+# first in another.
+with_sex_from_labels <- function(data, group, zyg) {
   wanted <- if (is_text(check_quoted(group))) intersect(group, c("sex", "gender"))
-  wanted <- setdiff(wanted, names(data))
-  if (length(wanted) == 0) {
+  name <- setdiff(wanted, names(data))[1]
+  if (!is_string(name)) {
     return(data)
   }
-  labels <- id_column(data, zyg)
-  distinct <- unique(labels[!is.na(labels)])
-  captions <- value_captions(data[[zyg]], distinct)
-  sexes <- rep(NA_character_, length(distinct))
-  for (pair in names(sex_label_patterns)) {
-    sexes[grepl(sex_label_patterns[[pair]], gsub("[^a-z]", "", tolower(captions)))] <- pair
+  labels <- zygosity_text(data, zyg)
+  bare <- gsub("[^a-z]", "", tolower(labels))
+  sexless <- unique(labels[!is.na(labels) & !grepl("^[md]z(ff?|mm?|(fe)?males?)$", bare)])
+  if (length(sexless) > 0) {
+    abort_heritwin(c(
+      "The data have no column {.field {name}}, and the zygosity {cli::qty(sexless)}label{?s}
+       {.val {sexless}} {?does/do} not say who is female.",
+      i = "Add a column of each person's sex. If a wide table has one for each twin, such as
+           {.field sex_T1}, name it among the {.arg variables} of {.fn twin_long}."
+    ))
   }
-  if (anyNA(sexes)) abort_sexless_labels(wanted[1], captions[is.na(sexes)])
-  sexes <- sexes[match(labels, distinct)]
-  place <- place_in_pair(data, id, twinnum, sexes %in% c("FM", "MF"))
-  data[[wanted[1]]] <- substr(sexes, place, place)
+  data[[name]] <- toupper(substr(bare, 3, 3))
   data
-}
-
-abort_sexless_labels <- function(name, labels) {
-  abort_heritwin(c(
-    "The data have no column {.field {name}}, and the zygosity label{?s} {.val {labels}} {?does/do}
-     not say who is female.",
-    i = "Add the column. Or, if the first twin of each opposite-sex pair is the female one, label
-         those pairs {.val DZFM}, and {.val DZMF} if the male one."
-  ))
-}
-
-# 1 or 2 for the twins of `unlike` sex. Without numbers, that takes both rows.
-place_in_pair <- function(data, id, twinnum, unlike) {
-  if (!is.null(twinnum)) {
-    number <- id_column(data, twinnum)
-    return(1L + (unlike & number != sort(unique(number), method = "radix")[1]))
-  }
-  family <- id_column(data, id)
-  pair <- group_index(family, unlike)
-  abort_for_families(
-    family[unlike & tabulate(pair)[pair] != 2], "a twin of an opposite-sex pair has no co-twin",
-    "Number the twins with {.arg twinnum}, so that the label can tell their sex."
-  )
-  1L + duplicated(pair)
 }

@@ -78,8 +78,9 @@ NULL
 #' components, relatives in different groups get a free covariance, or the average of the two
 #' groups' if they are fewer than 20 pairs.
 #'
-#' If the data have no column for `group = "sex"`, it is read from labels such as MZFF, DZMM and
-#' DZFM, where the first twin is the female. DZOS does not say who is which, and is refused.
+#' If the data have no column for `group = "sex"`, labels such as MZFF and DZMM give the sex of
+#' same-sex pairs. Opposite-sex pairs need the column, since registries differ in whom DZFM puts
+#' first.
 #'
 #' @section Moderators:
 #' Each path is linear in the columns of `moderator`, which may be factors or splines (Purcell

@@ -82,6 +82,7 @@ twin_sem_wide <- function(selDVs, selCovs = NULL, dzData = NULL, mzData = NULL, 
   )
   traits <- trait_stems(selDVs, names(frames[[1]]), layout)
   covariates <- covariate_stems(selCovs, layout)
+  check_wide_options(options, frames[[1]], layout)
   long <- wide_people(frames, layout, c(traits, covariates, named_columns(options)), traits)
   if (!is.null(layout$dz_share)) options$relatedness <- ".relatedness"
 
@@ -110,6 +111,29 @@ wide_options <- function(options, weight_column) {
     options$weight_type <- options[["weight_type"]] %||% "frequency"
   }
   options
+}
+
+# Each column that the `options` name is one per family, or one per twin.
+check_wide_options <- function(options, frame, layout) {
+  for (arg in names(options)) {
+    named <- named_columns(options[arg])
+    named <- named[!twin_columns(named, layout)[, 1] %in% names(frame)]
+    if (arg %in% c("mother", "father") && !all(vapply(named, holds_ids, TRUE, frame))) {
+      abort_heritwin(c(
+        "{.arg {arg}} must name a column of parents' ids, as whole numbers or text.
+         {.field {named}} is not one.",
+        i = "To fit the parents' own values, give {.fn twin_sem} one row per person, with the
+             columns {.arg person}, {.arg mother} and {.arg father}. See {.code ?twin_pedigrees}."
+      ))
+    }
+    check_columns(named, frame, arg)
+  }
+}
+
+# A parent's measurement would otherwise be taken for their id.
+holds_ids <- function(name, frame) {
+  x <- frame[[name]]
+  !is.null(x) && !(is.double(x) && !is.object(x) && any(x != round(x), na.rm = TRUE))
 }
 
 # Built from symbols, so that a column's name is never parsed as code.

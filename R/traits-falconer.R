@@ -79,6 +79,7 @@ twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, D
   }
   sex <- if (same_sex) sex_of_rows(data, sex)
   twins <- twin_sets(data, traits, id, zyg, covariates, MZ, DZ, sex)
+  check_recruitment(twins$y[, apply(twins$y, 2, is_two_valued), drop = FALSE], twins$set)
   fit$settings$covariates <- covariates_as_text(covariates)
   zygosities <- usable_zygosities(twins)
   balance <- if (robust && length(zygosities) == 2) balancing_weights(twins, data, covariates)

@@ -17,14 +17,16 @@ twin_sets <- function(data, traits, id, zyg, covariates, MZ, DZ, sex = NULL,
   y <- trait_matrix(data, traits)
   columns <- covariate_columns(covariates, data)
   reasons <- unusable_rows(y, columns)
-  everyone <- twin_sample(data, id, zyg, MZ, DZ, leave_out = reasons)
+  sex_column <- if (!is.null(sex)) attr(sex, "column") %||% FALSE
+  everyone <- twin_sample(data, id, zyg, MZ, DZ, leave_out = reasons, sex = sex_column)
   unpaired <- unpaired_people(everyone$people, sex[everyone$rows], one_set_per_family)
   paired <- vctrs::vec_slice(everyone$people[c("family", "zygosity")], !Reduce(`|`, unpaired))
   check_pairs(sum(choose(tabulate(group_index(paired)), 2)))
   unpaired <- lapply(unpaired, function(gone) seq_len(nrow(data)) %in% everyone$rows[gone])
   sample <- twin_sample(
     data, id, zyg, MZ, DZ,
-    leave_out = c(reasons, unpaired), content = vctrs::data_frame(.traits = y, columns)
+    leave_out = c(reasons, unpaired), content = vctrs::data_frame(.traits = y, columns),
+    sex = sex_column
   )
   y <- y[sample$rows, , drop = FALSE]
   columns <- vctrs::vec_slice(columns, sample$rows)

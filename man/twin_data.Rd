@@ -24,6 +24,10 @@ A label may carry its code or the twins' sex, as in \code{"1: monozygotic"}, \co
 \code{"dizygotic, opposite sex"}. Other labels, and codes such as 1 and 2, are an error until \code{MZ} or
 \code{DZ} says what they mean. With exactly two labels, naming one settles the other, unless that is
 another kind of relative, such as \code{"cousin"} or 0.25. haven's value labels are read too.
+
+MZ twins of different sexes are an error, where a column called \code{sex}, \code{gender}, \code{female} or
+\code{male} shows them. Co-twins can differ in gender, so up to two pairs, or 2\% of a large sample,
+are kept and counted in the summary.
 }
 
 \section{Families}{
@@ -40,6 +44,10 @@ row, or in a finely measured column, far more often than the sample's pairs do: 
 doubled them. A doubled single twin cannot be told from a concordant pair. Parents' rows that are
 labelled as siblings are refused where columns of person and parent ids show them.
 \link{twin_pedigrees} says how to fit parents and any other relatives.
+
+The models take families to be a sample of the population. If a categorical trait leaves next to
+no family unaffected, they were probably recruited through an affected member, and that is an
+error. \code{\link[=twin_cotwin]{twin_cotwin()}} still compares the twins within such pairs.
 
 \code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, double-entered or
 doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
@@ -63,7 +71,7 @@ A covariate whose every value has a value label, as haven reads them, is a facto
 \section{Codes for missing values}{
 
 A few values of -99 can remove all of a trait's heritability, so every analysis looks for such
-codes in its traits and covariates. Codes become NA, and the summary counts them by column.\tabular{ll}{
+codes in its traits, covariates and groups. Codes become NA, and the summary counts them.\tabular{ll}{
    \code{na_codes} \tab Meaning \cr
    \code{NULL}, the default \tab Labelled codes are missing, and a bare code is an error \cr
    \code{c(-99, 999)} \tab These are missing too, in every trait and covariate \cr
@@ -72,13 +80,16 @@ codes in its traits and covariates. Codes become NA, and the summary counts them
 }
 
 
-A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777 or 99.9, that lies beyond all
-the others by more than the length of their tail. A lone value must lie further out than one that
-recurs, or than a negative value among positive ones. Beside a scale without gaps, such as 1 to 5
-or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is searched where the formula
-converts it, as with \code{as.numeric()}. A skewed trait's tail, a floor and the ends of a scale are
-data. So is a code that adjoins the data, such as -1 among counts or 99 among ages, and so is 0:
-name those in \code{na_codes}. Zeros in images have a rule of their own, in \link{twin_scan_images}.
+A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777, 99.9 or, in seconds, -0.099,
+that lies beyond all the others by more than the length of their tail. A lone value must lie
+further out than one that recurs, or than a negative value among positive ones. Beside a scale
+without gaps, such as 1 to 5 or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is
+searched where the formula converts it, as with \code{as.numeric()}. A skewed trait's tail, a floor
+and the ends of a scale are data. So is a code that adjoins the data, such as -1 among counts or
+99 among ages, and so is 0: name those in \code{na_codes}. Zeros in images have a rule of their own,
+in \link{twin_scan_images}.
+
+Among the names of a \code{group}, "unknown", "n/a" and a number such as -9 are refused too.
 
 In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
 how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give

@@ -28,7 +28,7 @@ The default is every name that has a column for each twin.}
 \item{siblings}{Vector: the suffixes of siblings, such as \code{c("b", "s")}, or \code{NULL}.}
 
 \item{zyg}{String: the zygosity column, in which siblings are labelled \code{"sib"}. It is needed only
-with \code{siblings}.}
+with \code{siblings}. They get that label in any other column of zygosity labels too.}
 
 \item{id}{String: the family column. If there is none of that name, it numbers the rows.}
 

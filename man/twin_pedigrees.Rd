@@ -19,6 +19,8 @@ still link their relatives.
 parent who has a row are joined. \code{\link[=twin_scan]{twin_scan()}} and \code{\link[=twin_hlm]{twin_hlm()}} read ids as a pedigree if some
 parents have rows in their children's families, or if \code{zyg} is left out.
 
+A parent of several families has one row, in any of them. A copy in each family is an error.
+
 \code{zyg} may be left out where there are no twins. It can hold:\tabular{ll}{
    \code{zyg} \tab Read as \cr
    Labels, as in \link{twin_data} \tab Twins are those of one label and one mother \cr
@@ -46,14 +48,25 @@ In the place of a pedigree, \code{relatedness} can be
 \itemize{
 \item the name of a column with one coefficient per family, which is usually a pair;
 \item a data frame with two columns of ids and one of coefficients, in which other pairs are 0;
-\item a matrix, dense or sparse, named by the people's ids. One with 1/2 on its diagonal is taken for
-kinship, and doubled.
+\item a matrix, dense or sparse, named by the people's ids.
 }
 
-The last two need \code{person}, and people whom they lack are left out and counted. They must be
-positive semi-definite, up to an eigenvalue of -0.01. C is shared within a \code{household}, or else
-within a family of \code{id}. With neither, the default model is AE. D is 1 above a coefficient of
-0.875 and 1/4 above 0.35, which suits twins and siblings but not parents.
+The last two need \code{person}, and people whom they lack are left out and counted. The summary says
+how the coefficients were scaled:\tabular{ll}{
+   Given \tab Scale \cr
+   A matrix, or a table that pairs everyone with themselves \tab Divided by the mean diagonal \cr
+   The same from a pedigree, in which many have the lowest value \tab Divided by that value \cr
+   Pairs in which MZ twins have about 1/2 \tab Kinship, which is doubled \cr
+   Pairs without MZ labels, in a column named like KING's \code{Kinship} \tab Kinship, which is doubled \cr
+}
+
+
+Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
+-0.1, or -0.5 in a family of over 40, is an error.
+
+C is shared within a \code{household}, or else within a family of \code{id}. With neither, the default
+model is AE. D is 1 above a coefficient of 0.875 and 1/4 above 0.35, which suits twins and
+siblings but not parents.
 }
 
 \section{Twins and their parents}{

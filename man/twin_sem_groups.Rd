@@ -29,8 +29,9 @@ order of the traits plays no part (Neale, Røysamb and Jacobson 2006). In a
 components, relatives in different groups get a free covariance, or the average of the two
 groups' if they are fewer than 20 pairs.
 
-If the data have no column for \code{group = "sex"}, it is read from labels such as MZFF, DZMM and
-DZFM, where the first twin is the female. DZOS does not say who is which, and is refused.
+If the data have no column for \code{group = "sex"}, labels such as MZFF and DZMM give the sex of
+same-sex pairs. Opposite-sex pairs need the column, since registries differ in whom DZFM puts
+first.
 }
 
 \section{Moderators}{

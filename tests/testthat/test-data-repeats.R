@@ -47,7 +47,7 @@ test_that("parents' rows are not taken for siblings", {
   )
   expect_refusal(sample_of(pedigree, mother = "mum", father = "dad"), "is a parent")
   expect_refusal(sample_of(pedigree), "is a parent")
-  siblings <- transform(pedigree, person = person + 2, sex = 1:2)
+  siblings <- transform(pedigree, person = person + 2, visit = 1:2)
   expect_length(sample_of(siblings, mother = "mum", father = "dad")$rows, 120)
 })
 

@@ -19,8 +19,10 @@ test_that("the four models of sex limitation agree with OpenMx, for one trait an
 test_that("twinData's sexes differ in their genes and their scale, and not in their shares", {
   wide <- subset(peer_data("twinData", "OpenMx"), !is.na(bmi1 + bmi2 + age))
   twins <- data.frame(
-    fam = seq_len(nrow(wide)), zyg = sub("DZOS", "DZFM", wide$zygosity), age = wide$age,
-    bmi = c(wide$bmi1, wide$bmi2)
+    fam = seq_len(nrow(wide)), zyg = wide$zygosity, age = wide$age, bmi = c(wide$bmi1, wide$bmi2),
+    # In these data the woman of an opposite-sex pair comes first.
+    sex = c(ifelse(wide$zygosity %in% c("MZMM", "DZMM"), "M", "F"),
+            ifelse(wide$zygosity %in% c("MZFF", "DZFF"), "F", "M"))
   )
   fit <- by_sex(bmi ~ age, twins)
   expect_within(share_of(heritability(fit), "rG"), 0.675, 1e-3)
@@ -89,10 +91,10 @@ test_that("groups that split no family are separate fits, in one column or sever
 test_that("sex comes from labels that give it, and from no others", {
   pair <- ave(people$sex, people$fam, FUN = function(sex) paste(sex, collapse = ""))
   labelled <- transform(people, zyg = paste0(zyg, pair), sex = NULL)
-  expect_equal(by_sex(data = labelled)$loglik, by_sex()$loglik)
-  reversed <- labelled[rev(seq_len(nrow(labelled))), ]
-  expect_equal(by_sex(data = reversed, twinnum = "member")$loglik, by_sex()$loglik)
-  expect_refusal(by_sex(data = labelled[-which(pair == "FM")[1], ]), "no co-twin.*twinnum")
+  alike <- pair %in% c("FF", "MM")
+  expect_equal(by_sex(data = labelled[alike, ])$loglik, by_sex(data = people[alike, ])$loglik)
+  expect_refusal(by_sex(data = labelled), "DZFM.*not say who is female")
+  expect_refusal(by_sex(data = labelled, twinnum = "member"), "each person's sex")
   unordered <- transform(labelled, zyg = sub("FM|MF", "OS", zyg))
   expect_refusal(by_sex(data = unordered), "DZOS.*not say who is female")
 })

@@ -27,7 +27,7 @@ test_that("a pedigree and its kinship matrix agree with coxme, and with each oth
   expect_equal(
     c(route_of(ae), route_of(by_matrix), by_matrix$model$type), c("sparse", "rotated", "ae")
   )
-  expect_match(by_matrix$census$notes, "read as kinship", all = FALSE)
+  expect_match(by_matrix$census$choices$done, "read as kinship", all = FALSE)
   for (fit in list(ae, by_matrix)) {
     expect_within(fit$loglik, peer$loglik, 1e-4)
     expect_within(unlist(fit$components), peer$variances, 1e-3)

@@ -1,0 +1,103 @@
+# Puts given coefficients on the scale where a person's relatedness to themselves is 1.
+
+# `links` are as in column_links(), but may lack people's pairs with themselves. `people` have an
+# `mz_set`, and say who `is_analysed`.
+scaled_links <- function(links, people) {
+  is_own <- links$first == links$second
+  lacking <- setdiff(which(links$known), links$first[is_own])
+  scale <- if (length(lacking) == 0) diagonal_scale(links, people) else pairs_scale(links, people)
+  list(
+    first = c(links$first, lacking), second = c(links$second, lacking), known = links$known,
+    value = c(links$value / scale$unit, rep(1, length(lacking))), choice = scale$choice
+  )
+}
+
+# A pedigree's shares refer to people who are not inbred, and they all have the lowest value.
+diagonal_scale <- function(links, people) {
+  is_own <- links$first == links$second
+  own <- links$value[is_own & (people$is_analysed[links$first] | !any(people$is_analysed))]
+  if (length(own) == 0) {
+    return(list(unit = 1))
+  }
+  is_pedigree <- mean(own == min(own)) > 0.1
+  unit <- if (is_pedigree) min(own) else mean(own)
+  if (unit <= 0) {
+    abort_heritwin(
+      "{.arg relatedness} must be positive on its diagonal, where people meet themselves."
+    )
+  }
+  list(unit = unit, choice = if (abs(unit - 1) > 0.001) {
+    new_choice(
+      sprintf(
+        "People's relatedness to themselves is %.3g%s.", unit,
+        if (is_pedigree) "" else " on average"
+      ),
+      if (unit == 0.5) kinship_doubled else "The coefficients were divided by that.",
+      "`relatedness` as a table of pairs of different people"
+    )
+  })
+}
+
+kinship_doubled <- "The coefficients were read as kinship, and doubled."
+
+# Kinship is half of relatedness. People with one genotype show which of the two was given, and
+# without those only the name can.
+pairs_scale <- function(links, people) {
+  are_clones <- links$first == links$second |
+    people$mz_set[links$first] == people$mz_set[links$second]
+  clones <- links$value[which(are_clones)]
+  choice <- if (length(clones) > 0) {
+    if (abs(stats::median(clones) - 0.5) < 0.15) {
+      new_choice(
+        "MZ twins, or people paired with themselves, have coefficients near 1/2.", kinship_doubled,
+        "`relatedness` as a table that pairs everyone with themselves at 1"
+      )
+    }
+  } else if (grepl("kinship", links$name, ignore.case = TRUE) && all(links$value < 0.75)) {
+    new_choice(
+      paste0("The coefficients are called ", links$name, "."), kinship_doubled,
+      "another name for that column"
+    )
+  }
+  list(unit = if (is.null(choice)) 1 else 0.5, choice = choice)
+}
+
+# Rounding, thresholds and missing genotypes leave a singular matrix short of semi-definite, the
+# more so the larger it is. Such a family of the `source` takes the nearest matrix that is not.
+with_definite_families <- function(source, links, ids) {
+  is_own <- links$first == links$second
+  # By Gershgorin's theorem, which spares the families of two.
+  margin <- group_sums(ifelse(is_own, links$value, -abs(links$value)), links$first)
+  doubtful <- source$family[sort(unique(links$first))[margin < -0.01]]
+  values <- attr(source, "values")
+  lowest <- 0
+  for (members in split(seq_along(ids), source$family)[unique(doubtful)]) {
+    size <- length(members)
+    at <- source$offset[members[1]] + seq_len(size^2)
+    x <- matrix(values[at], size)
+    if (!is.null(tryCatch(chol(x + diag(0.01, size)), error = function(error) NULL))) next
+    spectrum <- check_nearly_definite(eigen(x, symmetric = TRUE), ids[members])
+    negative <- spectrum$values < 0
+    excess <- sqrt(-spectrum$values[negative]) * t(spectrum$vectors[, negative, drop = FALSE])
+    values[at] <- x + crossprod(excess)
+    lowest <- min(lowest, spectrum$values)
+  }
+  structure(source, values = values, choice = if (lowest < 0) {
+    new_choice(
+      sprintf("The coefficients have eigenvalues down to %.2g, as gaps in genotypes give.", lowest),
+      "Negative eigenvalues were set to 0.", "a positive semi-definite `relatedness`"
+    )
+  })
+}
+
+check_nearly_definite <- function(spectrum, ids) {
+  size <- length(ids)
+  if (spectrum$values[size] < if (size > max_family_size) -0.5 else -0.1) {
+    weight <- abs(spectrum$vectors[, size])
+    abort_for_people(
+      ids[weight > max(weight) / 3], "coefficients that no people can have together",
+      "{.arg relatedness} must be positive semi-definite. Look for a pair that is missing or wrong."
+    )
+  }
+  spectrum
+}
