@@ -59,10 +59,27 @@ run_replicates <- function(study, design, settings, seed, progress) {
     ),
     FutureError = function(error) {
       if (is_users_interrupt(error)) rlang::interrupt()
-      rep(list(failed_study(error, settings)), settings$replicates)
+      restart_workers()
+      rep(list(failed_study("A worker of the future plan died.", settings)), settings$replicates)
     }
   )
   vctrs::vec_rbind(!!!rows)
+}
+
+# A dead worker would fail every later design too. Setting the plan again starts new workers, unless
+# they are a cluster that the user made.
+restart_workers <- function() {
+  rethrow_as_heritwin(
+    {
+      previous <- future::plan("sequential")
+      future::plan(previous)
+      future.apply::future_lapply(seq_len(min(future::nbrOfWorkers(), 1000)), identity)
+    },
+    c(
+      "A worker of the future plan died, and could not be started again.",
+      i = "If it ran out of memory, use fewer workers. Then set the plan again."
+    )
+  )
 }
 
 # Newer versions of future give one class of error for an interrupt and for a worker's death. Only
@@ -75,11 +92,13 @@ run_replicate <- function(replicate, study, design, settings, progress) {
   # The fits' own progress bars would bury the one for the whole simulation.
   withr::local_options(cli.progress_show_after = Inf)
   on.exit(progress(), add = TRUE)
-  tryCatch(study(design, settings), error = function(error) failed_study(error, settings))
+  tryCatch(study(design, settings), error = function(error) {
+    failed_study(first_line(error), settings)
+  })
 }
 
-failed_study <- function(error, settings) {
-  data.frame(estimator = settings$estimators, failed = TRUE, problem = first_line(error))
+failed_study <- function(problem, settings) {
+  data.frame(estimator = settings$estimators, failed = TRUE, problem = problem)
 }
 
 first_line <- function(condition) {
@@ -233,6 +252,7 @@ count_problems <- function(fits) {
   problems <- data.frame(counts$key, count = counts$count, row.names = NULL)
   if (any(fits$failed)) {
     commonest <- problems$problem[which.max(problems$count * problems$failed)] # nolint
+    if (all(fits$failed)) abort_heritwin(c("Every fit failed.", i = "Most often: {commonest}"))
     warn_heritwin(c(
       "{format_count(sum(fits$failed))} of {count_of(nrow(fits), 'fit')} failed. The results
        describe the rest.",

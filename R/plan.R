@@ -39,7 +39,8 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' Replicates run through \pkg{future.apply}, so `future::plan("multisession")`, or a cluster whose
 #' workers have heritwin, spreads them without changing the result. Progress goes to
 #' \pkg{progressr}. A fit that fails is counted and the rest are kept. If a worker dies, the
-#' replicates of the designs that it interrupts count as failed.
+#' replicates of the design in hand count as failed, and the workers are started again for the other
+#' designs. It is an error if they cannot be, or if every fit fails.
 #'
 #' @section Sex differences and moderation:
 #' With `sex` or `moderator`, the plan is simulated, and gives the power of each test that `anova()`

@@ -134,7 +134,8 @@ independent of \code{trials}. Standard errors use the SD pooled over people.
 Replicates run through \pkg{future.apply}, so \code{future::plan("multisession")}, or a cluster whose
 workers have heritwin, spreads them without changing the result. Progress goes to
 \pkg{progressr}. A fit that fails is counted and the rest are kept. If a worker dies, the
-replicates of the designs that it interrupts count as failed.
+replicates of the design in hand count as failed, and the workers are started again for the other
+designs. It is an error if they cannot be, or if every fit fails.
 }
 
 \section{Sex differences and moderation}{

@@ -65,10 +65,42 @@ test_that("a failed replicate is counted, and the rest are kept", {
   expect_equal(plan$failed, c(0, 4))
 })
 
-test_that("the death of a worker loses only the design in hand", {
-  local_plan("cluster", workers = "localhost")
-  settings <- list(estimators = "means", replicates = 2)
+# Simulates three designs, of which a worker does not survive the second.
+with_deadly_design <- function() {
+  study <- function(design, settings) {
+    if (design$mz == 60) quit("no") else heritwin:::simulate_study(design, settings)
+  }
+  environment(study) <- baseenv()
+  simulate <- simulate_designs
+  environment(simulate) <- list2env(list(simulate_study = study), parent = environment(simulate))
+  settings <- simulation_settings(attr(twin_plan(), "settings"), "means", 2, list())
   # Newer versions of future.apply warn that they cancel the other iterations.
-  fits <- suppressWarnings(run_replicates(function(...) quit("no"), NULL, settings, 1, \() NULL))
-  expect_equal(fits$failed, c(TRUE, TRUE))
+  suppressWarnings(simulate(twin_plan(c(50, 60, 70))[plan_inputs], settings, 1))
+}
+
+test_that("the death of a worker loses only the design in hand", {
+  expected <- simulated(c(50, 60, 70), estimators = "means", replicates = 2)
+  local_plan("multisession", workers = 2)
+  plan <- with_deadly_design()
+  expect_equal(plan$failed, c(0, 2, 0))
+  expect_equal(plan$bias_h2[-2], expected$bias_h2[-2])
+  expect_match(attr(plan, "problems")$problem, "worker .* died")
+  expect_s3_class(future::plan(), "multisession")
+})
+
+test_that("the death of a worker in the user's own cluster never costs the later designs", {
+  cluster <- parallelly::makeClusterPSOCK(1, rscript_libs = .libPaths())
+  withr::defer(try(close(cluster[[1]]$con), silent = TRUE))
+  local_plan("cluster", workers = cluster)
+  # Newer versions of future start it again themselves.
+  outcome <- tryCatch(with_deadly_design()$failed, heritwin_error = conditionMessage)
+  if (is.character(outcome)) {
+    expect_match(outcome, "could not be started again")
+  } else {
+    expect_equal(outcome, c(0, 2, 0))
+  }
+})
+
+test_that("a simulation in which every fit fails is an error", {
+  expect_refusal(simulated(50, estimators = "hlm", sampler = list(chains = 0)), "Every fit.*chains")
 })
