@@ -26,7 +26,10 @@ rethrow_as_heritwin <- function(code, message, env = parent.frame()) {
   })
 }
 
-format_count <- function(n) format(n, big.mark = ",", trim = TRUE, scientific = FALSE)
+# A plot's axes call this after the package has returned, under the session's own decimal mark.
+format_count <- function(n) {
+  format(n, big.mark = ",", decimal.mark = ".", trim = TRUE, scientific = FALSE)
+}
 
 # "1 row", "1,200 rows".
 count_of <- function(n, one, many = paste0(one, "s")) {

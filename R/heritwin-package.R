@@ -4,6 +4,11 @@
 #' environment variable `RCPP_PARALLEL_NUM_THREADS`. A forked process, such as a child of
 #' `parallel::mclapply()`, uses one thread.
 #'
+#' @section Decimal marks and accents:
+#' Printed results, messages, reports and the names of parameters always have a decimal point,
+#' whatever `options(OutDec)` says. In the C locale, which many clusters use, text is taken to be
+#' UTF-8, so that names and labels keep their accents.
+#'
 #' @seealso [twin_data] for what goes in, and [twin_result] for what comes back.
 #' @examples
 #' people <- twin_simulate(mz = 200, dz = 200, seed = 1) # synthetic

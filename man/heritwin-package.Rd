@@ -16,6 +16,13 @@ environment variable \code{RCPP_PARALLEL_NUM_THREADS}. A forked process, such as
 \code{parallel::mclapply()}, uses one thread.
 }
 
+\section{Decimal marks and accents}{
+
+Printed results, messages, reports and the names of parameters always have a decimal point,
+whatever \code{options(OutDec)} says. In the C locale, which many clusters use, text is taken to be
+UTF-8, so that names and labels keep their accents.
+}
+
 \examples{
 people <- twin_simulate(mz = 200, dz = 200, seed = 1) # synthetic
 heritability(twin_sem(y ~ 1, people, id = "fam", zyg = "zyg"))
