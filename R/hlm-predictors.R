@@ -156,7 +156,7 @@ predictor_choices <- function(model, parts) {
     terms <- function(field) toString(join_parts(at$prefix, as.character(at$predictor[[field]])))
     bind_choices(
       new_choice(
-        "A group term has an effect that the fixed effects lack.",
+        "A group term lacks its mean.",
         sprintf("Added to the fixed effects, to carry their mean: %s.", terms("added")),
         "a group term without it"
       )[nzchar(terms("added")), ],
