@@ -65,6 +65,7 @@ check_text_file <- function(path, arg) {
       i = binary_formats[[format]]
     ))
   }
+  if (file.size(path) == 0) abort_heritwin("{.file {path}} is empty.")
   check_size(file.size(path), max_file_bytes, paste("bytes in", path), "Split the file.")
 }
 
@@ -128,9 +129,13 @@ abort_no_header <- function(path, keys) {
 
 bare_header <- function(x) gsub("[ ._-]+", "_", tolower(x))
 
+# A spreadsheet may have ZygosityGT as "Zygosity GT".
+without_gaps <- function(x) gsub("_", "", bare_header(x), fixed = TRUE)
+
 locate_column <- function(names, headers, path) {
   for (name in names) {
     found <- which(bare_header(headers) == bare_header(name))
+    if (length(found) == 0) found <- which(without_gaps(headers) == without_gaps(name))
     if (length(found) > 1) {
       abort_heritwin("{.file {path}} has several columns called {.field {name}}.")
     }

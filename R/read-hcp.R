@@ -129,7 +129,7 @@ check_subjects_given <- function(text) {
     abort_heritwin(c(
       "{.file {source$path}} has {count_of(length(lines), 'row')} with no subject, from line
        {lines[1]}.",
-      i = "Fill in the subject, or delete a row of totals."
+      i = "Fill in the subject, or delete a row of totals or of units."
     ))
   }
 }

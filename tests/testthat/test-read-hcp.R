@@ -118,3 +118,11 @@ test_that("a garbled id is no person and no family", {
   expect_refusal(read_tables(open, restricted, garble(open, "syn0003?")), "syn0003\\?")
   expect_equal(read_tables(open, restricted, after = "#DIV/0!"), people)
 })
+
+test_that("headers may be written as words, and an empty file is called that", {
+  spaced <- stats::setNames(restricted, sub("Zygosity", "Zygosity ", names(restricted)))
+  expect_equal(read_tables(open, spaced), people)
+  empty <- withr::local_tempfile(fileext = ".csv")
+  file.create(empty)
+  expect_refusal(read_hcp(empty, empty), "is empty")
+})
