@@ -1,10 +1,5 @@
 # Simulators for the error rates of the analyses of many traits, of twin_aggregate() and of plans.
 
-# Fails if `hits` are clearly more frequent than `rate`: one time in 500 where that is the rate.
-expect_rate_at_most <- function(hits, rate) {
-  testthat::expect_lte(sum(hits), stats::qbinom(0.998, length(hits), rate))
-}
-
 trait_shapes <- list(
   normal = identity,
   lognormal = exp,

@@ -14,9 +14,12 @@ test_that("with no heritability, accuracy is a half and p-values are uniform", {
 test_that("a variance that follows age or sex is not taken for genes", {
   withr::local_seed(2)
   for (cause in c("age", "sex")) {
-    p <- confounded_classifier_p(12, cause, 100, 100, strength = 3)
-    expect_lte(mean(p <= 0.1), 0.35)
-    expect_gte(mean(confounded_classifier_p(6, cause, 100, 100, 3, blocks = FALSE) <= 0.1), 0.6)
+    p <- confounded_classifier_p(60, cause, 100, 100, strength = 3)
+    unblocked <- confounded_classifier_p(15, cause, 100, 100, strength = 3, blocks = FALSE)
+    for (method in 1:2) {
+      expect_rate_at_most(p[method, ] <= 0.05, 0.05)
+      expect_rate_above(unblocked[method, ] <= 0.05, 0.05)
+    }
   }
 })
 

@@ -1,9 +1,9 @@
 test_that("with three trials, pooled errors keep the intervals that people's own errors lose", {
   withr::local_seed(1)
   for (kind in c("unequal", "binary")) {
-    expect_rate_at_most(aggregate_misses(25, kind, 3, 150, 150)[2, ], 0.1)
+    expect_rate_at_most(aggregate_misses(60, kind, 3, 150, 150)[2, ], 0.1)
+    expect_rate_above(aggregate_misses(25, kind, 3, 150, 150, pooled = FALSE)[2, ], 0.1)
   }
-  expect_gt(mean(aggregate_misses(10, "equal", 3, 300, 300, pooled = FALSE)[2, ]), 0.5)
 })
 
 test_that("intervals from pooled errors cover at least 90%, for every kind of trial", {

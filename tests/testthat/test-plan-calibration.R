@@ -30,7 +30,7 @@ test_that("a study of the planned size has the planned power under the default f
   )
   for (design in designs[seq_len(if (slow) 3 else 1)]) {
     plan <- do.call(twin_plan, c(design, list(target = c(power_a = 0.8))))
-    detected <- replicate(if (slow) 1000 else 100, {
+    detected <- replicate(if (slow) 1000 else 250, {
       people <- trait_twins(plan$mz, plan$dz, plan$h2, plan$c2)
       anova(twin_sem(X1 ~ 1, people, "fam", "zyg"))$p.value[2] < 0.05
     })

@@ -1,26 +1,31 @@
 # Each test has a quick form, and a full one behind HERITWIN_SLOW.
 is_slow <- is_slow_run()
 designs <- if (is_slow) list(c(300, 300), c(25, 75), c(1500, 500)) else list(c(300, 300))
+studies <- function(full) if (is_slow) full else 150
 
 expect_coverage <- function(covered, what) {
   if (is_slow) cat("\n", what, "covers", round(colMeans(cbind(covered)), 3), "\n")
   for (one in asplit(cbind(covered), 2)) {
     expect_rate_at_most(!one, 0.08)
-    expect_rate_at_most(one, 0.98)
+    expect_lte(mean(one), 0.99)
   }
 }
 
-expect_level <- function(errors, what, rate = 0.07) {
+# The few studies of a quick run are held to the nominal rate. Where the data `mislead` the
+# classical analysis, that must fail the same test.
+expect_level <- function(errors, what, misleads = TRUE) {
+  rate <- if (is_slow) 0.07 else 0.05
   if (is_slow) cat("\n", what, nrow(errors), "studies:", round(colMeans(errors), 3), "\n")
   expect_rate_at_most(errors[, "default"], rate)
+  if (misleads) expect_rate_above(errors[, "classical"], rate)
 }
 
 test_that("a trait without genes is not heritable, whatever its shape", {
   shapes <- if (is_slow) names(trait_shapes) else "lognormal"
   for (size in designs) {
     for (name in shapes) {
-      found <- gene_studies(if (is_slow) 400 else 80, size[1], size[2], trait_shapes[[name]])
-      expect_level(found, paste("A,", name, toString(size)))
+      found <- gene_studies(studies(400), size[1], size[2], trait_shapes[[name]])
+      expect_level(found, paste("A,", name, toString(size)), name == "lognormal")
     }
   }
 })
@@ -28,8 +33,8 @@ test_that("a trait without genes is not heritable, whatever its shape", {
 test_that("the interval of h2 covers, also for a log-normal trait", {
   for (size in designs) {
     for (name in c("lognormal", if (is_slow) "normal")) {
-      missed <- h2_miss_studies(if (is_slow) 400 else 50, size[1], size[2], trait_shapes[[name]])
-      expect_level(missed, paste("h2,", name, toString(size)))
+      missed <- h2_miss_studies(studies(400), size[1], size[2], trait_shapes[[name]])
+      expect_level(missed, paste("h2,", name, toString(size)), name == "lognormal")
     }
   }
 })
@@ -45,15 +50,15 @@ test_that("robust tests lose at most two points of power on normal data", {
 
 test_that("twins who are closer than siblings are not taken for genes", {
   for (size in designs) {
-    expect_level(closer_twin_studies(if (is_slow) 400 else 50, size[1], size[2]), toString(size))
+    expect_level(closer_twin_studies(studies(400), size[1], size[2]), toString(size))
   }
 })
 
 test_that("a noisier scanner that saw fewer MZ pairs is not taken for genes", {
   for (size in designs) {
     for (noise in c(1.5, if (is_slow) 0.5)) {
-      found <- noisy_scanner_studies(if (is_slow) 600 else 40, size[1], size[2], noise)
-      expect_level(found, paste("Scanner,", noise, toString(size)))
+      found <- noisy_scanner_studies(studies(600), size[1], size[2], noise)
+      expect_level(found, paste("Scanner,", noise, toString(size)), noise == 1.5)
     }
   }
 })
@@ -73,16 +78,16 @@ test_that("a shared environment is not taken for a genetic correlation", {
     for (a in c(0.4, if (is_slow) 0)) {
       # In the smallest studies a limit can be lost, and the end of its range then stands in.
       missed <- suppressWarnings(
-        rg_miss_studies(if (is_slow) 200 else 30, size[1], size[2], a), "heritwin_warning"
+        rg_miss_studies(studies(200), size[1], size[2], a), "heritwin_warning"
       )
-      expect_level(missed, paste("rG,", a, toString(size)))
+      expect_level(missed, paste("rG,", a, toString(size)), a > 0)
     }
   }
 })
 
 test_that("moderation is not found where there is none", {
-  for (name in if (is_slow) names(null_moderators) else "environment") {
-    expect_level(moderation_studies(if (is_slow) 1000 else 40, null_moderators[[name]]), name)
+  for (name in if (is_slow) names(null_moderators) else "skewed") {
+    expect_level(moderation_studies(studies(1000), null_moderators[[name]]), name, name == "skewed")
   }
 })
 

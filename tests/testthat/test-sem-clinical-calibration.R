@@ -1,23 +1,33 @@
 # The means of `study(seed)` over simulated studies: `full` of them in a slow run, else `quick`.
-study_rates <- function(full, study, quick = 20) {
+study_rates <- function(full, study, quick = 40) {
   count <- if (is_slow_run()) full else quick
   rates <- rowMeans(vapply(seq_len(count), study, study(0)))
   show_rates(rates)
   structure(rates, count = count)
 }
 
-# Within the `range` or, in a quick run, no further from it than chance allows.
-expect_rates <- function(rates, pattern, range) {
-  slack <- if (is_slow_run()) 0 else 3 * sqrt(0.05 * 0.95 / attr(rates, "count"))
+# Whether each rate that matches lies in the `range`. A quick run can show only that errors are no
+# more frequent than chance allows at 5%.
+rates_hold <- function(rates, pattern, range) {
   found <- rates[grep(pattern, names(rates))]
-  testthat::expect_gte(min(found), range[1] - slack)
-  testthat::expect_lte(max(found), range[2] + slack)
+  stopifnot(length(found) > 0)
+  if (is_slow_run()) {
+    return(found >= range[1] & found <= range[2])
+  }
+  count <- attr(rates, "count")
+  errors <- if (range[1] > 0.5) 1 - found else found
+  round(count * errors) <= chance_limit(seq_len(count), 0.05)
 }
 
-# The first row that `quantities` gives for a fit, with its interval. The others would take time.
-first_quantity <- function(fit, quantities = share_quantities) {
+expect_rates <- function(...) testthat::expect_equal(names(which(!rates_hold(...))), character())
+
+# For an analysis without the remedy, which must fail the same test.
+expect_rates_fail <- function(...) testthat::expect_equal(names(which(rates_hold(...))), character())
+
+# One row that `quantities` gives for a fit, with its interval. The others would take time.
+first_quantity <- function(fit, quantities = share_quantities, row = 1) {
   built <- rebuild_model(fit)
-  profile_quantities(built, quantities(built)[1, ], 0.95, 1)
+  profile_quantities(built, quantities(built)[row, ], 0.95, 1)
 }
 
 rejects <- function(large, ...) {
@@ -33,13 +43,18 @@ test_that("intervals cover for a diagnosis with a skewed score, and for a floor"
     people$ill <- people$y1 - 0.3 * people$age > 1
     mixed <- fit_sem(cbind(ill, score = score - 0.3 * age) ~ 1, people)
     floored <- fit_sem(pmax(y1, 0) | cens(-(y1 < 0)) ~ age, people)
+    # A floor lowers both twin correlations, and so shows in e2 more than in h2.
+    as_given <- fit_sem(pmax(y1, 0) ~ age, people)
     c(
+      "floored e2 covered" = rows_cover(first_quantity(floored, row = 3), 0.3),
+      "e2 without cens()" = rows_cover(first_quantity(as_given, row = 3), 0.3),
       "mixed h2 covered" = rows_cover(first_quantity(mixed), 0.5),
       "mixed rG covered" = rows_cover(first_quantity(mixed, correlation_quantities), 0.6),
       "floored h2 covered" = rows_cover(first_quantity(floored), 0.5)
     )
   })
   expect_rates(rates, "covered", c(0.92, 0.98))
+  expect_rates_fail(rates, "without", c(0.92, 0.98))
 })
 
 test_that("pairwise intervals cover for three ordered traits", {
@@ -68,10 +83,12 @@ test_that("pairwise tests keep their level, with one degree of freedom and with 
     free <- fit_sem(cbind(o1, o2, b3) ~ 1, with_cut_traits(several, 3), bounded = FALSE)
     c(
       "A rejected" = rejects(fit_sem(y1 - 0.3 * age > 0.5 ~ 1, large, type = "ace"), "ce"),
-      "C rejected" = rejects(free, "ae")
+      stats::setNames(rejections(free, with_type(free$model, "ae")), c("C rejected", "unscaled"))
     )
   })
   expect_rates(rates, "rejected", c(0.03, 0.07))
+  # Unscaled, the test rejects too seldom, which takes the full run to show.
+  if (is_slow_run()) expect_rates_fail(rates, "unscaled", c(0.03, 0.07))
 })
 
 for (censoring in c("together", "apart", "registry")) {
@@ -81,15 +98,18 @@ for (censoring in c("together", "apart", "registry")) {
       fit <- fit_sem(Surv(entry, time, status) ~ 1, people, cause = 2, times = 70)
       share <- first_quantity(fit)
       risk <- sem_concordance(fit, 0.95, "prevalence")[1, ]
+      seen <- mean(people$status == 2 & people$time <= 70)
       c(
         censored = mean(people$status == 0), h2 = share$estimate,
         "h2 covered" = rows_cover(share, 0.5),
-        "risk covered" = rows_cover(risk, timed_risk(70))
+        "risk covered" = rows_cover(risk, timed_risk(70)),
+        "risk without weights" = abs(seen - timed_risk(70)) < (risk$upper - risk$lower) / 2
       )
     })
-    expect_within(rates[["h2"]], 0.5, if (is_slow_run()) 0.03 else 0.1)
+    expect_within(rates[["h2"]], 0.5, if (is_slow_run()) 0.03 else 0.05)
     expect_rates(rates, "h2 covered", c(0.92, 0.98))
     expect_rates(rates, "risk covered", c(0.92, 1))
+    expect_rates_fail(rates, "without", c(0.92, 1))
   })
 }
 
@@ -104,11 +124,13 @@ test_that("tests of a timed trait and of a weighted sample keep their level", {
     sampled <- function(formula) first_quantity(fit_sem(formula, people, weights = "w"))
     c(
       "A rejected" = rejects(timed, "ce"), "binary h2 covered" = rows_cover(sampled(ill ~ 1), 0.5),
-      "score's h2 covered" = rows_cover(sampled(y1 ~ age), 0.5)
+      "score's h2 covered" = rows_cover(sampled(y1 ~ age), 0.5),
+      "binary h2 without weights" = rows_cover(first_quantity(fit_sem(ill ~ 1, people)), 0.5)
     )
   })
   expect_rates(rates, "rejected", c(0.03, 0.07))
   expect_rates(rates, "covered", c(0.92, 0.98))
+  expect_rates_fail(rates, "without", c(0.92, 0.98))
 })
 
 test_that("at a prevalence of 0.5% concordances have possible limits, which cover", {

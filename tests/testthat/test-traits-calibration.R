@@ -24,6 +24,7 @@ test_that("without genes, Falconer's interval seldom excludes zero, whatever the
   }
   paper <- falconer_studies(500, 134, 78, 0, 0.2, rule = "han2020", robust = FALSE)
   expect_gt(mean(paper$lower > 0), 0.1)
+  expect_gt(mean(misses(falconer_studies(500, 134, 78, 0, 0.2, exp, robust = FALSE), 0)), 0.07)
 })
 
 test_that("with genes, it covers the heritability of skewed traits", {
@@ -37,6 +38,8 @@ test_that("with genes, it covers the heritability of skewed traits", {
       }
     }
   }
+  classical <- falconer_studies(500, 134, 78, 0.6, 0.1, exp, robust = FALSE)
+  expect_rate_above(misses(classical, observed_shares(0.6, 0.1, exp)[["h2"]]), 0.06)
 })
 
 test_that("on normal traits, robust intervals cost at most two points of power", {
@@ -67,4 +70,6 @@ test_that("a rare trait coded 0 and 1 has the heritability of its liability", {
     expect_within(median(table$rMZ), 0.6, 0.05)
     expect_rate_at_most(misses(table, 0.6), 0.05)
   }
+  as_numbers <- falconer_studies(50, 300, 300, 0.6, 0, affected, liability = FALSE)
+  expect_lt(median(as_numbers$rMZ), 0.6 - 0.05)
 })
