@@ -124,22 +124,6 @@ method_call <- function(generic, arguments) {
   with_argument(call, one_of(arguments), one_of(odd_arguments))
 }
 
-# Gives each of `values` to each argument of a call, and of the methods on its result.
-sweep_arguments <- function(name, values = odd_arguments, env = small_inputs()) {
-  call <- small_calls[[name]]
-  env$x <- run_small_call(name, env)
-  methods <- methods_for(env$x)
-  targets <- c(list(call), lapply(names(methods), function(generic) call(generic, quote(x))))
-  rows <- Map(targets, c(list(arguments_of(call)), methods), f = function(call, arguments) {
-    cases <- expand.grid(value = values, argument = setdiff(arguments, "..."))
-    Map(cases$value, as.character(cases$argument), f = function(value, argument) {
-      label <- sprintf("%s | %s(%s = %s)", name, deparse(call[[1]]), argument, deparse1(value))
-      cbind(call = label, attempt(with_argument(call, argument, value), env)$row)
-    })
-  })
-  vctrs::vec_rbind(!!!unlist(unname(rows), recursive = FALSE))
-}
-
 # Makes one call, and shows its result as a console would. A warning of ours excuses what is not
 # finite in the result, and so does one that was given when `x` was made.
 attempt <- function(call, env, excused = FALSE) {
@@ -225,10 +209,4 @@ not_finite <- function(value, generic, x) {
 expect_no_faults <- function(rows) {
   faults <- rows[rows$outcome == "fault", ]
   testthat::expect_equal(paste(faults$seed, faults$call, faults$problem), character())
-}
-
-# The first call of each export, and those whose mode or method takes other arguments.
-swept_calls <- function() {
-  is_first <- !duplicated(lapply(small_calls, `[[`, 1))
-  c(names(small_calls)[is_first], "cor_table", "identify_retest", "plan_pilot", "plan_simulated")
 }

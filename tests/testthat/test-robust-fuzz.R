@@ -29,3 +29,13 @@ test_that("a formula for groups, a symbol for a type and identical spouses are r
   expect_equal(outcome("sem_wide", "type", quote(quote(y))), "refusal")
   expect_equal(outcome("sem_pedigree", "assortment", 1 - 1e-16), "refusal")
 })
+
+test_that("the sweep reaches a call and its methods, and leaves messages as they were", {
+  rows <- sweep_arguments("plan_pilot", alist(NA, 0.5))
+  expect_no_faults(rows)
+  outcome <- stats::setNames(rows$outcome, sub(".*[|] ", "", rows$call))
+  expect_equal(outcome[["twin_plan(h2 = 0.5)"]], "result")
+  expect_equal(outcome[["twin_plan(h2 = NA)"]], "refusal")
+  expect_equal(outcome[["print(digits = NA)"]], "refusal")
+  expect_refusal(twin_plan(h2 = NA), "`h2` must be numbers from 0 to 1")
+})

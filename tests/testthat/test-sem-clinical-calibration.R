@@ -22,7 +22,7 @@ rates_hold <- function(rates, pattern, range) {
 expect_rates <- function(...) testthat::expect_equal(names(which(!rates_hold(...))), character())
 
 # For an analysis without the remedy, which must fail the same test.
-expect_rates_fail <- function(...) testthat::expect_equal(names(which(rates_hold(...))), character())
+expect_rates_fail <- function(...) testthat::expect_false(any(rates_hold(...)))
 
 # One row that `quantities` gives for a fit, with its interval. The others would take time.
 first_quantity <- function(fit, quantities = share_quantities, row = 1) {
