@@ -55,7 +55,7 @@ kin_shares <- function(kin, first, second, components = c("A", "C", "D", "T", "E
 # Each two people of `kin` whose `relation` has a name, the closest kinds first.
 kin_pairs <- function(kin) {
   find <- if (is_pedigree(kin)) pedigree_pairs else coefficient_pairs
-  remembered("kin_pairs", rlang::hash(kin), find(attr(kin, "source"), kin_nodes(kin)))
+  remembered(the, "kin_pairs", rlang::hash(kin), find(attr(kin, "source"), kin_nodes(kin)))
 }
 
 # family_relatedness() of such people. A pedigree's kernels can fill gigabytes, so this holds only
@@ -110,13 +110,7 @@ family_entries <- function(related, families) {
   if (!name %in% c("kernels", "relations")) {
     return(.subset2(x, name))
   }
-  remembered("dense_kin", x$key, dense_kin(x))[[name]]
-}
-
-# The methods of a fit each rebuild its model, so the last result of each `kind` is kept.
-remembered <- function(kind, key, value) {
-  if (!identical(the[[kind]]$key, key)) the[[kind]] <- list(key = key, value = value)
-  the[[kind]]$value
+  remembered(the, "dense_kin", x$key, dense_kin(x))[[name]]
 }
 
 has_dense_kernels <- function(related) {

@@ -137,7 +137,7 @@ sample_of_fit <- function(fit) {
     if (!is.null(fit$arguments$weights) && !counts) "Sampling weights are not applied here."
   )
   list(
-    people = people, y = data$y[rows, , drop = FALSE], levels = data$levels,
+    people = people, y = data$y[rows, , drop = FALSE], levels = trait_levels(data),
     x = cbind(1, as.matrix(data$x))[rows, , drop = FALSE], census = census
   )
 }
@@ -151,12 +151,8 @@ check_describable <- function(data) {
       i = "Or give {.fn twin_describe} the rows of the twins and their siblings."
     ))
   }
-  if (is_timed(data)) {
-    abort_heritwin(c(
-      "This fit is to a time to an event, and plain counts would ignore its censoring.",
-      i = "{.fn summary} of the fit has the risks, concordances and correlations that allow for it."
-    ))
-  }
+  reason <- leading_kind(data)$undescribed
+  if (!is.null(reason)) abort_heritwin(c(reason, i = "See {.fn summary} of the fit instead."))
   data
 }
 

@@ -46,7 +46,7 @@ genetic_cor.default <- function(data, ...) {
 genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores", 2),
                                  share = FALSE, at = NULL, ...) {
   fit <- check_method(data, ...)
-  check_untimed(fit$data, "Genetic correlations need")
+  check_traits_covary(fit$data, "Genetic correlations need")
   if (ncol(fit$data$y) < 2) {
     abort_heritwin(c(
       "Genetic correlations need two or more traits.",
@@ -134,8 +134,9 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   paired <- pair_data(sample, y)
   types <- type %||% default_types(paired, sem_model("ace"))
   type <- tolower(types[1])
+  sample$census <- with_choices(sample$census, type_choice(types))
   sample$census$notes <- c(
-    sample$census$notes, attr(types, "note"),
+    sample$census$notes,
     if_given("Fitted as liabilities, with thresholds: %s.", traits[is_liability]),
     if (count_relations(paired$related, kinds = "spouses") >= min_free_pairs) {
       random_mating_note("a model of one trait")

@@ -40,31 +40,47 @@
 plot.twin_sem <- function(x, type = NULL, level = 0.95, standardized = TRUE, moderator = NULL,
                           ...) {
   x <- check_method(x, ...)
-  type <- type %||% if (is.null(x$data$moderators)) "shares" else "moderation"
-  types <- c("shares", "moderation", "twins", "paths", "risk", "concordance")
-  plot <- switch(check_choice(type, types),
-    shares = if (is_timed(x$data)) plot_timed(x, type, level) else plot_sem_shares(x, level),
-    risk = ,
-    concordance = plot_timed(x, type, level),
+  plots <- c(leading_kind(x$data)$plots, moderation = "moderation")
+  type <- type %||% if (is.null(x$data$moderators)) names(plots)[1] else "moderation"
+  if (isTRUE(type %in% setdiff(names(trait_kinds$timed$plots), names(plots)))) {
+    abort_heritwin("The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.")
+  }
+  plot <- switch(plots[[check_choice(type, names(plots))]],
+    shares = plot_sem_shares(x, level),
+    curves = plot_timed(x, type, level),
     moderation = plot_sem_moderation(x, moderator, check_probability(level)),
-    twins = plot_sem_twins(check_has_people(x)),
+    scatter = plot_sem_twins(check_has_people(x)),
+    counts = plot_sem_counts(x),
     paths = plot_sem_paths(x, check_flag(standardized))
   )
   standalone_plot(if (x$converged) plot else plot + ggplot2::labs(title = unconverged_banner))
 }
 
+# The shares. A model of relatives' correlations has none unless it has MZ and DZ twins, and then
+# these are the correlations.
+plotted_shares <- function(fit, level) {
+  table <- heritability(fit, level)
+  if (nrow(table) == 0) abort_heritwin("The fit has no share or correlation to plot.")
+  is_share <- table$component %in% share_names
+  table <- table[is_share | !any(is_share), ]
+  replace(table, "component", list(in_given_order(table$component)))
+}
+
+component_colours <- function(components) {
+  if (all(components %in% share_names)) share_colours() else group_colours(components)
+}
+
 plot_sem_shares <- function(fit, level) {
-  shares <- quietly_if_unconverged(fit, heritability(fit, check_probability(level)))
-  shares <- shares[shares$component %in% share_names, ]
-  shares$component <- in_given_order(shares$component)
+  shares <- quietly_if_unconverged(fit, plotted_shares(fit, check_probability(level)))
   shares$panel <- in_given_order(effect_labels(shares))
+  what <- if (all(shares$component %in% share_names)) "Share of variance" else "Correlation"
   ggplot2::ggplot(shares, ggplot2::aes(.data$component, .data$estimate, colour = .data$component)) +
     ggplot2::geom_hline(yintercept = 0:1, colour = plot_colours[["grey"]]) +
     ggplot2::geom_linerange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), na.rm = TRUE) +
     ggplot2::geom_point(size = 2.5, na.rm = TRUE) +
     ggplot2::facet_wrap("panel") +
-    share_colours() +
-    ggplot2::labs(x = NULL, y = sprintf("Share of variance (%s%% interval)", format(100 * level))) +
+    component_colours(shares$component) +
+    ggplot2::labs(x = NULL, y = sprintf("%s (%s%% interval)", what, format(100 * level))) +
     plot_theme()
 }
 
@@ -103,19 +119,9 @@ spanning_caption <- function(pairs) {
   )) "Where a pair spans two groups, the first group's twin is on the x axis."
 }
 
-abort_timed_plot <- function() {
-  abort_heritwin(
-    "For a time to an event, plot the types {.val {c('shares', 'risk', 'concordance')}}."
-  )
-}
-
 plot_sem_twins <- function(fit) {
-  if (is_timed(fit$data)) abort_timed_plot()
-  if (all(is_categorical(fit$data))) {
-    return(plot_sem_counts(fit))
-  }
   residuals <- `colnames<-`(sem_residuals(fit), colnames(fit$data$y))
-  residuals <- residuals[, !is_categorical(fit$data), drop = FALSE]
+  residuals <- residuals[, !is_liability(fit$data), drop = FALSE]
   pairs <- twin_pair_values(fit, sweep(residuals, 2, apply(residuals, 2, stats::sd, TRUE), `/`))
   panels <- vctrs::vec_unique(pairs[c("trait", "zygosity", "group", "panel")])
   observed <- observed_correlations(fit)
@@ -160,7 +166,7 @@ pair_counts <- function(pairs, levels) {
 plot_sem_counts <- function(fit) {
   pairs <- twin_pair_values(fit, fit$data$y)
   traits <- split(pairs, pairs$trait, drop = TRUE)
-  counts <- Map(pair_counts, traits, fit$data$levels[names(traits)])
+  counts <- Map(pair_counts, traits, trait_levels(fit$data)[names(traits)])
   counts <- vctrs::vec_rbind(!!!counts, .names_to = "trait")
   if (length(traits) > 1) counts$panel <- in_given_order(paste0(counts$trait, ": ", counts$panel))
   ggplot2::ggplot(counts, ggplot2::aes(.data$twin, .data$other)) +

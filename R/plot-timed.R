@@ -1,14 +1,12 @@
 # A timed trait's shares, cumulative risk and concordance over age.
 
 plot_timed <- function(fit, type, level) {
-  if (!is_timed(fit$data)) {
-    abort_heritwin("The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.")
-  }
   table <- quietly_if_unconverged(fit, timed_curves(fit, type, check_probability(level)))
   what <- c(
     shares = "Share of liability", risk = "Cumulative risk", concordance = "Casewise concordance"
   )[[type]]
-  has_line <- length(fit$data$follow_up$times) > 1
+  if (type == "shares" && !all(table$curve %in% share_names)) what <- "Correlation of liabilities"
+  has_line <- ncol(fit$data$y) > 1
   spacing <- ggplot2::position_dodge(max(diff(range(table$time)) / 30, 0.1))
   plot <- ggplot2::ggplot(table, ggplot2::aes(.data$time, .data$estimate, colour = .data$curve)) +
     list(if (has_line) ggplot2::geom_line(position = spacing, na.rm = TRUE)) +
@@ -24,18 +22,18 @@ plot_timed <- function(fit, type, level) {
 
 timed_curves <- function(fit, type, level) {
   if (type == "shares") {
-    table <- heritability(fit, level)
-    table <- table[table$component %in% share_names, ]
-    return(replace(table, "curve", list(in_given_order(table$component))))
+    table <- plotted_shares(fit, level)
+    return(replace(table, "curve", list(table$component)))
   }
   table <- sem_concordance(fit, level, if (type == "risk") "prevalence" else "casewise concordance")
+  if (is.null(table)) abort_heritwin("The fit has no kind of relative to plot the {type} of.")
   replace(table, "curve", list(in_given_order(table$zygosity)))
 }
 
 timed_layers <- function(table, type) {
   if (type == "shares") {
     panels <- setdiff(names(table), c("effect", "time", "component", "estimate", "lower", "upper"))
-    return(list(share_colours(), ggplot2::facet_wrap(rev(panels))))
+    return(list(component_colours(table$curve), ggplot2::facet_wrap(rev(panels))))
   }
   list(
     ggplot2::geom_point(ggplot2::aes(y = .data$observed), shape = 4, size = 2.5, na.rm = TRUE),

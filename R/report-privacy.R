@@ -125,13 +125,16 @@ without_constants <- function(content, term, columns) {
   }
   # A figure's labels cannot be rewritten, and name what the main table names.
   labels <- unlist(utils::head(content$tables, 1))
-  if (any(grepl(spelling, labels, fixed = TRUE))) content$figures <- NULL
+  if (any(grepl(substr(spelling, 1, 200), labels, fixed = TRUE))) content$figures <- NULL
   replace_text(content, spelling, masked)
 }
 
 replace_text <- function(content, spellings, replacement) {
+  # R breaks a long term into lines at other places than it does the formula around it.
+  squeeze <- function(text) gsub("\\s+", " ", text)
   rewrite <- function(text) {
-    for (spelling in spellings) text <- gsub(spelling, replacement, text, fixed = TRUE)
+    text[] <- squeeze(text)
+    for (spelling in squeeze(spellings)) text <- gsub(spelling, replacement, text, fixed = TRUE)
     text
   }
   parts <- setdiff(names(content), c("figures", "check_figures"))

@@ -93,7 +93,7 @@ describe_scan_tests <- function(x) {
     if (isTRUE(settings$stratified)) {
       "It is the saddlepoint p-value of the score statistic, within strata."
     } else {
-      c("It is a likelihood-ratio test.", if (isTRUE(settings$robust)) robust_sentence)
+      c("It is a likelihood-ratio test.", if (isTRUE(settings$robust)) exact_estimator$inference)
     },
     "p (FDR) is adjusted by the method of Benjamini and Hochberg.",
     if (length(x$maxima) > 0) {

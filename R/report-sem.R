@@ -46,23 +46,20 @@ report_parts.twin_sem <- function(x) {
 }
 
 table_one <- function(fit) {
-  # Plain counts of a timed trait would ignore its censoring.
-  is_plain <- !has_kin(fit$data) && !is_timed(fit$data)
-  description <- if (is_plain) unless_refused(twin_describe(check_has_people(fit)))
+  description <- if (!has_kin(fit$data)) unless_refused(twin_describe(fit))
   if (!is.null(description)) {
     summary <- summary(description)
-    censored <- if_given(
-      "Censored values of %s stand at their limits.", colnames(fit$data$censoring)
-    )
-    list(tables = summary$tables, notes = c(summary$notes, summary$census$notes, censored))
+    notes <- c(summary$notes, summary$census$notes, from_kinds(fit$data, "table_notes"))
+    list(tables = summary$tables, notes = notes)
   }
 }
 
 #' @export
 report_figures.twin_sem <- function(x) {
-  if (is_timed(x$data)) {
+  if ("risk" %in% names(leading_kind(x$data)$plots)) {
     types <- c(Shares = "shares", "Cumulative risk" = "risk", Concordance = "concordance")
-    return(lapply(types, function(type) report_figure(plot(x, type))))
+    curves <- lapply(types, function(type) unless_refused(plot(x, type)))
+    return(lapply(Filter(length, curves), report_figure))
   }
   panels <- ncol(x$data$y) * nlevels(x$data$people$group)
   moderators <- rlang::set_names(
@@ -97,9 +94,7 @@ describe_method.twin_sem <- function(x) {
   c(
     as_sentences(lines[lines != interval_note(uses_sandwich(x))]),
     paste(c(
-      if (has_people && !is_timed(x$data)) {
-        "Everyone with a value entered the likelihood, with or without a co-twin."
-      },
+      if (has_people) estimator_of(x$data)$entry,
       describe_relatives(x),
       describe_moderation(x),
       if (has_people) if_given("Families had the weights in %s.", arguments[["weights"]]),
@@ -113,13 +108,9 @@ describe_method.twin_sem <- function(x) {
 
 describe_inference <- function(fit) {
   c(
-    if (has_levels(fit$data)) "A categorical trait is a standard normal liability with thresholds.",
+    from_kinds(fit$data, "sentence"),
     "Intervals come from the profile likelihood, and tests from likelihood ratios.",
-    if (isTRUE(fit$likelihood != "exact")) {
-      "Both are scaled by the sandwich variance, the tests by Satterthwaite's method."
-    } else if (uses_sandwich(fit)) {
-      robust_sentence
-    }
+    if (uses_sandwich(fit)) estimator_of(fit$data)$inference
   )
 }
 
@@ -238,7 +229,7 @@ id_sources.twin_sem <- function(x) {
   columns <- x$data$frame
   list(
     formulas = c(stats::formula(x), x$data$moderators$formula),
-    columns = columns, family = columns[[x$arguments$id]],
+    columns = columns, family = replace(rep(NA, nrow(columns)), x$data$rows, x$data$people$family),
     declared = unlist(x$arguments[c("id", "person", "mother", "father", "household")])
   )
 }
@@ -249,11 +240,6 @@ across_groups_sentence <-
 syntax_sentence <- "In the tables of paths, =~ is a loading, ~ a regression, ~~ a variance or a
                     covariance, and := a quantity that is worked out from those."
 
-robust_sentence <- paste(
-  "Tests and intervals are robust: each likelihood ratio is divided by the ratio of the sandwich",
-  "variance to the model's variance, where that exceeds 1."
-)
-
 #' @export
 report_parts.twin_comparison <- function(x) {
   model <- settings_of(x)$model
@@ -261,7 +247,7 @@ report_parts.twin_comparison <- function(x) {
     title = "Comparison of twin models", census = census_of(x),
     method = c(
       if (!is.null(model)) paste("The comparison starts from this fit.", as_sentences(model)),
-      describe_tests(x), if (isTRUE(settings_of(x)$robust)) robust_sentence
+      describe_tests(x), if (isTRUE(settings_of(x)$robust)) exact_estimator$inference
     ),
     tables = comparison_cells(x)
   )
@@ -292,7 +278,7 @@ describe_method.twin_cor <- function(x) {
     ),
     if (settings$inverse_normal) normal_scores_sentence,
     describe_covariates(settings, "were fitted with each model"),
-    if (settings$robust) robust_sentence
+    if (settings$robust) exact_estimator$inference
   ), collapse = " ")
 }
 # nolint end

@@ -16,8 +16,9 @@ balanced_data <- function(fit) {
   is_mz <- pairs$relation == "MZ"
   cell <- group_index(pairs$group)
   weight <- overlap_weights(is_mz, zygosity_from_covariates(data$x, pairs, cell)$prediction, cell)
-  data$weight[data$people$family[pairs$first]] <- weight / stats::ave(weight, is_mz)
-  replace(data, "is_sampled", TRUE)
+  family <- data$people$family[pairs$first]
+  weight <- replace(data$weight, family, weight / stats::ave(weight, is_mz))
+  revise_sample(data, weight = weight, is_sampled = TRUE)
 }
 
 is_confounded <- function(fit, pairs) {
@@ -80,7 +81,7 @@ spread_level <- 0.5
 # Whether the size of a pair's sum or difference goes with its chance of being MZ, within zygosity.
 spread_follows <- function(fit, pairs, chance) {
   # The residuals of a categorical or censored trait spread with its mean, which the model knows.
-  residuals <- sem_residuals(fit)[, !is_coarse(fit$data), drop = FALSE]
+  residuals <- sem_residuals(fit)[, is_exact(fit$data), drop = FALSE]
   if (ncol(residuals) == 0) {
     return(FALSE)
   }
@@ -104,10 +105,9 @@ balanced_ratios <- function(smaller, larger) {
   result <- matrix(NA_real_, length(smaller), 2)
   balanced <- if (any(drops)) balanced_data(larger)
   refit <- function(fit) {
-    fields <- c("weight", "is_sampled")
     # Fits of the same rows in another order have their families in another order.
     if (identical(fit$data$rows, larger$data$rows) && identical(fit$data$y, larger$data$y)) {
-      try_sem_model(replace(fit$data, fields, balanced[fields]), fit$model)
+      try_sem_model(revise_sample(fit$data, weight = balanced$weight, is_sampled = TRUE), fit$model)
     }
   }
   whole <- if (!is.null(balanced)) refit(larger)

@@ -51,7 +51,7 @@ twin_compare <- function(fit, ...) {
 }
 
 assumption_models <- function(fit) {
-  if (!is.null(fit$data$levels)) {
+  if (any(is_liability(fit$data))) {
     return(list(
       "Saturated" = sem_model("sat"), "Equal thresholds by order" = sem_model("flex"),
       "Equal thresholds by zygosity" = sem_model("u")

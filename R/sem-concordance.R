@@ -11,46 +11,56 @@ concordances <- function(one, both) c(one, both, both / one, both / (2 * one - b
 # The values counted in complete pairs, beside those implied at each group's average covariates.
 sem_concordance <- function(fit, level, measures = concordance_measures) {
   built <- rebuild_model(fit)
-  quantities <- concordance_quantities(built, fit)
+  relations <- concordant_relations(built)
+  quantities <- concordance_quantities(built, fit, relations)
+  if (NROW(quantities) == 0) {
+    return(NULL)
+  }
   quantities <- vctrs::vec_slice(quantities, quantities$measure %in% measures)
   table <- profile_quantities(built, quantities, level, getOption("mc.cores", 2))
   # Risks can be tiny, and are profiled as logarithms.
   limits <- c("estimate", "lower", "upper")
   table[limits] <- exp(table[limits])
-  counted <- counted_concordances(fit$data)
+  counted <- counted_concordances(fit$data, relations)
   key <- function(x, zygosity) paste(x$effect, x[["group"]] %||% "", zygosity, x$measure)
   row <- match(key(table, table$zygosity), key(counted, counted$relation))
   table$observed <- as.double(counted$observed)[row]
-  table <- with_time_column(table, fit$data)
-  is_named <- ncol(fit$data$y) > 1 && !is_timed(fit$data)
-  columns <- c(if (is_named) "effect", "time", "group", "zygosity", "measure", "observed")
-  table[intersect(c(columns, limits), names(table))]
+  columns <- c("effect", "group", "zygosity", "measure", "observed", limits)
+  table <- with_kind_columns(table[intersect(columns, names(table))], fit$data)
+  if (ncol(fit$data$y) > 1 && traits_covary(fit$data)) table else table[-1]
 }
 
-counted_concordances <- function(data) {
+# Twins, or where there are none, every kind of relative.
+concordant_relations <- function(built) {
+  twins <- present_relations(built)
+  if (length(twins) > 0) twins else named_relations(built$kin$pairs$relation)
+}
+
+counted_concordances <- function(data, relations) {
   count <- function(a, b, weight) {
     weight <- weight / sum(weight)
     counted <- concordances(sum(weight * (a + b)) / 2, sum(weight * a * b))
     list(measure = concordance_measures, observed = replace(counted, is.nan(counted), NA))
   }
   vctrs::vec_rbind(!!!lapply(binary_traits(data), function(trait) {
-    pairs <- if (is_timed(data)) followed_pairs(data, trait) else relative_pairs(data)
-    describe_pairs(with_traits(data, trait), data$y == 2, count, c("MZ", "DZ"), pairs)
+    pairs <- estimator_of(data)$pairs(data, trait)
+    describe_pairs(with_traits(data, trait), data$y == 2, count, relations, pairs)
   }))
 }
 
-concordance_quantities <- function(built, fit) {
+concordance_quantities <- function(built, fit, relations) {
   people <- fit$data$people
   rows <- sem_rows(fit)
   tape <- built$structure$tape
-  shares <- share_quantities(built)
-  shares <- shares[shares$component %in% c("rMZ", "rDZ") & shares$group %in% people$group &
+  shares <- relation_quantities(built)
+  shares <- shares[shares$component %in% paste0("r", relations) & shares$group %in% people$group &
                      shares$effect %in% binary_traits(fit$data), ]
   shares <- shares[!is.na(estimate_quantities(built, shares)$estimate), ]
   effects <- parameter_nodes(built$structure$size + seq_along(built$location$start), tape)
-  bind_quantities(lapply(vctrs::vec_chop(shares), function(share) {
+  vctrs::vec_rbind(!!!lapply(vctrs::vec_chop(shares), function(share) {
     zygosity <- substring(share$component, 2)
-    is_own <- fit$model$means == "none" | people$zygosity == zygosity
+    is_own <- fit$model$means == "none" | people$zygosity == zygosity |
+      !zygosity %in% people$zygosity
     weight <- fit$data$weight[people$family] * (is_own & people$group == share$group)
     to_user <- built$location$to_user[fit$effects$trait == share$effect, , drop = FALSE]
     average <- drop(weight %*% linear_weights(fit, share$effect, rows) %*% to_user) / sum(weight)

@@ -1,15 +1,8 @@
 # From twin_sem()'s arguments to the people analysed and their values, sorted by family.
 
-# `columns` holds the arguments that name columns or labels. Returns
-#   frame     the model's own columns, in all rows, from which update() starts again
-#   rows      each person's row of the data
-#   people    family, zygosity, opposite_sex, group and twin (1 or 2)
-#   y, levels, x, offset, errors (known variances), times, moderators, weight (by family)
-#   censoring, spells   from sem_response()
-#   related   from family_relatedness()
-#   parents   twins and siblings as a pedigree, if the model `needs_parents`
-#   terms, xlevels, census
-sem_data <- function(formula, data, columns, needs_parents = FALSE) {
+# `columns` holds the arguments that name columns or labels, and `options` those that choose the
+# model.
+sem_data <- function(formula, data, columns, options) {
   formula <- sem_formula(formula, data, columns)
   data <- recode_columns(
     data, list(formula[[2]], columns$se, columns$times),
@@ -22,17 +15,35 @@ sem_data <- function(formula, data, columns, needs_parents = FALSE) {
     leave_out = values$leave_out, copies = frequency_copies(values$weight, columns),
     person = columns$person, relatedness = columns$relatedness, one_row = TRUE, shares_ids = TRUE
   )
-  check_case_control_codes(data, colnames(values$y), sample, columns$na_codes)
+  check_case_control_codes(data, colnames(values$response$y), sample, columns$na_codes)
   kept <- intersect(c(names(values$frame), named_columns(columns)), names(data))
-  with_relatives_moderators(c(
-    list(
-      frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)),
-      rows = sample$rows, people = sem_people(sample, data, values$frame, columns),
-      related = family_relatedness(sample$people), census = sample$census,
-      parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people)
-    ),
-    analysed_values(values, sample, formula, columns)
-  ))
+  needs_parents <- asks_for_mating(options$assortment, options$type)
+  result <- rlang::exec(
+    new_sem_sample,
+    people = sem_people(sample, data, values$frame, columns),
+    related = family_relatedness(sample$people),
+    parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people),
+    frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)), rows = sample$rows,
+    !!!analysed_values(values, sample, formula, columns)
+  )
+  prepared_sample(with_relatives_moderators(result), columns, options)
+}
+
+# With what each kind of trait adds, and the likelihood.
+prepared_sample <- function(data, columns, options) {
+  if (!is.null(data$errors) && any(is_liability(data))) {
+    abort_heritwin(c(
+      "{.arg se} applies to continuous traits only, and so not to
+       {.field {names(which(is_liability(data)))}}.",
+      i = "Leave out {.arg se}, or wrap a number that has two values in {.fn as.numeric}."
+    ))
+  }
+  kinds <- vapply(data$traits, `[[`, "", "kind")
+  for (kind in unique(kinds)) {
+    data <- trait_kinds[[kind]]$prepare(data, names(which(kinds == kind)), columns, options)
+  }
+  check_kin_sizes(data)
+  with_likelihood(data, options$pairwise)
 }
 
 # Everyone's values, and the reasons to `leave_out` a row.
@@ -59,8 +70,9 @@ sem_values <- function(formula, data, columns) {
     missing_values(frame[c(covariates, columns$weights)]),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
+  response$y <- y
   list(
-    frame = frame, response = response, y = y, errors = errors, times = times, weight = weight,
+    frame = frame, response = response, errors = errors, times = times, weight = weight,
     leave_out = leave_out
   )
 }
@@ -68,7 +80,7 @@ sem_values <- function(formula, data, columns) {
 # Those of the people in the `sample`, with their design.
 analysed_values <- function(values, sample, formula, columns) {
   rows <- sample$rows
-  response <- analysed_response(values$response, values$y, rows, !is.null(values$errors))
+  response <- analysed_response(values$response, sample)
   weight <- family_weights(values$weight[rows], sample$people, columns)
   frame <- vctrs::vec_slice(values$frame, rows)
   moderators <- if (!is.null(columns$moderator)) {
@@ -77,8 +89,8 @@ analysed_values <- function(values, sample, formula, columns) {
   }
   times <- values$times[rows, , drop = FALSE]
   c(sem_covariates(formula, frame, columns$group, moderators, times), list(
-    y = response$y, levels = response$levels, censoring = response$censoring,
-    spells = response$spells, errors = values$errors[rows, , drop = FALSE],
+    y = response$y, traits = response$traits, errors = values$errors[rows, , drop = FALSE],
+    census = with_choices(sample$census, response$choices),
     times = times, moderators = moderators, weight = weight,
     is_sampled = !is.null(columns$weights) && columns$weight_type == "sampling"
   ))
@@ -140,7 +152,6 @@ known_errors <- function(frame, se, response) {
   if (is.null(se)) {
     return(NULL)
   }
-  if (!is.null(response$levels)) abort_heritwin("{.arg se} applies to continuous traits only.")
   if (length(se) != ncol(response$y)) {
     abort_heritwin(
       "{.arg se} must name one column per trait: {ncol(response$y)}, not {length(se)}."

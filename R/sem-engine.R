@@ -2,19 +2,17 @@
 # of that input: its methods build it again, so that the engine can change without a new format.
 
 # The parts of a model as the engine sees it. `table` is that of an earlier fit.
-build_model <- function(data, model, table = NULL, location = sem_location(data, model)) {
-  kin <- remembered("kernels", list(data, model), {
+build_model <- function(data, model, table = NULL, location = NULL) {
+  owner <- sample_owner(data)
+  location <- location %||%
+    remembered(owner, "location", list(data, model$means), sem_location(data, model))
+  kin <- remembered(owner, "kernels", list(data, model), {
     large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
   })
   table <- table %||% sem_table(data, model, kin)
   check_model_size(table)
   structure <- sem_structure(table, data, model, kin, location$scale)
   list(data = data, model = model, kin = kin, location = location, structure = structure)
-}
-
-sem_location <- function(data, model) {
-  locate <- if (has_intervals(data)) interval_location else continuous_location
-  remembered("location", list(data, model$means), locate(data, model))
 }
 
 check_model_size <- function(table) {
@@ -92,7 +90,7 @@ engine_design <- function(built, moments, families, rows) {
 }
 
 # Structure in the engine. Thresholds, and the coefficients that go with them, are parameters that
-# follow the covariances' own, in the `slots` of interval_location().
+# follow the covariances' own, in the `slots` of sem_location().
 structure_spec <- function(structure, stiffness, moments = list_moments(structure), slots = NULL) {
   explicit <- parameter_nodes(structure$size + seq_len(max(slots, 0)), structure$tape)
   list(
@@ -107,12 +105,13 @@ sem_spec <- function(built) {
   location <- built$location
   moments <- list_moments(built$structure)
   none <- matrix(0L, 0, 0)
-  spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, location$slots), list(
+  slots <- if (!is.null(location$start)) location$slots
+  spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, slots), list(
     design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
     y = location$y, x = location$x, errors = location$errors %||% none,
     lower = location$lower %||% none, upper = location$upper %||% none,
-    division = likelihood_division(built$data),
-    aliased = which(as.logical(location$effects$aliased))
+    division = estimator_of(built$data)$division(built$data),
+    aliased = if (is.null(slots)) which(location$slots == 0) else integer()
   ), sandwich_spec(built))
   with_large_families(spec, built)
 }
@@ -141,21 +140,27 @@ fit_sem_model <- function(data, model) {
   if (length(optimum$unidentified) > 0) abort_unidentified(built, optimum$unidentified)
   if (model$form == "syntax" && !is.finite(optimum$deviance)) abort_singular_syntax()
   own <- seq_len(structure$size)
-  if (has_levels(data)) check_not_explained(data, location, optimum$parameters[-own])
+  values <- if (is.null(location$start)) {
+    optimum$coefficients[value_slots(location)]
+  } else {
+    optimum$parameters[-own]
+  }
+  from_kinds(data, "check_optimum", location, values)
   estimates <- tidy_factors(structure, optimum$parameters[own])
+  built$estimates <- c(estimates, optimum$parameters[-own])
+  built$converged <- optimum$converged
   effects <- location$effects
-  effects$estimate <- effects$estimate +
-    drop(location$to_user %*% c(optimum$parameters[-own], optimum$coefficients))
+  effects$estimate <- effects$estimate + drop(location$to_user %*% values)
   census <- built$data$census
   census$notes <- c(census$notes, aliased_note(location$aliased))
-  with_effective_df(new_result(class = "twin_sem", list(
+  new_result(class = "twin_sem", list(
     census = census, data = built$data, model = built$model,
     parameters = estimated_table(structure, estimates),
     components = component_matrices(built, estimates), effects = effects,
     thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
     df = structure$size - length(structure$scales) + location$df, converged = optimum$converged,
-    likelihood = likelihood_kind(data)
-  )), built, c(estimates, optimum$parameters[-own]))
+    likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)
+  ))
 }
 
 # The parameter table with its `estimate`s in the traits' units.

@@ -130,10 +130,10 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
     na_codes = na_codes, moderator = check_moderator(moderator), cause = check_quoted(cause),
     times = if (is.numeric(check_quoted(times))) times else check_trait_columns(times, data)
   ))
-  fit <- fit_as_asked(sem_sample(formula, data, columns, options), columns, options)
+  fit <- fit_as_asked(sem_data(formula, data, columns, options), columns, options)
   # A name lets update() find further columns. Anything else could drag the caller's objects along.
   if (is.symbol(data_name)) fit$data_name <- as.character(data_name)
-  if (!fit$converged) warn_unconverged(toupper(fit$model$type), rare_levels(fit$data))
+  if (!fit$converged) warn_unconverged(toupper(fit$model$type), from_kinds(fit$data, "advice"))
   fit
 }
 
@@ -159,18 +159,9 @@ check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
   unlist(x)
 }
 
-# sem_data(), with what the options add to it: the ages of a timed trait, and the likelihood.
-sem_sample <- function(formula, data, columns, options) {
-  sample <- sem_data(formula, data, columns, asks_for_mating(options$assortment, options$type))
-  check_timed_options(sample, options, columns)
-  if (!is.null(sample$spells)) sample <- at_times(sample, columns$times)
-  check_kin_sizes(sample)
-  with_likelihood(sample, options$pairwise)
-}
-
 # The structure among the traits. A timed trait has used up `times`.
 chosen_form <- function(sample, columns, options) {
-  times <- if (is.null(sample$spells)) columns$times
+  times <- if (traits_covary(sample)) columns$times
   form <- read_form(options$model, options$factors, times, colnames(sample$y))
   if (!is.null(times)) check_time_origin(sample$times %||% times)
   if (is.null(sample$moderators)) {
@@ -196,9 +187,9 @@ fit_as_asked <- function(sample, columns, options) {
 # The first of the default types that the data can identify.
 fit_chosen_type <- function(data, type, model) {
   types <- type %||% default_types(data, model)
-  data$census$notes <- c(data$census$notes, attr(types, "note"))
+  recorded <- function(k) with_sample_choices(data, type_choice(types, k))
   if (length(types) > 1) {
-    fit <- try_sem_model(data, with_type(model, types[1]))
+    fit <- try_sem_model(recorded(1), with_type(model, types[1]))
     if (!is.null(fit)) {
       return(fit)
     }
@@ -206,8 +197,11 @@ fit_chosen_type <- function(data, type, model) {
   model <- with_type(model, types[length(types)])
   check_blocks(model)
   if (is.null(model$components)) check_households_allowed_for(data, model)
-  fit_sem_model(data, model)
+  fit_sem_model(recorded(length(types)), model)
 }
+
+# The entry for the `k`th of the default `types`, or NULL for a type that was given.
+type_choice <- function(types, k = 1) attr(types, "choices")[[k]]
 
 weight_note <- function(fit) {
   if (is_from_covariances(fit$data$frame)) {
@@ -229,11 +223,11 @@ no_variance_note <- function(fit) {
   sprintf("The known errors explain all of the variance of %s.", names(which(totals <= 0)))
 }
 
-warn_unconverged <- function(models, rare = NULL) {
+warn_unconverged <- function(models, advice = NULL) {
   if (length(models) > 0) {
     warn_heritwin(c(
       "The {models} model{?s} did not converge. Do not report {?its/their} estimates.",
-      i = if (length(rare) > 0) "Fewer than 10 people have {rare}. Merge rare levels.",
+      i = if (length(advice) > 0) "{advice}",
       i = "Look for duplicated rows, for twins with identical values and for traits that are
            combinations of others. With few pairs, fit a smaller model."
     ))

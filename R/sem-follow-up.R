@@ -34,9 +34,10 @@ follow_up_weights <- function(data, spells, times) {
     one <- vctrs::vec_slice(spells, units$first[rows])
     two <- vctrs::vec_slice(spells, units$second[rows])
     entry <- pmax(one$entry, two$entry)
-    own_start <- sort(entry)[min(least_entered, length(rows))]
+    own_start <- ranked_values(entry, units$copies[rows], least_entered)
     start <- max(start, own_start)
     one$entry <- two$entry <- pmax(entry, own_start)
+    one$copies <- units$copies[rows]
     found <- stratum_weights(one, two, units$weight[rows], times)
     weights[rows, found$is_followed] <- found$weights[, found$is_followed]
     if (all(found$is_followed)) next
@@ -57,6 +58,7 @@ followed_units <- function(data, is_delayed) {
     group = as.character(data$people$group[alone])
   ))
   units$share <- 1 / pmax(size[units$first] - 1, 1)
+  units$copies <- family_copies(data)[family[units$first]]
   vctrs::vec_slice(units, order(units$first, units$second))
 }
 
@@ -66,7 +68,15 @@ follow_up_strata <- function(data, units) {
   first <- kind[units$first]
   second <- kind[units$second]
   stratum <- group_index(units$relation, pmin(first, second), pmax(first, second))
-  group_index(units$relation, stratum * (tabulate(stratum)[stratum] >= least_stratum))
+  is_large <- group_sums(units$copies, stratum)[stratum] >= least_stratum
+  group_index(units$relation, stratum * is_large)
+}
+
+# The values of `x` at these ranks, as if each were repeated by its number of `copies`. A rank past
+# the last gives the largest.
+ranked_values <- function(x, copies, ranks) {
+  sorted <- order(x)
+  x[sorted][pmin(findInterval(ranks, cumsum(copies[sorted]), left.open = TRUE) + 1L, length(x))]
 }
 
 # As in "312 MZ pairs with country Norway".
@@ -75,7 +85,7 @@ stratum_name <- function(data, units) {
   values <- lapply(vctrs::vec_slice(columns, data$rows[c(units$first, units$second)]), unique)
   values <- vapply(values[lengths(values) == 1], as.character, "")
   who <- if (units$relation[1] == "single") "people alone" else paste(units$relation[1], "pairs")
-  who <- paste(format_count(nrow(units)), who)
+  who <- paste(format_count(sum(units$copies)), who)
   paste0(who, if (length(values) > 0) " with ", toString(paste(names(values), values)))
 }
 
@@ -90,7 +100,8 @@ stratum_weights <- function(one, two, weight, times) {
   ))
   people <- vctrs::new_data_frame(list(
     entry = rep(one$entry[seen], 2), exit = c(one$exit[seen], two$exit[seen]),
-    weight = rep(weight[seen], 2), event = c(one$event[seen], two$event[seen])
+    weight = rep(weight[seen], 2), event = c(one$event[seen], two$event[seen]),
+    copies = rep(one$copies[seen], 2)
   ))
   # A pair is known at every time up to its first censoring.
   until <- pmin(replace(one$exit, one$event, Inf), replace(two$exit, two$event, Inf))
@@ -139,7 +150,7 @@ life_table <- function(spells) {
 # `everyone` is the life_table() of all the `people`.
 stays_uncensored <- function(people, everyone, from, to) {
   chance <- rep(1, length(from))
-  edges <- unique(sort(people$entry)[ceiling(1:25 / 25 * nrow(people))])
+  edges <- unique(ranked_values(people$entry, people$copies, 1:25 / 25 * sum(people$copies)))
   waiting <- which(to > from)
   cohort <- pmin(findInterval(from[waiting], edges, left.open = TRUE) + 1L, length(edges))
   for (own in unique(cohort)) {
@@ -150,31 +161,4 @@ stays_uncensored <- function(people, everyone, from, to) {
     chance[rows] <- replace(table$uncensored(to[rows]) / start, which(start <= 0), 0)
   }
   chance
-}
-
-# likelihood_division() for a timed trait.
-followed_division <- function(data) {
-  units <- data$follow_up$units
-  weights <- t(data$follow_up$weights[, colnames(data$y), drop = FALSE])
-  used <- which(weights > 0)
-  unit <- .col(dim(weights))[used]
-  first <- used + ((units$first - seq_along(units$first)) * nrow(weights))[unit]
-  gap <- ((units$second - units$first) * nrow(weights))[unit]
-  list(
-    whole = is_whole(data), first = first, second = (first + gap) * (gap != 0),
-    weight = weights[used]
-  )
-}
-
-# As relative_pairs(), with the weights of one time.
-followed_pairs <- function(data, trait) {
-  pairs <- data$follow_up$units
-  pairs$weight <- pairs$weight * data$follow_up$weights[, trait]
-  vctrs::vec_slice(pairs, pairs$weight > 0)
-}
-
-# How far unequal weights inflate a variance.
-follow_up_noise <- function(data, trait) {
-  weight <- if (is_timed(data)) followed_pairs(data, trait)$weight else 1
-  mean(weight^2) / mean(weight)^2
 }

@@ -38,7 +38,7 @@ heritability.twin_sem <- function(x, level = 0.95, adjust = NULL, # nolint: obje
   error <- if (!is.null(adjust)) {
     mean_squared_errors(x, built$location$scale, adjust, parent.frame())
   }
-  with_time_column(profile_quantities(built, share_quantities(built, error), level, cores), x$data)
+  with_kind_columns(profile_quantities(built, share_quantities(built, error), level, cores), x$data)
 }
 
 # The standard errors of the people analysed.
@@ -67,7 +67,7 @@ adjusting_errors <- function(fit, adjust, env) {
 
 # By group and then by trait, in the engine's units.
 mean_squared_errors <- function(fit, scale, adjust, env) {
-  if (is.null(fit$model$components) || has_intervals(fit$data) || !is.null(fit$data$errors)) {
+  if (is.null(fit$model$components) || !all(is_exact(fit$data)) || !is.null(fit$data$errors)) {
     abort_heritwin(
       "{.arg adjust} needs a model of continuous traits, such as ACE, fitted without {.arg se}."
     )

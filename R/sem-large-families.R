@@ -9,7 +9,7 @@ large_family_route <- function(data, model, y = data$y) {
     return(NULL)
   }
   is_plain <- all(
-    nlevels(data$people$group) == 1, !has_intervals(data), !anyNA(y),
+    nlevels(data$people$group) == 1, all(is_exact(data)), !anyNA(y),
     lengths(data[c("errors", "times", "moderators", "assortment")]) == 0
   )
   has_only <- function(names) !is.null(model$components) && all(model$components %in% names)
@@ -40,7 +40,7 @@ average_pairs <- function(data) {
   pairs <- related$pairs
   kinds <- unique(pairs$relation)
   kind <- match(pairs$relation, kinds)
-  means <- remembered("average_pairs", related$key, {
+  means <- remembered(the, "average_pairs", related$key, {
     shares <- kin_shares(related$kin, pairs$first, pairs$second, c("A", "C", "T", "E"))
     lapply(shares, function(x) group_sums(x, kind) / tabulate(kind, length(kinds)))
   })
@@ -59,7 +59,7 @@ average_pairs <- function(data) {
 
 # By pattern, the eigenvalues and eigenvectors of A.
 family_spectra <- function(related) {
-  remembered("spectra", related$key, {
+  remembered(the, "spectra", related$key, {
     at <- entry_rows(related$family, which(!duplicated(related$pattern)))
     additive <- split(kin_shares(related$kin, at$first, at$second, "A")$A, at$family)
     unname(lapply(additive, function(x) eigen(matrix(x, sqrt(length(x))), symmetric = TRUE)))

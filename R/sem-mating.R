@@ -37,9 +37,11 @@ with_mating <- function(data, assortment, type, form) {
     data$census$notes <- c(data$census$notes, random_mating_note(obstacle))
     return(data)
   }
-  data$assortment <- spouses_correlation(assortment %||% is_default, spouses)
-  data$related <- kin_relatedness(people, mating = TRUE)
-  data
+  revise_sample(
+    data,
+    assortment = spouses_correlation(assortment %||% is_default, spouses),
+    related = kin_relatedness(people, mating = TRUE)
+  )
 }
 
 random_mating_note <- function(obstacle) {
@@ -226,6 +228,6 @@ check_type <- function(type) {
 # anova()'s fit with uncorrelated spouses.
 random_mating_fit <- function(fit) {
   if (anyNA(fit$data$assortment)) {
-    list("Random mating" = try_sem_model(replace(fit$data, "assortment", 0), fit$model))
+    list("Random mating" = try_sem_model(revise_sample(fit$data, assortment = 0), fit$model))
   }
 }

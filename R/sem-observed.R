@@ -44,7 +44,7 @@ describe_pairs <- function(data, values, describe, relations = NULL, pairs = rel
         effective <- sum(set$weight[seen])
         vctrs::data_frame(
           effect = trait, group = set$group[1], relation = set$relation[1],
-          pairs = if (isTRUE(data$is_sampled)) sum(seen) else as.integer(round(effective)),
+          pairs = if (data$is_sampled) sum(seen) else as.integer(round(effective)),
           effective = effective,
           !!!describe(both[seen, 1], both[seen, 2], set$weight[seen])
         )
@@ -66,44 +66,27 @@ intraclass <- function(first, second, weight) {
   )
 }
 
-# After covariates. A categorical trait's are its liability's, from the model that frees them.
+# After covariates. A correlation `is_empty` where the pairs' categories can give none.
 observed_correlations <- function(fit) {
   values <- `colnames<-`(sem_residuals(fit), colnames(fit$data$y))
-  table <- describe_pairs(fit$data, values, intraclass)
-  for (trait in intersect(colnames(values)[is_coarse(fit$data)], table$effect)) {
+  table <- describe_pairs(fit$data, values, function(...) c(intraclass(...), is_empty = FALSE))
+  for (trait in unique(table$effect)) {
     own <- table$effect == trait
-    table$observed[own] <- table$variance[own] <- NA_real_
-    free <- try_sem_model(with_traits(fit$data, trait), sem_model("u"))
-    if (!isTRUE(free$converged)) next
-    built <- rebuild_model(free)
-    shares <- estimate_quantities(built, relation_quantities(built))
-    table$observed[own] <- relation_values(table[own, ], shares)$estimate
+    table[own, ] <- kind_of(fit$data, trait)$observe(fit, trait, table[own, ])
   }
-  table$observed[lacks_estimate(fit$data, table)] <- NA
   table
 }
 
-# Which rows of a `table` from describe_pairs() are of categories that give no correlation.
-lacks_estimate <- function(data, table) {
-  if (!any(table$effect %in% names(data$levels))) {
-    return(logical(nrow(table)))
+# Where values are intervals, the correlations come from the model that frees them.
+with_free_correlations <- function(fit, trait, table) {
+  table$observed <- table$variance <- NA_real_
+  free <- try_sem_model(with_traits(fit$data, trait), sem_model("u"))
+  if (isTRUE(free$converged)) {
+    built <- rebuild_model(free)
+    shares <- estimate_quantities(built, relation_quantities(built))
+    table$observed <- relation_values(table, shares)$estimate
   }
-  data <- with_traits(data, names(data$levels))
-  found <- describe_pairs(data, data$y, function(first, second, weight) {
-    list(has_estimate = has_liability_correlation(first, second))
-  })
-  keys <- c("effect", "group", "relation")
-  vctrs::vec_in(table[keys], found[!found$has_estimate, keys])
-}
-
-# Where a cell of a two-by-two table is empty, the likelihood rises all the way to -1 or 1, and a
-# search stops anywhere. With any number of levels, some pair must differ, and some pair must lie
-# above another in both members.
-has_liability_correlation <- function(first, second) {
-  low <- pmin(first, second)
-  high <- pmax(first, second)
-  cells <- vctrs::vec_unique(vctrs::data_frame(low = low, high = high))
-  any(low < high) && any(outer(cells$low, cells$low, `<`) & outer(cells$high, cells$high, `<`))
+  table
 }
 
 no_estimate_note <- paste(
@@ -158,7 +141,7 @@ model_cautions <- function(fit, observed) {
 }
 
 twin_cautions <- function(fit, mz, dz) {
-  noise <- vapply(mz$effect, liability_noise, 0, data = fit$data)
+  noise <- vapply(mz$effect, function(trait) kind_of(fit$data, trait)$noise(fit$data, trait), 0)
   error <- function(pairs) (1 - pairs$observed^2) / sqrt(pairs$effective) * noise
   say <- function(is_so, text) {
     has_enough <- round(pmin(mz$effective, dz$effective)) >= min_free_pairs
@@ -182,16 +165,6 @@ twin_cautions <- function(fit, mz, dz) {
       "MZ and DZ twins differ in variance, which this model assumes away. See twin_compare()."
     )
   )
-}
-
-# A correlation of liabilities is less precise than one of scores, the more so for a rare trait.
-liability_noise <- function(trait, data) {
-  if (!trait %in% names(data$levels)) {
-    return(1)
-  }
-  share <- prop.table(tabulate(data$y[, trait]))
-  density <- stats::dnorm(stats::qnorm(pmin(cumsum(c(0, share)), 1)))
-  sqrt(follow_up_noise(data, trait)) / sum(diff(density)^2 / share, na.rm = TRUE)
 }
 
 # Sex is in the model if something there tells the twins of every opposite-sex pair apart.

@@ -45,7 +45,7 @@ new_personal_values <- function(fit, columns, newdata) {
 # People x traits: the SD of each liability, or NULL if that is 1 for everyone. It follows a
 # person's moderators or times, which by default are those of the people analysed.
 liability_spreads <- function(fit, group, personal = NULL) {
-  if (!has_levels(fit$data) || !any(nzchar(fit$parameters$by))) {
+  if (!any(is_liability(fit$data)) || !any(nzchar(fit$parameters$by))) {
     return(NULL)
   }
   built <- rebuild_model(fit)
@@ -73,11 +73,10 @@ threshold_owners <- function(table, rows) {
 # A people x effects matrix that turns one trait's effects into its linear predictors.
 linear_weights <- function(fit, trait, rows = sem_rows(fit)) {
   effects <- fit$effects[fit$effects$trait == trait, ]
-  levels <- fit$data$levels[[trait]]
-  table <- if (!is.null(levels)) trait_thresholds(fit, trait)
+  table <- trait_thresholds(fit, trait)
   slopes <- effects[seq_len(nrow(effects)) > NROW(table), ]
   cbind(
-    if (!is.null(levels)) threshold_owners(table, rows) * (length(levels) == 2),
+    if (NROW(table) > 0) threshold_owners(table, rows) * (trait %in% binary_traits(fit$data)),
     rows$x[, slopes$term, drop = FALSE] * outer(as.character(rows$stratum), slopes$stratum, `==`)
   )
 }
@@ -95,39 +94,6 @@ by_trait <- function(fit, f) {
   }))
 }
 
-# A people x (levels - 1) matrix: the residual liability above which each level is passed.
-liability_cuts <- function(fit, trait, rows = sem_rows(fit)) {
-  table <- trait_thresholds(fit, trait)
-  levels <- fit$data$levels[[trait]]
-  owners <- threshold_owners(table, rows)
-  values <- fit$effects$estimate[fit$effects$trait == trait] * (length(levels) > 2)
-  cuts <- vapply(seq_along(levels[-1]), function(level) {
-    # A level that never occurs in a person's stratum has no interval of its own there.
-    spans <- which(table$level <= level & table$above > level)
-    cut <- drop(owners[, spans, drop = FALSE] %*% values[spans])
-    outside <- rowSums(owners[, spans, drop = FALSE]) == 0
-    cut[outside] <- ifelse(owners %*% (table$level <= level) > 0, Inf, -Inf)[outside]
-    replace(cut, rowSums(owners) == 0, NA)
-  }, numeric(nrow(owners)))
-  matrix(cuts, nrow(owners)) - trait_means(fit, trait, rows)
-}
-
-level_probabilities <- function(fit, trait, rows = sem_rows(fit)) {
-  below <- stats::pnorm(liability_cuts(fit, trait, rows) / (rows$spread[, trait] %||% 1))
-  probabilities <- cbind(below, 1) - cbind(0, below)
-  prefix <- if (ncol(fit$data$y) > 1) trait else ""
-  `colnames<-`(probabilities, join_names(prefix, fit$data$levels[[trait]]))
-}
-
-# A continuous trait's mean, a binary one's chance of its higher level, or an ordered one's chances.
-expected_response <- function(fit, trait, rows) {
-  if (!trait %in% names(fit$data$levels)) {
-    return(trait_means(fit, trait, rows))
-  }
-  probabilities <- level_probabilities(fit, trait, rows)
-  if (ncol(probabilities) == 2) probabilities[, 2] else probabilities
-}
-
 # Values of the people analysed, in the order of the data and named by their row numbers.
 in_data_order <- function(fit, values) {
   rownames(values) <- fit$data$rows
@@ -142,8 +108,10 @@ predict.twin_sem <- function(object, newdata = NULL, type = "response", ...) {
   object <- check_has_people(check_method(object, ...))
   type <- check_choice(type, c("response", "link"))
   rows <- sem_rows(object, newdata)
-  predict_trait <- if (type == "link") trait_means else expected_response
-  values <- by_trait(object, function(trait) predict_trait(object, trait, rows))
+  values <- by_trait(object, function(trait) {
+    predict <- if (type == "link") trait_means else kind_of(object$data, trait)$expected
+    predict(object, trait, rows)
+  })
   if (is.null(newdata)) {
     return(in_data_order(object, values))
   }
@@ -167,13 +135,8 @@ residuals.twin_sem <- function(object, ...) {
 
 sem_residuals <- function(fit) {
   rows <- sem_rows(fit)
-  fit$data$y - by_trait(fit, function(trait) {
-    levels <- fit$data$levels[[trait]]
-    if (is.null(levels)) {
-      return(trait_means(fit, trait, rows))
-    }
-    drop(level_probabilities(fit, trait, rows) %*% seq_along(levels))
-  })
+  expected <- function(trait) kind_of(fit$data, trait)$expected_score(fit, trait, rows)
+  fit$data$y - by_trait(fit, expected)
 }
 
 #' @rdname twin_sem_methods
@@ -181,14 +144,14 @@ sem_residuals <- function(fit) {
 simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
   object <- check_has_people(check_method(object, ...))
   data <- object$data
-  check_untimed(data, "Simulation needs")
+  check_traits_covary(data, "Simulation needs")
   check_count(nsim, max = max(1, floor(max_entries / length(data$y))))
   draw_deviations <- deviation_sampler(rebuild_model(object))
-  expected <- lapply(stats::setNames(nm = colnames(data$y)), function(trait) {
-    if (trait %in% names(data$levels)) liability_cuts(object, trait) else trait_means(object, trait)
+  simulators <- lapply(stats::setNames(nm = colnames(data$y)), function(trait) {
+    kind_of(data, trait)$simulator(object, trait)
   })
   draws <- with_optional_seed(seed, lapply(seq_len(nsim), function(i) {
-    simulate_traits(object, expected, draw_deviations())
+    simulate_traits(data, simulators, draw_deviations())
   }))
   structure(
     stats::setNames(draws, paste0("sim_", seq_len(nsim))),
@@ -231,25 +194,17 @@ draw_sources <- function(roots, rows, size) {
   sources
 }
 
-# A vector for one trait, a matrix for several continuous ones, and otherwise a data frame.
-simulate_traits <- function(fit, expected, deviations) {
-  data <- fit$data
+# A vector for one trait, a matrix for several numbers, and otherwise a data frame.
+simulate_traits <- function(data, simulators, deviations) {
   if (!is.null(data$errors)) {
     deviations <- deviations + sqrt(data$errors) * stats::rnorm(length(deviations))
   }
   deviations[is.na(data$y)] <- NA
-  traits <- Map(names(expected), seq_along(expected), f = function(trait, k) {
-    levels <- data$levels[[trait]]
-    values <- if (is.null(levels)) {
-      expected[[k]] + deviations[, k]
-    } else {
-      passed <- rowSums(deviations[, k] > expected[[k]])
-      factor(levels[1 + passed], levels, ordered = length(levels) > 2)
-    }
-    unname(values[order(data$rows)])
+  traits <- Map(simulators, seq_along(simulators), f = function(simulator, k) {
+    unname(simulator(deviations[, k])[order(data$rows)])
   })
   if (length(traits) == 1) {
     return(traits[[1]])
   }
-  if (has_levels(data)) vctrs::new_data_frame(traits) else bind_columns(traits)
+  if (all(vapply(traits, is.numeric, TRUE))) bind_columns(traits) else vctrs::new_data_frame(traits)
 }

@@ -6,7 +6,7 @@ model_title <- function(fit) {
   c(
     paste0(
       if (is.na(name)) model_name(model) else model_name(model, name),
-      if (!is.null(fit$data$levels)) " liability-threshold", " model by maximum likelihood",
+      sprintf(" %s", from_kinds(fit$data, "adjective")), " model by maximum likelihood",
       if (isTRUE(model$factors > 1)) paste(", with", model$factors, "factors"),
       if (!is.null(model$components) && !model$bounded) ", with unbounded variances",
       if (!is.null(fit$data$errors)) ", with known errors"
@@ -16,7 +16,7 @@ model_title <- function(fit) {
     if (!is.null(model$components)) mating_title(fit$data),
     if (!is.null(model$times)) paste("Times:", toString(model$times)),
     equality_note(fit), moderation_note(fit),
-    trait_notes(fit$data),
+    from_kinds(fit$data, "notes"), estimator_of(fit$data)$notes(fit$data),
     interval_note(uses_sandwich(fit))
   )
 }
@@ -26,11 +26,14 @@ interval_note <- function(robust) {
 }
 
 fit_statistics <- function(fit) {
-  c(
-    likelihood_line(fit),
-    no_variance_note(fit),
-    if (!fit$converged) unconverged_banner
+  effective <- fit[["effective_df"]]
+  likelihood <- paste0(
+    sprintf("%s %.2f on %d parameters", estimator_of(fit$data)$statistic, fit$loglik, fit$df),
+    sprintf(", in effect %.1f", effective),
+    sprintf("; AIC %.1f, BIC %.1f", stats::AIC(fit), stats::BIC(fit)),
+    if (!is.null(effective)) ", comparable only among such fits"
   )
+  c(likelihood, no_variance_note(fit), if (!fit$converged) unconverged_banner)
 }
 
 # The printed fit says that it has not converged, so no further warning is needed.
@@ -39,8 +42,9 @@ quietly_if_unconverged <- function(fit, code) if (fit$converged) code else suppr
 # Whether the intervals of all shares take about a second or less, by a rough count of operations.
 is_quick_to_profile <- function(built, quantities) {
   data <- built$data
-  if (has_intervals(data)) {
-    return(nrow(quantities) * (interval_work(data) + 50 * length(built$estimates)^2) < 1e8)
+  if (!all(is_exact(data))) {
+    work <- estimator_of(data)$work(data) + 50 * length(built$estimates)^2
+    return(nrow(quantities) * work < 1e8)
   }
   per_family <- !is.null(data$errors) || ncol(built$structure$personal) > 0
   cells <- ncol(data$y) * nrow(data$y) / length(data$weight)
@@ -75,9 +79,9 @@ resemblance <- function(fit, level, always_profile) {
   list(
     heritability = shown, level = if (is_profiled) level,
     correlations = correlation_comparison(observed, shares),
-    note = if (any(lacks_estimate(fit$data, observed))) no_estimate_note,
+    note = if (any(observed$is_empty)) no_estimate_note,
     cautions = model_cautions(fit, observed),
-    kind = correlation_kind(fit$data)
+    kind = leading_kind(fit$data)$correlations(fit$data)
   )
 }
 
@@ -116,7 +120,7 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
   fit <- check_method(object, ...)
   summary <- c(resemblance(fit, check_probability(level), TRUE), list(
     census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
-    variances = if (!all(is_categorical(fit$data))) do.call(cbind, lapply(fit$components, diag)),
+    variances = if (!all(is_liability(fit$data))) do.call(cbind, lapply(fit$components, diag)),
     coefficients = coefficient_table(fit), converged = fit$converged
   ))
   if (fit$converged) {

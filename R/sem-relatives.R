@@ -49,25 +49,33 @@ kin_share_quantities <- function(built, variances, error) {
 # out where nobody shares it, or where it would keep a large family from being fitted at all.
 default_types <- function(data, model, y = data$y) {
   related <- data$related
+  chosen <- function(...) structure(...names(), choices = unname(list(...)))
   if (has_kin(data)) {
     pairs <- related$pairs
     is_shared <- any(kin_shares(related$kin, pairs$first, pairs$second, "C")$C > 0)
     can_fit <- has_dense_kernels(related) || !is.null(large_family_route(data, model, y))
     if (!is_shared || !can_fit) {
-      return(structure("ae", note = paste(
-        "The model has no C, since",
-        if (is_shared) "the families are too large for it." else "no two people share a home."
-      )))
+      seen <- if (is_shared) "The families are too large for C." else "No two people share a home."
+      return(chosen(ae = new_choice(seen, "The model has no C.", 'type = "ace"')))
     }
   }
-  c(if (has_enough_siblings(related, pmax(data$weight, 1))) "acte", "ace")
+  ace <- new_choice(
+    "The sample cannot tell a twin environment from the shared one.", "The model is ACE.", "type = "
+  )
+  if (!has_enough_siblings(related, pmax(data$weight, 1))) {
+    return(chosen(ace = ace))
+  }
+  chosen(acte = new_choice(
+    sprintf("There are %d or more pairs of siblings who are not twins.", min_free_pairs),
+    "The model has a twin environment (T), which would otherwise pass for genes.", 'type = "ace"'
+  ), ace = ace)
 }
 
 # The sandwich takes its variance from the differences between families, and a study of pedigrees
 # may have few. Unequal sizes count for fewer still.
 effective_families <- function(data) {
   size <- tabulate(data$people$family)
-  copies <- if (isTRUE(data$is_sampled)) 1 else pmax(data$weight, 1)
+  copies <- pmax(family_copies(data), 1)
   sum(copies * size)^2 / sum(copies * size^2)
 }
 
@@ -90,7 +98,7 @@ few_families_note <- function(fit) {
 }
 
 check_kin_sizes <- function(data) {
-  if (has_intervals(data)) {
+  if (!all(is_exact(data))) {
     check_size(
       max(tabulate(data$people$family)), max_family_size, "people in one family",
       "Larger families need continuous traits."

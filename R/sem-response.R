@@ -1,46 +1,47 @@
 # The left side of twin_sem()'s formula: continuous, censored and categorical traits, or a time.
 
-# Returns `y`, a rows x traits matrix, by name the `levels` that categorical traits number, and the
-# `censoring` of those that have any. `as_number` marks the traits that are declared continuous.
+# Returns `y`, a rows x traits matrix, and the description of the `traits`. A number `is_declared`
+# if the formula says what kind it is.
 sem_response <- function(formula, frame, cause = NULL) {
   env <- environment(formula)
   if (is_survival_call(formula[[2]])) {
     return(timed_response(formula[[2]], frame, env, cause))
+  }
+  if (!is.null(cause)) {
+    abort_heritwin("{.arg cause} applies to a trait written as {.code Surv(time, status)}.")
   }
   whole <- split_censoring(formula[[2]])
   # cbind() itself would turn factors into their codes, and numbers beside text into text.
   calls <- if (rlang::is_call(whole$trait, "cbind")) as.list(whole$trait)[-1] else list(whole$trait)
   parts <- Map(evaluate_part, unname(calls), rlang::names2(calls), list(frame), list(env))
   field <- function(name) lapply(parts, `[[`, name)
-  traits <- unlist(field("traits"), recursive = FALSE)
-  check_trait_names(names(traits))
+  values <- unlist(field("values"), recursive = FALSE)
+  check_trait_names(names(values))
   censoring <- do.call(cbind, field("censoring"))
   if (!is.null(whole$censoring)) {
     if (!is.null(censoring)) abort_heritwin("Write {.fn cens} inside {.fn cbind} or after it.")
-    censoring <- evaluate_censoring(whole$censoring, traits, frame, env)
+    censoring <- evaluate_censoring(whole$censoring, values, frame, env)
   }
-  y <- bind_columns(lapply(traits, as.double))
+  y <- bind_columns(lapply(values, as.double))
   if (!is.null(censoring)) y[, colnames(censoring)][is.na(censoring)] <- NA
-  list(
-    y = y, levels = levels_of(traits), censoring = censoring,
-    as_number = unlist(field("as_number")) | names(traits) %in% colnames(censoring)
-  )
+  traits <- Map(values, names(values), f = function(x, name) {
+    if (name %in% colnames(censoring)) {
+      return(new_trait("censored", cells = censoring[, name]))
+    }
+    if (is.factor(x)) new_trait("ordinal", levels = levels(x)) else new_trait()
+  })
+  list(y = y, traits = traits, is_declared = unlist(field("as_number")) | lengths(traits) > 1)
 }
 
 # One argument of cbind().
 evaluate_part <- function(call, name, frame, env) {
   part <- split_censoring(call)
   if (!nzchar(name)) name <- expression_name(part$trait)
-  traits <- evaluate_trait(part$trait, name, frame, env)
+  values <- evaluate_trait(part$trait, name, frame, env)
   list(
-    traits = traits, as_number = rep(rlang::is_call(part$trait, number_wrappers), length(traits)),
-    censoring = if (!is.null(part$censoring)) evaluate_censoring(part$censoring, traits, frame, env)
+    values = values, as_number = rep(rlang::is_call(part$trait, number_wrappers), length(values)),
+    censoring = if (!is.null(part$censoring)) evaluate_censoring(part$censoring, values, frame, env)
   )
-}
-
-levels_of <- function(traits) {
-  factors <- Filter(is.factor, traits)
-  if (length(factors) > 0) lapply(factors, levels)
 }
 
 number_wrappers <- c("as.numeric", "as.double", "I")
@@ -104,32 +105,26 @@ as_trait <- function(x, name) {
 # A level of NA, as addNA() makes, is no category of a trait.
 used_levels <- function(x) setdiff(levels(x)[tabulate(x, nlevels(x)) > 0], NA)
 
-# The response in the `rows` analysed. The shares of a 0/1 score understate those of the trait
-# behind it, so a number that has two values there becomes a binary trait.
-analysed_response <- function(response, y, rows, has_errors) {
-  y <- y[rows, , drop = FALSE]
+# The response of the people in the `sample`, with the `choices` of kinds that their values decided.
+analysed_response <- function(response, sample) {
+  y <- response$y[sample$rows, , drop = FALSE]
   for (name in colnames(y)) check_has_values(y[, name], name)
-  numbers <- colnames(y)[!colnames(y) %in% names(response$levels) & !response$as_number]
-  binary <- numbers[vapply(numbers, function(name) is_two_valued(y[, name]), TRUE)]
-  if (has_errors && length(binary) > 0) {
-    abort_heritwin(c(
-      "{.arg se} applies to continuous traits only, and {.field {binary}} {?has/have} two values.",
-      i = "Leave out {.arg se}, or wrap the trait in {.fn as.numeric}."
-    ))
+  traits <- Map(response$traits, colnames(y), f = function(trait, name) {
+    if (!is.null(trait$cells)) trait$cells <- vctrs::vec_slice(trait$cells, sample$rows)
+    trait_kinds[[trait$kind]]$settle(trait, y[, name], name)
+  })
+  open <- colnames(y)[!response$is_declared]
+  choices <- NULL
+  for (kind in trait_kinds) {
+    found <- lapply(rlang::set_names(open), function(name) kind$recognise(y[, name], sample$people))
+    found <- found[lengths(found) > 0]
+    if (length(found) == 0) next
+    y[, names(found)] <- bind_columns(lapply(found, `[[`, "values"))
+    traits[names(found)] <- lapply(found, `[[`, "trait")
+    choices <- bind_choices(choices, kind$choice(names(found)))
+    open <- setdiff(open, names(found))
   }
-  levels <- as.list(response$levels)
-  for (name in binary) {
-    values <- sort(unique(y[, name]))
-    y[, name] <- match(y[, name], values)
-    levels[[name]] <- make.unique(as.character(values))
-  }
-  if (length(levels) > 1) check_distinct_traits(y[, names(levels)])
-  censoring <- response$censoring[rows, , drop = FALSE]
-  list(
-    y = y, levels = if (length(levels) > 0) levels[intersect(colnames(y), names(levels))],
-    censoring = if (!is.null(censoring)) analysed_censoring(censoring, y),
-    spells = if (!is.null(response$spells)) vctrs::vec_slice(response$spells, rows)
-  )
+  list(y = y, traits = traits, choices = choices)
 }
 
 check_has_values <- function(x, name) {

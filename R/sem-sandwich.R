@@ -1,5 +1,15 @@
 # Robust errors and tests: the sandwich of a fit's information and the variance of its scores.
 
+# How much a sandwich widens the model's own variance, which it never narrows.
+variance_inflation <- function(sandwich, model = 1) pmax(sandwich / model, 1, na.rm = TRUE)
+
+# Sandwich in the engine.
+sandwich_spec <- function(built) {
+  data <- built$data
+  copies <- if (uses_sandwich(built)) family_copies(data) / few_families_factor(data)
+  list(copies = as.double(copies), floor = estimator_of(data)$floor)
+}
+
 # Adds to rebuild_model() the `information` and `variability` by the engine's moments, and the
 # `covariance` of profiled coefficients.
 with_sandwich <- function(built) {
@@ -25,24 +35,22 @@ model_directions <- function(built, with_location) {
   jacobian <- node_jacobian(nodes, built$estimates[seq_len(built$structure$size)])
   effects <- seq_len(with_location * ncol(built$location$to_user))
   slots <- if (with_location) built$location$slots
-  block_diagonal(jacobian, outer(slots %||% effects, effects, `==`) + 0)
+  block_diagonal(jacobian, outer(as.integer(slots), effects, `==`) + 0)
 }
 
 block_diagonal <- function(a, b) {
   rbind(cbind(a, matrix(0, nrow(a), ncol(b))), cbind(matrix(0, nrow(b), ncol(a)), b))
 }
 
-# Each coefficient's variance is its sandwich's, but never less than the model's own where that is
-# valid.
 effect_covariance <- function(fit) {
   built <- with_sandwich(rebuild_model(fit))
   to_user <- built$location$to_user
-  slots <- built$location$slots %||% seq_len(ncol(to_user))
+  slots <- value_slots(built$location)
   size <- nrow(built$information) + nrow(built$covariance)
-  own <- size - length(slots) + match(seq_len(ncol(to_user)), slots)
+  own <- size - length(built$location$slots) + slots
   influence <- matrix(0, size, length(own))
   if (is.null(built$location$start)) {
-    influence[own, ] <- built$covariance / 2
+    influence[own, ] <- built$covariance[slots, slots] / 2
   } else {
     root <- whiten(model_directions(built, TRUE), built$information)
     influence <- tcrossprod(root, root[own, , drop = FALSE])
@@ -53,11 +61,7 @@ effect_covariance <- function(fit) {
   }
   influence <- tcrossprod(influence, to_user)
   sandwich <- crossprod(influence, built$variability %*% influence)
-  if (is_pseudo_likelihood(fit$data)) {
-    return(sandwich)
-  }
-  inflation <- sqrt(pmax(diag(sandwich) / diag(covariance), 1, na.rm = TRUE))
-  covariance * outer(inflation, inflation)
+  estimator_of(fit$data)$covariance(covariance, sandwich)
 }
 
 # The `variability` of the scores in directions whose information is the identity, and the matrix
@@ -71,17 +75,6 @@ whitened_sandwich <- function(built, with_location) {
     coordinates = crossprod(basis, information[used, used, drop = FALSE]),
     variability = crossprod(basis, built$variability[used, used, drop = FALSE] %*% basis) / 2
   )
-}
-
-# A pairwise or weighted likelihood overfits by the trace of the sandwich over the model's variance,
-# which takes the place of the number of parameters in AIC and BIC (Varin and Vidoni 2005).
-with_effective_df <- function(fit, built, estimates) {
-  if (is_pseudo_likelihood(fit$data)) {
-    built$estimates <- estimates
-    whitened <- if (fit$converged) whitened_sandwich(with_sandwich(built), TRUE)
-    fit$effective_df <- if (fit$converged) sum(diag(whitened$variability)) else NA_real_
-  }
-  fit
 }
 
 # A function of a smaller fit, which gives what to divide its likelihood ratio against `large` by:
@@ -113,13 +106,11 @@ scaling_for <- function(ratio, tested, large, hidden) {
   if (length(tested) == 0) {
     return(1)
   }
-  if (is_pseudo_likelihood(large$data)) {
-    return(satterthwaite_scaling(ratio, tested))
+  estimator <- estimator_of(large$data)
+  if (estimator$floor > 0 && large$model$form %in% c("moderated", "stretched")) {
+    return(variance_inflation(hidden * satterthwaite_scaling(ratio / hidden, tested)))
   }
-  if (large$model$form %in% c("moderated", "stretched")) {
-    return(max(1, hidden * satterthwaite_scaling(ratio / hidden, tested), na.rm = TRUE))
-  }
-  max(1, mean(diag(tested)), na.rm = TRUE)
+  estimator$scaling(ratio, tested)
 }
 
 # A moderated variance bends towards outliers, and so hides them from its own sandwich. This is how
@@ -131,7 +122,7 @@ hidden_inflation <- function(small, space, tested, with_location) {
   at_small <- mean(diag(whitened_sandwich(with_sandwich(small), with_location)$variability))
   whole <- space$variability
   at_large <- (sum(diag(whole)) - sum(diag(tested))) / (nrow(whole) - nrow(tested))
-  if (is.finite(at_small / at_large)) max(1, at_small / at_large) else 1
+  if (is.finite(at_small / at_large)) variance_inflation(at_small, at_large) else 1
 }
 
 # Under moderation or a pairwise likelihood the eigenvalues differ widely, and their mean alone
@@ -175,7 +166,7 @@ location_map <- function(large, small, in_step) {
   from <- small$location
   to <- large$location
   if (identical(to$effects[c("term", "stratum")], from$effects[c("term", "stratum")])) {
-    return(diag(1, length(to$slots %||% to$effects$term)))
+    return(diag(1, length(to$slots)))
   }
   if (!in_step) {
     return(NULL)
@@ -186,7 +177,7 @@ location_map <- function(large, small, in_step) {
     map <- qr.coef(qr(wide$x), narrow$x)
     list(rows = wide$slots, columns = narrow$slots, map = replace(map, is.na(map), 0))
   })
-  map <- matrix(0, length(to$slots %||% to$effects$term), length(from$slots %||% from$effects$term))
+  map <- matrix(0, length(to$slots), length(from$slots))
   for (part in maps) map[part$rows, part$columns] <- part$map
   map
 }
@@ -195,7 +186,7 @@ location_map <- function(large, small, in_step) {
 location_design <- function(location, trait) {
   seen <- which(!is.na(location$y[, trait]))
   slots <- NROW(location$thresholds) + (trait - 1) * ncol(location$x) + seq_len(ncol(location$x))
-  is_free <- if (is.null(location$slots)) slots > 0 else location$slots[slots] > 0
+  is_free <- location$slots[slots] > 0
   limits <- c(location$lower[seen, trait], location$upper[seen, trait])
   thresholds <- factor(limits[limits > 0])
   rows <- if (length(thresholds) > 0) c(seen, seen)[limits > 0] else seen

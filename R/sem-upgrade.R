@@ -1,5 +1,6 @@
-# Fits saved in format 1, which held the engine's input and its optimum.
+# Fits saved in earlier formats.
 
+# Format 1 held the engine's input and its optimum.
 #' @export
 from_format_1.twin_sem <- function(x) { # nolint: object_name_linter.
   x$data$related <- upgrade_relatedness(x$data$related, x$data$people)
@@ -12,11 +13,36 @@ from_format_1.twin_sem <- function(x) { # nolint: object_name_linter.
   x
 }
 
+# Format 2 told the kinds of trait, and the likelihood, by the fields that a sample had.
+#' @export
+from_format_2.twin_sem <- function(x) { # nolint: object_name_linter.
+  old <- x$data
+  follow_up <- old[["follow_up"]]
+  x$data[c("levels", "censoring", "spells", "follow_up", "exact_cells")] <- NULL
+  x$data$traits <- lapply(stats::setNames(nm = colnames(old$y)), function(name) {
+    levels <- old[["levels"]][[name]]
+    if (!is.null(follow_up)) {
+      list(
+        kind = "timed", cells = `attr<-`(old$spells, "labels", NULL), labels = follow_up$labels,
+        levels = levels, time = follow_up$times[[name]]
+      )
+    } else if (name %in% colnames(old[["censoring"]])) {
+      list(kind = "censored", cells = old$censoring[, name])
+    } else {
+      if (is.null(levels)) list(kind = "continuous") else list(kind = "ordinal", levels = levels)
+    }
+  })
+  x$data$estimator <- list(exact_cells = old[["exact_cells"]], follow_up = follow_up)
+  x
+}
+
 #' @export
 complete_upgrade.twin_sem <- function(x, format) { # nolint: object_name_linter.
-  if (format > 1) {
-    return(x)
-  }
+  x$data <- revise_sample(x$data)
+  if (format == 1) with_parameter_table(x) else x
+}
+
+with_parameter_table <- function(x) {
   data <- x$data
   model <- sem_model(x$model$type, x$model$bounded, means = x$model$means)
   if (nlevels(data$people$group) > 1) model$equal <- "free"
@@ -27,7 +53,7 @@ complete_upgrade.twin_sem <- function(x, format) { # nolint: object_name_linter.
   ), use.names = FALSE)
   x[c("model", "parameters")] <- list(model, table)
   # Format 1 split large families in another way, whose estimates are no optimum of our likelihood.
-  if (is_pairwise(data)) {
+  if (is_divided(data)) {
     data$census$notes <- c(data$census$notes, "Fitted again, by pairwise likelihood, on opening.")
     x <- with_data(x, data)
   }

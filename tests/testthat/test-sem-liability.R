@@ -102,7 +102,7 @@ test_that("empty cells and rare levels converge, or name the trait and the level
     expect_gt(with(heritability(fit), upper - lower)[1], 0.9)
   }
   # Free correlations run to a singular matrix, so rounding decides whether the search arrives.
-  expect_equal(rare_levels(fit$data), c("rare = TRUE", "grade = 2"))
+  expect_match(from_kinds(fit$data, "advice"), "have rare = TRUE and grade = 2. Merge")
   warnings <- capture_warnings(free <- fit_sem(cbind(rare, grade) ~ 1, people, type = "u"))
   expect_equal(any(grepl("rare = TRUE and grade = 2", warnings)), !free$converged)
   people$rare <- people$y1 > 1.5 & people$sex == "M"
@@ -163,4 +163,14 @@ test_that("dominance in a common diagnosis is still pointed out", {
   is_mz <- people$zyg == "MZ"
   people$y1[is_mz] <- 0.9 * people$y1[match(people$fam, people$fam)][is_mz] + 0.4 * people$y1[is_mz]
   expect_output(print(fit_sem(y1 > 1 ~ 1, people)), "far above twice")
+})
+
+test_that("pairs that were recruited through an affected twin are refused", {
+  people <- twin_simulate(1500, 1500, h2 = 0.7, c2 = 0, seed = 1)
+  people$ill <- people$y > 1.5
+  people$age <- 60 - 5 * people$y
+  recruited <- people[people$fam %in% people$fam[people$ill], ]
+  for (formula in c(ill ~ 1, cbind(ill, age) ~ 1, Surv(age, ill) ~ 1)) {
+    expect_refusal(fit_sem(formula, recruited), "recruited through an affected member.*prevalence")
+  }
 })

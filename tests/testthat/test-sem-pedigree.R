@@ -239,7 +239,7 @@ test_that("PLINK's cases and controls are not taken for a count", {
   expect_equal(logLik(fit(na_codes = list(ill = c(0, -9)))), logLik(known), tolerance = 1e-6)
   expect_equal(logLik(fit(na_codes = FALSE)), logLik(fit(as.numeric(ill) ~ 1)))
   twins <- transform(twin_simulate(50, 50, seed = 1), score = (y > 0) + (y > 1))
-  expect_null(fit_sem(score ~ 1, twins, person = "subj")$data$levels)
+  expect_length(trait_levels(fit_sem(score ~ 1, twins, person = "subj")$data), 0)
 })
 
 test_that("nor do scans and the hierarchical model take them for one", {

@@ -9,8 +9,9 @@ test_that("with mets's choice of pairs, prt gives mets's figures", {
   fit <- twin_sem(Surv(time, status) ~ 1, prt, "id", "zyg", cause = 2, times = 95)
   # Only pairs that were followed to their end, weighted by the chance of that.
   data <- fit$data
-  data$follow_up$weights[] <- follow_up_weights(data, data$spells, c(end = 1e3))$weights
-  expect_identical(sum(data$follow_up$weights > 0), 2806L)
+  ended <- follow_up_weights(data, data$traits[[1]]$cells, c(end = 1e3))$weights
+  data$estimator$follow_up$weights[] <- ended
+  expect_identical(sum(ended > 0), 2806L)
   theirs <- with_data(fit, data)
   expect_within(heritability(theirs)$estimate[1:2], peer$shares[c("A", "C"), 1], 0.01)
   found <- summary(theirs)$concordance$estimate
@@ -102,7 +103,7 @@ test_that("a status or a time that is unclear is refused", {
   expect_refusal(fit_timed(people, model = "simplex"), "cannot be combined")
   expect_refusal(fit_sem(case ~ 1, people, cause = 2), "cause. applies to")
   fit <- fit_timed(people, times = NULL)
-  expect_length(fit$data$follow_up$times, 3)
+  expect_length(fit$data$traits, 3)
   expect_refusal(genetic_cor(fit), "time to an event has none")
   expect_refusal(simulate(fit), "time to an event has none")
   expect_refusal(plot(fit_sem(case ~ 1, people), "risk"), "needs a trait written as")
@@ -128,4 +129,32 @@ test_that("a status is not guessed from the alphabet, and an absent cause is nam
   expect_identical(censored(c("", status)), "")
   expect_refusal(read_status(0:2, "status", 3), '"3", which is not an event.*events "1" and "2"')
   expect_refusal(read_status(0:2, "status", 0), '"0" is taken to mean censored')
+})
+
+test_that("the default times are the quartiles of the cases' times, on any scale", {
+  people <- twin_simulate(400, 400, follow_up = list(risk = 0.4), seed = 1)
+  people$year <- 1990 + people$time / 4
+  fit <- fit_sem(Surv(year, status) ~ 1, people, cause = "disease", type = "ae")
+  quartiles <- quantile(people$year[people$status == "disease"], 1:3 / 4, names = FALSE)
+  expect_within(unique(heritability(fit)$time), quartiles, 0.025)
+  expect_match(fit$census$choices$seen, "quartiles", all = FALSE)
+})
+
+test_that("frequency weights give the fit of the expanded data, with groups and delayed entry", {
+  for (entry in c(0, 40)) {
+    people <- twin_simulate(90, 90, follow_up = list(risk = 0.5, entry = entry), seed = 1)
+    people$entry <- people$entry %||% 0
+    people$cohort <- people$fam %% 2
+    people$n <- 1 + people$fam %% 5
+    copy <- sequence(people$n)
+    expanded <- transform(people[rep(seq_len(nrow(people)), people$n), ], fam = paste(fam, copy))
+    fit <- function(...) {
+      fit_sem(Surv(entry, time, status) ~ 1, ..., cause = "disease", type = "ae", group = "cohort")
+    }
+    counted <- fit(people, weights = "n", weight_type = "frequency")
+    whole <- fit(expanded)
+    expect_equal(logLik(counted), logLik(whole), tolerance = 1e-6)
+    expect_equal(heritability(counted), heritability(whole), tolerance = 1e-3)
+    expect_identical(model_title(counted), model_title(whole))
+  }
 })

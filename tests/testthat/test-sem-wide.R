@@ -102,8 +102,8 @@ test_that("a table of counts is the expanded data, and its 0/1 trait a liability
   expect_equal(halved$loglik, full$loglik / 2)
 
   scores <- transform(counts, y1 = I(y1), y2 = I(y2))
-  expect_null(twin_sem_wide("y", data = scores, weightVar = "n")$data$levels)
+  expect_length(trait_levels(twin_sem_wide("y", data = scores, weightVar = "n")$data), 0)
   long$ill <- as.double(long$y1 > 0)
-  expect_null(fit_sem(as.numeric(ill) ~ 1, long)$data$levels)
-  expect_named(fit_sem(cbind(ill, sin(1e3 * y1)) ~ 1, long)$data$levels, "ill")
+  expect_length(trait_levels(fit_sem(as.numeric(ill) ~ 1, long)$data), 0)
+  expect_named(trait_levels(fit_sem(cbind(ill, sin(1e3 * y1)) ~ 1, long)$data), "ill")
 })

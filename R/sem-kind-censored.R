@@ -1,4 +1,5 @@
-# Floors, ceilings and detection limits, written `y | cens(column)` as in brms.
+# Floors, ceilings and detection limits, written `y | cens(column)` as in brms. The trait's `cells`
+# are -1 where a value is an upper limit, and 1 where it is a lower one.
 
 censoring_sides <- c(left = -1, none = 0, right = 1)
 
@@ -52,17 +53,6 @@ evaluate_censoring <- function(call, traits, frame, env) {
   matrix(unname(sides), nrow(frame), length(traits), dimnames = list(NULL, names(traits)))
 }
 
-# The columns of `censoring` that have a censored value in the rows analysed, or NULL.
-analysed_censoring <- function(censoring, y) {
-  censoring[is.na(y[, colnames(censoring)])] <- 0
-  for (trait in colnames(censoring)) {
-    seen <- !is.na(y[, trait])
-    check_censoring(y[seen, trait], censoring[seen, trait], trait)
-  }
-  is_used <- colSums(censoring != 0) > 0
-  if (any(is_used)) censoring[, is_used, drop = FALSE]
-}
-
 check_censoring <- function(values, sides, trait) {
   exact <- values[sides == 0]
   if (length(unique(exact)) < 2) {
@@ -84,13 +74,42 @@ check_censoring <- function(values, sides, trait) {
   }
 }
 
-censoring_notes <- function(data) {
-  vapply(colnames(data$censoring), USE.NAMES = FALSE, FUN.VALUE = "", function(trait) {
-    weight <- if (isTRUE(data$is_sampled)) 1 else data$weight[data$people$family]
-    count <- function(side) format_count(sum(weight * (data$censoring[, trait] == side)))
-    sprintf(
-      "Censored values of %s: %s at a floor, %s at a ceiling; shares are of the uncensored trait",
-      trait, count(-1), count(1)
-    )
-  })
+# A trait of which no value is censored is continuous.
+settle_censoring <- function(trait, values, name) {
+  trait$cells[is.na(values)] <- 0
+  check_censoring(values[!is.na(values)], trait$cells[!is.na(values)], name)
+  if (any(trait$cells != 0)) trait else new_trait()
 }
+
+censored_location <- function(data, traits, model) {
+  location <- continuous_location(data, traits, model)
+  side <- bind_columns(lapply(data$traits[traits], `[[`, "cells"))
+  location$log_jacobian <- log_jacobian(data, !is.na(location$y) & side == 0, location$scale)
+  c(location, list(
+    lower = ifelse(side < 0, open_limit, limit_at_value),
+    upper = ifelse(side > 0, open_limit, limit_at_value)
+  ))
+}
+
+censoring_notes <- function(data, traits) {
+  copies <- family_copies(data)[data$people$family]
+  count <- function(side) {
+    vapply(data$traits[traits], function(trait) format_count(sum(copies[trait$cells == side])), "")
+  }
+  sprintf(
+    "Censored values of %s: %s at a floor, %s at a ceiling; shares are of the uncensored trait",
+    traits, count(-1), count(1)
+  )
+}
+
+censored_kind <- list(
+  is_exact = FALSE,
+  settle = settle_censoring,
+  locate = censored_location,
+  finite_limits = function(trait, values) abs(trait$cells),
+  observe = function(fit, trait, table) with_free_correlations(fit, trait, table),
+  notes = censoring_notes,
+  table_notes = function(data, traits) {
+    sprintf("Censored values of %s stand at their limits.", toString(traits))
+  }
+)

@@ -1,10 +1,10 @@
-# Binary and ordered traits: the liability-threshold model.
+# The thresholds and coefficients of liabilities: their part of sem_location().
 
-# The categorical traits' part of interval_location(). The effects are all of their thresholds, and
-# then the coefficients trait by trait. `y` holds scores that only start the search.
-liability_location <- function(data, model) {
+# The effects are all of the traits' thresholds, and then the coefficients trait by trait. `y` holds
+# scores that only start the search.
+liability_location <- function(data, traits, model) {
   if (!is.null(data$offset)) abort_heritwin("An offset applies to continuous traits only.")
-  traits <- colnames(data$y)
+  data <- with_traits(data, traits)
   stratum <- sem_strata(data, model$means)
   cuts <- lapply(traits, liability_thresholds, data = data, stratum = stratum)
   table <- vctrs::vec_rbind(!!!lapply(cuts, `[[`, "table"))
@@ -31,7 +31,7 @@ liability_location <- function(data, model) {
 liability_thresholds <- function(trait, data, stratum) {
   group <- data$people$group
   grid <- expand.grid(
-    level = seq_along(data$levels[[trait]]), group = in_given_order(levels(group)),
+    level = seq_along(data$traits[[trait]]$levels), group = in_given_order(levels(group)),
     stratum = in_given_order(levels(stratum)), KEEP.OUT.ATTRS = FALSE
   )
   kind <- as.integer(data$y[, trait])
@@ -45,7 +45,7 @@ liability_thresholds <- function(trait, data, stratum) {
   if (anyNA(cell)) cell[is.na(cell)] <- nrow(cells) + 1L
   set <- group_index(cells$stratum, cells$group)
   is_last <- !duplicated(set, fromLast = TRUE)
-  check_two_levels(cells[is_last & !duplicated(set), ], trait, data$levels[[trait]])
+  check_two_levels(cells[is_last & !duplicated(set), ], trait, data$traits[[trait]]$levels)
   weight <- if (all(data$weight == 1)) {
     counts[counts > 0]
   } else {
@@ -91,10 +91,7 @@ liability_design <- function(data, stratum, cuts) {
   group <- data$people$group[first]
   design <- stratified_design(cbind(anchors(group), x), stratum[first])
   is_slope <- !startsWith(design$term, "(Anchor")
-  check_size(
-    sum(is_slope) * length(traits), max_sem_coefficients, "coefficients",
-    "Fit fewer traits or covariates at a time."
-  )
+  check_coefficient_count(sum(is_slope) * length(traits))
   at_cuts <- anchors(cuts$group)[, design$term[!is_slope], drop = FALSE] *
     outer(as.character(cuts$stratum), design$stratum[!is_slope], `==`)
   shifts <- at_cuts %*% design$to_user[!is_slope, is_slope, drop = FALSE]
@@ -113,13 +110,14 @@ liability_design <- function(data, stratum, cuts) {
     effects = vctrs::new_data_frame(list(
       trait = c(cuts$trait, rep(traits, each = sum(is_slope))),
       stratum = c(as.character(cuts$stratum), rep(design$stratum[is_slope], length(traits))),
-      term = c(threshold_names(cuts, data$levels), rep(design$term[is_slope], length(traits))),
+      term = c(threshold_names(cuts, data), rep(design$term[is_slope], length(traits))),
       estimate = numeric(nrow(cuts) + nrow(slopes)), aliased = c(logical(nrow(cuts)), unlist(lost))
     ))
   )
 }
 
-threshold_names <- function(cuts, levels) {
+threshold_names <- function(cuts, data) {
+  levels <- trait_levels(data)
   names <- unlist(Map(levels[cuts$trait], cuts$level, cuts$above, f = function(own, below, above) {
     if (length(own) == 2) "(Intercept)" else paste0(own[below], "|", own[above])
   }), use.names = FALSE)
@@ -136,28 +134,15 @@ aliased_among <- function(x, seen) {
 }
 
 # Covariates explain a trait completely if they put everyone far inside their own interval.
-# `parameters` are the engine's thresholds and coefficients.
-check_not_explained <- function(data, location, parameters) {
-  values <- c(0, parameters)[location$slots + 1]
+check_not_explained <- function(data, traits, location, values) {
+  values <- c(0, values)[location$slots + 1]
   thresholds <- seq_len(nrow(location$thresholds))
   slopes <- matrix(values[-thresholds], ncol(location$x), ncol(data$y))
-  for (k in which(is_categorical(data) & colSums(abs(slopes)) > 1)) {
+  for (k in which(colnames(data$y) %in% traits & colSums(abs(slopes)) > 1)) {
     mean <- drop(location$x %*% slopes[, k])
     limit <- function(side, open) c(open, values[thresholds])[location[[side]][, k] + 1]
     margin <- min(mean - limit("lower", -Inf), limit("upper", Inf) - mean)
     if (margin > 3) abort_fully_explained(colnames(data$y)[k])
-  }
-}
-
-# Two liabilities that are cut alike in everyone are one, and every term would count twice.
-check_distinct_traits <- function(y) {
-  codes <- lapply(colnames(y), function(trait) group_index(y[, trait]))
-  copy <- anyDuplicated(codes)
-  if (copy > 0) {
-    abort_heritwin(
-      "{.field {colnames(y)[vctrs::vec_equal(codes, codes[copy])]}} have the same categories in
-       everyone. Keep one of them."
-    )
   }
 }
 
@@ -168,30 +153,4 @@ constant_within <- function(x, group) {
 
 join_names <- function(prefix, name) {
   paste0(prefix, ifelse(nzchar(prefix), ":", ""), name, recycle0 = TRUE)
-}
-
-# What a print or a report must say of traits that are not simply continuous.
-trait_notes <- function(data) {
-  if (is_timed(data)) {
-    return(timed_notes(data))
-  }
-  c(level_notes(data), censoring_notes(data), likelihood_note(data))
-}
-
-# A line for each set of levels.
-level_notes <- function(data) {
-  if (!has_levels(data)) {
-    return(NULL)
-  }
-  orders <- vapply(data$levels, paste, "", collapse = " < ")
-  owners <- vapply(split(names(orders), in_given_order(orders)), toString, "")
-  whose <- if (ncol(data$y) > 1) paste(" of", owners) else ""
-  sprintf("Levels%s, from low to high liability: %s", whose, unique(orders))
-}
-
-correlation_kind <- function(data) {
-  if (!all(is_categorical(data))) {
-    return(if (has_kin(data)) "Relatives'" else "Twin")
-  }
-  if (all(lengths(data$levels) == 2)) "Tetrachoric" else "Polychoric"
 }

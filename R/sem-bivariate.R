@@ -7,10 +7,7 @@ pair_data <- function(sample, y) {
     abort_heritwin("No family has two members, so the model is not identified. Check {.arg id}.")
   }
   people[c("group", "twin")] <- list(factor(""), 1L)
-  list(
-    people = people, y = y, design = sample$design, related = family_relatedness(people),
-    weight = rep(1, max(people$family))
-  )
+  new_sem_sample(people, family_relatedness(people), y, sample$design$x)
 }
 
 # The rows of every two traits. The engine fits the continuous pairs all at once, and
@@ -34,13 +31,12 @@ fit_trait_pairs <- function(data, model, liabilities, fit_pair, level, cores) {
 }
 
 fit_continuous_pairs <- function(data, model, pairs, level, cores) {
-  data$y <- data$y[, colnames(data$y) %in% pairs]
+  data <- with_traits(data, pairs)
   columns <- matrix(match(pairs, colnames(data$y)), 2)
-  y <- standardise_traits(data$y, data$design)$y
-  location <- list(y = y, x = data$design$x, scale = c(1, 1))
+  design <- condition_design(data$x)
+  location <- list(y = standardise_traits(data$y, design)$y, x = design$x, scale = c(1, 1))
   # One model of two traits serves every pair.
-  data$y <- data$y[, 1:2]
-  built <- build_model(data, model, location = location)
+  built <- build_model(with_traits(data, colnames(data$y)[1:2]), model, location = location)
   quantities <- correlation_quantities(built)
   starts <- sem_starts(built$structure, diag(2))
   result <- run_engine(function(job) {

@@ -1,0 +1,60 @@
+# The exact likelihood of whole families, and the same with sampling weights.
+
+# Each coefficient's variance is its sandwich's, but never less than the model's own.
+floored_covariance <- function(model, sandwich) {
+  inflation <- sqrt(variance_inflation(diag(sandwich), diag(model)))
+  model * outer(inflation, inflation)
+}
+
+exact_estimator <- list(
+  label = "exact",
+  applies = function(data) TRUE,
+  # Which families enter whole, and the weighted pairs of values by which the others do.
+  division = function(data) {
+    list(whole = logical(), first = integer(), second = integer(), weight = numeric())
+  },
+  # The pairs from which a trait's resemblance is counted.
+  pairs = function(data, trait) relative_pairs(data),
+  # A rough count of the operations that one evaluation spends on values that are intervals.
+  work = function(data) interval_work(data),
+  # The `other` sample, with this one's likelihood if that is the coarser.
+  impose = function(data, other) other,
+  # A categorical trait's distribution is all in the model, which leaves `robust` nothing to do.
+  uses_sandwich = function(fit) fit$model$robust && !all(is_liability(fit$data)),
+  # The least ratio of a sandwich variance to the model's own, and the same for coefficients.
+  floor = 1,
+  covariance = floored_covariance,
+  # What a likelihood ratio is divided by, from the sandwich in the directions `tested`.
+  scaling = function(ratio, tested) variance_inflation(mean(diag(tested))),
+  # What AIC and BIC count, if not the parameters.
+  effective_df = function(built) NULL,
+  # The words of a print, and of a report's methods.
+  statistic = "Log-likelihood",
+  notes = function(data) if (!all(is_exact(data))) "Likelihood: exact, over whole families",
+  entry = "Everyone with a value entered the likelihood, with or without a co-twin.",
+  inference = paste(
+    "Tests and intervals are robust: each likelihood ratio is divided by the ratio of the sandwich",
+    "variance to the model's variance, where that exceeds 1."
+  )
+)
+
+# A weighted likelihood is not the probability of the data: its errors, tests and information
+# criteria all come from a sandwich.
+weighted_estimator <- list(
+  label = "weighted",
+  # Equal sampling weights are no weights at all.
+  applies = function(data) data$is_sampled && diff(range(data$weight)) > 1e-12,
+  uses_sandwich = function(fit) TRUE,
+  floor = 0,
+  covariance = function(model, sandwich) sandwich,
+  scaling = function(ratio, tested) satterthwaite_scaling(ratio, tested),
+  # It overfits by the trace of the sandwich over the model's variance (Varin and Vidoni 2005).
+  effective_df = function(built) {
+    if (!built$converged) {
+      return(NA_real_)
+    }
+    sum(diag(whitened_sandwich(with_sandwich(built), TRUE)$variability))
+  },
+  statistic = "Weighted log-likelihood",
+  inference = "Both are scaled by the sandwich variance, the tests by Satterthwaite's method."
+)

@@ -1,0 +1,114 @@
+# The pairwise likelihood. A family enters whole where that is quick, and otherwise as all pairs of
+# its values. Its setting `exact_cells` is the most values of categorical or censored traits that a
+# whole family may have.
+
+# The most interval cells whose joint probability the engine can integrate.
+most_exact_cells <- 4L
+
+# Four-dimensional integrals are quick while their rectangle_work() is below this. An ordered trait
+# with covariates loses little to the pairwise likelihood, and is given less.
+most_exact_work <- function(data) {
+  if (any(lengths(trait_levels(data)) > 2) && ncol(data$x) > 1) 1200 else 6000
+}
+
+# Sets `exact_cells`. Censored traits count whether or not a value was censored, since a choice that
+# depended on the values would bias the estimates.
+with_likelihood <- function(data, pairwise) {
+  if (all(is_exact(data)) || !traits_covary(data)) {
+    if (is.null(pairwise)) {
+      return(data)
+    }
+    abort_heritwin("{.arg pairwise} applies to binary, ordered and {.fn cens} traits.")
+  }
+  cells <- if (!has_only_pairs(data)) family_counts(data, finite_limits(data) > 0)
+  is_slow <- is.null(pairwise) &&
+    rectangle_work(data, cells == most_exact_cells) > most_exact_work(data)
+  limit <- if (all(cells <= most_exact_cells)) Inf else most_exact_cells
+  data <- with_estimator(data, exact_cells = if (pairwise %||% is_slow) 2 else limit)
+  values <- if (is_divided(data)) family_counts(data, !is.na(data$y))[!is_whole(data)] else 0
+  check_size(
+    sum(choose(values, 2)), max_value_pairs, "pairs of values in the pairwise likelihood",
+    "Fit fewer traits at a time, or sum the items of a scale."
+  )
+  with_sample_choices(data, if (is_slow) new_choice(
+    "Many families have four categorical or censored values, whose exact likelihood is slow.",
+    "Families with more than two such values enter as all their pairs of values.",
+    "pairwise = FALSE"
+  ))
+}
+
+# Whether every family is too small to be divided, which spares most studies the counting.
+has_only_pairs <- function(data) largest_family(data) * ncol(data$y) <= 2
+
+# By family.
+is_whole <- function(data) {
+  coarse <- family_counts(data, !is.na(data$y[, !is_exact(data), drop = FALSE]))
+  coarse <= (data$estimator$exact_cells %||% most_exact_cells) |
+    family_counts(data, !is.na(data$y)) <= 2
+}
+
+is_divided <- function(data) !all(is_exact(data)) && !has_only_pairs(data) && !all(is_whole(data))
+
+# People x traits: the number of finite limits of each value that is an interval, and otherwise 0.
+finite_limits <- function(data) {
+  limits <- vapply(colnames(data$y), FUN.VALUE = numeric(nrow(data$y)), function(trait) {
+    kind_of(data, trait)$finite_limits(data$traits[[trait]], data$y[, trait])
+  })
+  replace(limits, is.na(data$y), 0)
+}
+
+# The cost of integrating over the interval cells of the `chosen` families, in units of one family
+# whose cells all have one finite limit. Equal families are integrated once.
+rectangle_work <- function(data, chosen) {
+  if (!any(chosen)) {
+    return(0)
+  }
+  rows <- which(chosen[data$people$family])
+  family <- group_index(data$people$family[rows])
+  person <- group_index(cbind(data$y, data$x)[rows, , drop = FALSE])
+  kind <- group_index(data$related$pattern[chosen], family_sequences(person, family))
+  two_sided <- family_counts(data, finite_limits(data) == 2)[chosen]
+  sum(2^two_sided[!duplicated(kind)])
+}
+
+interval_work <- function(data) {
+  whole <- is_whole(data)
+  cells <- family_counts(data, finite_limits(data) > 0) * whole
+  exact <- vapply(1:4, function(size) rectangle_work(data, cells == size), 0)
+  pairs <- choose(family_counts(data, !is.na(data$y))[!whole], 2)
+  kinds <- vctrs::vec_unique_count(cbind(data$x, data$y[, !is_liability(data)])) *
+    max(lengths(trait_levels(data)), 1)
+  divided <- min(sum(pairs), max(pairs, 0) * max(data$related$pattern) * kinds^2)
+  sum(exact * c(500, 700, 5000, 30000), divided * 1500, (whole & cells == 0) * 500)
+}
+
+# The pairs of a family with n values have the weight 1 / (n - 1), so that each value counts once
+# (Kuk and Nott 2000).
+pairwise_division <- function(data) {
+  whole <- is_whole(data)
+  cells <- which(t(!is.na(data$y) & !whole[data$people$family]))
+  sizes <- rle(data$people$family[(cells - 1L) %/% ncol(data$y) + 1L])$lengths
+  size <- rep(sizes, sizes)
+  later <- size - sequence(sizes)
+  list(
+    whole = whole, first = rep(cells, later),
+    second = cells[sequence(later, seq_along(cells) + 1L)], weight = rep(1 / (size - 1), later)
+  )
+}
+
+pairwise_estimator <- list(
+  label = "pairwise",
+  applies = is_divided,
+  division = pairwise_division,
+  impose = function(data, other) {
+    limit <- min(data$estimator$exact_cells, other$estimator$exact_cells, most_exact_cells)
+    divided <- with_estimator(other, exact_cells = limit)
+    if (identical(is_whole(divided), is_whole(other))) other else divided
+  },
+  statistic = "Pairwise log-likelihood",
+  notes = function(data) {
+    whole <- is_whole(data)
+    divided <- count_of(sum(family_copies(data)[!whole]), "family", "families")
+    paste0("Likelihood: pairwise in ", divided, if (any(whole)) ", and exact in the others")
+  }
+)

@@ -1,0 +1,41 @@
+# The estimators. A sample's `estimator` is a plain list of its `name` and its settings. All else
+# that depends on the estimator is looked up here. exact_estimator explains every field.
+
+# A sample has the first that applies to it. Each lists only the fields in which it differs from the
+# next in its row.
+sem_estimators <- list(
+  followed = c(followed_estimator, weighted_estimator, exact_estimator),
+  pairwise = c(pairwise_estimator, weighted_estimator, exact_estimator),
+  weighted = c(weighted_estimator, exact_estimator),
+  exact = exact_estimator
+)
+
+choose_estimator <- function(data) {
+  Find(function(name) sem_estimators[[name]]$applies(data), names(sem_estimators))
+}
+
+estimator_of <- function(data) sem_estimators[[data$estimator$name]]
+
+with_estimator <- function(data, ...) {
+  data$estimator[...names()] <- list(...)
+  revise_sample(data)
+}
+
+uses_sandwich <- function(fit) estimator_of(fit$data)$uses_sandwich(fit)
+
+# Fits that are compared must have one likelihood.
+on_one_likelihood <- function(fits) {
+  samples <- lapply(fits[order(-vapply(fits, `[[`, 0, "df"))], `[[`, "data")
+  lapply(fits, function(fit) {
+    data <- fit$data
+    for (other in samples) data <- estimator_of(other)$impose(other, data)
+    if (identical(data, fit$data)) fit else with_data(fit, data)
+  })
+}
+
+# The fit's model, fitted to other `data`.
+with_data <- function(fit, data) {
+  refitted <- unclass(fit_sem_model(data, fit$model))
+  fit[names(refitted)] <- refitted
+  fit
+}

@@ -1,0 +1,67 @@
+# The sample of a maximum-likelihood model. Rows are the people analysed, sorted by family.
+
+#   people       family, zygosity, opposite_sex, group and twin (1 or 2)
+#   related      from family_relatedness()
+#   y, traits    the values, and each column's description; see trait_kinds
+#   x, offset    the covariates' design, from its `terms` and `xlevels`
+#   errors       the values' known error variances
+#   times        each person's own time of each wave
+#   moderators   from sem_moderators()
+#   weight       by family. It `is_sampled`, or else counts identical families
+#   estimator    see sem_estimators
+#   assortment   the spouses' correlation, NA to estimate it, or NULL for random mating
+#   parents      twins and siblings as a pedigree, where assortment needs one
+#   frame, rows  the model's own columns in all rows of the data, and each person's row there
+new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames(y)),
+                           offset = NULL, terms = NULL, xlevels = NULL, errors = NULL, times = NULL,
+                           moderators = NULL, weight = rep(1, max(people$family)),
+                           is_sampled = FALSE, estimator = list(), assortment = NULL,
+                           parents = NULL, frame = NULL, rows = NULL, formula = NULL,
+                           census = NULL) {
+  data <- mget(names(formals(new_sem_sample)))
+  by_person <- list(y, x, offset, errors, times, moderators$values, rows)
+  stopifnot(
+    vapply(by_person, NROW, 0) %in% c(0, nrow(people)), identical(names(traits), colnames(y)),
+    length(weight) == max(people$family)
+  )
+  data$levels <- if (length(trait_levels(data)) > 0) trait_levels(data)
+  data$estimator$name <- choose_estimator(data)
+  data
+}
+
+# The only way to change a sample, so that its fields stay known and in step.
+revise_sample <- function(data, ...) {
+  data[...names()] <- list(...)
+  data$levels <- NULL
+  do.call(new_sem_sample, data, quote = TRUE)
+}
+
+with_sample_choices <- function(data, ...) {
+  replace(data, "census", list(with_choices(data$census, ...)))
+}
+
+# The same people, with some of the traits.
+with_traits <- function(data, traits) {
+  is_kept <- colnames(data$y) %in% traits
+  if (all(is_kept)) {
+    return(data)
+  }
+  revise_sample(
+    data,
+    y = data$y[, is_kept, drop = FALSE], traits = data$traits[is_kept],
+    errors = data$errors[, is_kept, drop = FALSE]
+  )
+}
+
+# An environment that only this sample and its fits hold, for remembered().
+sample_owner <- function(data) if (!is.null(data$formula)) environment(data$formula)
+
+# The number of independent families that each one stands for.
+family_copies <- function(data) if (data$is_sampled) rep(1, length(data$weight)) else data$weight
+
+largest_family <- function(data) max(tabulate(data$people$family, length(data$weight)))
+
+# By family, how many of the people x traits `cells` are TRUE.
+family_counts <- function(data, cells) {
+  tabulate(rep_len(data$people$family, length(cells))[cells], length(data$weight))
+}
