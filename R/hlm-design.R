@@ -35,7 +35,8 @@ check_order_free <- function(frame, data) {
   }
 }
 
-fixed_design <- function(parts, data, kept, constants) {
+# `sessions` come from session_means().
+fixed_design <- function(parts, data, kept, constants, sessions = NULL) {
   linear <- linear_design(parts$fixed, data, kept, constants)
   smooths <- unlist(
     lapply(parts$smooths, build_smooths, data[kept, , drop = FALSE], parts$env), FALSE
@@ -44,7 +45,7 @@ fixed_design <- function(parts, data, kept, constants) {
     ncol(linear$x) + sum(basis_widths(smooths)), max_coefficients, "coefficients in the formula"
   )
   columns <- smooth_columns(smooths, data[kept, , drop = FALSE], parts$env)
-  free <- cbind(linear$x, columns$free)
+  free <- cbind(linear$x, columns$free, sessions$x)
   design <- if (ncol(free) > 0) condition_design(free)
   if (is.null(design$constant)) {
     abort_heritwin(c(
@@ -52,19 +53,22 @@ fixed_design <- function(parts, data, kept, constants) {
       i = "Remove the {.code 0 +}, or give each level of a factor its mean, as in {.code 0 + cond}."
     ))
   }
+  design$aliased <- setdiff(design$aliased, colnames(sessions$x))
+  has_sessions <- any(colnames(sessions$x) %in% rownames(design$to_user))
   c(
     list(x = cbind(design$x, unname(columns$penalised))),
     design[c("to_user", "aliased", "constant")],
     list(
       recipe = linear$recipe, smooths = smooths, smooth_of = columns$smooth_of,
-      penalised = colnames(columns$penalised)
+      penalised = colnames(columns$penalised),
+      sessions = if (has_sessions) sessions[names(sessions) != "x"]
     )
   )
 }
 
-rebuild_fixed_design <- function(fixed, data) {
+rebuild_fixed_design <- function(fixed, data, sessions) {
   columns <- smooth_columns(fixed$smooths, data, environment(fixed$recipe$terms))
-  free <- cbind(rebuild_linear_design(fixed$recipe, data), columns$free)
+  free <- cbind(rebuild_linear_design(fixed$recipe, data), columns$free, sessions)
   cbind(free[, rownames(fixed$to_user), drop = FALSE] %*% fixed$to_user, columns$penalised)
 }
 

@@ -2,17 +2,20 @@
 # the engine's file of densities.
 
 # A parameter beside the mean. Its range, and its `start` given a trial's variance, are in the
-# engine's units. Given the response's scale, `size` is that unit and `prior` the default.
+# engine's units. Given the response's scale, `size` is that unit and `prior` the default. Without a
+# formula or a prior it takes any `default` predictor, and the record takes that `choice`.
 other_parameter <- function(prior, start, size = function(scale) 1, link = "log", lower = 0,
                             upper = function(scale) Inf, may_vary = TRUE,
-                            may_be_held = missing(size) && lower == 0) {
+                            may_be_held = may_vary, default = NULL,
+                            choice = NULL) {
   mget(names(formals(other_parameter)))
 }
 
-spread_parameter <- function(share = 1) {
+spread_parameter <- function(share = 1, may_be_held = FALSE) {
   other_parameter(
     function(scale) list("student_t", 3, 0, 2.5 * scale$spread),
-    function(trial, scale) sqrt(share * trial), function(scale) scale$unit
+    function(trial, scale) sqrt(share * trial), function(scale) scale$unit,
+    may_be_held = may_be_held
   )
 }
 
@@ -64,6 +67,7 @@ family_is <- function(name, kind) kind %in% hlm_families[[name]]$is
 
 by_liability <- "use the liability model of `twin_sem()`"
 
+links <- list(identity = identity, log = log, logit = stats::qlogis)
 inverse_links <- list(identity = identity, log = exp, logit = stats::plogis)
 
 normal_family <- function(name, ..., parameters = NULL, additions = NULL) {
@@ -142,7 +146,7 @@ hlm_families <- list(
     function(eta, p) {
       stats::rnorm(length(eta), eta, p$sigma) + p$beta * (stats::rexp(length(eta)) - 1)
     },
-    parameters = list(sigma = spread_parameter(0.5), beta = spread_parameter(0.5)),
+    parameters = list(sigma = spread_parameter(0.5), beta = spread_parameter(0.5, TRUE)),
     trial_variance = function(p) p$sigma^2 + p$beta^2
   ),
   binomial_family("bernoulli", function(eta, p) stats::rbinom(length(eta), 1, stats::plogis(eta)),
@@ -190,7 +194,11 @@ hlm_families <- list(
         function(scale) list("flat"), function(trial, scale) 0.8 * scale$fastest,
         function(scale) scale$unit^-2, upper = function(scale) scale$fastest
       ),
-      bias = share_parameter()
+      bias = share_parameter(default = list(fixed = ~0), choice = list(
+        seen = "Nobody can start nearer to the correct answer than to the wrong one.",
+        done = "The starting point was held midway between the boundaries.",
+        undo = "list(formula, bias ~ 1), if the decisions are keys and not accuracy"
+      ))
     ),
     scale_of = function(v) {
       typical <- stats::median(v$y)
@@ -228,5 +236,7 @@ family_of <- function(response) hlm_families[[response$family]]
 
 # The family's parameters beside the mean, and any autocorrelation.
 other_parameters <- function(response) {
-  c(family_of(response)$parameters, if (!is.null(response$previous)) list(ar = autocorrelation))
+  c(family_of(response)$parameters, if (estimates_lag(response)) list(ar = autocorrelation))
 }
+
+estimates_lag <- function(response) !is.null(response$previous) && is.null(response$carried)

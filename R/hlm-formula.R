@@ -41,16 +41,27 @@ flatten_formulas <- function(formula) {
     formula <- formula$forms
   } else if (inherits(formula, "brmsformula")) {
     settings <- attributes(formula$formula)
-    if (length(c(formula$pfix, formula$autocor, settings$autocor)) > 0 || isTRUE(settings$nl)) {
-      abort_heritwin("{.fn bf} cannot fix parameters, be non-linear or take {.arg autocor} here.")
+    if (length(c(formula$autocor, settings$autocor)) > 0 || isTRUE(settings$nl)) {
+      abort_heritwin("{.fn bf} cannot be non-linear or take {.arg autocor} here.")
     }
     if (isFALSE(settings$cmc) || identical(settings$decomp, "QR")) {
       abort_heritwin("{.fn bf} cannot take {.arg cmc} or {.arg decomp} here. Leave them out.")
     }
     main <- if (isFALSE(settings$center)) uncentred(formula$formula) else formula$formula
-    formula <- c(list(main), formula$pforms)
+    formula <- c(list(main), formula$pforms, formula$pfix)
   }
-  if (is.list(formula)) do.call(c, unname(lapply(formula, flatten_formulas))) else list(formula)
+  if (!is.list(formula)) {
+    return(list(formula))
+  }
+  do.call(c, unname(lapply(with_held_values(formula), flatten_formulas)))
+}
+
+# `bias = 0.5` among the formulas is kept as `bias ~ constant(0.5)`.
+with_held_values <- function(formulas) {
+  Map(formulas, rlang::names2(formulas), f = function(x, name) {
+    is_held <- nzchar(name) && is_number(x)
+    if (is_held) rlang::new_formula(as.name(name), call("constant", x), baseenv()) else x
+  })
 }
 
 starts_response <- function(formulas) {
@@ -64,7 +75,7 @@ families_in_formula <- function(formula) {
   if (inherits(formula, "brmsformula")) {
     return(list(formula$family))
   }
-  if (is.list(formula) && !all(vapply(formula, rlang::is_formula, TRUE))) {
+  if (is.list(formula) && any(vapply(formula, is.list, TRUE))) {
     return(do.call(c, unname(lapply(formula, families_in_formula))))
   }
   vector("list", sum(starts_response(formula_list(formula))))
@@ -84,7 +95,7 @@ parse_response <- function(formulas) {
   if (rlang::is_call(if (has_additions) left[[2]] else left, "mvbind")) {
     abort_heritwin("For several responses, give {.arg formula} a list with a formula for each.")
   }
-  predictors <- lapply(formulas, function(formula) parse_predictors(formula[-2]))
+  predictors <- c(list(parse_predictors(formulas[[1]][-2])), lapply(formulas[-1], parse_parameter))
   names(predictors) <- c("mu", vapply(formulas[-1], function(f) as.character(f[[2]]), ""))
   if (anyDuplicated(names(predictors))) {
     abort_heritwin("{.field {names(predictors)[duplicated(names(predictors))]}} has two formulas.")
@@ -99,6 +110,17 @@ parse_response <- function(formulas) {
     additions = if (has_additions) parse_additions(left[[3]]) else list(),
     ar = predictors$mu$ar, predictors = predictors
   )
+}
+
+parse_parameter <- function(formula) {
+  side <- formula[[3]]
+  if (!rlang::is_call(side, "constant", 1)) {
+    return(parse_predictors(formula[-2]))
+  }
+  message <- "{.code {deparse1(formula)}} must hold one number."
+  value <- rethrow_as_heritwin(eval(side[[2]], baseenv()), message)
+  if (!is_number(value) || !is.finite(value)) abort_heritwin(message)
+  c(parse_predictors(formula_of(NULL, FALSE, baseenv())), list(value = value))
 }
 
 addition_templates <- list(

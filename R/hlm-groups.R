@@ -137,7 +137,7 @@ sort_bars <- function(predictor, nested, data, zygosity) {
   in_session <- c("NULL", if (text[1] != "NULL") c(text[1], "~1"))
   if (!all(utils::head(text, 2) == text[1], text[-(1:2)] %in% in_session)) abort_group_terms()
   c(
-    predictor[c("fixed", "centred", "smooths")],
+    predictor[c("fixed", "centred", "smooths")], value = predictor$value,
     list(person = effects[[1]], session = effects[3][[1]], crossed = crossed)
   )
 }

@@ -39,11 +39,14 @@ build_hlm_model <- function(parts, data, labels) {
   )
   context <- c(model, list(
     zyg = labels$zyg, env = parts$env, unit_of_row = units$of_row,
-    with_occasions = model$trait[occasions$reached]
+    with_occasions = model$trait[occasions$reached],
+    priored = sub("_.*", "", user_priors(labels$prior)$class),
+    guarded = isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
   ))
-  model$responses <- unname(Map(
-    build_response, parts$responses, families, values, rows, input$used, list(context)
-  ))
+  build <- function(r, part) {
+    build_response(part, families[r], values[[r]], rows[[r]], input$used[[r]], context)
+  }
+  model$responses <- Map(build, seq_along(families), parts$responses)
   model$latent <- latent_vector(model$responses)
   model$conjugate <- is_conjugate(model$responses)
   check_family_effects(model)
@@ -55,7 +58,7 @@ build_hlm_model <- function(parts, data, labels) {
     occasion_choice(occasions, parts$groups$session), !!!predictor_choices(model, parts)
   ))
   model$census$notes <- c(model$census$notes, input$notes, attr(model$families, "note"))
-  model
+  if (context$guarded) with_autocorrelation(model, parts, build) else model
 }
 
 # Beside other responses, one value per person has no residual: its unique environment is a latent
@@ -111,7 +114,8 @@ build_response <- function(part, family, values, rows, used, context) {
   previous <- NULL
   if (!is.null(part$ar)) {
     series <- group_index(unit, rows[intersect(part$ar$groups, names(rows))])
-    previous <- previous_trials(rows[[part$ar$time]], series, part$ar$time)
+    time <- if (is.null(part$ar$time)) context$rows[used] else rows[[part$ar$time]]
+    previous <- previous_trials(time, series, part$ar$time)
     if (all(is.na(previous))) abort_heritwin("{.fn ar} needs several trials of one person.")
     cell <- group_index(cell, cell[previous])
   }
@@ -124,6 +128,7 @@ build_response <- function(part, family, values, rows, used, context) {
     previous = if (!is.null(previous)) match(previous[sorted], sorted),
     scale = hlm_families[[family]]$scale_of(values)
   )
+  response$carried <- part$ar$carried
   response$anchors <- shift_anchors(response)
   response$predictors <- build_predictors(part, response, vctrs::vec_slice(rows, sorted), context)
   response
@@ -147,7 +152,7 @@ is_conjugate <- function(responses) {
   has_window <- any(is.finite(c(values$lb, values$ub))) &&
     any(is.finite(unlist(cell_bounds(response)[c("lower", "upper")])))
   length(responses) == 1 && family_of(response)$density == "normal" && !has_window &&
-    all(values$cens == 0) && length(c(response$previous, sigma$latent, sigma$crossed)) == 0
+    all(values$cens == 0, !estimates_lag(response), length(c(sigma$latent, sigma$crossed)) == 0)
 }
 
 cell_counts <- function(response) {

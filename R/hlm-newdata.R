@@ -57,7 +57,8 @@ new_prediction_rows <- function(fit, r, data, with_effects, dpars) {
     replace(predictor, "crossed", list(if (with_effects && length(named) > 0) predictor$crossed))
   })
   uses <- lapply(predictors, function(x) {
-    recipes <- lapply(c(list(x, x$latent), x$crossed), function(design) design$recipe$terms)
+    designs <- c(list(x, x$latent, x$sessions$design), x$crossed)
+    recipes <- lapply(designs, function(design) design$recipe$terms)
     c(recipes, unlist(lapply(x$smooths, `[[`, "inputs")))
   })
   frame <- hlm_newdata(fit, data, as.expression(unlist(uses)))
@@ -83,7 +84,8 @@ rebuild_predictor <- function(predictor, fit, response, frame, data) {
   if (is.null(predictor$x)) {
     predictor$level <- match_levels(predictor, fit, response, data)
   } else {
-    predictor$x <- rebuild_fixed_design(predictor, frame)
+    sessions <- rebuild_session_columns(predictor$sessions, fit, frame, data)
+    predictor$x <- rebuild_fixed_design(predictor, frame, sessions)
     predictor$level <- seq_len(nrow(frame))
   }
   if (!is.null(predictor$latent)) predictor$latent <- rebuild(predictor$latent)
@@ -195,8 +197,11 @@ with_trial_settings <- function(rows, fit, r, newdata) {
   additions <- additions[intersect(names(additions), c("se", "trials", "lb", "ub"))]
   frame <- hlm_newdata(fit, newdata, as.expression(additions))
   rows$values <- lapply(additions, evaluate_column, frame, parts$env)
-  if (!is.null(part$ar)) {
-    time <- plain_column(newdata[[check_columns(part$ar$time, newdata, "formula")]], part$ar$time)
+  if (!is.null(fit$model$responses[[r]]$previous)) {
+    time <- seq_len(nrow(newdata))
+    for (name in part$ar$time) {
+      time <- plain_column(newdata[[check_columns(name, newdata, "formula")]], name)
+    }
     ids <- intersect(c(unlist(fit$model$groups), part$ar$groups), names(newdata))
     series <- group_index(integer(nrow(newdata)), plain_columns(newdata, ids))
     rows$previous <- previous_trials(time, series, part$ar$time)

@@ -182,14 +182,10 @@ linked_levels <- function(fit, r, dpar, ids = seq_len(draw_count(fit))) {
   }
   linked <- predictor$slopes %*% (draws("slope") * predictor$scale)
   if (length(predictor$labels) == 0) {
-    return(linked)
+    return(linked + predictor$held %||% 0)
   }
   bases <- draws("base") / parameter$size(response$scale)
-  bases <- switch(parameter$link,
-    identity = bases,
-    log = log(bases - parameter$lower),
-    logit = stats::qlogis(bases)
-  )
+  bases <- links[[parameter$link]](bases - if (parameter$link == "log") parameter$lower else 0)
   linked + unname(bases[predictor$base, , drop = FALSE])
 }
 

@@ -177,6 +177,7 @@ replicate_rows <- function(fit, r, rows, ndraws, seed, cores) {
       p <- c(p, threshold_settings(response, rows$set[rows$cell], threshold_draws(fit, r, id)))
     }
     if (!is.null(rows$previous)) {
+      p$ar <- p$ar %||% response$carried
       return(draw_in_series(family, p$mu, p, rows$previous))
     }
     draw_in_window(family, p$mu, p, values$lb, values$ub)

@@ -14,7 +14,8 @@ build_predictors <- function(part, response, rows, context) {
   c(
     list(mu = mean_predictor(part, response, rows, context)),
     sapply(names(others), simplify = FALSE, function(dpar) {
-      other_predictor(part$predictors[[dpar]], dpar, others[[dpar]], response, rows, context)
+      given <- part$predictors[[dpar]] %||% if (!dpar %in% context$priored) others[[dpar]]$default
+      other_predictor(given, dpar, others[[dpar]], response, rows, context)
     })
   )
 }
@@ -25,7 +26,8 @@ varies_at_all <- function(given) {
   length(term_labels(given$fixed)) + length(given$person) + length(given$crossed) > 0
 }
 
-# As in brms, a formula with no intercept and no covariate holds its parameter at a link of 0.
+# A formula with no intercept and no covariate holds its parameter at any `value` that it has or, as
+# in brms, at a link of 0.
 is_held <- function(given) {
   !is.null(given) && length(term_labels(given$fixed)) == 0 &&
     attr(stats::terms(given$fixed), "intercept") == 0
@@ -46,8 +48,26 @@ check_parameter_formula <- function(given, dpar, parameter, response) {
     abort_heritwin("In the {response$family} family, {dpar} is one number and takes no formula.")
   }
   if (is_held(given) && !parameter$may_be_held) {
-    abort_heritwin("{dpar} cannot be held at a link of 0. Remove the {.code 0} from its formula.")
+    abort_heritwin(c(
+      "{dpar} cannot be held at one value. Give it an intercept.",
+      i = if (dpar == "sigma") "For a known SD, write {.code y | se(s)}."
+    ))
   }
+}
+
+# A held parameter on the engine's link scale.
+held_link <- function(given, dpar, parameter, scale) {
+  value <- given$value %||% inverse_links[[parameter$link]](0)
+  size <- parameter$size(scale)
+  ends <- c(parameter$lower, parameter$upper(scale)) * size
+  if (value <= ends[1] || value >= ends[2]) {
+    abort_heritwin("{dpar} cannot be held at {value}. It lies between {signif(ends, 3)}.")
+  }
+  held <- links[[parameter$link]](value / size - parameter$lower)
+  if (held != 0 && varies_at_all(given)) {
+    abort_heritwin("The formula for {dpar} needs an intercept, or a factor that stands for one.")
+  }
+  held
 }
 
 mean_predictor <- function(part, response, rows, context) {
@@ -61,9 +81,9 @@ mean_predictor <- function(part, response, rows, context) {
   kept <- first[!duplicated(level)]
   check_apart_from_sets(given$fixed, part$additions$gr, rows, response$values$item)
   random <- random_designs(given, response, rows, context)
-  build <- function(formula) {
+  build <- function(formula, sessions = NULL) {
     given$fixed <- with_threshold_sets(formula, part$additions$gr, response$categories)
-    fixed_design(c(given, context["env"]), rows, kept, context$constants)
+    fixed_design(c(given, context["env"]), rows, kept, context$constants, sessions)
   }
   fixed <- build(given$fixed)
   # A latent effect has a mean of zero, so any other mean would pass for variance between families.
@@ -71,10 +91,13 @@ mean_predictor <- function(part, response, rows, context) {
     c(random["latent"], random$crossed), function(x) x$z[!duplicated(level), , drop = FALSE]
   )
   lacking <- effects[!vapply(z, spans_latent, TRUE, fixed = fixed)]
-  if (length(lacking) > 0) {
-    fixed <- build(with_terms_of(given$fixed, lacking))
-    fixed$added <- unique(unlist(lapply(lacking, term_labels)))
-  }
+  formula <- if (length(lacking) > 0) with_terms_of(given$fixed, lacking) else given$fixed
+  if (length(lacking) > 0) fixed <- build(formula)
+  sessions <- session_means(
+    given, replace(random$latent, "z", z[1]), response$unit[!duplicated(level)], fixed, context
+  )
+  if (!is.null(sessions)) fixed <- build(formula, sessions)
+  fixed$added <- unique(unlist(lapply(lacking, term_labels)))
   random$crossed <- lapply(random$crossed, with_reflections, fixed, level)
   c(list(level = level, centred = given$centred), fixed, random)
 }
@@ -109,6 +132,7 @@ other_predictor <- function(given, dpar, parameter, response, rows, context) {
     fixed$columns <- intersect(all.vars(formula), names(rows))
     fixed$added <- added
   }
+  if (is_held(given)) fixed$held <- held_link(given, dpar, parameter, response$scale)
   if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
   random <- random_designs(given, response, rows, context)
   random$crossed <- lapply(random$crossed, with_reflections)
@@ -164,14 +188,19 @@ predictor_choices <- function(model, parts) {
         "Some covariates repeat others.", sprintf("Dropped as aliased: %s.", terms("aliased")),
         "another order of the terms"
       )[nzchar(terms("aliased")), ],
-      if (at$dpar == "sigma" && is.null(part$predictors$sigma)) sigma_choice(at, part, model)
+      session_means_choice(at$predictor$sessions),
+      if (at$dpar != "mu" && is.null(part$predictors[[at$dpar]])) parameter_choice(at, part, model)
     )
   })
 }
 
-sigma_choice <- function(at, part, model) {
+# For a parameter that has no formula.
+parameter_choice <- function(at, part, model) {
   trait <- model$trait[at$response]
-  if (length(at$predictor$labels) > 1 && !model$person_level) {
+  if (at$dpar != "sigma") {
+    choice <- other_parameters(model$responses[[at$response]])[[at$dpar]]$choice
+    if (!is.null(at$predictor$held)) do.call(new_choice, choice)
+  } else if (length(at$predictor$labels) > 1 && !model$person_level) {
     new_choice(
       sprintf("The trials of %s could be noisier in one zygosity.", trait),
       "Each zygosity was given its own trial SD.", "list(formula, sigma ~ 1)"

@@ -41,7 +41,7 @@ trial_variances <- function(r, fit, covariance) {
     }
     from_link(linked, response, dpar)
   })
-  variances <- family_of(response)$trial_variance(p) / (1 - (p$ar %||% 0)^2)
+  variances <- family_of(response)$trial_variance(p) / (1 - (p$ar %||% response$carried %||% 0)^2)
   condition <- response$predictors$mu$latent$conditions %||% rep(1L, length(kind))
   zygosity <- model$people$zygosity[model$units$person[response$unit], drop = TRUE]
   counts <- cell_counts(response)

@@ -85,6 +85,7 @@ engine_response <- function(r, model, crossed, width) {
     second = if (is.null(earlier)) family$second(values) else y[earlier],
     squares = squares / unit^2,
     count = count, weight = rep_len(se^-2, length(count)), anchors = response$anchors,
+    carried = as.double(response$carried * !is.na(response$previous[first])),
     shift = if (has_shift) parameter_positions(model, "base", r, "ndt") else 0L
   ))
 }
@@ -114,25 +115,30 @@ cell_bounds <- function(response) {
 engine_predictors <- function(model, r, crossed, width, earlier) {
   response <- model$responses[[r]]
   cells <- seq_along(response$unit)
-  finish <- function(entries, z = NULL, first_effect = 1L) {
+  finish <- function(entries, z = NULL, first_effect = 1L, held = NULL) {
     c(entries, list(
-      rows = length(cells), columns = width, z = z %||% matrix(0, 0, 0), first_effect = first_effect
+      rows = length(cells), columns = width, z = z %||% matrix(0, 0, 0),
+      first_effect = first_effect, held = held %||% 0
     ))
   }
   build <- function(dpar, from = cells) {
     terms <- Filter(function(term) term$response == r && term$dpar == dpar, crossed)
-    z <- response$predictors[[dpar]]$latent$z[from, , drop = FALSE]
+    predictor <- response$predictors[[dpar]]
     finish(
-      predictor_entries(model, r, dpar, terms, from), z, c(latent_positions(model, r, dpar), 1L)[1]
+      predictor_entries(model, r, dpar, terms, from), predictor$latent$z[from, , drop = FALSE],
+      c(latent_positions(model, r, dpar), 1L)[1], predictor$held
     )
   }
   predictors <- lapply(setdiff(names(response$predictors), "ar"), build)
   if (!is.null(earlier)) {
     first <- !duplicated(response$cell)
-    predictors <- c(predictors, list(
-      build("ar", replace(cells, is.na(response$previous[first]), NA)),
-      build("mu", response$cell[earlier[first]])
-    ))
+    follows <- !is.na(response$previous[first])
+    before <- build("mu", response$cell[earlier[first]])
+    if (is.null(response$carried)) {
+      predictors <- c(predictors, list(build("ar", replace(cells, !follows, NA)), before))
+    } else {
+      predictors[[1]] <- less_carried(predictors[[1]], before, response$carried * follows)
+    }
   }
   if (!is.null(response$categories)) {
     gaps <- gap_sums(threshold_table(response))
@@ -142,6 +148,13 @@ engine_predictors <- function(model, r, crossed, width, earlier) {
     })))
   }
   predictors
+}
+
+# With a known autocorrelation, a trial less that part of the one `before` is independent of it.
+less_carried <- function(now, before, carried) {
+  before$value <- -carried[before$row] * before$value
+  for (field in c("row", "column", "value")) now[[field]] <- c(now[[field]], before[[field]])
+  replace(now, "z", list(now$z - carried * before$z))
 }
 
 # The predictor's design at the cells `from`, over the engine's values.

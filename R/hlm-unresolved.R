@@ -1,21 +1,20 @@
-# Effects whose heritability the data leave open, and whose point estimates are therefore not shown.
+# Shares that the data leave open, and whose point estimates are therefore not shown.
 
-# Falconer's h2 is unbounded, and an interval wider than 1 says less than the range of a share does.
-# A bounded h2 stays within 0 to 1, where the prior alone gives an interval 0.95 wide.
-unresolved_width <- function(structure) if (structure == "zygosity") 1 else 0.8
+# The prior alone gives a share an interval that covers 0.95 of its range.
+unresolved_width <- 0.8
 
 # A status per row of share_draws(). It follows the 95% interval, whichever interval is reported.
+# Falconer's shares are unbounded, so an h2 that stays above 0 does show something.
 share_status <- function(shares, fit) {
-  is_h2 <- shares$table$component == "h2"
-  ends <- summarise_intervals(shares$draws[is_h2], 0.95)
-  open <- !is.null(fit$sampler) & ends$upper - ends$lower > unresolved_width(fit$model$structure)
-  ifelse(shares$table$effect %in% shares$table$effect[is_h2][open], "unresolved", "ok")
+  ends <- summarise_intervals(shares$draws, 0.95)
+  component <- shares$table$component
+  is_unbounded <- fit$model$structure == "zygosity" & component %in% c("h2", "c2")
+  shows_genes <- is_unbounded & component == "h2" & ends$lower > 0
+  open <- ends$upper - ends$lower > ifelse(is_unbounded, 1, unresolved_width) & !shows_genes
+  ifelse(open & component != "Rv" & !is.null(fit$sampler), "unresolved", "ok")
 }
 
-# Rv stays, because it is what explains the width.
-is_hidden <- function(table) {
-  (table[["status"]] %||% "ok") == "unresolved" & !table[["component"]] %in% "Rv"
-}
+is_hidden <- function(table) (table[["status"]] %||% character(nrow(table))) %in% "unresolved"
 
 without_unresolved <- function(table) {
   table <- as.data.frame(table)
@@ -24,12 +23,39 @@ without_unresolved <- function(table) {
 }
 
 unresolved_note <- function(table) {
-  effects <- unique(table[["effect"]][table[["status"]] %in% "unresolved"])
-  if (length(effects) > 0) {
-    sprintf(
-      "Unresolved: %s. The 95%% interval of h2 is too wide to say anything, so no estimate is shown.
-       It takes more families or more trials.",
-      toString(effects)
+  hidden <- is_hidden(table)
+  if (!any(hidden) || is.null(table[["effect"]]) || is.null(table[["component"]])) {
+    return(NULL)
+  }
+  open <- tapply(table$component[hidden], in_given_order(table$effect[hidden]), unique,
+    simplify = FALSE
+  )
+  sprintf(
+    "Unresolved: %s. Those intervals are too wide for an estimate, so none is shown. It takes more
+     families or more trials.",
+    paste0(names(open), " (", vapply(open, toString, ""), ")", collapse = "; ")
+  )
+}
+
+# An interval of h2 that is wide, and yet rules something out.
+wide_interval_note <- function(table) {
+  if (!all(c("effect", "component", "lower", "upper") %in% names(table))) {
+    return(NULL)
+  }
+  wide <- table$component == "h2" & table$upper - table$lower > 1
+  shown <- ifelse(
+    table$lower > 0, sprintf("above %.2f", table$lower), sprintf("below %.2f", table$upper)
+  )
+  wide <- wide & (table$lower > 0 | table$upper < unresolved_width)
+  sprintf("The interval of h2 for %s is wide, but shows that it is %s.", table$effect, shown)[wide]
+}
+
+unresolved_choice <- function(fit) {
+  count <- sum(share_status(share_draws(fit), fit) != "ok")
+  if (count > 0) {
+    new_choice(
+      sprintf("The data leave %s of the table open.", count_of(count, "row")),
+      "Such rows are given by their intervals alone.", "heritability(fit)$estimate"
     )
   }
 }
@@ -48,8 +74,8 @@ print.heritwin_unresolved <- function(x, ...) {
 }
 
 print_unresolved_note <- function(table) {
-  note <- unresolved_note(table)
-  if (!is.null(note)) writeLines(c("", strwrap(note, exdent = 2)))
+  note <- c(unresolved_note(table), wide_interval_note(table))
+  if (length(note) > 0) writeLines(c("", strwrap(note, exdent = 2)))
 }
 
 # The status column is left to the note, so that the table fits the console.

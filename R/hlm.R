@@ -41,6 +41,8 @@
 #' @section Occasions:
 #' A session's effects are no part of a person's total. Where co-twins have the same session labels,
 #' those effects have the twin structure too, so a day that twins share is not taken for their home.
+#' Each session gets its own mean, as an effect of practice needs, unless a covariate such as age
+#' already follows the sessions. The other coefficients are then those of the average session.
 #'
 #' A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
 #' values or keep to one schedule. Relatives' residuals at one wave then covary, since genes that
@@ -57,6 +59,12 @@
 #' of what is new. It is for the gaussian and log-normal families. Across waves at which relatives'
 #' residuals covary it is refused; `sigma ~ 1` gives up that covariance, and allows it.
 #'
+#' Without `ar()`, a person's rows are taken to be in the order of their trials. If each residual
+#' resembles the last by enough to move the shares, as it can with blocked conditions, that
+#' correlation is measured and allowed for. Rows that are sorted by the response are recognised, and
+#' taken as independent. If mixed trials have been sorted by condition, name their order with
+#' `ar()`. Models that cannot take `ar()` give a warning instead.
+#'
 #' @section Crossed effects:
 #' Any other grouping, such as `(1 | item)`, has a covariance matrix of its own and is no part of
 #' the total. The family is recognised as the coarsest grouping that seldom mixes MZ and DZ twins.
@@ -65,7 +73,7 @@
 #' Every parameter but the shift of `shifted_lognormal` may have a formula, with covariates, crossed
 #' effects and people's effects, on its log or logit scale. People's effects are reported under the
 #' parameter's name, as `sigma`, and correlate with all their others; see [genetic_cor()].
-#' `bias ~ 0` holds the diffusion model's starting point midway, as in brms.
+#' A number holds a parameter other than `sigma` at that value, as in `bf(y ~ ..., nu = 4)`.
 #' Where people have their own `sigma`, anyone with five or more trials and one value on all of them
 #' is left out and counted.
 #'
@@ -103,7 +111,8 @@
 #' `thres(gr = item)` each item has its own thresholds, one between each two categories that occur.
 #' `disc` is 1 at the covariates' means. `wiener` is the diffusion model, whose upper boundary is a
 #' decision of 1, `TRUE`, or a label such as "upper", "correct" or "hit". For labels that do not say
-#' which is upper, write `dec(key == "left")`.
+#' which is upper, write `dec(key == "left")`. The starting point is midway, as it must be for
+#' accuracy. Where the decisions are keys, `bias ~ 1` or a prior frees it.
 #'
 #' With `cens()`, a censored row holds the limit as its response, and `NA` there is an error.
 #'
@@ -118,8 +127,9 @@
 #' merely closer than siblings look genetic.
 #'
 #' @section Intervals:
-#' An effect's `status` in [heritability()] is `"unresolved"` where the 95% interval of its `h2` is
-#' wider than 1, or than 0.8 where shares are bounded. Prints and plots then show no estimate.
+#' A row's `status` in [heritability()] is `"unresolved"` where its 95% interval is wider than 0.8.
+#' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved.
+#' Prints and plots give such a row no estimate.
 #'
 #' The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
 #' at 0.001), `robust = TRUE` widens the draws of each effect's shares to their sandwich variance,
@@ -132,7 +142,8 @@
 #' @param family String, or a family from stats or brms; see Families. `NULL` is `"bernoulli"` for
 #'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
 #'   otherwise `"gaussian"`. For several responses, also a list.
-#' @param robust Logical: whether to widen the shares' intervals on non-normal data; see Intervals.
+#' @param robust Logical: whether to guard against what the formula leaves out. That is non-normal
+#'   values (see Intervals), sessions' means and trials that resemble the last (see Occasions).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response.
@@ -230,7 +241,7 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   }
   fit[c("draws", "sampler", "effects", "crossed")] <- run_sampler(model, settings, init, cores)
   fit$widening <- share_widening(fit, cores)
-  fit$census <- with_choices(fit$census, widening_choice(fit$widening))
+  fit$census <- with_choices(fit$census, widening_choice(fit$widening), unresolved_choice(fit))
   fit$convergence <- judge_convergence(fit)
   warn_if_unconverged(fit)
   fit

@@ -2,7 +2,7 @@
 #'
 #' Draws a density per component and effect, as in Figure 6 of Chen et al. (2025), with the interval
 #' shaded and the estimate dashed. An effect's heading gives its `Rv`, if it has one.
-#' An unresolved effect has no dashed line.
+#' An unresolved share has no dashed line.
 #'
 #' @param x A fit from [twin_hlm()].
 #' @param components Character vector: the components of [heritability()] to show. The default is
@@ -56,7 +56,8 @@ posterior_layers <- function(fit, components, level, point, interval) {
   ratios <- table[table$component == "Rv", ]
   ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
   table$effect <- paste0(table$effect, ifelse(is.na(ratio), "", sprintf(" (Rv %s)", ratio)))
-  flag <- ifelse(table$status == "ok", "", "\nunresolved")
+  is_open <- table$effect %in% table$effect[is_hidden(table) & table$component == "h2"]
+  flag <- ifelse(is_open, "\nunresolved", "")
   table$effect <- in_given_order(paste0(table$effect, flag))
   table$component <- factor(table$component, components)
   layer <- function(positions) {

@@ -5,7 +5,7 @@
 report_parts.twin_hlm <- function(x) {
   shares <- heritability(x)
   check <- if (!is.null(x$sampler)) predictive_checks(x)
-  cautions <- c(unresolved_note(shares), check$misfit)
+  cautions <- c(unresolved_note(shares), wide_interval_note(shares), check$misfit)
   problems <- x$convergence$problems
   correlations <- unless_refused(genetic_cor(x))
   list(
@@ -118,9 +118,13 @@ describe_mixing <- function(fit) {
 }
 
 # With many trials every model is detectably wrong. So a misfit is plain only if no replicate comes
-# as far as the data and the gap is large: these many SDs of the response, or this much skewness.
+# as far as the data and the gap is large: these many SDs of the response, or this much of a
+# statistic that has no units. The SD is not judged, because a few far replicates decide it, and
+# would count against a model that lets some people vary more than others.
 plain_gap <- 0.2
-plain_skewness_gap <- 0.3
+plain_shape_gap <- 0.1
+
+spread_statistic <- "spread of people's variability"
 
 most_checked_rows <- 2e4
 
@@ -134,40 +138,51 @@ predictive_checks <- function(fit) {
     replicates <- abs_if_signed(replicate_rows(fit, r, rows, count, 1, 1), rows)
     plot <- pp_check(fit, ndraws = min(count, 10), seed = 1, resp = traits[r])
     c(
-      compare_shapes(rows$values$y, censor_like(replicates, rows$values)),
+      compare_shapes(
+        rows$values$y, censor_like(replicates, rows$values),
+        if (!is.null(family_of(fit$model$responses[[r]])$trial_variance)) rows$unit[rows$cell]
+      ),
       list(figure = report_figure(plot + plot_theme()), note = rows$note)
     )
   })
   gather <- function(part, title) {
     stats::setNames(lapply(checks, `[[`, part), sprintf(title, traits))
   }
-  missed <- vapply(checks, function(check) toString(check$missed), "")
+  missed <- vapply(checks, function(check) toString(setdiff(check$missed, spread_statistic)), "")
+  uneven <- vapply(checks, function(check) spread_statistic %in% check$missed, TRUE)
   list(
     text = c(sprintf(
       "The predictive check sets the responses beside %s from the posterior. A misfit is called
        plain if the data lie beyond every replicate, and differ from the median one by over %s SD
-       or, in skewness, by over %s.", count_of(count, "replicate"), plain_gap, plain_skewness_gap
+       or, in skewness and spread, by over %s.", count_of(count, "replicate"), plain_gap,
+      plain_shape_gap
     ), if_given("It used %s", unique(unlist(lapply(checks, `[[`, "note"))))),
-    misfit = sprintf(
-      "The %s family plainly misfits the distribution of %s (%s). Another may suit it better.",
-      sub("_", " ", fit$model$family), traits, missed
-    )[missed != ""],
+    misfit = c(
+      sprintf(
+        "The %s family plainly misfits the distribution of %s (%s). Another may suit it better.",
+        sub("_", " ", fit$model$family), traits, missed
+      )[missed != ""],
+      sprintf(
+        "The model plainly misfits how much people differ in the variability of %s. A formula such
+         as sigma ~ (1 | fam / subj) allows for that.", traits
+      )[uneven]
+    ),
     tables = gather("table", "Predictive check of %s, with 95%% intervals"),
     figures = gather("figure", "The distribution of %s (dark) and of its replicates (light)")
   )
 }
 
 # `replicates` has a row per draw. Returns a `table`, and the statistics that are plainly `missed`.
-compare_shapes <- function(y, replicates) {
-  observed <- shape_statistics(y)
+compare_shapes <- function(y, replicates, person = NULL) {
+  observed <- shape_statistics(y, person)
   predicted <- apply(
-    apply(replicates, 1, shape_statistics), 1, stats::quantile, c(0.5, 0.025, 0.975, 0, 1),
+    apply(replicates, 1, shape_statistics, person), 1, stats::quantile, c(0.5, 0.025, 0.975, 0, 1),
     na.rm = TRUE
   )
-  is_skewness <- names(observed) == "skewness"
-  allowed <- ifelse(is_skewness, plain_skewness_gap, plain_gap * observed[["SD"]])
+  has_units <- grepl("^SD|%", names(observed))
+  allowed <- replace(ifelse(has_units, plain_gap * stats::sd(y), plain_shape_gap), 1, Inf)
   is_beyond <- observed < predicted[4, ] | observed > predicted[5, ]
-  digits <- ifelse(is_skewness, 2, min(max(2 - floor(log10(observed[["SD"]])), 0), 12))
+  digits <- ifelse(has_units, min(max(2 - floor(log10(stats::sd(y))), 0), 12), 2)
   list(
     missed = names(which(is_beyond & abs(observed - predicted[1, ]) > allowed)),
     table = data.frame(
@@ -177,11 +192,24 @@ compare_shapes <- function(y, replicates) {
   )
 }
 
-shape_statistics <- function(y) {
+# The skewness is Bowley's, at the outer quantiles.
+shape_statistics <- function(y, person) {
   percents <- c(2.5, 25, 50, 75, 97.5)
+  q <- stats::quantile(y, percents / 100, names = FALSE, na.rm = TRUE)
   c(
-    SD = stats::sd(y), skewness = mean((y - mean(y))^3) / stats::sd(y)^3,
-    stats::setNames(stats::quantile(y, percents / 100), paste0(percents, "% quantile"))
+    SD = stats::sd(y),
+    "quantile skewness" = (q[1] + q[5] - 2 * q[3]) / max(q[5] - q[1], .Machine$double.xmin),
+    stats::setNames(q, paste0(percents, "% quantile")), spread_of_people(y, person)
   )
+}
+
+# The SD, among people with enough trials, of the logarithm of their mean absolute deviation.
+spread_of_people <- function(y, person) {
+  person <- if (!is.null(person)) group_index(person)
+  trials <- tabulate(c(0L, person))
+  if (sum(trials >= 10) >= 10) {
+    deviation <- group_sums(abs(centred_within(matrix(y), person)[, 1]), person) / trials
+    stats::setNames(stats::sd(log(deviation[trials >= 10 & deviation > 0])), spread_statistic)
+  }
 }
 # nolint end

@@ -34,7 +34,7 @@ A ggplot.
 \description{
 Draws a density per component and effect, as in Figure 6 of Chen et al. (2025), with the interval
 shaded and the estimate dashed. An effect's heading gives its \code{Rv}, if it has one.
-An unresolved effect has no dashed line.
+An unresolved share has no dashed line.
 }
 \examples{
 # Synthetic data

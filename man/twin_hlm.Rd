@@ -76,7 +76,8 @@ named by parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
-\item{robust}{Logical: whether to widen the shares' intervals on non-normal data; see Intervals.}
+\item{robust}{Logical: whether to guard against what the formula leaves out. That is non-normal
+values (see Intervals), sessions' means and trials that resemble the last (see Occasions).}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
@@ -138,6 +139,8 @@ any other weighted sum, such as an interaction.
 
 A session's effects are no part of a person's total. Where co-twins have the same session labels,
 those effects have the twin structure too, so a day that twins share is not taken for their home.
+Each session gets its own mean, as an effect of practice needs, unless a covariate such as age
+already follows the sessions. The other coefficients are then those of the average session.
 
 A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
 values or keep to one schedule. Relatives' residuals at one wave then covary, since genes that
@@ -153,6 +156,12 @@ different waves, an error asks for their name.
 \code{ar(trial, block)} starts again in each block. As in brms, gaps are ignored and \code{sigma} is the SD
 of what is new. It is for the gaussian and log-normal families. Across waves at which relatives'
 residuals covary it is refused; \code{sigma ~ 1} gives up that covariance, and allows it.
+
+Without \code{ar()}, a person's rows are taken to be in the order of their trials. If each residual
+resembles the last by enough to move the shares, as it can with blocked conditions, that
+correlation is measured and allowed for. Rows that are sorted by the response are recognised, and
+taken as independent. If mixed trials have been sorted by condition, name their order with
+\code{ar()}. Models that cannot take \code{ar()} give a warning instead.
 }
 
 \section{Crossed effects}{
@@ -166,7 +175,7 @@ the total. The family is recognised as the coarsest grouping that seldom mixes M
 Every parameter but the shift of \code{shifted_lognormal} may have a formula, with covariates, crossed
 effects and people's effects, on its log or logit scale. People's effects are reported under the
 parameter's name, as \code{sigma}, and correlate with all their others; see \code{\link[=genetic_cor]{genetic_cor()}}.
-\code{bias ~ 0} holds the diffusion model's starting point midway, as in brms.
+A number holds a parameter other than \code{sigma} at that value, as in \code{bf(y ~ ..., nu = 4)}.
 Where people have their own \code{sigma}, anyone with five or more trials and one value on all of them
 is left out and counted.
 
@@ -207,7 +216,8 @@ out and counted. \code{y | trunc(lb = 0)} keeps them all.
 \code{thres(gr = item)} each item has its own thresholds, one between each two categories that occur.
 \code{disc} is 1 at the covariates' means. \code{wiener} is the diffusion model, whose upper boundary is a
 decision of 1, \code{TRUE}, or a label such as "upper", "correct" or "hit". For labels that do not say
-which is upper, write \code{dec(key == "left")}.
+which is upper, write \code{dec(key == "left")}. The starting point is midway, as it must be for
+accuracy. Where the decisions are keys, \code{bias ~ 1} or a prior frees it.
 
 With \code{cens()}, a censored row holds the limit as its response, and \code{NA} there is an error.
 }
@@ -226,8 +236,9 @@ merely closer than siblings look genetic.
 
 \section{Intervals}{
 
-An effect's \code{status} in \code{\link[=heritability]{heritability()}} is \code{"unresolved"} where the 95\% interval of its \code{h2} is
-wider than 1, or than 0.8 where shares are bounded. Prints and plots then show no estimate.
+A row's \code{status} in \code{\link[=heritability]{heritability()}} is \code{"unresolved"} where its 95\% interval is wider than 0.8.
+For Falconer's \code{h2} and \code{c2} that is 1, and an \code{h2} that stays above 0 is never unresolved.
+Prints and plots give such a row no estimate.
 
 The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
 at 0.001), \code{robust = TRUE} widens the draws of each effect's shares to their sandwich variance,

@@ -31,8 +31,8 @@ int to_index(SEXP x) { return Rcpp::as<int>(x) - 1; }
 hlm::Response to_response(const Rcpp::List& from) {
   std::vector<hlm::Predictor> predictors;
   for (const Rcpp::List predictor : Rcpp::List(from["predictors"])) {
-    predictors.push_back(
-        {to_sparse(predictor), to_matrix(predictor["z"]), to_index(predictor["first_effect"])});
+    predictors.push_back({to_sparse(predictor), to_matrix(predictor["z"]),
+                          to_index(predictor["first_effect"]), predictor["held"]});
   }
   return {Rcpp::as<std::string>(from["density"]),
           std::move(predictors),
@@ -44,6 +44,7 @@ hlm::Response to_response(const Rcpp::List& from) {
           to_vector(from["squares"]),
           to_vector(from["count"]),
           to_vector(from["weight"]),
+          to_vector(from["carried"]),
           to_vector(from["lower"]),
           to_vector(from["upper"]),
           to_vector(from["floor"]),

@@ -22,6 +22,7 @@ Evidence::Evidence(const Response& response, const Index effects, const bool exa
     const auto index = static_cast<int>(designs_.size());
     if (is_latent) latents_.push_back({index, work_, work_, work_, work_, per_predictor});
     designs_.emplace_back(predictor.fixed);
+    flat(cells_.eta[index]).setConstant(predictor.held);
   }
 }
 

@@ -20,6 +20,7 @@ struct Predictor {
   Sparse fixed;
   Matrix z;  // Without columns, the parameter has no latent effects.
   int first_effect = 0;
+  double held = 0;  // The parameter itself, if it has neither values nor effects.
 };
 
 // A cell is the trials of one unit that share all their predictors. Cells are sorted by unit, and
@@ -36,6 +37,7 @@ struct Response {
 
   Vector count;
   Vector weight;          // A trial's variance is sigma^2 / weight.
+  Vector carried;         // If known, the part of the trial before that is taken off each trial.
   Vector lower, upper;    // The response window, infinite where there is none.
   Vector floor, ceiling;  // What is known of a censored cell's trials. Otherwise both infinite.
 

@@ -10,8 +10,12 @@
 namespace heritwin::hlm {
 
 // Squares and products are of deviations from the cell's means. The last three are there only
-// where trials depend on the one before.
+// where the dependence on the trial before is estimated.
 enum Moment { kMean, kSquares, kLogJacobian, kLagMean, kLagSquares, kProducts };
+
+inline bool estimates_lag(const Response& response) {
+  return response.second.size() > 0 && response.carried.size() == 0;
+}
 
 // A row per cell. With a shift they are those of log(y - shift), relative to its frame.
 inline Matrix normal_moments(const Response& response, const double logit = 0) {
@@ -23,7 +27,7 @@ inline Matrix normal_moments(const Response& response, const double logit = 0) {
   const Vector now = linked(response.y);
   const Vector before = linked(response.second);
   const double log_scale = std::log(frame.scale.value);
-  Matrix moments = Matrix::Zero(response.cells(), before.size() > 0 ? 6 : 3);
+  Matrix moments = Matrix::Zero(response.cells(), estimates_lag(response) ? 6 : 3);
   for (Index c = 0; c < response.cells(); ++c) {
     const auto y = response.of_cell(now, c).array();
     const double mean = moments(c, kMean) = y.mean();
@@ -34,7 +38,14 @@ inline Matrix normal_moments(const Response& response, const double logit = 0) {
     }
     if (before.size() == 0) continue;
     const auto lagged = response.of_cell(before, c).array();
-    const double lag_mean = moments(c, kLagMean) = lagged.mean();
+    const double lag_mean = lagged.mean();
+    if (response.carried.size() > 0) {
+      const double carried = response.carried[c];
+      moments(c, kMean) -= carried * lag_mean;
+      moments(c, kSquares) = (y - mean - carried * (lagged - lag_mean)).square().sum();
+      continue;
+    }
+    moments(c, kLagMean) = lag_mean;
     moments(c, kLagSquares) = (lagged - lag_mean).square().sum();
     moments(c, kProducts) = ((y - mean) * (lagged - lag_mean)).sum();
   }

@@ -16,9 +16,9 @@ class Normal : public Density {
  public:
   explicit Normal(const Response& response)
       : Density(response),
-        phi_(response.second.size() == 0 ? 0
-             : response.shift < 0        ? 2
-                                         : 3) {
+        phi_(!estimates_lag(response) ? 0
+             : response.shift < 0     ? 2
+                                      : 3) {
     const auto statistics = [&response](const double logit) -> Vector {
       const Matrix moments = normal_moments(response, logit);
       return Eigen::Map<const Vector>(moments.data(), moments.size());

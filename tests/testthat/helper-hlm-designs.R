@@ -61,3 +61,30 @@ h2_limits <- function(fit, effect) {
 }
 
 covers <- function(limits, truth) limits["lower", ] <= truth & truth <= limits["upper", ]
+
+# Fits each of `studies` simulated studies in each of the ways `fits`, which are functions of the
+# data. Returns per way a data frame with the 95% interval of each of the `shares` in each study.
+simulated_shares <- function(studies, simulate, fits, shares) {
+  by_study <- withr::with_seed(1, lapply(seq_len(studies), function(study) {
+    data <- simulate()
+    lapply(fits, function(fit) summarise_intervals(share_draws(fit(data))$draws[shares], 0.95))
+  }))
+  sapply(names(fits), simplify = FALSE, function(way) {
+    vctrs::vec_rbind(!!!lapply(by_study, `[[`, way))
+  })
+}
+
+misses <- function(intervals, truth) intervals$lower > truth | intervals$upper < truth
+
+# The default must cover the `truth`, on data where the model as it is written does not.
+expect_remedied <- function(label, studies, simulate, formula, share, truth,
+                            restoring = list(robust = FALSE)) {
+  found <- simulated_shares(studies, simulate, shares = share, list(
+    default = function(data) short_hlm(formula, data),
+    classical = function(data) do.call(short_hlm, c(list(formula, data), restoring))
+  ))
+  missed <- lapply(found, misses, truth)
+  if (is_slow_run()) cat(label, "misses by default and as written:", vapply(missed, mean, 0), "\n")
+  expect_rate_at_most(missed$default, 0.06)
+  expect_rate_above(missed$classical, 0.06)
+}

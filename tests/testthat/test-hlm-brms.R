@@ -73,7 +73,7 @@ design_cases <- list(
     family = c("cumulative", "negbinomial"), prior = c(shape = "gamma(2, 0.5)")
   ),
   diffusion = list(
-    list(rt | dec(correct) ~ cond + (1 | fam / subj), bs ~ (1 | fam / subj)),
+    list(rt | dec(correct) ~ cond + (1 | fam / subj), bs ~ (1 | fam / subj), bias ~ 1),
     prior = c(bs = "lognormal(0, 1)")
   ),
   waves = list(

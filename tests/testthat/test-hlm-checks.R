@@ -16,7 +16,7 @@ trial_density <- function(family, y, eta, p) {
       thresholds <- c(-Inf, unlist(p[startsWith(names(p), "b_Intercept[")]), Inf)
       plogis(thresholds[y + 1] - eta) - plogis(thresholds[y] - eta)
     },
-    wiener = diffusion_density(abs(y) - p$ndt, sign(y[1]), eta, p$bs, p$bias)
+    wiener = diffusion_density(abs(y) - p$ndt, sign(y[1]), eta, p$bs, p$bias %||% 0.5)
   )
 }
 

@@ -137,7 +137,7 @@ test_that("an unresolved effect has no estimate in any print or plot", {
   )
   fit <- short_hlm(contrast_model, data, seed = 1)
   table <- heritability(fit)
-  expect_equal(table$status, rep(c("ok", "unresolved"), c(12, 6)))
+  expect_equal(which(table$status == "unresolved"), c(13, 14, 17))
   expect_equal(heritability(fit, level = 0.1)$status, table$status)
   expect_equal(tidy(fit)$status[1:18], table$status)
   for (shown in list(fit, summary(fit), table, table[13:18, ])) {

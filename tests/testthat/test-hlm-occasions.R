@@ -137,7 +137,7 @@ test_that("with sessions and gaps, the likelihood is the dense one", {
   # Labels that differ between families leave most of the grid of sessions empty.
   scattered <- transform(data, session = session + 3 * (subj == 2 & fam %% 3 > 0))
   for (labelled in list(data, scattered)) {
-    fit <- quick_hlm(formula, labelled, structure = "ae")
+    fit <- quick_hlm(formula, labelled, structure = "ae", robust = FALSE)
     expect_right_gradient(fit)
     offsets <- withr::with_seed(1, replicate(3, rnorm(coordinate_count(fit$model), 0, 0.5)))
     probe <- probe_posterior(fit$model, offsets)

@@ -144,7 +144,7 @@ test_that("diffusion trials have the model's choices and times", {
 
 test_that("the diffusion model recovers its parameters, in any unit of time", {
   data <- twin_simulate(30, 30, trials = 40, mean = 1, sd = 0.5, family = "wiener", seed = 1)
-  formula <- y | dec(dec) ~ (1 | fam / subj)
+  formula <- list(y | dec(dec) ~ (1 | fam / subj), bias ~ 1)
   seconds <- colMeans(class_draws(quick_hlm(formula, data), c("b", "bs", "ndt", "bias")))
   expect_within(seconds[1], 1, 0.25)
   expect_within(seconds[-1] / c(1.5, 0.3, 0.5), 1, 0.05)

@@ -13,7 +13,7 @@ test_that("the shares of the synthetic Stroop study are recovered, in the docume
     table,
     c("effect", "component", "estimate", "lower", "upper", "rhat", "ess_bulk", "ess_tail", "status")
   )
-  expect_equal(table$status, rep(c("ok", "unresolved"), c(12, 6)))
+  expect_equal(table$status, rep(c("ok", "unresolved", "ok"), c(12, 5, 1)))
   expect_equal(table$effect, rep(c("con", "inc", "inc - con"), each = 6))
   expect_equal(table$component, rep(c("h2", "c2", "e2", "rMZ", "rDZ", "Rv"), 3))
   conditions <- merge(table[1:12, ], attr(stroop_synthetic, "truth"))
