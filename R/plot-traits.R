@@ -160,6 +160,7 @@ plot.twin_domains <- function(x, ...) {
   titles <- sprintf("%s: p = %.2g", method_titles[x$table$method], x$table$p.value)
   x$null$panel <- factor(x$null$method, x$table$method, titles)
   x$table$panel <- in_given_order(titles)
+  x$table$difference <- x$table$difference - (x$table[["expected"]] %||% 0)
   plot <- ggplot2::ggplot(x$null) +
     ggplot2::geom_rect(ggplot2::aes(
       xmin = .data$value - .data$width / 2, xmax = .data$value + .data$width / 2,
@@ -173,7 +174,10 @@ plot.twin_domains <- function(x, ...) {
     ggplot2::labs(
       x = paste("Absolute difference of means:", paste(names(x$domains), collapse = " against ")),
       y = "Share of permutations",
-      caption = paste("The line is the observed difference.", reliability_note(x))
+      caption = paste(
+        c(paste("The line is the observed difference.", reliability_note(x)), expected_note(x)),
+        collapse = "\n"
+      )
     ) +
     plot_theme()
   standalone_plot(plot)

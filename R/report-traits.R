@@ -13,6 +13,10 @@ report_parts.twin_falconer <- function(x) {
   )
   pairs <- table[match(tables[["Twin correlations"]]$effect, table$trait), c("nMZ", "nDZ")]
   tables[["Twin correlations"]][c("MZ pairs", "DZ pairs")] <- pairs
+  if ("rOS" %in% names(table)) {
+    tables[["Pairs of opposite sex"]] <-
+      data.frame(trait = table$trait, pairs = table$nOS, correlation = table$rOS)
+  }
   if (x$settings$rule == "han2020") {
     tables[["Heritability by the rule of Han and Adolphs"]] <-
       table[c("trait", "model", "estimate", "lower", "upper")]
@@ -142,8 +146,9 @@ report_parts.twin_domains <- function(x) {
 #' @export
 describe_method.twin_domains <- function(x) {
   sprintf(
-    "The domains' means were compared in %s of the traits. The p-values are two-sided, and not
-     corrected for testing several sets of estimates.", count_of(x$permutations, "permutation")
+    "The domains' means were compared in %s of the traits%s. The p-values are two-sided, and not
+     corrected for testing several sets of estimates.", count_of(x$permutations, "permutation"),
+    if (is.null(expected_note(x))) "" else "' residuals from a regression on reliability"
   )
 }
 

@@ -37,7 +37,8 @@ twin_agreement <- function(falconer, classifier, reliability = NULL, haufe = FAL
   if (!is.null(reliability)) {
     retest <- as.data.frame(check_result(reliability, "twin_reliability"))
     traits <- intersect(traits, retest$trait[retest$estimate > 0])
-    table[limits] <- table[limits] / retest$estimate[match(table$trait, retest$trait)]
+    reliability <- stats::setNames(retest$estimate, retest$trait)
+    table[limits] <- table[limits] / reliability[table$trait]
   }
   if (length(traits) < 3) {
     abort_heritwin("Agreement needs three or more traits that all the results have in common.")
@@ -49,7 +50,8 @@ twin_agreement <- function(falconer, classifier, reliability = NULL, haufe = FAL
   rownames(table) <- NULL
   result <- list(
     census = classifier$census, table = table, notes = notes,
-    corrected = !is.null(reliability), protocol = classifier$settings$protocol,
+    corrected = !is.null(reliability), reliability = reliability[traits],
+    protocol = classifier$settings$protocol,
     correlations = stats::cor(estimates_by_method(table), method = "spearman")
   )
   new_result(result, "twin_agreement")

@@ -7,19 +7,31 @@
 #' Traits of one domain that correlate strongly carry less information than it supposes, and make
 #' its p-values too small. They are not corrected for testing several sets.
 #'
+#' @section After the correction for reliability:
+#' A classifier gives every trait some weight, even one that is pure noise. Divided by reliability,
+#' that weight is largest in the less reliable domain. So the null keeps each trait's reliability in
+#' place. The uncorrected values are regressed on it, and only the residuals are permuted. The test
+#' is then of the `difference` against the one `expected` from the reliabilities alone, which is 0
+#' for Falconer's estimates. Where the domains' reliabilities hardly overlap, the classifiers' tests
+#' have little power.
+#'
 #' @inheritParams twin_classify
 #' @param agreement A result of [twin_agreement()].
 #' @param domains Data frame with the columns `trait` and `domain`, such as [hcp_measures], or a
 #'   vector of domains named by trait.
 #' @param permutations Whole number: the random assignments.
+#' @param robust Logical: whether the null keeps the reliabilities. `FALSE` permutes the corrected
+#'   values, as the paper does, and then often finds a difference in noise.
 #' @param object A result of `twin_domains()`.
 #' @param ... Must be empty.
 #' @return A `twin_domains` object. `tidy()` gives a row per `method`, with the two domains' means
-#'   (`mean1`, `mean2`, in alphabetical order of domain), their `difference` and the `p.value`.
+#'   (`mean1`, `mean2`, in alphabetical order of domain), their `difference`, any `expected`
+#'   difference, and the `p.value`.
 #' @seealso [plot.twin_domains()]
 #' @inherit twin_agreement examples references
 #' @export
-twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, ...) {
+twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, robust = TRUE,
+                         ...) {
   check_no_dots(...)
   estimates <- estimates_by_method(check_result(agreement, "twin_agreement")$table)
   estimates <- estimates[order(rownames(estimates), method = "radix"), ]
@@ -31,15 +43,20 @@ twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, 
   }
   in_first <- domain == names[1]
   contrast <- ifelse(in_first, 1 / sum(in_first), -1 / sum(!in_first))
+  reliability <- reliabilities_in_null(agreement, rownames(estimates), check_flag(robust))
+  nulls <- lapply(rlang::set_names(colnames(estimates)), function(method) {
+    domain_null(estimates[, method], contrast, reliability, has_floor = method != "falconer")
+  })
+  weights <- vapply(nulls, `[[`, contrast, "weights")
+  noise <- vapply(nulls, `[[`, contrast, "noise")
   permuted <- with_optional_seed(seed, vapply(seq_len(permutations), function(i) {
-    abs(contrast[sample.int(length(contrast))] %*% estimates)[1, ]
+    abs(colSums(weights[sample.int(length(contrast)), ] * noise))
   }, estimates[1, ]))
   tests <- stack_methods(rlang::set_names(colnames(estimates)), function(method) {
     means <- c(mean(estimates[in_first, method]), mean(estimates[!in_first, method]))
-    data.frame(
-      mean1 = means[1], mean2 = means[2], difference = means[1] - means[2],
-      p.value = permutation_p(abs(means[1] - means[2]), permuted[method, ])
-    )
+    test <- data.frame(mean1 = means[1], mean2 = means[2], difference = means[1] - means[2])
+    if (robust && agreement$corrected) test$expected <- nulls[[method]]$expected
+    cbind(test, p.value = permutation_p(abs(nulls[[method]]$excess), permuted[method, ]))
   })
   result <- list(
     census = agreement$census, domains = c(table(factor(domain, names))),
@@ -48,6 +65,34 @@ twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, 
     null = stack_methods(asplit(permuted, 1), bin_values)
   )
   new_result(result, "twin_domains")
+}
+
+reliabilities_in_null <- function(agreement, traits, robust) {
+  if (!robust || !agreement$corrected) {
+    return(rep(1, length(traits)))
+  }
+  unname(agreement[["reliability"]][traits]) %||% abort_heritwin(c(
+    "{.arg agreement} was saved by an older version, without its reliabilities.",
+    i = "Run {.fn twin_agreement} again, or set {.code robust = FALSE}."
+  ))
+}
+
+# Without a difference between the domains, an uncorrected value is a multiple of its reliability,
+# plus any floor, plus noise. Only that noise is permuted, as Freedman and Lane (1983) do. Returns
+# the difference of the `corrected` means that is then `expected`, and the `excess` over it, which
+# under the null is the sum of `weights` times `noise` in any order.
+domain_null <- function(corrected, contrast, reliability, has_floor) {
+  model <- qr(cbind(reliability, if (has_floor) 1))
+  measured <- corrected * reliability
+  weights <- contrast / reliability
+  left <- qr.resid(model, weights)
+  # Where reliability alone tells the domains apart, only rounding is left.
+  if (max(abs(left)) < 1e-9 * max(abs(weights))) left[] <- 0
+  residuals <- qr.resid(model, measured)
+  list(
+    expected = has_floor * sum(weights * (measured - residuals)), excess = sum(left * residuals),
+    weights = left, noise = residuals * sqrt((length(left) - 1) / (length(left) - model$rank))
+  )
 }
 
 domain_of_traits <- function(domains, traits) {
@@ -79,5 +124,12 @@ summary.twin_domains <- function(object, ...) {
   sides <- sprintf("%s (mean%d, %s)", names(object$domains), 1:2, count_of(object$domains, "trait"))
   permutations <- count_of(object$permutations, "permutation")
   title <- paste("Domain", sides[1], "against", sides[2], "by", permutations)
-  new_summary(object, !!title := object$table, notes = c(reliability_note(object), object$notes))
+  notes <- c(reliability_note(object), expected_note(object), object$notes)
+  new_summary(object, !!title := object$table, notes = notes)
+}
+
+expected_note <- function(x) {
+  if ("expected" %in% names(x$table)) {
+    "The test is of each difference less the one expected from the reliabilities alone."
+  }
 }

@@ -20,6 +20,13 @@
 #' A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
 #' profile-likelihood intervals of `twin_sem(type = "u")`, with the covariates in the model.
 #'
+#' @section Pairs of opposite sex:
+#' A brother and a sister can be less alike than two sisters for reasons that are not genes, even
+#' with sex as a covariate. That would lower rDZ, and so raise `h2`. So where 20 or more pairs are
+#' of opposite sex, they get their own correlation, `rOS`, and the shares come from the other pairs.
+#' Such pairs are known by their labels, by `sex`, or by a covariate with two values on which MZ
+#' twins agree and DZ twins often differ.
+#'
 #' @section Robust intervals:
 #' The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
 #' `robust = TRUE`, each is widened to the width of a jackknife interval over sets of twins, if that
@@ -36,7 +43,8 @@
 #'   + sex`, or `NULL`.
 #' @inheritParams twin_sem
 #' @param method String: `"intraclass"` or `"pearson"`.
-#' @param same_sex Logical: whether to leave out pairs of opposite sex, as the paper does.
+#' @param same_sex Logical or `NULL`. `TRUE` leaves out pairs of opposite sex, as the paper does,
+#'   and `FALSE` counts them as DZ. By default, 20 or more get a correlation of their own.
 #' @param sex String: the column that shows up pairs of opposite sex where the zygosity labels do
 #'   not. The default is a column called sex or gender, in any letter case. `FALSE` uses none.
 #' @inheritParams heritability
@@ -54,7 +62,7 @@
 #' * [heritability()] gives `rMZ`, `rDZ`, `h2`, `c2` and `e2` with intervals, a row each.
 #' * `as.data.frame()` and `tidy()` give a row per trait: the counts of pairs `nMZ` and `nDZ`, the
 #'   same five estimates, the `model` that the `rule` chose, and the `estimate` of heritability with
-#'   its `lower` and `upper` limits.
+#'   its `lower` and `upper` limits. Pairs of opposite sex add `nOS` and `rOS`.
 #' @seealso [plot.twin_falconer()], [twin_agreement()], and [twin_scan()] for maximum likelihood.
 #' @references Han and Adolphs (2020), \doi{10.1371/journal.pone.0235860}.
 #' @examples
@@ -63,7 +71,7 @@
 #' heritability(fit)
 #' @export
 twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, DZ = NULL,
-                          method = "intraclass", same_sex = FALSE, sex = NULL, level = 0.95,
+                          method = "intraclass", same_sex = NULL, sex = NULL, level = 0.95,
                           rule = "ace", robust = TRUE, liability = TRUE, na_codes = NULL, ...) {
   check_no_dots(...)
   data <- recode_columns(data, traits, covariates, na_codes)
@@ -71,16 +79,36 @@ twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, D
     method = check_choice(method, c("intraclass", "pearson")), level = check_probability(level),
     settings = list(
       rule = check_choice(rule, c("ace", "han2020")), robust = check_flag(robust),
-      liability = check_flag(liability), same_sex = check_flag(same_sex)
+      liability = check_flag(liability), same_sex = if (!is.null(same_sex)) check_flag(same_sex)
     )
   )
-  if (!same_sex && !is.null(check_quoted(sex))) {
-    abort_heritwin("{.arg sex} is used only with {.code same_sex = TRUE}.")
-  }
-  sex <- if (same_sex) sex_of_rows(data, sex)
-  twins <- twin_sets(data, traits, id, zyg, covariates, MZ, DZ, sex)
+  sex <- falconer_sexes(data, sex, same_sex)
+  twins <- twin_sets(data, traits, id, zyg, covariates, MZ, DZ, sex, same_sex = isTRUE(same_sex))
   check_recruitment(twins$y[, apply(twins$y, 2, is_two_valued), drop = FALSE], twins$set)
   fit$settings$covariates <- covariates_as_text(covariates)
+  apart <- if (is.null(same_sex)) set_apart_by_sex(twins, sex) else logical(length(twins$set))
+  fit <- with_twin_correlations(fit, slice_twins(twins, !apart), data, covariates)
+  if (any(apart)) {
+    opposite <- slice_twins(twins, apart)
+    fit$table <- cbind(fit$table, opposite_sex_table(opposite, fit, covariates))
+    fit$census <- with_choices(fit$census, opposite_sex_choice(opposite))
+  }
+  new_result(fit, "twin_falconer")
+}
+
+falconer_sexes <- function(data, sex, same_sex) {
+  is_named <- !is.null(check_quoted(sex))
+  if (isFALSE(same_sex)) {
+    if (is_named) abort_heritwin("{.arg sex} is not used with {.code same_sex = FALSE}.")
+    return(NULL)
+  }
+  if (is_named || isTRUE(same_sex)) sex_of_rows(data, sex) else usual_sex_of_rows(data)
+}
+
+# Adds the `groups` of correlations, any `liabilities`, the `traits` that have either, the `table`
+# and the `census`.
+with_twin_correlations <- function(fit, twins, data, covariates) {
+  robust <- fit$settings$robust
   zygosities <- usable_zygosities(twins)
   balance <- if (robust && length(zygosities) == 2) balancing_weights(twins, data, covariates)
   groups <- lapply(zygosities, correlate_zygosity, twins, fit$method, balance$weight)
@@ -91,18 +119,19 @@ twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, D
   }))
   varying <- colnames(twins$z)[usable]
   notes <- c(set_aside_note(colnames(twins$z), varying, "too few pairs that vary"), balance$note)
-  liabilities <- fit_liabilities(twins, if (liability) varying, zygosities, covariates, robust)
+  candidates <- if (fit$settings$liability) varying
+  liabilities <- fit_liabilities(twins, candidates, zygosities, covariates, robust)
   fit$liabilities <- Filter(function(fit) fit$converged, liabilities)
   fit$traits <- setdiff(varying, setdiff(names(liabilities), names(fit$liabilities)))
   fit$groups <- lapply(groups, vctrs::vec_slice, colnames(twins$z) %in% fit$traits)
   fit$census <- twins$census
   notes <- c(notes, set_aside_note(varying, fit$traits, "a liability model that did not converge"))
-  parts <- falconer_intervals(fit, level)
+  parts <- falconer_intervals(fit, fit$level)
   fit$table <- falconer_table(fit, parts)
   fit$census$notes <- c(
     fit$census$notes, notes, falconer_notes(fit, parts), opposite_sex_note(twins, data, covariates)
   )
-  new_result(fit, "twin_falconer")
+  fit
 }
 
 min_correlated_pairs <- 4L
@@ -194,20 +223,6 @@ falconer_notes <- function(fit, parts) {
       "rMZ is clearly above twice rDZ, as with dominance, so h2 is overstated in %s."
     )
   )
-}
-
-# A difference between the sexes lowers rDZ, and so raises h2.
-opposite_sex_note <- function(twins, data, covariates,
-                              harm = "raises h2, unless sex is a covariate or same_sex = TRUE") {
-  sex <- tryCatch(sex_of_rows(data, NULL), heritwin_error = function(error) NULL)
-  if (any(attr(sex, "column") %in% all.vars(covariates))) {
-    return(NULL)
-  }
-  mixed <- in_opposite_sex_set(twins$set, twins$opposite_sex, sex[twins$rows])
-  if (any(mixed)) {
-    pairs <- count_of(length(unique(twins$set[mixed])), "pair")
-    paste0(pairs, " of opposite sex: a sex difference ", harm, ".")
-  }
 }
 
 #' @export

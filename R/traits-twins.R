@@ -8,18 +8,19 @@
 #   rows     each twin's row in `data`
 #   census
 #
-# `sex` is NULL to keep pairs of opposite sex, and otherwise each row's sex or NA. With
+# `sex` is from sex_of_rows(), or NULL, and with `same_sex` pairs of opposite sex are left out. With
 # `one_set_per_family`, sets are independent of each other. `check_pairs` is given the number of
 # pairs before the traits are worked on.
 twin_sets <- function(data, traits, id, zyg, covariates, MZ, DZ, sex = NULL,
-                      one_set_per_family = FALSE, check_pairs = identity) {
+                      one_set_per_family = FALSE, check_pairs = identity,
+                      same_sex = !is.null(sex)) {
   check_data(data)
   y <- trait_matrix(data, traits)
   columns <- covariate_columns(covariates, data)
   reasons <- unusable_rows(y, columns)
   sex_column <- if (!is.null(sex)) attr(sex, "column") %||% FALSE
   everyone <- twin_sample(data, id, zyg, MZ, DZ, leave_out = reasons, sex = sex_column)
-  unpaired <- unpaired_people(everyone$people, sex[everyone$rows], one_set_per_family)
+  unpaired <- unpaired_people(everyone$people, if (same_sex) sex[everyone$rows], one_set_per_family)
   paired <- vctrs::vec_slice(everyone$people[c("family", "zygosity")], !Reduce(`|`, unpaired))
   check_pairs(sum(choose(tabulate(group_index(paired)), 2)))
   unpaired <- lapply(unpaired, function(gone) seq_len(nrow(data)) %in% everyone$rows[gone])
@@ -38,6 +39,12 @@ twin_sets <- function(data, traits, id, zyg, covariates, MZ, DZ, sex = NULL,
     is_mz = sample$people$zygosity == "MZ", opposite_sex = sample$people$opposite_sex,
     rows = sample$rows, census = sample$census
   )
+}
+
+slice_twins <- function(twins, keep) {
+  by_twin <- setdiff(names(twins), "census")
+  twins[by_twin] <- lapply(twins[by_twin], vctrs::vec_slice, keep)
+  replace(twins, "set", list(group_index(twins$set)))
 }
 
 unpaired_people <- function(people, sex, one_set_per_family) {

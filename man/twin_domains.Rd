@@ -5,7 +5,14 @@
 \alias{summary.twin_domains}
 \title{Test whether two domains of traits differ in their estimates}
 \usage{
-twin_domains(agreement, domains, permutations = 99999, seed = NULL, ...)
+twin_domains(
+  agreement,
+  domains,
+  permutations = 99999,
+  seed = NULL,
+  robust = TRUE,
+  ...
+)
 
 \method{summary}{twin_domains}(object, ...)
 }
@@ -20,13 +27,17 @@ vector of domains named by trait.}
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
+\item{robust}{Logical: whether the null keeps the reliabilities. \code{FALSE} permutes the corrected
+values, as the paper does, and then often finds a difference in noise.}
+
 \item{...}{Must be empty.}
 
 \item{object}{A result of \code{twin_domains()}.}
 }
 \value{
 A \code{twin_domains} object. \code{tidy()} gives a row per \code{method}, with the two domains' means
-(\code{mean1}, \code{mean2}, in alphabetical order of domain), their \code{difference} and the \code{p.value}.
+(\code{mean1}, \code{mean2}, in alphabetical order of domain), their \code{difference}, any \code{expected}
+difference, and the \code{p.value}.
 }
 \description{
 For each set of estimates in a \code{\link[=twin_agreement]{twin_agreement()}}, compares the means of two domains of traits,
@@ -37,6 +48,16 @@ The statistic is the absolute difference of the means. The test takes traits as 
 Traits of one domain that correlate strongly carry less information than it supposes, and make
 its p-values too small. They are not corrected for testing several sets.
 }
+\section{After the correction for reliability}{
+
+A classifier gives every trait some weight, even one that is pure noise. Divided by reliability,
+that weight is largest in the less reliable domain. So the null keeps each trait's reliability in
+place. The uncorrected values are regressed on it, and only the residuals are permuted. The test
+is then of the \code{difference} against the one \code{expected} from the reliabilities alone, which is 0
+for Falconer's estimates. Where the domains' reliabilities hardly overlap, the classifiers' tests
+have little power.
+}
+
 \examples{
 traits <- hcp_measures$trait
 falconer <- twin_falconer(hcp_synthetic, traits, "fam", "zyg")

@@ -15,7 +15,7 @@ twin_falconer(
   MZ = NULL,
   DZ = NULL,
   method = "intraclass",
-  same_sex = FALSE,
+  same_sex = NULL,
   sex = NULL,
   level = 0.95,
   rule = "ace",
@@ -49,7 +49,8 @@ are not self-evident.}
 
 \item{method}{String: \code{"intraclass"} or \code{"pearson"}.}
 
-\item{same_sex}{Logical: whether to leave out pairs of opposite sex, as the paper does.}
+\item{same_sex}{Logical or \code{NULL}. \code{TRUE} leaves out pairs of opposite sex, as the paper does,
+and \code{FALSE} counts them as DZ. By default, 20 or more get a correlation of their own.}
 
 \item{sex}{String: the column that shows up pairs of opposite sex where the zygosity labels do
 not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses none.}
@@ -79,7 +80,7 @@ A \code{twin_falconer} object.
 \item \code{\link[=heritability]{heritability()}} gives \code{rMZ}, \code{rDZ}, \code{h2}, \code{c2} and \code{e2} with intervals, a row each.
 \item \code{as.data.frame()} and \code{tidy()} give a row per trait: the counts of pairs \code{nMZ} and \code{nDZ}, the
 same five estimates, the \code{model} that the \code{rule} chose, and the \code{estimate} of heritability with
-its \code{lower} and \code{upper} limits.
+its \code{lower} and \code{upper} limits. Pairs of opposite sex add \code{nOS} and \code{rOS}.
 }
 }
 \description{
@@ -104,6 +105,15 @@ intervals use Fisher's transform.
 
 A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
 profile-likelihood intervals of \code{twin_sem(type = "u")}, with the covariates in the model.
+}
+
+\section{Pairs of opposite sex}{
+
+A brother and a sister can be less alike than two sisters for reasons that are not genes, even
+with sex as a covariate. That would lower rDZ, and so raise \code{h2}. So where 20 or more pairs are
+of opposite sex, they get their own correlation, \code{rOS}, and the shares come from the other pairs.
+Such pairs are known by their labels, by \code{sex}, or by a covariate with two values on which MZ
+twins agree and DZ twins often differ.
 }
 
 \section{Robust intervals}{

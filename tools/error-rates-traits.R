@@ -1,5 +1,5 @@
-# Measures the error rates of twin_falconer(), twin_classify(), twin_cotwin() and twin_aggregate(),
-# most of which the methods page lists, with the simulators of their calibrations.
+# Measures the error rates of twin_falconer(), twin_classify(), twin_cotwin() and their kin, most
+# of which the methods page lists, with the simulators of their calibrations.
 #
 #   Rscript tools/error-rates-traits.R [pattern]
 
@@ -35,6 +35,15 @@ evalq(envir = env, {
   compare("Falconer, noisier scanner: interval misses", function(...) {
     mean(misses(scanner_studies(4000, 300, 300, ...), 0))
   }, robust = FALSE)
+  compare("Falconer, opposite sexes less alike: interval above 0", function(...) {
+    mean(opposite_sex_studies(4000, 300, 600, ...)$lower > 0)
+  }, same_sex = FALSE)
+  compare("Falconer, opposite sexes as alike: power", function(...) {
+    mean(opposite_sex_studies(4000, 300, 600, h2 = 0.25, lower = 0, ...)$lower > 0)
+  }, same_sex = FALSE)
+  compare("Domains after the correction: four sets of estimates", function(null = "default") {
+    rowMeans(corrected_domain_p(400)[, null, ] <= 0.05)
+  }, null = "paper")
   for (cause in c("age", "sex")) {
     compare(paste("Ridge and forest, variance by", cause), function(...) {
       rowMeans(confounded_classifier_p(400, cause, 150, 150, 1.5, ...) <= 0.05)

@@ -120,3 +120,46 @@ cotwin_misses <- function(studies, kind, mz, dz, ...) {
     )
   })
 }
+
+# Pairs of one sex correlate `h2` and 0.4, and those of opposite sex `lower` less. Half of the DZ
+# pairs are of opposite sex, and men are a half SD higher.
+opposite_sex_twins <- function(studies, mz, dz, h2 = 0, lower = 0.2, shape = identity) {
+  opposite <- trait_twins(0, dz / 2, rep(h2, studies), 0.4 - lower)
+  opposite$fam <- opposite$fam + mz + dz
+  opposite$male <- duplicated(opposite$fam)
+  same <- trait_twins(mz, dz / 2, rep(h2, studies), 0.4)
+  same$male <- same$fam %% 2 == 0
+  data <- rbind(same, opposite)
+  data[x_columns(data)] <- shape(data[x_columns(data)]) + 0.5 * data$male
+  data
+}
+
+opposite_sex_studies <- function(studies, mz, dz, h2 = 0, lower = 0.2, shape = identity, ...) {
+  data <- opposite_sex_twins(studies, mz, dz, h2, lower, shape)
+  tidy(twin_falconer(data, x_columns(data), "fam", "zyg", ~male, ...))
+}
+
+# The p-values of twin_domains() after the correction for reliability, with `robust` and without:
+# methods x 2 x studies. The first 12 traits are less reliable than the other 18. `h2` is that of
+# the two domains' stable parts.
+corrected_domain_p <- function(studies, h2 = c(0, 0), mz = 100, dz = 100) {
+  domain <- rep(1:2, c(12, 18))
+  replicate(studies, {
+    reliability <- stats::runif(30, c(0.35, 0.6)[domain], c(0.75, 0.95)[domain])
+    data <- trait_twins(mz, dz, h2[domain] * reliability)
+    traits <- x_columns(data)
+    data$subj <- seq_len(nrow(data))
+    retest <- data[1:100, ]
+    kept <- rep(reliability, each = 100)
+    retest[traits] <- kept * retest[traits] + sqrt(1 - kept^2) * stats::rnorm(3000)
+    agreement <- twin_agreement(
+      twin_falconer(data, traits, "fam", "zyg"),
+      quick_classify(data, traits, 5, seed = NULL, trees = 30, cores = 1),
+      twin_reliability(data, traits, retest, "subj")
+    )
+    vapply(c(default = TRUE, paper = FALSE), function(robust) {
+      test <- twin_domains(agreement, stats::setNames(domain, traits), 199, robust = robust)
+      stats::setNames(tidy(test)$p.value, tidy(test)$method)
+    }, numeric(4))
+  })
+}

@@ -33,3 +33,35 @@ test_that("the test between domains approaches the exact permutation test", {
   expect_refusal(twin_domains(agreement, hcp_measures[1:17, ]), traits[8])
   expect_refusal(twin_domains(agreement, transform(hcp_measures, domain = "a")), "two domains")
 })
+
+test_that("after the correction, the test is that of a regression on reliability", {
+  all <- hcp_measures$trait
+  reliability <- twin_reliability(hcp_synthetic, all, attr(hcp_synthetic, "retest"), "subj")
+  corrected <- twin_agreement(
+    twin_falconer(hcp_synthetic, all, "fam", "zyg"), quick_classify(hcp_synthetic, all), reliability
+  )
+  test <- twin_domains(corrected, hcp_measures, 20000, seed = 1)
+  r <- tidy(reliability)$estimate
+  first <- hcp_measures$domain == names(test$domains)[1]
+  weight <- ifelse(first, 1 / sum(first), -1 / sum(!first)) / r
+  measured <- estimates_by_method(tidy(corrected)) * r
+  p <- function(formula) coef(summary(lm(formula)))["weight", 4]
+  expected <- c(p(measured[, 1] ~ 0 + r + weight), p(measured[, "ridge"] ~ r + weight))
+  expect_within(tidy(test)$p.value[c(1, 3)], expected, 0.03)
+  floor <- coef(lm(measured[, "ridge"] ~ r))[[1]]
+  expect_equal(tidy(test)$expected[c(1, 3)], c(0, floor * sum(weight)))
+  lines <- drawn(plot(test), "GeomVline")$xintercept
+  expect_equal(lines, abs(tidy(test)$difference - tidy(test)$expected))
+
+  corrected$reliability <- NULL
+  expect_refusal(twin_domains(corrected, hcp_measures), "older version")
+  paper <- twin_domains(corrected, hcp_measures, 99, robust = FALSE)
+  expect_equal(tidy(paper)$difference, tidy(test)$difference)
+})
+
+test_that("a second visit that is higher for everyone is as reliable", {
+  retest <- attr(hcp_synthetic, "retest")
+  higher <- replace(retest, traits, lapply(retest[traits], function(x) x + sd(x, TRUE) / 2))
+  reliability <- function(retest) tidy(twin_reliability(hcp_synthetic, traits, retest, "subj"))
+  expect_equal(reliability(higher), reliability(retest))
+})

@@ -73,3 +73,30 @@ test_that("a rare trait coded 0 and 1 has the heritability of its liability", {
   as_numbers <- falconer_studies(50, 300, 300, 0.6, 0, affected, liability = FALSE)
   expect_lt(median(as_numbers$rMZ), 0.6 - 0.05)
 })
+
+test_that("pairs of opposite sex who are less alike are not taken for genes", {
+  withr::local_seed(6)
+  for (size in if (slow) list(c(50, 100), c(300, 600), c(1500, 1000)) else list(c(200, 400))) {
+    for (shape in trait_shapes[c("normal", "mildly_skewed")]) {
+      table <- opposite_sex_studies(studies, size[1], size[2], shape = shape)
+      expect_lte(mean(table$lower > 0), 0.05)
+      expect_lte(mean(misses(table, 0)), 0.07)
+    }
+  }
+  expect_gt(mean(opposite_sex_studies(200, 200, 400, same_sex = FALSE)$lower > 0), 0.15)
+})
+
+test_that("domains that differ only in reliability do not differ after the correction for it", {
+  withr::local_seed(7)
+  p <- corrected_domain_p(if (slow) 1000 else 50)
+  for (method in rownames(p)) expect_rate_at_most(p[method, "default", ] <= 0.05, 0.05)
+  expect_rate_above(p["forest", "paper", ] <= 0.05, 0.05)
+  expect_gt(mean(corrected_domain_p(15, c(0.3, 0.8))["falconer", "default", ] <= 0.05), 0.4)
+})
+
+test_that("nor do domains that are equally heritable", {
+  skip_unless_slow()
+  withr::local_seed(8)
+  p <- corrected_domain_p(1000, c(0.7, 0.7))
+  for (method in rownames(p)) expect_rate_at_most(p[method, "default", ] <= 0.05, 0.05)
+})
