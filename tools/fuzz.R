@@ -15,8 +15,8 @@ inputs <- helpers$small_inputs()
 
 if (arguments[1] == "sweep") {
   cases <- if (length(arguments) > 1) arguments[-1] else names(helpers$small_calls)
-  worded <- new.env()
-  run <- function(name) helpers$sweep_arguments(name, env = inputs, worded = worded)
+  seen <- new.env()
+  run <- function(name) helpers$sweep_arguments(name, env = inputs, seen = seen)
 } else {
   cases <- seq(as.integer(arguments[1]), as.integer(utils::tail(arguments, 1)))
   run <- function(seed) helpers$fuzz_cases(seed, inputs = inputs)

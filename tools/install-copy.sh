@@ -6,6 +6,6 @@
 set -euo pipefail
 mkdir "$1/heritwin" "$1/library"
 cat >"$1/Makevars"
-git ls-files -z | xargs -0 cp --parents -t "$1/heritwin"
+tar -c --exclude='*.o' --exclude='*.so' DESCRIPTION NAMESPACE R data inst src | tar -x -C "$1/heritwin"
 R_MAKEVARS_USER="$1/Makevars" R CMD INSTALL --no-test-load -l "$1/library" "$1/heritwin" \
   >"$1/install.log" 2>&1 || { tail -n 60 "$1/install.log"; exit 1; }

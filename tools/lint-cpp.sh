@@ -6,10 +6,8 @@ files=("$@")
 [ $# -gt 0 ] || mapfile -t files < <(find src -name '*.cpp' -o -name '*.h' | grep -v RcppExports)
 clang-format --dry-run --Werror "${files[@]}"
 
-# As system headers, other packages' warnings stay theirs.
-includes=$(Rscript -e 'folders <- sapply(c("Rcpp", "RcppEigen", "RcppParallel"), \(p)
-  system.file("include", package = p)); cat(paste("-isystem", c(R.home("include"), folders)))')
-export flags="-std=c++17 -DNDEBUG -Isrc $includes"
+flags="-std=c++17 -DNDEBUG -Isrc $(Rscript tools/system-headers.R)"
+export flags
 check() {
   g++ $flags -fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Werror "$1" &&
     clang-tidy --quiet "$1" -- $flags 2> >(grep -v 'warnings generated' >&2)

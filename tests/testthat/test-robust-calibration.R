@@ -5,8 +5,8 @@ test_that("thousands of awkward cases end in a finite result or a heritwin_error
 
 test_that("so does every odd value in every argument", {
   skip_unless_slow()
-  worded <- new.env()
-  for (name in names(small_calls)) expect_no_faults(sweep_arguments(name, worded = worded))
+  seen <- new.env()
+  for (name in names(small_calls)) expect_no_faults(sweep_arguments(name, seen = seen))
 })
 
 test_that("SIGINT stops each long job in its later stages too", {
