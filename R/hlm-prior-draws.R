@@ -34,7 +34,7 @@ draw_from_prior <- function(model, draws) {
     user <- linear_map(model, r)
     values[user$positions, ] <- user$map %*% engine + user$offset
   }
-  values
+  with_pooled_shares(values, model)
 }
 
 # By inversion within the parameter's range.

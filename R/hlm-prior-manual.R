@@ -40,6 +40,14 @@
 #' small beside the prior's width, as it is once there are data, the shares are close to
 #' Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
 #'
+#' With several effects, independent priors would all but rule out that a source is absent from
+#' every one, and would find genes where there are none. So with *q* effects the prior is multiplied
+#' by each source's mean share to the power -(*q* - 1) / 2. The mean shares then have about the
+#' prior of one effect's shares. `robust = FALSE`, or your own prior on `sd`, leaves that out.
+#'
+#' No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
+#' and the others are too low: see `vignette("methods")`.
+#'
 #' @section Setting priors:
 #' Give `prior` strings named by class or by parameter, as in
 #' `c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")`, or the result of

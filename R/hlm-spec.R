@@ -22,7 +22,8 @@ engine_spec <- function(model) {
         ))
       }),
       parameters = engine_parameters(model), first_coefficient = coefficients[1],
-      coefficients = length(coefficients), conjugate = model$conjugate
+      coefficients = length(coefficients), conjugate = model$conjugate,
+      pooled_sds = pooled_sds(model)
     ),
     engine_priors(model, width), coordinate_order(coefficients, count, crossed, width)
   )

@@ -143,7 +143,8 @@
 #'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
 #'   otherwise `"gaussian"`. For several responses, also a list.
 #' @param robust Logical: whether to guard against what the formula leaves out. That is non-normal
-#'   values (see Intervals), sessions' means and trials that resemble the last (see Occasions).
+#'   values (see Intervals), sessions' means, trials that resemble the last (see Occasions), and a
+#'   source that is absent from many effects (see [twin_hlm_priors]).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response.
@@ -222,6 +223,8 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   model <- build_hlm_model(parts, data, arguments)
   model$parameters <- parameter_table(model)
   model$priors <- resolve_priors(arguments$prior, model)
+  model$pools_shares <- arguments$robust && may_pool_shares(model)
+  model$census <- with_choices(model$census, pooling_choice(model))
   model$pilot <- pilot_estimates(model)
 
   arguments$formula <- lapply(arguments$formula, function(formula) {

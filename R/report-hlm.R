@@ -91,6 +91,10 @@ describe_priors <- function(fit) {
     if ("cor" %in% prior_summary.twin_hlm(fit)$class) {
       "Those of latent SDs and correlations are on a person's mean level and on the contrasts or
        slopes."
+    },
+    if (length(pooled_sds(fit$model)) > 0) {
+      "With q effects, the prior was multiplied by each source's mean share to the power
+       (1 - q) / 2."
     }
   )
 }

@@ -101,6 +101,7 @@ hlm::Model to_model(const Rcpp::List& spec) {
   model.coefficients = Rcpp::as<int>(spec["coefficients"]);
   model.prior_map = to_sparse(spec["prior_map"]);
   model.priors = to_priors(to_matrix(spec["priors"]));
+  for (SEXP sds : Rcpp::List(spec["pooled_sds"])) model.pooled_sds.push_back(to_indices(sds));
   model.conjugate = spec["conjugate"];
   model.order = to_indices(spec["order"]);
   model.dense = Rcpp::as<int>(spec["dense"]);

@@ -97,6 +97,7 @@ struct Model {
   Index coefficients = 0;
   Sparse prior_map;  // Each prior is on a row of this times the values.
   std::vector<Prior> priors;
+  std::vector<std::vector<int>> pooled_sds;  // Those that add_mean_shares() takes, if any.
 
   bool conjugate = false;  // Whether the latent effects integrate out in closed form.
   // The value that each coordinate stands for. The sampler's metric is dense for the first few.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "hlm/marginal.h"
+#include "hlm/mean_shares.h"
 #include "hlm/sampled.h"
 
 namespace heritwin::hlm {
@@ -138,7 +139,7 @@ double Posterior::log_density(const Vector& x, Vector& gradient) {
 
 double Posterior::add_priors() {
   by_natural_.setZero();
-  double total = 0;
+  double total = add_mean_shares(model_.pooled_sds, natural_, by_natural_);
   for (Index row = 0; row < model_.prior_map.rows(); ++row) {
     double value = 0;
     for (Sparse::InnerIterator entry(model_.prior_map, row); entry; ++entry) {

@@ -14,7 +14,7 @@ test_that("a practice effect is not taken from the shared environment", {
 
 test_that("intervals cover c2 with a practice effect", {
   skip_unless_slow()
-  for (design in list(c(600, 1, 2), c(300, 2, 3))) {
+  for (design in list(c(600, 1, 2), c(1000, 1.2, 3))) {
     simulate <- function() practised_study(design[1], design[2], design[3])
     expect_remedied(toString(design), 200, simulate, sessions, "c2[y]", 0)
   }

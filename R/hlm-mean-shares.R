@@ -1,0 +1,60 @@
+# The prior that lets a source of variance be absent from all of a person's effects at once. See
+# src/hlm/mean_shares.h.
+
+# A user's priors on the SDs stand as they are.
+may_pool_shares <- function(model) {
+  priors <- model$priors
+  is_stable <- priors$role == "sd" & priors$owner %in% which(model$components$stable)
+  model$structure != "zygosity" && length(model$latent$names) > 1 &&
+    sum(model$components$stable) > 1 && all(priors$source[is_stable] == "default")
+}
+
+# Per component, the positions of the SDs whose shares are pooled.
+pooled_sds <- function(model) {
+  pooled <- which(model$components$stable & isTRUE(model$pools_shares))
+  lapply(pooled, function(k) engine_covariance(model, k)$sds)
+}
+
+pooling_choice <- function(model) {
+  if (model$pools_shares) {
+    new_choice(
+      sprintf("Each person has %d effects.", length(model$latent$names)),
+      "Their mean shares were given the prior of one effect's, so that a source can be absent.",
+      "robust = FALSE"
+    )
+  }
+}
+
+# `squares` has a matrix per component, of variances as effects x draws.
+mean_shares_factor <- function(squares) {
+  totals <- Reduce(`+`, squares)
+  logs <- lapply(squares, function(own) log(colMeans(own / totals)))
+  -(nrow(totals) - 1) / 2 * Reduce(`+`, logs)
+}
+
+# Turns `values` from the independent priors into draws from the pooled one. Each draw is its own
+# Metropolis chain, whose steps mostly scale one component as a whole.
+with_pooled_shares <- function(values, model, sweeps = 120) {
+  positions <- pooled_sds(model)
+  if (length(positions) == 0) {
+    return(values)
+  }
+  width <- model$priors$c[match(positions[[1]], model$priors$position)]
+  squares <- lapply(positions, function(rows) (values[rows, , drop = FALSE] / width)^2)
+  # That of the logarithms of half-t variables with 3 degrees of freedom.
+  log_density <- function(x) colSums(log(x) / 2 - 2 * log1p(x / 3))
+  size <- length(width)
+  factor <- mean_shares_factor(squares)
+  for (k in rep(seq_along(squares), sweeps)) {
+    step <- rep(stats::rnorm(ncol(values), 0, 2), each = size) +
+      stats::rnorm(size * ncol(values), 0, 2 / sqrt(size))
+    moved <- replace(squares, k, list(squares[[k]] * exp(step)))
+    moved_factor <- mean_shares_factor(moved)
+    gain <- moved_factor - factor + log_density(moved[[k]]) - log_density(squares[[k]])
+    taken <- which(log(stats::runif(ncol(values))) < gain)
+    squares[[k]][, taken] <- moved[[k]][, taken]
+    factor[taken] <- moved_factor[taken]
+  }
+  values[unlist(positions), ] <- sqrt(do.call(rbind, squares)) * width
+  values
+}
