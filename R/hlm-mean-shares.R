@@ -1,5 +1,5 @@
-# The prior that lets a source of variance be absent from all of a person's effects at once. See
-# src/hlm/mean_shares.h.
+# The prior that lets a source of variance be absent from all of a person's effects at once. The
+# engine's mean_shares.h has its formula.
 
 # A user's priors on the SDs stand as they are.
 may_pool_shares <- function(model) {

@@ -28,11 +28,14 @@ build_hlm_model <- function(parts, data, labels) {
   }
   units <- latent_units(sample, occasions)
 
+  guarded <- isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
+  people <- sample$people
+  if (guarded && labels$structure == "zygosity") people$apart <- opposite_sex_twins(input, parts)
   model <- list(
     family = families, structure = labels$structure,
     trait = vapply(parts$responses, function(part) deparse1(part$response), ""),
     groups = parts$groups, columns = input$columns, constants = input$constants,
-    people = sample$people, rows = sample$rows,
+    people = people, rows = sample$rows,
     units = units$units, occasions = occasions[c("name", "columns", "waves")],
     person_level = length(values) == 1 &&
       is_person_level(parts$groups, values[[1]], hlm_families[[families]])
@@ -40,8 +43,7 @@ build_hlm_model <- function(parts, data, labels) {
   context <- c(model, list(
     zyg = labels$zyg, env = parts$env, unit_of_row = units$of_row,
     with_occasions = model$trait[occasions$reached],
-    priored = sub("_.*", "", user_priors(labels$prior)$class),
-    guarded = isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
+    priored = sub("_.*", "", user_priors(labels$prior)$class), guarded = guarded
   ))
   build <- function(r, part) {
     build_response(part, families[r], values[[r]], rows[[r]], input$used[[r]], context)
@@ -55,10 +57,11 @@ build_hlm_model <- function(parts, data, labels) {
   model$census <- rlang::inject(with_choices(
     sample$census, !!!lapply(defaults, attr, "choice"), !!!input$choices,
     !!!lapply(values, attr, "choices"), attr(model$families, "choice"),
-    occasion_choice(occasions, parts$groups$session), !!!predictor_choices(model, parts)
+    opposite_sex_pair_choice(people), occasion_choice(occasions, parts$groups$session),
+    !!!predictor_choices(model, parts)
   ))
   model$census$notes <- c(model$census$notes, input$notes, attr(model$families, "note"))
-  if (context$guarded) with_autocorrelation(model, parts, build) else model
+  if (guarded) with_autocorrelation(model, parts, build) else model
 }
 
 # Beside other responses, one value per person has no residual: its unique environment is a latent
@@ -83,7 +86,7 @@ exact_at_waves <- function(parts, occasions, families) {
 }
 
 add_relatedness <- function(model, occasions = NULL, varying = NULL) {
-  stable <- latent_components(model$structure, model$groups)
+  stable <- latent_components(model$structure, model$groups, any(model$people[["apart"]]))
   # With one value per person, the person's own component is the residual.
   components <- rbind(
     stable[!(model$person_level & stable$own), ], occasion_components(stable, occasions)

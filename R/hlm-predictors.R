@@ -141,7 +141,7 @@ other_predictor <- function(given, dpar, parameter, response, rows, context) {
 
 # One SD for all would turn a difference in noise into one between the zygosities' person variances.
 choose_sigma <- function(given, fixed, response, context) {
-  zygosity <- context$people$zygosity[context$units$person[response$unit], drop = TRUE]
+  zygosity <- sides_of(context$people)[context$units$person[response$unit], drop = TRUE]
   is_pooled <- !is.null(given) && max(fixed$level) == 1 && length(given$crossed) == 0
   if (context$person_level && !is_pooled) {
     return(person_level_sigma(given, fixed, zygosity, context))
@@ -162,8 +162,12 @@ choose_sigma <- function(given, fixed, response, context) {
 person_level_sigma <- function(given, fixed, zygosity, context) {
   by_zygosity <- context$structure == "zygosity"
   level <- if (by_zygosity) as.integer(zygosity) else rep(1L, length(zygosity))
-  if (!is.null(given) &&
-    (length(given$crossed) > 0 || !identical(group_index(fixed$level), group_index(level)))) {
+  is_written <- function(level) identical(group_index(fixed$level), group_index(level))
+  if (!is.null(given) && by_zygosity && is_written(zygosity == "MZ")) {
+    zygosity <- replace(zygosity, zygosity == "OS", "DZ")[, drop = TRUE]
+    level <- as.integer(zygosity)
+  }
+  if (!is.null(given) && (length(given$crossed) > 0 || !is_written(level))) {
     abort_heritwin(c(
       "With one value per person, sigma is the unique environment, and one heritability needs one
        sigma.",

@@ -36,14 +36,15 @@ trial_variances <- function(r, fit, covariance) {
     level <- latent_positions(model, r, dpar)[1]
     if (!is.na(level) && dpar != "nu") {
       weights <- as.double(seq_along(model$latent$names) == level)
-      total <- Reduce(`+`, covariance(weights, weights)) / (1 + (model$structure == "zygosity"))
+      total <- Reduce(`+`, covariance(weights, weights)) /
+        length(unique(model$components$zygosity))
       linked <- linked + rep(total, each = nrow(linked))
     }
     from_link(linked, response, dpar)
   })
   variances <- family_of(response)$trial_variance(p) / (1 - (p$ar %||% response$carried %||% 0)^2)
   condition <- response$predictors$mu$latent$conditions %||% rep(1L, length(kind))
-  zygosity <- model$people$zygosity[model$units$person[response$unit], drop = TRUE]
+  zygosity <- sides_of(model$people)[model$units$person[response$unit], drop = TRUE]
   counts <- cell_counts(response)
   mean_variance <- function(wanted, side) {
     used <- condition == wanted
@@ -98,7 +99,7 @@ own_variances <- function(trial, structure) {
   if (structure != "zygosity") {
     return(list(E = trial[[1]]))
   }
-  list(person_MZ = trial$MZ, person_DZ = trial$DZ)
+  stats::setNames(trial, paste0("person_", names(trial)))
 }
 
 zygosity_shares <- function(variance, trial) {
@@ -109,7 +110,10 @@ zygosity_shares <- function(variance, trial) {
   dz <- variance$family_DZ / total$DZ
   # Falconer's shares, which are never clipped to [0, 1].
   shares <- list(h2 = 2 * (mz - dz), c2 = 2 * dz - mz, e2 = 1 - mz, rMZ = mz, rDZ = dz)
-  c(shares, variability_ratio(trial, total))
+  if (!is.null(variance$family_OS)) {
+    shares$rOS <- variance$family_OS / (variance$family_OS + variance$person_OS)
+  }
+  c(shares, variability_ratio(trial[names(total)], total))
 }
 
 structured_shares <- function(variance, trial) {

@@ -4,11 +4,13 @@ hlm_structures <- c("zygosity", "ace", "acte", "ade", "ae")
 
 # A component is a covariance matrix of the latent effects. Its `group` is what ranef() and priors
 # call it. A person's total is that of the `stable` ones, which hold on every occasion.
-latent_components <- function(structure, groups) {
+latent_components <- function(structure, groups, has_opposite_sex = FALSE) {
   if (structure == "zygosity") {
+    sides <- c("MZ", "DZ", if (has_opposite_sex) "OS")
+    group <- c(groups$family, paste0(groups$family, ":", groups$person %||% "row"))
     components <- data.frame(
-      source = rep(c("family", "person"), each = 2), zygosity = c("MZ", "DZ"),
-      group = rep(c(groups$family, paste0(groups$family, ":", groups$person %||% "row")), each = 2)
+      source = rep(c("family", "person"), each = length(sides)), zygosity = sides,
+      group = rep(group, each = length(sides))
     )
     components$name <- paste0(components$source, "_", components$zygosity)
   } else {
@@ -41,9 +43,10 @@ zygosity_kernels <- function(components, people) {
     "Use {.code structure = \"acte\"}, which counts siblings and allows for twins being closer."
   )
   members <- count_members(people$family, people$zygosity)
-  pattern <- group_index(members)
+  sides <- sides_of(people)
+  pattern <- family_sequences(as.integer(sides), people$family)
   kernels <- lapply(which(!duplicated(pattern)), function(family) {
-    zygosity <- rep(zygosity_levels, members[family, ])
+    zygosity <- sides[people$family == family]
     unname(Map(components$own, components$zygosity, f = function(own, side) {
       if (own) diag(as.double(zygosity == side), length(zygosity)) else tcrossprod(zygosity == side)
     }))

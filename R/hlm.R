@@ -121,6 +121,11 @@
 #' correlations give `h2`, `c2` and `e2` by Falconer's formulas, draw by draw, so `h2` and `c2` can
 #' fall outside 0 to 1. A family with both MZ and DZ members is split by zygosity.
 #'
+#' Twins of opposite sex are often less alike for reasons that are not genes. With 20 such pairs,
+#' they get their own matrices and their correlation `rOS`, and the shares come from the rest.
+#' They are known by their labels, or by a two-valued covariate on which MZ twins agree and DZ twins
+#' often differ. The other structures count them as any DZ pair.
+#'
 #' Under `"ace"`, `"ade"` and `"ae"`, each source of variance has one matrix. Shares stay within 0
 #' to 1, siblings and half siblings count, and [genetic_cor()] relates the conditions. With siblings
 #' use `"acte"`, which adds `t2`, an environment that only twins share. Without it, twins who are
@@ -143,8 +148,9 @@
 #'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
 #'   otherwise `"gaussian"`. For several responses, also a list.
 #' @param robust Logical: whether to guard against what the formula leaves out. That is non-normal
-#'   values (see Intervals), sessions' means, trials that resemble the last (see Occasions), and a
-#'   source that is absent from many effects (see [twin_hlm_priors]).
+#'   values (see Intervals), sessions' means, trials that resemble the last (see Occasions), pairs
+#'   of opposite sex (see Structures), and a source that is absent from many effects (see
+#'   [twin_hlm_priors]).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response.

@@ -77,7 +77,9 @@ named by parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
 \item{robust}{Logical: whether to guard against what the formula leaves out. That is non-normal
-values (see Intervals), sessions' means and trials that resemble the last (see Occasions).}
+values (see Intervals), sessions' means, trials that resemble the last (see Occasions), pairs
+of opposite sex (see Structures), and a source that is absent from many effects (see
+\link{twin_hlm_priors}).}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
@@ -227,6 +229,11 @@ With \code{cens()}, a censored row holds the limit as its response, and \code{NA
 Under \code{"zygosity"}, MZ and DZ twins each have a family and a person covariance matrix. Their twin
 correlations give \code{h2}, \code{c2} and \code{e2} by Falconer's formulas, draw by draw, so \code{h2} and \code{c2} can
 fall outside 0 to 1. A family with both MZ and DZ members is split by zygosity.
+
+Twins of opposite sex are often less alike for reasons that are not genes. With 20 such pairs,
+they get their own matrices and their correlation \code{rOS}, and the shares come from the rest.
+They are known by their labels, or by a two-valued covariate on which MZ twins agree and DZ twins
+often differ. The other structures count them as any DZ pair.
 
 Under \code{"ace"}, \code{"ade"} and \code{"ae"}, each source of variance has one matrix. Shares stay within 0
 to 1, siblings and half siblings count, and \code{\link[=genetic_cor]{genetic_cor()}} relates the conditions. With siblings

@@ -61,6 +61,14 @@ Outside \code{"zygosity"}, every source of variance has the same prior, so no sh
 each has a prior mean of 1/3 under \code{"ace"}. Given a total variance that is
 small beside the prior's width, as it is once there are data, the shares are close to
 Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
+
+With several effects, independent priors would all but rule out that a source is absent from
+every one, and would find genes where there are none. So with \emph{q} effects the prior is multiplied
+by each source's mean share to the power -(\emph{q} - 1) / 2. The mean shares then have about the
+prior of one effect's shares. \code{robust = FALSE}, or your own prior on \code{sd}, leaves that out.
+
+No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
+and the others are too low: see \code{vignette("methods")}.
 }
 
 \section{Setting priors}{
