@@ -51,6 +51,7 @@ reference:
   - title: Correlate traits or conditions
     contents:
       - starts_with("genetic_cor")
+      - twin_cor_methods
       - plot.twin_cor
 
   - title: Scan thousands of traits
@@ -58,6 +59,8 @@ reference:
       - twin_scan
       - twin_scan_methods
       - twin_scan_images
+      - twin_scan_arrays
+      - plot.twin_scan
       - write_maps
 
   - title: Analyse a table of traits

@@ -85,12 +85,20 @@ scan_permute_cpp <- function(spec, scores, caps, clustering, keeps_maps, job) {
     .Call(`_heritwin_scan_permute_cpp`, spec, scores, caps, clustering, keeps_maps, job)
 }
 
-scan_label_cpp <- function(edges, chosen) {
-    .Call(`_heritwin_scan_label_cpp`, edges, chosen)
+scan_label_cpp <- function(clustering, chosen) {
+    .Call(`_heritwin_scan_label_cpp`, clustering, chosen)
 }
 
-scan_sum_regions_cpp <- function(floats, region, count) {
-    .Call(`_heritwin_scan_sum_regions_cpp`, floats, region, count)
+scan_sum_regions_cpp <- function(floats, region, weights, count) {
+    .Call(`_heritwin_scan_sum_regions_cpp`, floats, region, weights, count)
+}
+
+scan_triangles_cpp <- function(values, nodes) {
+    .Call(`_heritwin_scan_triangles_cpp`, values, nodes)
+}
+
+scan_render_cpp <- function(points, faces, shade, width, height) {
+    .Call(`_heritwin_scan_render_cpp`, points, faces, shade, width, height)
 }
 
 sem_formula_cpp <- function(tape, nodes, parameters, differentiate) {

@@ -74,6 +74,10 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' A trait with two values, or an ordered factor, is a liability, which `inverse_normal` leaves as
 #' it is. Its pairs take far longer than those of continuous traits.
 #'
+#' Each `rG` of two continuous traits has a `p`, from the two-sided likelihood-ratio test that their
+#' genetic covariance is 0. `p_fdr` is its Benjamini-Hochberg adjustment over all of those pairs.
+#' The other rows have only their intervals.
+#'
 #' Han and Adolphs (2020) used SOLAR's model, which is `type = "ae"` and `robust = FALSE`, with
 #' `inverse_normal = TRUE` and `covariates = ~ sex * (age + I(age^2))`. That model takes any shared
 #' environment for genes.
@@ -87,9 +91,10 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' @inheritParams twin_sem
 #' @inheritParams genetic_cor
 #' @param ... Must be empty.
-#' @return The table of [genetic_cor()], with a `status` that is `"ok"` or says why the row is NA:
-#'   `"no variance"`, `"not identified"` or `"not converged"`. `summary()` says who was analysed,
-#'   and [plot()][plot.twin_cor] draws the matrix.
+#' @return The table of [genetic_cor()], with `p`, `p_fdr` and a `status` that is `"ok"` or says why
+#'   the row is NA: `"no variance"`, `"not identified"` or `"not converged"`. `summary()` says who
+#'   was analysed, and [plot()][plot.twin_cor] draws the matrix. [twin_cor_methods] give it as a
+#'   matrix, and its clusters of traits.
 #' @examplesIf requireNamespace("OpenMx", quietly = TRUE)
 #' data(twinData, package = "OpenMx")
 #' people <- twin_long(twinData, c("ht", "wt", "bmi"), sep = "")
@@ -134,10 +139,11 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   paired <- pair_data(sample, y)
   types <- type %||% default_types(paired, sem_model("ace"))
   type <- tolower(types[1])
-  sample$census <- with_choices(sample$census, type_choice(types))
+  sample$census <- with_choices(
+    sample$census, type_choice(types), pair_liability_choice(traits[is_liability])
+  )
   sample$census$notes <- c(
     sample$census$notes,
-    if_given("Fitted as liabilities, with thresholds: %s.", traits[is_liability]),
     if (count_relations(paired$related, kinds = "spouses") >= min_free_pairs) {
       random_mating_note("a model of one trait")
     }
@@ -145,8 +151,20 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   fit_pair <- pair_fitter(data, covariates, c(kin, list(type = type, robust = robust)))
   model <- sem_model(type, robust = robust)
   table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
+  p <- genetic_p_values(y[, !is_liability, drop = FALSE], sample, data, covariates, model, cores)
+  table <- with_genetic_tests(table, p)
   new_result_table(table, "twin_cor", census = sample$census, settings = list(
     type = type, covariates = if (!is.null(covariates)) deparse1(covariates),
     inverse_normal = inverse_normal, robust = robust, level = level
   ))
+}
+
+pair_liability_choice <- function(traits) {
+  if (length(traits) > 0) {
+    new_choice(
+      sprintf("These traits are ordered, or take only two values: %s.", toString(traits)),
+      "They are fitted as liabilities, with thresholds.",
+      sprintf("twin_sem(), with as.numeric(%s) in the formula", traits[1])
+    )
+  }
 }

@@ -1,104 +1,158 @@
-# A scan of images, drawn as slices or on its surfaces.
+# What a map of a scan shows, and on what.
 
-# The ways in which these images can be drawn, the better first.
-map_views <- function(geometry) {
-  if (length(geometry$parts) == 0) {
-    return(character())
+# The `geometry` to draw on, the trait of each of its elements, and whether the traits are
+# `regions`.
+map_canvas <- function(scan, atlas, surface) {
+  geometry <- scan$geometry
+  has_parcels <- is_brain(geometry) && length(geometry$parts) == 0
+  if (!is.null(atlas) || has_parcels && !is.null(surface)) {
+    pieces <- if (is.null(atlas)) {
+      parcel_pieces(geometry$space$xml)
+    } else {
+      companion_pieces(as_companion(atlas, "atlas"), "atlas")
+    }
+    return(atlas_canvas(pieces, scan$table$trait, surface))
   }
-  parts <- geometry$parts[unique(trait_places(geometry)$part)]
-  c(
-    if (any(lengths(lapply(parts, `[[`, "mesh")) > 0)) "surface",
-    if (!all(is_surface_part(parts))) "slices"
-  )
+  if (!is.null(surface)) geometry$parts <- with_meshes(geometry[["parts"]], surface)
+  list(geometry = geometry, traits = seq_len(nrow(scan$table)), regions = FALSE)
 }
 
-plot_scan_map <- function(scan, type, map) {
-  if (!type %in% map_views(scan$geometry)) {
+# Traits that are regions, on the atlas that has their names.
+atlas_canvas <- function(pieces, traits, surface) {
+  volumes <- pieces[!is_surface_part(pieces)]
+  if (length(volumes) > 1 || anyNA(unlist(lapply(pieces, `[[`, "vertices")))) {
+    abort_heritwin("{.arg atlas} takes one volume at most, and no FreeSurfer .label file.")
+  }
+  parts <- lapply(pieces, function(piece) {
+    regions <- as_regions(piece$values)
+    places <- which(!is.na(regions))
+    list(
+      name = piece[["name"]] %||% "", vertices = piece$vertices, places = places,
+      regions = regions[places]
+    )
+  })
+  if (!is.null(surface) || length(volumes) == 0) parts <- with_meshes(parts, surface)
+  traits <- unlist(lapply(parts, function(part) {
+    match_region_names(levels(part$regions), part$name, traits)[part$regions]
+  }))
+  if (all(is.na(traits))) {
+    abort_heritwin(
+      "No trait has the name of a region of the atlas, such as
+       {.val {levels(parts[[1]]$regions)[1]}}."
+    )
+  }
+  geometry <- c(
+    list(parts = parts, elements = seq_along(traits)), volumes[1][[1]][c("dim", "affine")]
+  )
+  list(geometry = geometry, traits = traits, regions = TRUE)
+}
+
+# For each of the `regions` of a `structure`, the number of its trait. Tables spell the left
+# precentral gyrus as lh_precentral_thickness, L_precentral or ctx-lh-precentral.
+match_region_names <- function(regions, structure, traits) {
+  split_words <- function(names) strsplit(tolower(names), "[^[:alnum:]]+")
+  sides <- c(l = "left", lh = "left", left = "left", r = "right", rh = "right", right = "right")
+  keys <- function(words, side = "") {
+    vapply(words, function(own) {
+      at <- which(own %in% names(sides))[1]
+      rest <- own[!seq_along(own) %in% at & !own %in% c("ctx", "roi")]
+      paste(if (is.na(at)) side else sides[own[at]], paste(rest, collapse = ""))
+    }, "")
+  }
+  words <- split_words(traits)
+  # The measure that closes a trait's name.
+  shortened <- lapply(words, utils::head, -1)
+  own <- split_words(regions)
+  sided <- keys(own, sub(".* ", "", side_words(structure)))
+  found <- match(regions, traits)
+  for (pair in list(list(sided, words), list(sided, shortened), list(keys(own), words))) {
+    given <- keys(pair[[2]])
+    given[vctrs::vec_duplicate_detect(given)] <- NA
+    found[is.na(found)] <- match(pair[[1]], given)[is.na(found)]
+  }
+  found
+}
+
+# `marks` has the `significance`, `alpha` and `threshold`. Returns the `paint` of mark_picture().
+map_paint <- function(table, map, marks, regions) {
+  map <- check_map(map, table)
+  values <- table[[map]]
+  paint <- list(values = values, legend = map_legend(map), threshold = FALSE, regions = regions)
+  if (is_p_value(map)) paint$values <- -log10(pmax(values, .Machine$double.xmin))
+  p <- chosen_p(table, marks$significance)
+  if (!is.null(p)) {
+    paint$significant <- (table[[p]] <= marks$alpha) %in% TRUE
+    paint$threshold <- check_flag(marks$threshold, "threshold")
+    paint$caption <- sprintf(
+      if (any(paint$significant)) {
+        paste(if (paint$threshold) "Shown" else "Outlined", "where %s is at most %s")
+      } else {
+        "Nowhere is %s at most %s"
+      },
+      column_heading(p), marks$alpha
+    )
+  }
+  paint
+}
+
+map_legend <- function(map) {
+  name <- switch(map,
+    estimate = "Mean h\u00b2", rP_genetic = "Genetic part of rP", column_heading(map)
+  )
+  if (is_p_value(map)) paste("-log10", name) else name
+}
+
+# By default the clusters' p-value, or else the strictest that there is.
+chosen_p <- function(table, significance) {
+  columns <- intersect(c("p_cluster", "p_fwe", "p_fdr", "p"), names(table))
+  columns <- Filter(function(name) !all(is.na(table[[name]])), columns)
+  if (is.null(significance) || length(columns) == 0) {
+    return(if (length(columns) > 0) columns[1])
+  }
+  if (!isFALSE(significance)) check_choice(significance, columns)
+}
+
+plot_scan_map <- function(scan, canvas, type, map, marks, look) {
+  views <- map_views(canvas$geometry)
+  if (type == "regions") {
+    table <- tidy(scan, "regions")[-1, ]
+    if (nrow(table) == 0) abort_heritwin("Scan again with an atlas as {.arg regions}.")
+    # A scan of format 2 did not keep its atlas.
+    if (length(views) == 0 || is.null(scan$atlas)) {
+      return(plot_regions(table, map %||% "estimate", marks))
+    }
+    paint <- map_paint(table, map %||% "estimate", marks, regions = TRUE)
+    unit_of <- as.integer(scan$atlas)[canvas$traits]
+    type <- views[1]
+  } else {
+    paint <- map_paint(scan$table, map %||% main_estimate(scan, type), marks, canvas$regions)
+    unit_of <- canvas$traits
+  }
+  if (!type %in% views) {
     abort_heritwin(c(
       "This scan cannot be drawn as {type}.",
-      i = "Slices need image files of a volume, and a surface needs {.arg surface} in the scan."
+      i = "Slices need image files of a volume, and a surface needs {.arg surface}. A table of
+           regions needs its {.arg atlas}. A matrix is for connectomes, and a grid for arrays."
     ))
   }
-  map <- check_choice(map, names(Filter(is.numeric, scan$table)))
-  values <- scan$table[[map]]
-  if (is_p_value(map)) values <- -log10(pmax(values, .Machine$double.xmin))
-  draw <- if (type == "slices") plot_slices else plot_surface
-  draw(scan$geometry, values) + map_colours(map, values) + ggplot2::coord_fixed() +
-    ggplot2::labs(x = NULL, y = NULL) + plot_theme() +
-    ggplot2::theme(
-      axis.text = ggplot2::element_blank(), axis.ticks = ggplot2::element_blank(),
-      panel.grid = ggplot2::element_blank(), legend.key.width = ggplot2::unit(2, "lines")
+  absent <- nrow(scan$table) - sum(tabulate(canvas$traits) > 0)
+  if (absent > 0) {
+    paint$caption <- as_sentences(
+      c(paint$caption, paste("Not in the atlas:", count_of(absent, "trait")))
     )
-}
-
-map_colours <- function(map, values) {
-  name <- if (is_p_value(map)) paste("-log10", map) else map
-  aesthetics <- c("fill", "colour")
-  if (any(values < 0, na.rm = TRUE)) {
-    return(ggplot2::scale_fill_gradient2(
-      name, low = plot_colours[["blue"]], high = plot_colours[["red"]], na.value = "grey75",
-      aesthetics = aesthetics
-    ))
   }
-  ggplot2::scale_fill_viridis_c(name, na.value = "grey75", aesthetics = aesthetics)
-}
-
-most_slices <- 12L
-
-# Each axis of the grid stands for the world's that is nearest to it.
-plot_slices <- function(geometry, values) {
-  own <- which(is_in_volume(geometry))
-  position <- arrayInd(trait_places(geometry)$place[own], geometry$dim) - 1
-  axes <- integer()
-  for (world in 3:1) {
-    axes <- c(setdiff(order(-abs(geometry$affine[world, 1:3])), axes)[1], axes)
-  }
-  along <- function(world) {
-    step <- geometry$affine[world, axes[world]]
-    tilt <- sum(geometry$affine[world, axes[-world]] * (geometry$dim[axes[-world]] - 1) / 2)
-    position[, axes[world]] * step + geometry$affine[world, 4] + tilt
-  }
-  voxels <- data.frame(x = along(1), y = along(2), z = along(3), value = values[own])
-  heights <- sort(unique(voxels$z))
-  heights <- heights[unique(ceiling(stats::ppoints(most_slices, 0.5) * length(heights)))]
-  voxels <- voxels[voxels$z %in% heights, ]
-  voxels$slice <- factor(voxels$z, heights, make.unique(sprintf("z = %.4g mm", heights)))
-  size <- abs(geometry$affine[cbind(1:2, axes[1:2])])
-  ggplot2::ggplot(voxels, ggplot2::aes(.data$x, .data$y, fill = .data$value)) +
-    ggplot2::geom_tile(width = size[1], height = size[2]) +
-    ggplot2::facet_wrap("slice", ncol = 6) +
-    ggplot2::labs(caption = "Seen from above: left is on the left")
-}
-
-plot_surface <- function(geometry, values) {
-  views <- lapply(which(lengths(lapply(geometry$parts, `[[`, "mesh")) > 0), function(k) {
-    part <- geometry$parts[[k]]
-    by_vertex <- values[traits_by_place(geometry, k)]
-    lapply(c(-1, 1), surface_view, part$mesh, by_vertex, chartr("_", " ", part$name))
-  })
-  corners <- do.call(rbind, unlist(views, recursive = FALSE))
-  corners$view <- in_given_order(corners$view)
-  ggplot2::ggplot(corners, ggplot2::aes(.data$x, .data$y, group = .data$face)) +
-    # The outline closes the gaps that antialiasing leaves between faces.
-    ggplot2::geom_polygon(ggplot2::aes(fill = .data$value, colour = .data$value), linewidth = 0.1) +
-    ggplot2::facet_wrap("view", ncol = 2)
-}
-
-# The corners of the faces that look to the left (`side` -1) or the right, the farthest first.
-surface_view <- function(side, mesh, values, name) {
-  points <- scale(mesh$points, scale = FALSE)
-  at <- function(axis) matrix(points[mesh$faces, axis], ncol = 3)
-  depth <- side * rowMeans(at(1))
-  x <- side * at(2)
-  y <- at(3)
-  area <- (x[, 2] - x[, 1]) * (y[, 3] - y[, 1]) - (x[, 3] - x[, 1]) * (y[, 2] - y[, 1])
-  # The enclosed volume is negative if the faces are wound inwards. A flat sheet has none.
-  shown <- which(area * sum(area * depth) >= 0)
-  shown <- shown[order(depth[shown])]
-  value <- rowMeans(matrix(values[mesh$faces[shown, ]], ncol = 3), na.rm = TRUE)
-  view <- trimws(paste(name, if (side < 0) "from the left" else "from the right"))
-  data.frame(
-    view = rep(view, 3 * length(shown)), face = rep(seq_along(shown), each = 3),
-    x = c(t(x[shown, ])), y = c(t(y[shown, ])), value = rep(value, each = 3)
+  switch(type,
+    matrix = plot_connectome(canvas$geometry, unit_of, paint, scan$networks),
+    grid = plot_grid(canvas$geometry, unit_of, paint),
+    plot_brain(canvas$geometry, unit_of, paint, type, look)
   )
+}
+
+# Regions that have no place are listed.
+plot_regions <- function(table, map, marks) {
+  map <- check_map(map, table)
+  if (map != "estimate") table[c("estimate", "lower", "upper")] <- NULL
+  table$trait <- table$region
+  plot_scan_traits(cbind(table, column = 0), map, marks$alpha) +
+    ggplot2::labs(x = map_legend(map), caption = NULL) + plot_theme()
 }

@@ -45,6 +45,5 @@ correlation_cells <- function(x, components, cluster = FALSE) {
 clustered_traits <- function(cells, traits) {
   r <- diag(length(traits))
   r[cbind(match(cells$trait1, traits), match(cells$trait2, traits))] <- cells$estimate
-  r[is.na(r)] <- 0
-  traits[stats::hclust(stats::as.dist(1 - abs(r)), "average")$order]
+  traits[trait_tree(r)$order]
 }

@@ -10,6 +10,7 @@ column_headings <- c(
   h2 = "h\u00b2", c2 = "c\u00b2", d2 = "d\u00b2", t2 = "t\u00b2", f2 = "f\u00b2",
   e2 = "e\u00b2", H2 = "H\u00b2",
   p_cluster = "p (cluster)", h2_corrected = "Corrected h\u00b2", mean_h2 = "Mean h\u00b2",
+  h2_pattern = "Pattern's h\u00b2", x_mm = "x (mm)", y_mm = "y (mm)", z_mm = "z (mm)",
   p.value = "p", p_fdr = "p (FDR)", p_fwe = "p (FWE)", chisq = "Chi-square", std.error = "SE",
   rhat = "R-hat", ess_bulk = "Bulk ESS", ess_tail = "Tail ESS", logLik = "Log-likelihood",
   auc = "AUC", auc_sd = "SD of AUC", trait1 = "Trait 1", trait2 = "Trait 2", mz = "MZ", dz = "DZ"

@@ -10,10 +10,10 @@ main_table.twin_scan <- function(x) {
 
 #' @export
 report_parts.twin_scan <- function(x) {
-  x$settings$covariates <- without_constants_of(x$settings$covariates)
-  content <- report_parts.default(x)
+  content <- NextMethod()
   table <- main_table(x)
-  traits <- count_of(nrow(table), "trait")
+  traits <- count_of(nrow(table), if (is_connectome(x$geometry)) "edge" else "trait")
+  if (isTRUE(x$settings$baseline)) traits <- paste("the change in", traits)
   content$title <- if (is.null(x$settings$with)) {
     paste("Heritability of", traits)
   } else {
@@ -22,13 +22,8 @@ report_parts.twin_scan <- function(x) {
   content$settings <- scan_arguments_used(x$settings)
   content$method <- c(content$method, glossary(names(table)))
   content$tables <- c(
-    if (nrow(table) <= most_report_rows) {
-      list(Traits = table)
-    } else {
-      list("The 100 traits with the smallest p-values" = table[strongest_first(x$table, 100), ])
-    },
-    content$tables["Shares across traits"],
-    list("Leading clusters" = utils::head(x$clusters, 30), Regions = x$regions)
+    list(Clusters = utils::head(leading_clusters(x, 0.05), 30), Regions = x$regions),
+    trait_tables(x, table), content$tables["Shares across traits"]
   )
   outcomes <- as.data.frame(table(status = x$table$status), responseName = "traits")
   content$checks <- list("Outcome of the fits" = outcomes)
@@ -43,17 +38,27 @@ describe_method.twin_scan <- function(x) {
 
 #' @export
 report_figures.twin_scan <- function(x) {
-  drawing <- unless_refused(plot(x))
-  is_listed <- nrow(x$table) <= most_named_traits && length(map_views(x$geometry)) == 0
-  if (!is.null(drawing)) list(
-    Estimates = report_figure(drawing, if (is_listed) nrow(x$table) else 22)
-  )
+  figure <- function(drawing, rows) {
+    if (!is.null(drawing)) report_figure(drawing, rows, height = attr(drawing, "inches"))
+  }
+  is_listed <- nrow(x$table) <= most_named_traits
+  regions <- if (NROW(x$regions) > 1) unless_refused(plot(x, "regions"))
+  Filter(length, list(
+    Estimates = figure(unless_refused(plot(x)), if (is_listed) nrow(x$table) else 22),
+    Regions = figure(regions, NROW(x$regions))
+  ))
 }
 # nolint end
 
-# A scan keeps no columns, so any constant in its formula could be an id.
-without_constants_of <- function(formula) {
-  if (!is.null(formula)) paste0("~", deparse1(mask_constants(str2lang(formula)[[2]], NULL)))
+trait_tables <- function(x, table) {
+  if (has_places(x)) {
+    rows <- strongest_first(x$table, 10)
+    return(list("The places with the smallest p-values" = with_places(x, table[rows, ], rows)))
+  }
+  if (nrow(table) <= most_report_rows) {
+    return(list(Traits = table))
+  }
+  list("The 100 traits with the smallest p-values" = table[strongest_first(x$table, 100), ])
 }
 
 # A scan's settings also record what it found out for itself, and defaults that had no effect.
@@ -69,6 +74,8 @@ describe_scan_model <- function(x) {
   settings <- x$settings
   c(
     sprintf("An %s model was fitted to each trait by maximum likelihood.", toupper(x$type)),
+    if (isTRUE(settings$baseline)) "Each trait is a value at the later visit less its baseline.",
+    if (length(hemisphere_files(x$geometry)) > 0) "Both hemispheres were corrected together.",
     if_given("Each was fitted jointly with %s, and the shares are that model's.", settings$with),
     if (isTRUE(settings$inverse_normal)) normal_scores_sentence,
     if_given("Residuals were first brought to one SD in each group of %s.", settings$variance_by),
@@ -107,20 +114,27 @@ describe_scan_tests <- function(x) {
 }
 
 describe_scan_maps <- function(x) {
+  method <- x$settings[["cluster"]]
   c(
-    if (identical(x$settings[["cluster"]], "tfce")) {
+    if (identical(method, "tfce")) {
       "p (cluster) is family-wise, after threshold-free cluster enhancement (Smith and Nichols,
-       2009) with H = 2, and E = 0.5 in a volume or 1 elsewhere."
+       2009) with H = 2, and E = 0.5 in a volume, a grid or a connectome, or 1 elsewhere."
     },
-    if (identical(x$settings[["cluster"]], "mass")) {
-      sprintf(
-        "p (cluster) is family-wise, for the mass of neighbouring traits whose squared statistic
-         exceeds %s.", x$settings$cluster_threshold
-      )
+    if (identical(method, "mass")) {
+      "p (cluster) is family-wise, for the sum of the squared z over each cluster."
     },
+    if (!is.null(method) && is_connectome(x$geometry) && !isTRUE(x$settings$neighbours)) {
+      "Edges that share a node are neighbours, as in the network-based statistic (Zalesky et al.,
+       2010)."
+    },
+    if (!is.null(x$clusters[["vertex"]])) "Vertices are counted from 0.",
     if (!is.null(x$regions)) {
       "A region has the plain mean of its traits' heritabilities, and an estimate of that mean
        without bounds, with a sandwich interval."
+    },
+    if (!is.null(x$regions$h2_pattern)) {
+      "The heritability of its pattern is the sum of its traits' additive genetic variances over the
+       sum of their total variances (Ge et al., 2016), likewise without bounds."
     }
   )
 }

@@ -260,7 +260,7 @@ report_parts.twin_cor <- function(x) {
   list(
     title = "Genetic correlations", census = census_of(x), settings = settings_of(x),
     method = c(describe_method(x), glossary(components)),
-    tables = list("Correlations between traits" = format(x)),
+    tables = list("Correlations between traits" = with_genetic_p(format(x), x)),
     figures = lapply(components, function(name) report_figure(plot(x, name), traits + 10))
   )
 }
@@ -278,7 +278,8 @@ describe_method.twin_cor <- function(x) {
     ),
     if (settings$inverse_normal) normal_scores_sentence,
     describe_covariates(settings, "were fitted with each model"),
-    if (settings$robust) exact_estimator$inference
+    if (settings$robust) exact_estimator$inference,
+    if (any(!is.na(x[["p"]]))) genetic_p_sentence
   ), collapse = " ")
 }
 # nolint end

@@ -5,7 +5,7 @@ block_entries <- 5e6
 
 # `part` is a block, or the numbers of the columns to load.
 scan_block <- function(part, spec, source, cores, tick = NULL) {
-  block <- if (is.list(part)) part else load_block(source, part)
+  block <- if (is.list(part)) part else load_block(source$functions, part, source$person)
   rows <- block_rows(block, source)
   if (nrow(source$rescans) > 0) check_rescans_differ(block, rows, source$rescans)
   codes <- declared_codes(block, rows, spec$na_codes)
@@ -56,10 +56,25 @@ scan_block_quietly <- function(...) {
   withr::with_options(list(cli.progress_show_after = Inf), scan_block(...))
 }
 
+# The values stay where they are.
 slice_block <- function(block, columns) {
-  slice <- function(x) if (is.matrix(x)) x[, columns, drop = FALSE] else x[columns]
-  fields <- c("y", "se", "names", "labels", "columns")
-  replace(block, fields, lapply(block[fields], slice))
+  fields <- c("stored", "names", "labels", "columns")
+  replace(block, fields, lapply(fields, function(field) block[[field]][columns]))
+}
+
+# With no other values than its own, to be sent to a worker.
+detach_block <- function(block) {
+  own <- function(x) {
+    if (is.list(x)) {
+      return(x[block$stored])
+    }
+    if (is.matrix(x)) {
+      return(x[, block$stored, drop = FALSE])
+    }
+    x[c(outer(seq_len(block$height), (block$stored - 1) * block$height, `+`))]
+  }
+  layers <- intersect(c("y", "se", "baseline"), names(block))
+  replace(block, c(layers, "stored"), c(lapply(block[layers], own), list(seq_along(block$stored))))
 }
 
 # Nobody has set a plan unless future is loaded, which would otherwise cost more than a small scan.
@@ -70,7 +85,8 @@ has_workers <- function() {
 
 scan_blocks <- function(spec, source, block_size, cores) {
   size <- check_count(block_size %||% ceiling(block_entries / source$height), arg = "block_size")
-  if (!is.null(source$block) && !has_workers()) {
+  # Regions need two numbers per family and trait, which are too many to hold for all traits.
+  if (!is.null(source$block) && !has_workers() && !spec$wants_influence) {
     return(scan_block(source$block, spec, source, cores))
   }
   if (is.null(block_size) && has_workers()) {
@@ -82,7 +98,7 @@ scan_blocks <- function(spec, source, block_size, cores) {
   folder <- tempfile("scan")
   withr::defer(unlink(folder, recursive = TRUE))
   fetch <- block_fetcher(source, blocks, folder)
-  needed <- source[names(source) %in% c("y", "se", "person", "ids", "height", "rows", "rescans")]
+  needed <- source[names(source) %in% c("functions", "person", "ids", "height", "rows", "rescans")]
   scan_parts <- if (has_workers()) scan_on_workers else scan_in_turn
   join_blocks(scan_parts(blocks, fetch, spec, needed, cores), source$names)
 }
@@ -92,10 +108,10 @@ block_fetcher <- function(source, blocks, folder) {
   if (!is.null(source$block)) {
     return(function(columns) slice_block(source$block, columns))
   }
-  if (is.null(source$headers)) {
+  if (!is.null(source$functions)) {
     return(NULL)
   }
-  loaders <- Map(
+  loaders <- source$loaders %||% Map(
     stage_images, source$headers, list(source$geometry$elements), list(blocks),
     file.path(folder, names(source$headers))
   )
@@ -112,7 +128,7 @@ join_blocks <- function(results, names) {
     switch(field,
       traits = , scores = do.call(c, parts),
       maxima = Reduce(pmax, parts),
-      influence_sums = , score_sums = , zero_filled = Reduce(`+`, parts),
+      influence_sums = , pattern_sums = , score_sums = , zero_filled = Reduce(`+`, parts),
       do.call(rbind, parts)
     )
   })
@@ -130,10 +146,13 @@ scan_on_workers <- function(blocks, fetch, spec, source, cores) {
   tick <- progressr::progressor(length(blocks))
   wave <- if (is.null(fetch)) length(blocks) else min(future::nbrOfWorkers(), length(blocks))
   # What the loaders refer to, which future would not look for inside a list.
-  loaders <- list2env(list(.load_y = source[["y"]], .load_se = source[["se"]]), parent = baseenv())
-  needs <- future::getGlobalsAndPackages(str2lang("list(.load_y, .load_se)"), loaders)
+  loaders <- as.list(source$functions)
+  names(loaders) <- sprintf(".load_%s", names(loaders))
+  needs <- future::getGlobalsAndPackages(
+    rlang::call2("list", !!!rlang::syms(names(loaders))), list2env(loaders, parent = baseenv())
+  )
   results <- lapply(split(blocks, (seq_along(blocks) - 1) %/% wave), function(parts) {
-    if (!is.null(fetch)) parts <- lapply(parts, fetch)
+    if (!is.null(fetch)) parts <- lapply(parts, function(part) detach_block(fetch(part)))
     withCallingHandlers(
       future.apply::future_lapply(
         parts, scan_block_quietly,

@@ -2,8 +2,12 @@
 # out the traits that end in a customary one. Only those are then put to the rule of ?twin_data.
 # In images, zeros can be a code too.
 
+# A code may stand in either visit, so the values of any baseline follow the trait's own.
 block_column <- function(block, j, rows) {
-  as.double(if (is.matrix(block$y)) block$y[rows, j] else block$y[[j]][rows])
+  column <- function(x) {
+    if (is.list(x)) x[[block$stored[j]]][rows] else x[rows + (block$stored[j] - 1) * block$height]
+  }
+  as.double(c(column(block$y), if (!is.null(block$baseline)) column(block$baseline)))
 }
 
 sort_column_codes <- function(j, block, rows, na_codes) {

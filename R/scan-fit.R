@@ -47,6 +47,12 @@
 #' the correlation of one person's scans, and `h2_corrected`, the heritability without their error.
 #' `h2` stays that of a single scan, and `e2` includes the error.
 #'
+#' @section Change:
+#' With `baseline`, each trait is its value in `y` less that in `baseline`, and `data` has one row
+#' per person. Someone who lacks either value is missing for that trait. The time between the visits
+#' can be a covariate. Any `se` is that of the change. A difference holds the errors of both visits,
+#' and they count in `e2`.
+#'
 #' @section Matching rows:
 #' If `y` has no row names, its rows are those of `data`, in order. If it has, they are matched to
 #' the `person` column or, without that argument, to whichever column or row names of `data` hold
@@ -62,7 +68,8 @@
 #'
 #' @param y Numeric matrix or data frame, with a row per person and a column per trait. Or a
 #'   function that takes a vector of column numbers and returns those columns. Or the paths of image
-#'   files; see [twin_scan_images]. Missing values may differ by trait.
+#'   files; see [twin_scan_images]. Or connectomes or other arrays; see [twin_scan_arrays]. Missing
+#'   values may differ by trait.
 #' @param covariates One-sided formula, such as `~ age + sex`, or `NULL`. There is always an
 #'   intercept. A factor of more than 12 levels, such as a site, costs little and has no
 #'   coefficients in `coef()`, unless it is in an interaction. See [twin_limits].
@@ -95,8 +102,8 @@
 #'   wanted. It cannot be a covariate, or the same within MZ pairs, as age is.
 #' @param variance_by String: a column, such as a site, whose groups differ in variance. Before each
 #'   fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.
-#' @param mask Path of an image, or a logical vector or array of an image's shape: only its values
-#'   other than 0 are scanned.
+#' @param mask Paths of images or FreeSurfer labels, or a logical vector or array of an image's
+#'   shape: only its values other than 0 are scanned.
 #' @param surface Character vector: the mesh file of each surface in the images. Each goes with
 #'   the hemisphere that it or its name states, and otherwise they go in the images' order.
 #' @param cluster String: `"tfce"` or `"mass"`, for inference on clusters, which needs
@@ -105,7 +112,10 @@
 #' @param neighbours Matrix or data frame: two columns of trait numbers, with a row per pair of
 #'   neighbours.
 #' @param regions `TRUE` for the mean heritability of all traits. For that of each region too, an
-#'   atlas as a path or an array, or a vector with a label per trait. 0 and NA are no region.
+#'   atlas as paths or an array, or a vector with a label per trait. 0 and NA are no region.
+#' @param map Whole number or string: the map to scan, if each person's file holds several.
+#' @param baseline The same traits at an earlier visit, in the form and order of `y`, if the change
+#'   since then is to be scanned.
 #' @return An object of class `twin_scan`. `as.data.frame()` gives a row per trait:
 #'
 #' * `trait`, and `n`, the number of its values;
@@ -117,7 +127,8 @@
 #'   `"not converged"`, `"missing code"` (it seems to hold one that `na_codes` does not name) or
 #'   `"binary"`. A trait with only two values needs the liability model of [twin_sem()]. Only traits
 #'   that are `"ok"` take part in the corrections for multiple tests.
-#' @seealso [twin_scan_methods], [twin_scan_images], [write_maps()]
+#' @seealso [twin_scan_methods], [plot.twin_scan()], [twin_scan_images], [twin_scan_arrays],
+#'   [write_maps()]
 #' @examples
 #' # Synthetic data: the first 20 of 200 traits are heritable.
 #' people <- data.frame(fam = rep(1:400, each = 2), zyg = rep(c("MZ", "DZ"), each = 400))
@@ -136,7 +147,8 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
                       block_size = NULL, cores = getOption("mc.cores", 2), robust = TRUE,
                       blocks = NULL, na_codes = NULL, relatedness = NULL, with = NULL,
                       variance_by = NULL, mask = NULL, surface = NULL, cluster = NULL,
-                      cluster_threshold = 2.71, neighbours = NULL, regions = NULL, ...) {
+                      cluster_threshold = 2.71, neighbours = NULL, regions = NULL, map = NULL,
+                      baseline = NULL, ...) {
   check_no_dots(...)
   check_given(y)
   kin <- c(check_kin_columns(check_data(data), mother, father, household), list(
@@ -154,18 +166,21 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
     seed = if (permutations > 0) resolve_seed(seed), with = check_optional_column(with, data),
     cluster = if (!is.null(cluster)) check_choice(cluster, c("tfce", "mass")),
     cluster_threshold = check_number(cluster_threshold, 0, 1e6),
-    regions = !is.null(regions) && !isFALSE(regions)
+    regions = !is.null(regions) && !isFALSE(regions), map = map, baseline = !is.null(baseline),
+    neighbours = !is.null(neighbours)
   ))
   check_behaviour_is_no_covariate(with, covariates)
   names_kin <- !is.null(mother %||% father %||% relatedness)
-  source <- scan_source(y, se, traits, data, person, mask, surface, names_kin)
+  source <- scan_source(
+    list(y = y, se = se, baseline = baseline), traits, data, person,
+    list(mask = mask, surface = surface, map = map), names_kin
+  )
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
   kin$sex <- check_quoted(sex)
   sample <- scan_sample(data, covariates, c(kin, list(one_row = !source$repeats)))
   check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)
   model <- choose_scan_model(type, sample, settings$se)
-  sample$census <- with_choices(sample$census, source$matched$choice, model$choice)
   settings$type <- model$type
   spec <- scan_spec(sample, model, settings, data)
   spec$zygosity <- zygosity_test(sample, data, covariates, sex, settings)
@@ -174,25 +189,29 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
     regions = if (settings$regions) scan_regions(regions, source$geometry, source$count),
     level = level
   )
+  sample$census <- with_choices(
+    sample$census, source$choice, source$matched$choice, maps$regions$choice, model$choice
+  )
   run_scan(spec, source, sample, model, settings, maps, block_size, cores)
 }
 
 # `maps` has the `clustering`, the `regions`, and the `level` of the regions' intervals.
 run_scan <- function(spec, source, sample, model, settings, maps, block_size, cores) {
+  atlas <- maps$regions$atlas
   spec$keeps_scores <- !is.null(maps$clustering)
   spec$wants_influence <- settings$regions
-  spec$customary_codes <- customary_codes(settings$na_codes, !is.null(source$geometry))
+  spec$customary_codes <- customary_codes(settings$na_codes, is_brain(source$geometry))
   spec$may_be_plink <- is_pedigree(sample$people[["kin"]]) && is.null(source$geometry)
   if (settings$regions) {
-    check_entries(nlevels(maps$regions), settings$permutations, "the regions' permutations")
-    spec$regions <- region_codes(maps$regions)
+    check_entries(nlevels(atlas), settings$permutations, "the regions' permutations")
+    spec$regions <- region_codes(atlas)
   }
   result <- scan_blocks(spec, source, block_size, cores)
   if (spec$keeps_scores) {
     permuted <- permute_scores(spec, result$scores, z_caps(result, spec), cores, maps$clustering)
     result <- c(result[names(result) != "scores"], permuted)
   }
-  table <- scan_table(result, model, settings, maps$clustering)
+  table <- with_locations(scan_table(result, model, settings, maps$clustering), source$geometry)
   warn_unfitted(table)
   census <- with_choices(sample$census, spec$zygosity$choices, zero_filling_choice(result))
   census$left_out <- rbind(census$left_out, source$left_out)
@@ -206,9 +225,8 @@ run_scan <- function(spec, source, sample, model, settings, maps, block_size, co
     census = census, type = model$type, level = settings$level, settings = settings, table = table,
     maxima = result$maxima[-1, 1]^2, coefficients = scan_coefficients(result, sample$design),
     geometry = kept_geometry(source$geometry),
-    clusters = if (spec$keeps_scores) cluster_table(table, source$geometry),
-    regions = if (settings$regions) {
-      region_table(maps$regions, result, table, spec, maps$level, cores)
-    }
+    clusters = if (spec$keeps_scores) cluster_table(table, source$geometry, atlas),
+    regions = if (settings$regions) region_table(atlas, result, table, spec, maps$level, cores),
+    atlas = atlas, networks = maps$regions$networks
   ), "twin_scan")
 }

@@ -4,24 +4,32 @@
 #   space                    where the values lie. It is cheap to compare; see image_layout()
 #   storage                  the values' offset, type, endian and scale, but for GIFTI
 #   template                 what a map's header is made from
+#   map_names, label_tables  in CIFTI and GIFTI, the images' names and XML nodes of their labels
+# The header of a connectome has the names of its nodes in `space`.
 # RNifti and freesurferformats load a whole file, so stored values are streamed from here.
 
 image_formats <- c(
-  "[.](dscalar|pscalar|dlabel|plabel|dtseries|ptseries)[.]nii$" = "cifti",
   "[.]nii([.]gz)?$" = "nifti", "[.]gii([.]gz)?$" = "gifti",
-  "[.](mgh|mgz|mgh[.]gz)$" = "mgh"
+  "[.](mgh|mgz|mgh[.]gz)$" = "mgh", "[.](csv|tsv|txt)([.]gz)?$" = "text"
 )
+
+image_format <- function(path) {
+  unname(image_formats[vapply(names(image_formats), grepl, TRUE, path, ignore.case = TRUE)][1])
+}
 
 image_header <- function(path) {
   check_file_exists(path)
-  format <- image_formats[vapply(names(image_formats), grepl, TRUE, path, ignore.case = TRUE)][1]
+  format <- image_format(path)
   if (is.na(format)) {
     abort_heritwin(c(
       "{.file {path}} is in no format that can be read.",
-      i = "Images end in .nii, .nii.gz, .dscalar.nii, .pscalar.nii, .gii, .mgh or .mgz."
+      i = "Images end in .nii, .nii.gz, .dscalar.nii, .pscalar.nii, .gii, .mgh or .mgz, and
+           connectomes in .pconn.nii, .csv, .tsv or .txt."
     ))
   }
-  read <- switch(format, cifti = , nifti = nifti_header, gifti = gifti_header, mgh = mgh_header)
+  read <- switch(format,
+    nifti = nifti_header, gifti = gifti_header, mgh = mgh_header, text = text_matrix_header
+  )
   header <- from_file(path, read(path))
   if (!isTRUE(header$size >= 1 && header$count >= 1)) abort_damaged(path)
   check_size(header$size, max_scan_traits, "values in an image")

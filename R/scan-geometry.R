@@ -1,4 +1,16 @@
-# Where the traits of a scan of images lie, and which are neighbours.
+# Where a scan's traits lie, and which are neighbours. A geometry has the `size` of a whole image
+# and the `elements` of it that are scanned. This file has the generics, and as their defaults the
+# methods for brain images. scan-arrays.R has those for connectomes and grids.
+
+trait_names <- function(geometry) UseMethod("trait_names")
+
+# What the engine takes to find clusters; see scan_clustering().
+trait_graph <- function(geometry) UseMethod("trait_graph")
+
+# Columns that say where some traits are.
+trait_locations <- function(geometry, traits) UseMethod("trait_locations")
+
+is_brain <- function(geometry) !is.null(geometry[["parts"]])
 
 # An image's values are those of its `parts`, in order. Each part has a `name`, the number of its
 # `vertices` unless it is in the volume, and its values' `places` among the vertices or the voxels.
@@ -9,6 +21,9 @@ image_layout <- function(header, is_surface = FALSE) {
     places <- length(layout$names) + sum(lengths(lapply(layout$parts, `[[`, "places")))
     if (places != header$size) abort_damaged(header$path)
     return(layout)
+  }
+  if (is_connectome_file(header)) {
+    return(header$space["dim"])
   }
   part <- list(name = "", places = seq_len(header$size))
   if (is_surface || is_vertex_list(header$space$dim)) {
@@ -22,6 +37,9 @@ check_same_space <- function(header, first, is_surface, what = "image") {
   if (identical(header$space, first$space)) {
     return(invisible())
   }
+  if (is_connectome_file(header) && is_connectome_file(first)) {
+    return(check_same_nodes(header$space$dim, header$space$nodes, header$path, first))
+  }
   layouts <- lapply(list(header, first), image_layout, is_surface)
   agree <- function(f) isTRUE(all.equal(f(layouts[[1]]), f(layouts[[2]]), tolerance = 0))
   sides <- c(header$space$structure, first$space$structure)
@@ -29,35 +47,80 @@ check_same_space <- function(header, first, is_surface, what = "image") {
     "shape"
   } else if (!agree(function(x) x[c("parts", "names")]) || length(unique(sides)) > 1) {
     "set of brain structures"
-  } else if (!isTRUE(max(abs(layouts[[1]]$affine - layouts[[2]]$affine), 0) < 1e-3)) {
+  } else if (!is_same_affine(layouts[[1]]$affine, layouts[[2]]$affine)) {
     "orientation or position"
   }
-  if (!is.null(problem)) {
-    abort_heritwin(c(
-      "The {what} {.file {header$path}} has another {problem} than {.file {first$path}}.",
-      i = "Resample all images, the mask and any atlas to one space."
-    ))
-  }
+  if (!is.null(problem)) abort_other_space(what, header$path, problem, first)
 }
 
-# The header of the first image, with its layout, its parts' `mesh`es, and the `elements` of an
-# image that are scanned.
-image_geometry <- function(first, structure, mask, surface) {
-  geometry <- c(first, list(is_surface = !is.null(surface)), image_layout(first, !is.null(surface)))
-  if (first$format != "cifti") geometry$parts[[1]]$name <- structure
-  if (!is.null(surface)) geometry$parts <- with_meshes(geometry$parts, surface)
-  if (is_string(mask)) mask <- read_companion(mask, geometry, "mask")
+abort_other_space <- function(what, path, problem, first) {
+  images <- if (is.null(first[["path"]])) "the images" else "{.file {first$path}}"
+  abort_heritwin(c(
+    paste0("The {what} {.file {path}} has another {problem} than ", images, "."),
+    i = "Resample all images, the mask and any atlas to one space."
+  ))
+}
+
+is_same_affine <- function(a, b) isTRUE(max(abs(a - b), 0) < 1e-3)
+
+file_fields <- c("path", "format", "extension", "size", "space", "template")
+
+# From the header of the first file, or of each hemisphere's. The `file_fields` that maps are
+# written from belong to the whole, or to each hemisphere's part as its `file`.
+image_geometry <- function(firsts, structures, surface) {
+  files <- lapply(unname(firsts), function(header) header[intersect(file_fields, names(header))])
+  first <- files[[1]]
+  is_surface <- !is.null(surface)
+  geometry <- if (length(files) == 2) {
+    hemispheres_geometry(files, structures, is_surface)
+  } else if (is_connectome_file(first)) {
+    connectome_geometry(first$space$dim[1], first$space$nodes, first)
+  } else {
+    c(first, list(is_surface = is_surface), image_layout(first, is_surface))
+  }
+  if (length(files) == 1 && !has_own_layout(first)) geometry$parts[[1]]$name <- structures
+  if (is_surface) geometry$parts <- with_meshes(geometry[["parts"]], surface)
+  geometry
+}
+
+hemispheres_geometry <- function(files, structures, is_surface) {
+  parts <- Map(function(file, structure) {
+    if (has_own_layout(file) || !is_surface && !is_vertex_list(file$space$dim)) {
+      abort_heritwin(
+        "Two columns of files are for the surfaces of two hemispheres, and {.file {file$path}} is
+         not of one surface."
+      )
+    }
+    list(name = structure, places = seq_len(file$size), vertices = file$size, file = file)
+  }, files, structures)
+  sizes <- vapply(files, `[[`, 0, "size")
+  list(
+    size = sum(sizes), space = list(dim = c(sizes[1], 2)), is_surface = is_surface, parts = parts
+  )
+}
+
+hemisphere_files <- function(geometry) Filter(length, lapply(geometry[["parts"]], `[[`, "file"))
+
+# Of the `elements` that a geometry has, or else of all.
+with_mask <- function(geometry, mask) {
+  if (is_companion(mask, geometry)) {
+    mask <- is_inside(companion_values(mask, geometry, "mask")$values)
+  }
   check_array_shape(mask, geometry, "mask")
-  if (!is.null(mask) && !((is.logical(mask) || is.numeric(mask)) && length(mask) == first$size)) {
+  if (!is.null(mask) && !(holds_numbers(mask) && length(mask) == geometry$size)) {
     abort_heritwin(
       "{.arg mask} must be an image file, or a logical vector with one value for each of an image's
-       {format_count(first$size)}."
+       {format_count(geometry$size)}."
     )
   }
-  geometry$elements <- if (is.null(mask)) seq_len(first$size) else which(as.vector(mask) != 0)
+  elements <- geometry[["elements"]] %||% seq_len(geometry$size)
+  if (!is.null(mask) && is_connectome(geometry)) mask <- in_both_triangles(mask, geometry)
+  geometry$elements <- if (is.null(mask)) elements else elements[which(mask[elements] != 0)]
   if (length(geometry$elements) == 0) abort_heritwin("{.arg mask} holds nothing but zeros.")
   geometry
 }
+
+is_inside <- function(values) if (is.factor(values)) !is.na(values) else values != 0
 
 # An array with its axes in another order has the right length, and every value in the wrong place.
 check_array_shape <- function(x, geometry, arg) {
@@ -71,72 +134,7 @@ check_array_shape <- function(x, geometry, arg) {
   }
 }
 
-# The values of a mask or an atlas.
-read_companion <- function(path, geometry, what) {
-  header <- image_header(path)
-  check_same_space(header, geometry, geometry$is_surface, what)
-  if (header$count != 1) abort_heritwin("The {what} {.file {path}} must hold only one image.")
-  read_image(header)
-}
-
 is_surface_part <- function(parts) !vapply(parts, function(part) is.null(part$vertices), TRUE)
-
-with_meshes <- function(parts, surface) {
-  wanted <- which(is_surface_part(parts))
-  if (!is_text(surface) || length(surface) != length(wanted)) {
-    abort_heritwin(
-      "{.arg surface} must name one file for each surface in the images. They have
-       {length(wanted)}."
-    )
-  }
-  meshes <- lapply(surface, read_mesh)
-  given <- vapply(meshes, `[[`, "", "structure")
-  # One mesh that is given for both sides says nothing by its name.
-  by_name <- replace(side_in_path(surface), vctrs::vec_duplicate_detect(surface), "")
-  for (sides in list(side_in_name(rlang::names2(surface)), by_name)) {
-    given[given == ""] <- sides[given == ""]
-  }
-  structures <- vapply(parts[wanted], `[[`, "", "name")
-  own <- match_structures(structures, given)
-  if (anyNA(own)) {
-    spare <- setdiff(seq_along(surface), own)[1] # nolint: object_usage_linter.
-    abort_heritwin(
-      "The surface {.file {surface[[spare]]}} is of the {structure_words(given[spare])}, but the
-       images need one of the {structure_words(structures[is.na(own)][1])}."
-    )
-  }
-  parts[wanted] <- Map(with_mesh, parts[wanted], meshes[own], given[own], surface[own])
-  parts
-}
-
-with_mesh <- function(part, mesh, structure, path) {
-  if (nrow(mesh$points) != part$vertices) {
-    abort_heritwin(
-      "The surface {.file {path}} has {count_of(nrow(mesh$points), 'vertex', 'vertices')}, but the
-       images have {format_count(part$vertices)}."
-    )
-  }
-  if (part$name == "") part$name <- structure
-  part$mesh <- mesh[c("points", "faces")]
-  part
-}
-
-read_mesh <- function(path) {
-  check_file_exists(path)
-  if (grepl("[.]gii([.]gz)?$", path, TRUE)) {
-    mesh <- gifti_mesh(path)
-  } else {
-    need_packages("freesurferformats", "FreeSurfer's surfaces")
-    plain <- local_unpacked(path)
-    mesh <- from_file(path, freesurferformats::read.fs.surface(plain))
-  }
-  is_whole <- NCOL(mesh$faces) == 3 && NCOL(mesh$vertices) == 3 && all(is.finite(mesh$vertices))
-  if (!is_whole || !all(mesh$faces %in% seq_len(nrow(mesh$vertices)))) abort_damaged(path)
-  list(
-    points = unname(mesh$vertices), faces = matrix(as.integer(mesh$faces), ncol = 3),
-    structure = as_structure(mesh[["structure"]] %||% "")
-  )
-}
 
 # Each trait's `part`, and its `place` there.
 trait_places <- function(geometry) {
@@ -158,8 +156,18 @@ traits_by_place <- function(geometry, part, at = trait_places(geometry)) {
   replace(rep(NA_integer_, count), at$place[own], own)
 }
 
-# Two columns of traits. No edge joins two structures.
-image_edges <- function(geometry) {
+#' @export
+trait_names.default <- function(geometry) {
+  if (length(hemisphere_files(geometry)) == 0) {
+    return(geometry[["names"]][geometry$elements] %||% as.character(geometry$elements))
+  }
+  at <- trait_places(geometry)
+  paste(side_words(vapply(geometry$parts, `[[`, "", "name"))[at$part], at$place)
+}
+
+# No edge joins two structures.
+#' @export
+trait_graph.default <- function(geometry) {
   if (length(geometry$parts) == 0) {
     abort_heritwin("Parcels have no neighbours of their own. Give {.arg neighbours}.")
   }
@@ -174,13 +182,13 @@ image_edges <- function(geometry) {
     ends <- matrix(traits_by_place(geometry, k, at)[c(ends)], ncol = 2)
     ends[!is.na(ends[, 1] + ends[, 2]), , drop = FALSE]
   })
-  do.call(rbind, edges)
+  list(edges = do.call(rbind, edges), in_volume = is_in_volume(geometry))
 }
 
 # Voxels that share a face.
 grid_edges <- function(voxels, dim) {
   position <- arrayInd(voxels, dim)
-  do.call(rbind, lapply(1:3, function(axis) {
+  do.call(rbind, lapply(seq_along(dim), function(axis) {
     inner <- voxels[position[, axis] < dim[axis]]
     cbind(inner, inner + as.integer(prod(dim[seq_len(axis - 1)])))
   }))
@@ -192,8 +200,10 @@ mesh_edges <- function(mesh) {
   vctrs::vec_unique(cbind(pmin(from, to), pmax(from, to)))
 }
 
-# Columns that say where some traits are: any structure, and millimetres wherever they are known.
-trait_locations <- function(geometry, traits) {
+# Any structure and vertex, and millimetres wherever they are known. Vertices count from 0, as they
+# do in FreeSurfer and Workbench.
+#' @export
+trait_locations.default <- function(geometry, traits) {
   if (length(geometry$parts) == 0) {
     return(NULL)
   }
@@ -210,8 +220,10 @@ trait_locations <- function(geometry, traits) {
     }
   }
   structures <- vapply(geometry$parts, `[[`, "", "name")
+  on_surface <- is_surface_part(geometry$parts)
   c(
-    if (geometry$format == "cifti") list(structure = structures[at$part]),
+    if (any(structures != "")) list(structure = structures[at$part]),
+    if (any(on_surface)) list(vertex = replace(at$place - 1L, !on_surface[at$part], NA)),
     matrix_columns(points, c("x_mm", "y_mm", "z_mm"))
   )
 }

@@ -90,7 +90,9 @@ gifti_header <- function(path) {
   list(
     format = "gifti", size = file$rows[1], count = sum(file$columns),
     extension = if (grepl("[.]shape[.]gii", basename(path), TRUE)) ".shape.gii" else ".func.gii",
-    space = list(dim = c(file$rows[1], 1, 1), structure = gifti_structure(file))
+    space = list(dim = c(file$rows[1], 1, 1), structure = gifti_structure(file)),
+    map_names = rep(gifti_metadata(file$arrays, "Name"), file$columns),
+    label_tables = xml2::xml_find_all(file$document, "/GIFTI/LabelTable[Label]")
   )
 }
 

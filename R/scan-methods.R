@@ -7,25 +7,20 @@
 #' with a row per trait, which [write_maps()] takes. With `with`, they are those of the trait's own
 #' model. They are NA where a trait's gaps leave a covariate without variation.
 #'
+#' After a scan of connectomes or of a grid, `as.matrix()` and `as.array()` put one column back in
+#' the shape of a person's values. [plot()][plot.twin_scan] draws the results.
+#'
 #' @param x,object A result of [twin_scan()].
 #' @param table String: the table of `"traits"`, or of `"clusters"` or `"regions"`; see
 #'   [twin_scan_images].
-#' @param type String. `"traits"` plots each trait's `h2` or `rG` in the order of the columns, with
-#'   its name and any interval if there are at most 100 named traits. `"shares"` plots the
-#'   distribution of each share, and `"qq"` the p-values against those expected by chance. Images
-#'   can be drawn on their `"surface"` or as `"slices"`. The default is the first of those two that
-#'   applies, and otherwise `"traits"`.
-#' @param map String: the column to draw on a surface or in slices. The default is `h2`. After
-#'   `with` it is `rP_genetic`, the genetic part of the phenotypic correlation: `rP` times
-#'   `genetic_share`. That also stands in for `rG` in a plot of more than 100 traits, because `rG`
-#'   is often -1 or 1 by chance where a trait is hardly heritable.
+#' @param map String: the column of the table to arrange as a matrix or an array.
 #' @param statistic String: each effect's `"estimate"`, its standard error `"se"` under the model,
 #'   or their ratio `"z"`.
 #' @param alpha Number between 0 and 1: the level at which traits count as significant.
 #' @param level Number: the probability of the intervals, which must be that of the scan.
 #' @param digits Whole number: the decimals to print.
 #' @param ... Must be empty.
-#' @return A data frame, a matrix, a summary or a ggplot.
+#' @return A data frame, a matrix, an array or a summary.
 #' @examples
 #' # Synthetic data with a family effect and no heritability.
 #' people <- data.frame(fam = rep(1:200, each = 2), zyg = rep(c("MZ", "DZ"), each = 200))
@@ -110,12 +105,39 @@ summary.twin_scan <- function(object, alpha = 0.05, ...) {
   quantiles <- t(vapply(fitted, stats::quantile, quartiles, na.rm = TRUE))
   top_ten <- function(table) utils::head(table %||% data.frame(), 10)
   new_summary(
-    object, "Strongest evidence" = strongest_traits(object),
+    object, "Leading clusters" = top_ten(leading_clusters(object, alpha)),
+    "Heritability of the first regions" = top_ten(object$regions),
+    "Strongest evidence" = strongest_traits(object),
     "Shares across traits" = named_rows(quantiles, "component"),
-    "Leading clusters" = top_ten(object$clusters),
-    "Mean heritability, of the first regions" = top_ten(object$regions),
-    notes = scan_counts(object, alpha)
+    notes = c(scan_counts(object, alpha), cluster_threshold_note(object$settings))
   )
+}
+
+# The significant ones, or else the first three.
+leading_clusters <- function(scan, alpha) {
+  if (!is.null(scan$clusters)) {
+    clusters <- utils::head(scan$clusters, max(sum(scan$clusters$p_cluster <= alpha), 3))
+    with_places_shown(clusters[names(clusters) != "peak" | !has_places(scan)])
+  }
+}
+
+# Whole millimetres, and no column that is empty.
+with_places_shown <- function(table) {
+  places <- intersect(c("x_mm", "y_mm", "z_mm"), names(table))
+  table[places] <- lapply(table[places], function(x) as.integer(round(x)))
+  if (!is.null(table[["structure"]])) table$structure <- structure_words(table$structure)
+  Filter(function(column) nrow(table) == 0 || !all(is.na(column)), table)
+}
+
+# Other programs state their threshold as z, and 3.1 would be a far lower one here.
+cluster_threshold_note <- function(settings) {
+  if (identical(settings[["cluster"]], "mass")) {
+    sprintf(
+      "Clusters join neighbours with %s > %.2f, the square root of cluster_threshold = %s.",
+      if (is.null(settings$with)) "z" else "|z|", sqrt(settings$cluster_threshold),
+      settings$cluster_threshold
+    )
+  }
 }
 
 # The traits by status, and by significance.
@@ -127,7 +149,8 @@ scan_counts <- function(scan, alpha) {
   with <- scan$settings$with
   c(
     paste0(
-      toupper(scan$type), " scan of ", count_of(nrow(scan$table), "trait"), ": ",
+      toupper(scan$type), " scan of ", if (isTRUE(scan$settings$baseline)) "the change in ",
+      count_of(nrow(scan$table), "trait"), ": ",
       toString(paste(format_count(as.vector(statuses)), names(statuses)))
     ),
     paste0(
@@ -150,8 +173,23 @@ strongest_traits <- function(scan) {
     "trait", scan_estimates(scan), "p", "p_fdr", if (length(scan$maxima) > 0) "p_fwe",
     if (!is.null(scan$clusters)) "p_cluster"
   )
-  scan$table[strongest_first(scan$table, 5), columns]
+  rows <- strongest_first(scan$table, 5)
+  with_places(scan, scan$table[rows, columns], rows)
 }
+
+# The number of a voxel or a vertex tells a reader nothing, so its place stands in for it.
+with_places <- function(scan, table, rows) {
+  if (!has_places(scan)) {
+    return(table)
+  }
+  places <- c(
+    if (nlevels(scan$atlas) > 0) list(region = as.character(scan$atlas[rows])),
+    trait_locations(scan$geometry, rows)
+  )
+  with_places_shown(data.frame(places, table[names(table) != "trait"]))
+}
+
+has_places <- function(scan) length(scan$geometry[["parts"]]) > 0
 
 strongest_first <- function(table, count) {
   utils::head(order(table$p, -table$statistic, na.last = NA), count)

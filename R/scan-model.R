@@ -10,8 +10,12 @@ scan_sample <- function(data, covariates, kin) {
     twin_sample, data, !!!kin,
     leave_out = missing_values(columns), content = if (length(ids) > 0) vctrs::new_data_frame(ids)
   )
-  family <- sample$people$family[sample$person]
-  sample$design <- scan_design(covariates, vctrs::vec_slice(columns, sample$rows), family)
+  as_scan_sample(sample, covariates, vctrs::vec_slice(columns, sample$rows))
+}
+
+# `columns` are those of the covariates, in the sample's rows.
+as_scan_sample <- function(sample, covariates, columns) {
+  sample$design <- scan_design(covariates, columns, sample$people$family[sample$person])
   rescanned <- sum(tabulate(sample$person) > 1)
   sample$has_rescans <- rescanned > 0
   sample$census$notes <- c(sample$census$notes, sample$design$notes, if (sample$has_rescans) {

@@ -117,3 +117,66 @@ ids_by_place <- function(paths, ids) {
     found
   })
 }
+
+# Two sets of files that go together, as hemispheres or visits do ---------------------------------
+
+check_same_people <- function(paths, others) {
+  has_ids <- function(x) !is.null(names(x)) && !any(names(x) %in% c(paths, others))
+  is_named <- has_ids(paths) && has_ids(others)
+  row <- c(
+    if (is_named) which(names(paths) != names(others)),
+    first_stranger(unname(paths), unname(others), is_strict = !is_named)
+  )[1]
+  if (!is.null(row) && !is.na(row)) {
+    abort_heritwin(c(
+      "{.file {paths[[row]]}} and {.file {others[[row]]}} go together, but seem to be of different
+       people.",
+      i = "Put the two sets of files in one order.",
+      i = if (!is_named) "If they are numbered apart, name both sets by the people's ids."
+    ))
+  }
+}
+
+# A stack may name its images by their people.
+check_same_stacks <- function(first, other) {
+  names <- lapply(list(first, other), `[[`, "map_names")
+  if (all(lengths(names) == first$people) && !anyNA(unlist(names))) {
+    row <- first_stranger(names[[1]], names[[2]], is_strict = FALSE)
+    if (!is.na(row)) {
+      abort_heritwin(
+        "{.file {first$path}} and {.file {other$path}} stack different people: image {row} is
+         {.val {names[[1]][row]}} in one and {.val {names[[2]][row]}} in the other."
+      )
+    }
+  }
+}
+
+# The words that differ between `texts`, by their place, and the `fixed` ones.
+varying_words <- function(texts) {
+  words <- as_words(texts)
+  places <- lapply(seq_len(max(lengths(words))), function(k) vapply(words, `[`, "", k))
+  varies <- vapply(places, vctrs::vec_unique_count, 0L) > 1
+  list(varying = places[varies], fixed = vapply(places[!varies], `[`, "", 1))
+}
+
+# The first row in which two sets of texts hold different ids, or NA. Ids are words that tell most
+# rows apart, and that the two sets mostly share. If `is_strict`, two series of names that differ
+# within themselves only by a number must have the same numbers.
+first_stranger <- function(texts, others, is_strict) {
+  sets <- lapply(list(texts, others), varying_words)
+  ids <- lapply(sets, function(set) {
+    candidates <- c(set$varying, list(do.call(paste, set$varying)))
+    Filter(function(x) vctrs::vec_unique_count(x) > length(texts) / 2, candidates)
+  })
+  is_series <- function(set) length(set$varying) == 1 && all(grepl("^[0-9]+$", set$varying[[1]]))
+  must_agree <- is_strict && all(vapply(sets, is_series, TRUE)) &&
+    !identical(sets[[1]]$fixed, sets[[2]]$fixed)
+  for (own in ids[[1]]) {
+    alike <- Filter(function(other) must_agree || mean(other %in% own) > 0.8, ids[[2]])
+    astray <- lapply(alike, function(other) which(own != other))
+    if (length(astray) > 0 && all(lengths(astray) > 0)) {
+      return(astray[[which.min(lengths(astray))]][1])
+    }
+  }
+  NA
+}

@@ -1,29 +1,49 @@
-# The mean heritability of all traits, and of each region of an atlas.
+# The mean heritability of all traits and of each region of an atlas, and that of their pattern.
 
-# A factor with a value per trait, which is NA outside every region.
+# Returns the `atlas`, a factor that is NA for traits outside every region, any `choice`, and for a
+# connectome the `networks` of its nodes.
 scan_regions <- function(regions, geometry, count) {
-  if (isTRUE(regions)) regions <- rep(NA, count)
-  if (!is.null(geometry)) regions <- labels_in_mask(regions, geometry)
-  if (!mode(regions) %in% c("numeric", "character", "logical") || length(regions) != count) {
+  found <- list(values = if (isTRUE(regions)) rep(NA, count) else regions)
+  if (!is.null(geometry)) found <- labels_in_mask(found$values, geometry)
+  labels <- found$values
+  if (!mode(labels) %in% c("numeric", "character", "logical") || length(labels) != count) {
     abort_heritwin(
       "{.arg regions} must be {.code TRUE}, an atlas in the images' geometry, or a label for each of
-       the {count_of(count, 'trait')}."
+       the {count_of(count, 'trait')}{if (is_connectome(geometry)) ' or each node' else ''}."
     )
   }
-  if (is.numeric(regions)) regions[regions %in% c(0, NaN)] <- NA
-  regions <- factor(regions)
-  check_size(nlevels(regions), max_scan_regions, "regions", "Is the atlas an image of labels?")
-  regions
+  atlas <- as_regions(labels)
+  check_size(nlevels(atlas), max_scan_regions, "regions", "Is the atlas an image of labels?")
+  list(atlas = unname(atlas), choice = found$choice, networks = found$networks)
 }
 
 # An atlas labels a whole image, of which the mask keeps some.
 labels_in_mask <- function(regions, geometry) {
-  if (is_string(regions)) regions <- read_companion(regions, geometry, "regions")
-  check_array_shape(regions, geometry, "regions")
-  if (is.atomic(regions) && length(regions) == geometry$size) {
-    return(regions[geometry$elements])
+  is_by_node <- is_connectome(geometry) && is.atomic(regions) &&
+    length(regions) == length(geometry$nodes) && length(regions) != length(geometry$elements)
+  if (is_by_node) {
+    return(network_pairs(regions, geometry))
   }
-  regions
+  found <- list(values = regions)
+  if (is_companion(regions, geometry)) found <- companion_values(regions, geometry, "atlas")
+  check_array_shape(found$values, geometry, "regions")
+  if (is.atomic(found$values) && length(found$values) == geometry$size) {
+    found$values <- found$values[geometry$elements]
+  }
+  found
+}
+
+# The edges within a network are a region, and so are those between each two.
+network_pairs <- function(labels, geometry) {
+  if (setequal(names(labels), geometry$nodes)) labels <- labels[geometry$nodes]
+  networks <- unname(as_regions(labels))
+  ends <- matrix(as.integer(networks)[edge_nodes(geometry)], ncol = 2)
+  first <- pmin(ends[, 1], ends[, 2])
+  second <- pmax(ends[, 1], ends[, 2])
+  names <- paste(levels(networks)[first], "-", levels(networks)[second])
+  list(
+    values = factor(names, unique(names[order(first, second, na.last = NA)])), networks = networks
+  )
 }
 
 # The traits outside every region make one more, so that the sums add up to that of all traits.
@@ -32,12 +52,21 @@ region_codes <- function(regions) {
   structure(replace(codes, is.na(codes), nlevels(regions) + 1L), count = nlevels(regions) + 1L)
 }
 
-# A block's sums by region, of each family's influence and of its score.
+# A block's sums by region: of each family's score, of its influence on the heritabilities, and of
+# that on the additive variances and, in the rows below, on the total ones. The engine gives those
+# two in the same way, as shares of each trait's total.
 sum_by_region <- function(result, codes, columns) {
   own <- replace(codes[columns], !is_fitted(result), NA)
-  lapply(
-    list(influence_sums = result$influence, score_sums = result$scores), scan_sum_regions_cpp,
-    own, attr(codes, "count")
+  total <- rowSums(result$moments, na.rm = TRUE)
+  sums <- function(floats, weights) {
+    scan_sum_regions_cpp(floats, own, rep_len(weights, length(own)), attr(codes, "count"))
+  }
+  additive <- seq_len(nrow(result$influence) / 2)
+  by_h2 <- sums(result$influence, result$moments[, 1] / total)
+  list(
+    score_sums = sums(result$scores, 1), pattern_sums = sums(result$influence, total),
+    influence_sums = sums(result$influence, 1)[additive, , drop = FALSE] -
+      by_h2[-additive, , drop = FALSE]
   )
 }
 
@@ -47,19 +76,40 @@ sum_by_region <- function(result, codes, columns) {
 region_table <- function(regions, result, table, spec, level, cores) {
   with_all <- function(sums) cbind(rowSums(sums), sums[, -ncol(sums), drop = FALSE])
   fitted <- is_fitted(result)
-  h2 <- c(list(table$h2[fitted]), split(table$h2[fitted], regions[fitted]))
-  size <- unname(lengths(h2))
-  influence <- with_all(result$influence_sums)
-  mean_h2 <- unname(vapply(h2, mean, 0))
-  estimate <- mean_h2 + colSums(influence) / size
-  margin <- stats::qnorm((1 + level) / 2) * sqrt(colSums(scale(influence, scale = FALSE)^2)) / size
-  as_share <- function(x) pmin(pmax(x, 0), 1)
+  totals <- function(x) unname(c(sum(x[fitted]), vapply(split(x[fitted], regions[fitted]), sum, 0)))
+  size <- as.integer(totals(fitted))
+  mean_h2 <- totals(table$h2) / size
+  influence <- sweep(with_all(result$influence_sums), 2, size, `/`)
   found <- data.frame(
-    mean_h2, estimate = as_share(estimate), lower = as_share(estimate - margin),
-    upper = as_share(estimate + margin), region_p(with_all(result$score_sums), spec, cores)
+    mean_h2, share_interval(mean_h2 + colSums(influence), influence, level),
+    pattern_columns(
+      totals(table$h2 * table$variance), totals(table$variance), with_all(result$pattern_sums),
+      level
+    ),
+    region_p(with_all(result$score_sums), spec, cores)
   )
   found[size == 0, ] <- NA
   data.frame(region = c("all", levels(regions)), size, found)
+}
+
+# `influence` has a row per family and a column per estimate.
+share_interval <- function(estimate, influence, level) {
+  margin <- stats::qnorm((1 + level) / 2) * sqrt(colSums(scale(influence, scale = FALSE)^2))
+  limits <- list(estimate = estimate, lower = estimate - margin, upper = estimate + margin)
+  lapply(limits, function(x) pmin(pmax(x, 0), 1))
+}
+
+# The trace of A over the trace of the total (Ge et al. 2016), each after its step of scoring.
+pattern_columns <- function(additive, total, sums, level) {
+  rows <- seq_len(nrow(sums) / 2)
+  on_additive <- sums[rows, , drop = FALSE]
+  on_total <- sums[-rows, , drop = FALSE]
+  total <- total + colSums(on_total)
+  h2 <- (additive + colSums(on_additive)) / total
+  influence <- sweep(on_additive - sweep(on_total, 2, h2, `*`), 2, total, `/`)
+  stats::setNames(
+    share_interval(h2, influence, level), paste0("h2_pattern", c("", "_lower", "_upper"))
+  )
 }
 
 # A region's statistic is the sum of its traits' z, so it is permuted as one more trait.

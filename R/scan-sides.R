@@ -47,6 +47,56 @@ common_structure <- function(structures, paths) {
   c(structures[known], "")[1]
 }
 
+# The `structures` of the columns of files, and any `choice`. `headers` are by layer and column.
+column_structures <- function(headers, names) {
+  structures <- vapply(seq_along(headers$y), function(k) {
+    files <- unlist(lapply(unname(headers), `[[`, k), recursive = FALSE)
+    common_structure(vapply(files, `[[`, "", "structure"), vapply(files, `[[`, "", "path"))
+  }, "")
+  if (length(structures) == 1) {
+    return(list(structures = structures))
+  }
+  paths <- vapply(headers$y, function(files) files[[1]]$path, "") # nolint: object_usage_linter.
+  named <- side_in_name(names %||% c("", ""))
+  odd <- which(structures != named & structures != "" & named != "")[1]
+  if (!is.na(odd)) {
+    abort_heritwin(
+      "The column {.field {names[odd]}} of {.arg y} holds {.file {paths[odd]}}, which is of the
+       {structure_words(structures[odd])}."
+    )
+  }
+  stated <- ifelse(structures == "", named, structures)
+  if (anyDuplicated(stated, incomparables = "")) {
+    abort_heritwin(c(
+      "{.file {paths}} are both of the {structure_words(stated[1])}.",
+      i = "The two columns of {.arg y} are for the two hemispheres."
+    ))
+  }
+  spare <- setdiff(c("cortex_left", "cortex_right"), stated)
+  list(
+    structures = replace(stated, stated == "", spare[seq_len(sum(stated == ""))]),
+    choice = if (all(stated == "")) {
+      new_choice(
+        "Neither the files nor their columns name a side.",
+        "The first column is the left hemisphere.", "cbind(right = , left = )"
+      )
+    }
+  )
+}
+
+# What the `stated` structures of some files leave unknown may follow from the user's names for
+# them, or from their own. One file that is given for both sides says nothing by its name.
+given_structures <- function(stated, paths) {
+  by_path <- replace(side_in_path(paths), vctrs::vec_duplicate_detect(unname(paths)), "")
+  for (sides in list(side_in_name(rlang::names2(paths)), by_path)) {
+    stated[stated == ""] <- sides[stated == ""]
+  }
+  stated
+}
+
+# "left" for the left cortex.
+side_words <- function(structure) sub(" cortex$", "", structure_words(structure))
+
 # For each `wanted` structure, its place among the `given` ones, or NA. Names match first. The rest
 # go in order, where one of the two is unknown.
 match_structures <- function(wanted, given) {

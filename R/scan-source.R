@@ -1,31 +1,47 @@
-# Where a scan's traits come from: a matrix, a data frame, a function that loads blocks, or images.
+# Where a scan's traits come from: a matrix, a data frame, an array, a list of matrices, a function
+# that loads blocks, or files. `layers` has `y`, and any `se` and `baseline` in the same form.
 
-# Returns
-#   block, or y and se, or headers and geometry    the traits, in one of those forms
+# `images` has the `mask`, `surface` and `map`. Returns
+#   block, functions, loaders or headers    the traits: in place, from the user's functions, from
+#                 ours, or in files. The last three are by layer
+#   geometry      where the traits lie, or NULL
 #   count, names  of the traits. The names may be unknown until the blocks are loaded
 #   height, ids   the rows of `y`, and their names or NULL
 #   matched       for each row to analyse, its row of `data` and of `y`
 #   repeats       whether some value of `person` is there twice
 # `names_kin` says that `person` may be there to describe the families.
-scan_source <- function(y, se, traits, data, person, mask, surface, names_kin) {
-  if (is.null(person)) check_no_id_among_traits(y, data)
+scan_source <- function(layers, traits, data, person, images, names_kin) {
+  y <- layers$y
+  layers <- c(layers["y"], Filter(Negate(is.null), layers[-1]))
   if (is.function(y) == is.null(traits)) {
     abort_heritwin(
       "Give {.arg traits}, their number or names, if and only if {.arg y} is a function."
     )
   }
+  has_shape <- is_people_array(y) || is_matrix_list(y)
+  unused <- setdiff(names(Filter(Negate(is.null), images)), if (has_shape) "mask")
   if (is_image_paths(y)) {
-    ids <- path_ids(check_paths(y, "y"), data, person, names_kin)
-    source <- image_source(y, se, mask, surface, ids, nrow(data))
-    elements <- source$geometry$elements
-    source$count <- length(elements)
-    source$names <- source$geometry$names[elements] %||% as.character(elements)
-  } else if (is.null(mask) && is.null(surface)) {
-    source <- table_source(y, se, traits, person)
+    source <- image_source(layers, images, data, person, names_kin)
+    source$geometry <- with_mask(source$geometry, images$mask)
+  } else if (length(unused) > 0) {
+    abort_heritwin("{.arg {unused}} can only go with image files, and {.arg y} names none.")
+  } else if (is_people_array(y)) {
+    source <- array_source(layers, images$mask, nrow(data))
+  } else if (has_shape) {
+    source <- list_source(layers, images$mask)
   } else {
-    abort_heritwin("{.arg mask} and {.arg surface} go with image files, and {.arg y} names none.")
+    if (is.null(person)) check_no_id_among_traits(y, data)
+    source <- table_source(layers, traits, person)
   }
-  match_source(source, data, person, names_kin)
+  match_source(with_trait_names(source), data, person, names_kin)
+}
+
+with_trait_names <- function(source) {
+  if (!is.null(source$geometry)) {
+    source$names <- source$block$names %||% trait_names(source$geometry)
+    source$count <- length(source$names)
+  }
+  source
 }
 
 match_source <- function(source, data, person, names_kin) {
@@ -35,27 +51,27 @@ match_source <- function(source, data, person, names_kin) {
   # Without ids, `person` may still be there for a pedigree or for rescans. path_ids() has checked
   # it against any images.
   repeats <- function(rows) anyDuplicated(id_key(person, data)[rows], incomparables = NA) > 0
-  has_other_use <- any(names_kin, !is.null(source$geometry), !is.null(person) && repeats(TRUE))
+  has_other_use <- any(names_kin, !is.null(source$headers), !is.null(person) && repeats(TRUE))
   is_key <- !is.null(source$ids) || !has_other_use
   source$matched <- match_scan_rows(source$ids, source$height, data, if (is_key) person)
   source$repeats <- !is.null(person) && repeats(source$matched$data)
   source
 }
 
-table_source <- function(y, se, traits, person) {
-  if (!is.null(se) && is.function(se) != is.function(y)) {
-    abort_heritwin("{.arg y} and {.arg se} must both be functions, or neither.")
+table_source <- function(layers, traits, person) {
+  for (arg in names(layers)[vapply(layers, is.function, TRUE) != is.function(layers$y)]) {
+    abort_heritwin("{.arg y} and {.arg {arg}} must both be functions, or neither.")
   }
-  if (!is.function(y)) {
-    block <- as_block(y, se, person)
+  if (!is.function(layers$y)) {
+    block <- as_block(layers, person)
     return(c(block[c("ids", "height")], list(block = block, count = length(block$names))))
   }
   count <- if (is.character(traits)) length(traits) else traits
   source <- list(
-    y = y, se = se, person = person, names = if (is.character(traits)) traits,
+    functions = layers, person = person, names = if (is.character(traits)) traits,
     count = check_count(count, max = max_scan_traits, arg = "traits")
   )
-  c(source, load_block(source, 1L)[c("ids", "height")])
+  c(source, load_block(layers, 1L, person)[c("ids", "height")])
 }
 
 # A person's one row of `data` serves each of their rescans.
@@ -112,9 +128,11 @@ as_trait_table <- function(x, person, arg) {
   if (is.data.frame(x)) {
     return(frame_as_trait_table(x, person, arg))
   }
-  is_numbers <- (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
-  if (!is_numbers || length(dim(x)) > 2) {
-    abort_heritwin("{.arg {arg}} must give a numeric matrix, a data frame or image files.")
+  if (!holds_numbers(x) || length(dim(x)) > 2) {
+    abort_heritwin(
+      "{.arg {arg}} must give a numeric matrix, a data frame or image files. {.arg y} may also be an
+       array or a list of matrices."
+    )
   }
   if (!is.matrix(x)) x <- as.matrix(x)
   list(values = x, ids = rownames(x), names = colnames(x), size = dim(x))
@@ -140,38 +158,44 @@ frame_as_trait_table <- function(x, person, arg) {
 
 is_plain_numbers <- function(x) is.null(attributes(x)) && (is.numeric(x) || is.logical(x))
 
-# `columns` are the traits' numbers in the scan.
-as_block <- function(y, se, person, columns = NULL) {
-  y <- as_trait_table(y, person, "y")
+# A block has each layer's values, of which it takes the `stored` columns. `columns` are those
+# traits' numbers in the scan.
+as_block <- function(layers, person, columns = NULL) {
+  tables <- Map(as_trait_table, layers, list(person), names(layers))
+  y <- tables$y
   if (any(y$size == 0)) abort_heritwin("{.arg y} has no rows or no traits.")
+  for (arg in names(tables)[-1]) check_same_table(tables[[arg]], y, arg)
   columns <- columns %||% seq_len(y$size[2])
-  if (!is.null(se)) {
-    se <- as_trait_table(se, person, "se")
-    if (is.null(y$ids) && !is.null(se$ids)) {
-      abort_heritwin("{.arg se} has row names and {.arg y} has none. Give them to both or neither.")
-    }
-    agree <- function(field) identical(y[[field]] %||% se[[field]], se[[field]] %||% y[[field]])
-    if (!agree("size") || !agree("ids") || setequal(y$names, se$names) && !agree("names")) {
-      abort_heritwin("{.arg se} must have the people and traits of {.arg y}, in the same order.")
-    }
-  }
-  list(
-    y = y$values, se = se$values, labels = y$labels, ids = y$ids, height = y$size[1],
+  c(lapply(tables, `[[`, "values"), list(
+    labels = y$labels, ids = y$ids, height = y$size[1], stored = seq_len(y$size[2]),
     columns = columns, names = y$names %||% as.character(columns)
-  )
+  ))
 }
 
-load_block <- function(source, columns) {
-  load <- function(loader, arg) {
+check_same_table <- function(other, y, arg) {
+  if (is.null(y$ids) && !is.null(other$ids)) {
+    abort_heritwin(
+      "{.arg {arg}} has row names and {.arg y} has none. Give them to both or neither."
+    )
+  }
+  agree <- function(field) are_same_names(list(y[[field]]), list(other[[field]]))
+  if (!agree("size") || !agree("ids") || setequal(y$names, other$names) && !agree("names")) {
+    abort_heritwin("{.arg {arg}} must have the people and traits of {.arg y}, in the same order.")
+  }
+}
+
+# `loaders` has a function for each layer.
+load_block <- function(loaders, columns, person = NULL) {
+  layers <- Map(function(loader, arg) {
     rethrow_as_heritwin(
       loader(columns), "{.arg {arg}} failed on columns {min(columns)} to {max(columns)}."
     )
-  }
-  se <- if (!is.null(source[["se"]])) load(source[["se"]], "se")
-  block <- as_block(load(source[["y"]], "y"), se, source$person, columns)
-  count <- if (is.matrix(block$y)) ncol(block$y) else length(block$y)
-  if (count != length(columns)) {
-    abort_heritwin("{.arg y} returned {count} traits when asked for {length(columns)}.")
+  }, loaders, names(loaders))
+  block <- as_block(layers, person, columns)
+  if (length(block$stored) != length(columns)) {
+    abort_heritwin(
+      "{.arg y} returned {length(block$stored)} traits when asked for {length(columns)}."
+    )
   }
   block
 }

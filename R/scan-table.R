@@ -48,6 +48,16 @@ scan_table <- function(result, model, settings, clustering) {
   ))
 }
 
+# An edge's nodes, or a cell's place on each axis, follow its name.
+with_locations <- function(table, geometry) {
+  if (is.null(geometry) || is_brain(geometry)) {
+    return(table)
+  }
+  places <- trait_locations(geometry, TRUE)
+  names(places) <- make.unique(c(names(table), names(places)), "_")[-seq_along(table)]
+  vctrs::new_data_frame(c(table[1], places, table[-1]))
+}
+
 # The statistic of a variance is zero half of the time under the null, and otherwise chi-square.
 scan_p <- function(statistic, stratified, sides) {
   p <- sides * stats::pnorm(-sqrt(statistic))

@@ -1,12 +1,14 @@
 #' Write a scan's results as brain maps
 #'
 #' Writes one file per map, in the format and geometry of the images that were scanned. Values have
-#' single precision, and are NaN outside the mask and wherever there is no result.
+#' single precision, and are NaN outside the mask and wherever there is no result. A scan of
+#' both hemispheres gives two files per map, such as `thickness_hemi-L_h2.mgh`. A connectome gives a
+#' `.pconn.nii` file if it came from those, and otherwise a CSV file.
 #'
 #' The maps are first written beside their places and read back. Only when all are whole are they
 #' renamed, so an interrupt or a full disk leaves no partial map, and changes no older one.
 #'
-#' @param scan A result of [twin_scan()] on image files.
+#' @param scan A result of [twin_scan()] on image files or connectomes.
 #' @param prefix String: the start of each path, in a folder that exists. `"results/thickness"`
 #'   gives `results/thickness_h2.nii.gz` and so on.
 #' @param maps Character vector: columns of the scan's table. The default is each one that holds
@@ -14,7 +16,7 @@
 #'   `coef(scan)`.
 #' @param overwrite Logical: whether to replace files that exist.
 #' @param ... Must be empty.
-#' @return The paths, named by map, invisibly.
+#' @return The paths, invisibly. They are named by map, and for two hemispheres as `h2_left`.
 #' @seealso [twin_scan_images]
 #' @examplesIf requireNamespace("RNifti", quietly = TRUE)
 #' # Synthetic images, stacked in one file
@@ -33,23 +35,42 @@
 write_maps <- function(scan, prefix, maps = NULL, overwrite = FALSE, ...) {
   check_no_dots(...)
   scan <- check_result(scan, "twin_scan")
-  geometry <- scan$geometry %||%
-    abort_heritwin("This scan was not of image files, so it has no geometry to write maps in.")
+  files <- map_files(scan$geometry)
   maps <- chosen_maps(scan, maps)
-  paths <- map_paths(prefix, names(maps), geometry$extension, check_flag(overwrite))
+  paths <- map_paths(prefix, names(maps), files, check_flag(overwrite))
   # A link keeps pointing to its map.
   targets <- normalizePath(paths, mustWork = FALSE)
-  drafts <- tempfile(".heritwin-", dirname(targets), geometry$extension)
+  drafts <- tempfile(".heritwin-", dirname(targets), vapply(files, `[[`, "", "extension"))
   withr::defer(unlink(drafts))
-  for (k in seq_along(maps)) {
-    values <- replace(rep(NaN, geometry$size), geometry$elements, maps[[k]])
-    write_draft(replace(values, is.na(values), NaN), names(maps)[k], geometry, drafts[k], paths[k])
+  for (k in seq_along(paths)) {
+    map <- ceiling(k / length(files))
+    file <- files[[k - (map - 1) * length(files)]]
+    values <- whole_image(maps[[map]], scan$geometry, NaN)[file$offset + seq_len(file$size)]
+    write_draft(replace(values, is.na(values), NaN), names(maps)[map], file, drafts[k], paths[k])
   }
   replaced <- file.exists(targets)
   Sys.chmod(drafts[replaced], file.mode(targets[replaced]), use_umask = FALSE)
   failed <- paths[!suspendInterrupts(suppressWarnings(file.rename(drafts, targets)))]
   if (length(failed) > 0) abort_heritwin("Cannot replace {.file {failed}}. Is one open elsewhere?")
   invisible(paths)
+}
+
+# The one file of a map, or that of each hemisphere with its `side`, after the `offset` of its
+# values.
+map_files <- function(geometry) {
+  if (is.null(geometry) || is_grid(geometry)) {
+    abort_heritwin(c(
+      "This scan was not of image files or connectomes, so it has no geometry to write maps in.",
+      i = "Use {.fn as.data.frame}, or for a grid {.fn as.array}."
+    ))
+  }
+  files <- hemisphere_files(geometry)
+  if (length(files) == 0) {
+    return(list(c(geometry, list(offset = 0, side = ""))))
+  }
+  Map(function(file, part, offset) {
+    c(file, list(offset = offset, side = side_words(part$name)))
+  }, files, geometry$parts, c(0, files[[1]]$size))
 }
 
 # A named list of numeric vectors.
@@ -77,7 +98,7 @@ check_maps <- function(maps, traits) {
   lapply(maps, as.double)
 }
 
-map_paths <- function(prefix, names, extension, overwrite) {
+map_paths <- function(prefix, names, files, overwrite) {
   if (missing(prefix) || !is_string(prefix) || !grepl("[^/\\\\]$", prefix)) {
     abort_heritwin("{.arg prefix} must be the start of a path, such as {.val results/thickness}.")
   }
@@ -87,7 +108,14 @@ map_paths <- function(prefix, names, extension, overwrite) {
   repeated <- duplicated(tolower(stems))
   suffixes <- ifelse(startsWith(names, "H2"), "broad", seq_along(names))
   stems[repeated] <- paste0(stems, "_", suffixes)[repeated]
-  paths <- stats::setNames(paste0(prefix, "_", stems, extension), names)
+  sides <- vapply(files, `[[`, "", "side")
+  # BIDS's spelling, by which the side is known when a map is read again.
+  tags <- sub("^left$", "hemi-L", sub("^right$", "hemi-R", gsub("[^a-z]+", "-", sides)))
+  paths <- paste0(
+    prefix, "_", tags, ifelse(sides == "", "", "_"), rep(stems, each = length(files)),
+    vapply(files, `[[`, "", "extension")
+  )
+  names(paths) <- paste0(rep(names, each = length(files)), ifelse(sides == "", "", "_"), sides)
   taken <- unname(paths[dir.exists(paths) | file.exists(paths) & !overwrite])
   if (length(taken) > 0) {
     abort_heritwin(c(
@@ -100,7 +128,10 @@ map_paths <- function(prefix, names, extension, overwrite) {
 
 # A full disk can cut a file short without an error, so it is read back.
 write_draft <- function(values, name, geometry, draft, path) {
-  bytes <- if (geometry$format == "gifti") gifti_bytes(values, name, geometry$space$structure)
+  bytes <- switch(geometry$format,
+    gifti = gifti_bytes(values, name, geometry$space$structure),
+    text = text_matrix_bytes(values, geometry$nodes)
+  )
   is_whole <- tryCatch(suppressWarnings(write_bytes(bytes %||% c(
     map_header(geometry, name), writeBin(values, raw(), 4, geometry$template$endian)
   ), draft)), error = function(error) FALSE)
@@ -139,7 +170,7 @@ map_template <- function(geometry) {
   template <- geometry$template
   if (geometry$format == "mgh") {
     template$bytes <- change_header(template, list(version = 1, frames = 1, type = 3, freedom = 0))
-  } else if (geometry$format != "gifti") {
+  } else if (!is.null(template)) {
     template$bytes <- change_header(template, list(
       intent_values = c(0, 0, 0), intent = 0, intent_name = "", type = c(16, 32), scale = c(1, 0),
       range = c(0, 0), description = ""
@@ -159,36 +190,48 @@ map_header <- function(geometry, name) {
     fields <- list(dim = dim, offset = length(template$bytes) + 4)
     return(c(change_header(template, fields), raw(4)))
   }
-  xml <- charToRaw(enc2utf8(cifti_xml(geometry$space$xml, name)))
+  is_matrix <- geometry$format == "pconn"
+  xml <- charToRaw(enc2utf8(cifti_xml(geometry$space$xml, if (!is_matrix) name)))
   size <- 16 * ceiling((length(xml) + 8) / 16)
-  is_dense <- geometry$extension == ".dscalar.nii"
-  fields <- list(
-    dim = c(6, 1, 1, 1, 1, 1, geometry$size, 1), offset = 544 + size,
-    intent = if (is_dense) 3006 else 3008,
-    intent_name = if (is_dense) "ConnDenseScalar" else "ConnParcelScalr"
-  )
+  fields <- c(cifti_intents[[geometry$extension]], list(
+    dim = c(6, 1, 1, 1, 1, if (is_matrix) geometry$space$dim else c(1, geometry$size), 1),
+    offset = 544 + size
+  ))
   c(
     change_header(template, fields), as.raw(c(1, 0, 0, 0)),
     writeBin(as.integer(c(size, 32)), raw(), 4, template$endian), xml, raw(size - 8 - length(xml))
   )
 }
 
+cifti_intents <- list(
+  .dscalar.nii = list(intent = 3006, intent_name = "ConnDenseScalar"),
+  .pscalar.nii = list(intent = 3008, intent_name = "ConnParcelScalr"),
+  .pconn.nii = list(intent = 3003, intent_name = "ConnParcels")
+)
+
+# A connectome has the brain along both dimensions, and so no `name`.
 cifti_xml <- function(brain, name) {
   document <- xml2::xml_new_root("CIFTI", Version = "2")
   matrix <- xml2::xml_add_child(document, "Matrix")
-  maps <- xml2::xml_add_child(
-    matrix, "MatrixIndicesMap",
-    AppliesToMatrixDimension = "0", IndicesMapToDataType = "CIFTI_INDEX_TYPE_SCALARS"
-  )
-  xml2::xml_add_child(xml2::xml_add_child(maps, "NamedMap"), "MapName", name)
+  if (!is.null(name)) {
+    maps <- xml2::xml_add_child(
+      matrix, "MatrixIndicesMap",
+      AppliesToMatrixDimension = "0", IndicesMapToDataType = "CIFTI_INDEX_TYPE_SCALARS"
+    )
+    xml2::xml_add_child(xml2::xml_add_child(maps, "NamedMap"), "MapName", name)
+  }
   xml2::xml_add_child(matrix, xml2::read_xml(brain))
   as.character(document)
 }
 
 # What a scan keeps of its images' geometry. A path can name a person.
 kept_geometry <- function(geometry) {
-  if (!is.null(geometry)) {
+  if (!is.null(geometry[["format"]])) {
     geometry$template <- map_template(geometry)
-    geometry[!names(geometry) %in% c("path", "storage", "count")]
+    geometry$path <- NULL
   }
+  for (k in seq_along(hemisphere_files(geometry))) {
+    geometry$parts[[k]]$file <- kept_geometry(geometry$parts[[k]]$file)
+  }
+  geometry
 }

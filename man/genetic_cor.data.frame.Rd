@@ -69,9 +69,10 @@ family; a table of two ids and their coefficient; or a matrix named by the peopl
 \item{...}{Must be empty.}
 }
 \value{
-The table of \code{\link[=genetic_cor]{genetic_cor()}}, with a \code{status} that is \code{"ok"} or says why the row is NA:
-\code{"no variance"}, \code{"not identified"} or \code{"not converged"}. \code{summary()} says who was analysed,
-and \link[=plot.twin_cor]{plot()} draws the matrix.
+The table of \code{\link[=genetic_cor]{genetic_cor()}}, with \code{p}, \code{p_fdr} and a \code{status} that is \code{"ok"} or says why
+the row is NA: \code{"no variance"}, \code{"not identified"} or \code{"not converged"}. \code{summary()} says who
+was analysed, and \link[=plot.twin_cor]{plot()} draws the matrix. \link{twin_cor_methods} give it as a
+matrix, and its clusters of traits.
 }
 \description{
 Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
@@ -82,6 +83,10 @@ matrix. In a pedigree, spouses are taken as uncorrelated.
 \details{
 A trait with two values, or an ordered factor, is a liability, which \code{inverse_normal} leaves as
 it is. Its pairs take far longer than those of continuous traits.
+
+Each \code{rG} of two continuous traits has a \code{p}, from the two-sided likelihood-ratio test that their
+genetic covariance is 0. \code{p_fdr} is its Benjamini-Hochberg adjustment over all of those pairs.
+The other rows have only their intervals.
 
 Han and Adolphs (2020) used SOLAR's model, which is \code{type = "ae"} and \code{robust = FALSE}, with
 \code{inverse_normal = TRUE} and \code{covariates = ~ sex * (age + I(age^2))}. That model takes any shared

@@ -39,13 +39,16 @@ twin_scan(
   cluster_threshold = 2.71,
   neighbours = NULL,
   regions = NULL,
+  map = NULL,
+  baseline = NULL,
   ...
 )
 }
 \arguments{
 \item{y}{Numeric matrix or data frame, with a row per person and a column per trait. Or a
 function that takes a vector of column numbers and returns those columns. Or the paths of image
-files; see \link{twin_scan_images}. Missing values may differ by trait.}
+files; see \link{twin_scan_images}. Or connectomes or other arrays; see \link{twin_scan_arrays}. Missing
+values may differ by trait.}
 
 \item{data}{Data frame with one row per person.}
 
@@ -116,8 +119,8 @@ wanted. It cannot be a covariate, or the same within MZ pairs, as age is.}
 \item{variance_by}{String: a column, such as a site, whose groups differ in variance. Before each
 fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.}
 
-\item{mask}{Path of an image, or a logical vector or array of an image's shape: only its values
-other than 0 are scanned.}
+\item{mask}{Paths of images or FreeSurfer labels, or a logical vector or array of an image's
+shape: only its values other than 0 are scanned.}
 
 \item{surface}{Character vector: the mesh file of each surface in the images. Each goes with
 the hemisphere that it or its name states, and otherwise they go in the images' order.}
@@ -131,7 +134,12 @@ the hemisphere that it or its name states, and otherwise they go in the images' 
 neighbours.}
 
 \item{regions}{\code{TRUE} for the mean heritability of all traits. For that of each region too, an
-atlas as a path or an array, or a vector with a label per trait. 0 and NA are no region.}
+atlas as paths or an array, or a vector with a label per trait. 0 and NA are no region.}
+
+\item{map}{Whole number or string: the map to scan, if each person's file holds several.}
+
+\item{baseline}{The same traits at an earlier visit, in the form and order of \code{y}, if the change
+since then is to be scanned.}
 
 \item{...}{Must be empty.}
 }
@@ -205,6 +213,14 @@ the correlation of one person's scans, and \code{h2_corrected}, the heritability
 \code{h2} stays that of a single scan, and \code{e2} includes the error.
 }
 
+\section{Change}{
+
+With \code{baseline}, each trait is its value in \code{y} less that in \code{baseline}, and \code{data} has one row
+per person. Someone who lacks either value is missing for that trait. The time between the visits
+can be a covariate. Any \code{se} is that of the change. A difference holds the errors of both visits,
+and they count in \code{e2}.
+}
+
 \section{Matching rows}{
 
 If \code{y} has no row names, its rows are those of \code{data}, in order. If it has, they are matched to
@@ -234,5 +250,6 @@ scan
 head(as.data.frame(scan))
 }
 \seealso{
-\link{twin_scan_methods}, \link{twin_scan_images}, \code{\link[=write_maps]{write_maps()}}
+\link{twin_scan_methods}, \code{\link[=plot.twin_scan]{plot.twin_scan()}}, \link{twin_scan_images}, \link{twin_scan_arrays},
+\code{\link[=write_maps]{write_maps()}}
 }

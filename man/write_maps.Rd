@@ -7,7 +7,7 @@
 write_maps(scan, prefix, maps = NULL, overwrite = FALSE, ...)
 }
 \arguments{
-\item{scan}{A result of \code{\link[=twin_scan]{twin_scan()}} on image files.}
+\item{scan}{A result of \code{\link[=twin_scan]{twin_scan()}} on image files or connectomes.}
 
 \item{prefix}{String: the start of each path, in a folder that exists. \code{"results/thickness"}
 gives \code{results/thickness_h2.nii.gz} and so on.}
@@ -21,11 +21,13 @@ numbers. Or a matrix or data frame with a row per trait and named columns, such 
 \item{...}{Must be empty.}
 }
 \value{
-The paths, named by map, invisibly.
+The paths, invisibly. They are named by map, and for two hemispheres as \code{h2_left}.
 }
 \description{
 Writes one file per map, in the format and geometry of the images that were scanned. Values have
-single precision, and are NaN outside the mask and wherever there is no result.
+single precision, and are NaN outside the mask and wherever there is no result. A scan of
+both hemispheres gives two files per map, such as \code{thickness_hemi-L_h2.mgh}. A connectome gives a
+\code{.pconn.nii} file if it came from those, and otherwise a CSV file.
 }
 \details{
 The maps are first written beside their places and read back. Only when all are whole are they

@@ -269,25 +269,51 @@ BEGIN_RCPP
 END_RCPP
 }
 // scan_label_cpp
-std::vector<int> scan_label_cpp(const Rcpp::IntegerMatrix& edges, const Rcpp::LogicalVector& chosen);
-RcppExport SEXP _heritwin_scan_label_cpp(SEXP edgesSEXP, SEXP chosenSEXP) {
+std::vector<int> scan_label_cpp(const Rcpp::List& clustering, const Rcpp::LogicalVector& chosen);
+RcppExport SEXP _heritwin_scan_label_cpp(SEXP clusteringSEXP, SEXP chosenSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type edges(edgesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type clustering(clusteringSEXP);
     Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type chosen(chosenSEXP);
-    rcpp_result_gen = Rcpp::wrap(scan_label_cpp(edges, chosen));
+    rcpp_result_gen = Rcpp::wrap(scan_label_cpp(clustering, chosen));
     return rcpp_result_gen;
 END_RCPP
 }
 // scan_sum_regions_cpp
-Rcpp::NumericMatrix scan_sum_regions_cpp(Rcpp::IntegerMatrix floats, const Rcpp::IntegerVector& region, const int count);
-RcppExport SEXP _heritwin_scan_sum_regions_cpp(SEXP floatsSEXP, SEXP regionSEXP, SEXP countSEXP) {
+Rcpp::NumericMatrix scan_sum_regions_cpp(Rcpp::IntegerMatrix floats, const Rcpp::IntegerVector& region, const Rcpp::NumericVector& weights, const int count);
+RcppExport SEXP _heritwin_scan_sum_regions_cpp(SEXP floatsSEXP, SEXP regionSEXP, SEXP weightsSEXP, SEXP countSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< Rcpp::IntegerMatrix >::type floats(floatsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type region(regionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< const int >::type count(countSEXP);
-    rcpp_result_gen = Rcpp::wrap(scan_sum_regions_cpp(floats, region, count));
+    rcpp_result_gen = Rcpp::wrap(scan_sum_regions_cpp(floats, region, weights, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_triangles_cpp
+Rcpp::List scan_triangles_cpp(SEXP values, const int nodes);
+RcppExport SEXP _heritwin_scan_triangles_cpp(SEXP valuesSEXP, SEXP nodesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const int >::type nodes(nodesSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_triangles_cpp(values, nodes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// scan_render_cpp
+Rcpp::List scan_render_cpp(const Rcpp::NumericMatrix& points, const Rcpp::IntegerMatrix& faces, const Rcpp::NumericVector& shade, const int width, const int height);
+RcppExport SEXP _heritwin_scan_render_cpp(SEXP pointsSEXP, SEXP facesSEXP, SEXP shadeSEXP, SEXP widthSEXP, SEXP heightSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type faces(facesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type shade(shadeSEXP);
+    Rcpp::traits::input_parameter< const int >::type width(widthSEXP);
+    Rcpp::traits::input_parameter< const int >::type height(heightSEXP);
+    rcpp_result_gen = Rcpp::wrap(scan_render_cpp(points, faces, shade, width, height));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -429,7 +455,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_scan_traits_cpp", (DL_FUNC) &_heritwin_scan_traits_cpp, 5},
     {"_heritwin_scan_permute_cpp", (DL_FUNC) &_heritwin_scan_permute_cpp, 6},
     {"_heritwin_scan_label_cpp", (DL_FUNC) &_heritwin_scan_label_cpp, 2},
-    {"_heritwin_scan_sum_regions_cpp", (DL_FUNC) &_heritwin_scan_sum_regions_cpp, 3},
+    {"_heritwin_scan_sum_regions_cpp", (DL_FUNC) &_heritwin_scan_sum_regions_cpp, 4},
+    {"_heritwin_scan_triangles_cpp", (DL_FUNC) &_heritwin_scan_triangles_cpp, 2},
+    {"_heritwin_scan_render_cpp", (DL_FUNC) &_heritwin_scan_render_cpp, 5},
     {"_heritwin_sem_formula_cpp", (DL_FUNC) &_heritwin_sem_formula_cpp, 4},
     {"_heritwin_sem_overlap_cpp", (DL_FUNC) &_heritwin_sem_overlap_cpp, 2},
     {"_heritwin_sem_evaluate_cpp", (DL_FUNC) &_heritwin_sem_evaluate_cpp, 2},

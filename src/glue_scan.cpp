@@ -1,6 +1,8 @@
 #include "glue.h"
 #include "scan/permute.h"
+#include "scan/render.h"
 #include "scan/scan.h"
+#include "scan/triangles.h"
 
 using namespace heritwin;
 
@@ -12,12 +14,15 @@ scan::Column column_at(SEXP values, const R_xlen_t offset) {
   return {nullptr, (TYPEOF(values) == LGLSXP ? LOGICAL_RO(values) : INTEGER_RO(values)) + offset};
 }
 
-// `table` is a matrix, a list of columns, or NULL.
-std::vector<scan::Column> to_columns(SEXP table, const R_xlen_t rows) {
-  const bool is_list = TYPEOF(table) == VECSXP;
-  std::vector<scan::Column> columns(is_list ? Rf_xlength(table) : Rf_xlength(table) / rows);
-  for (R_xlen_t j = 0; j < static_cast<R_xlen_t>(columns.size()); ++j) {
-    columns[j] = is_list ? column_at(VECTOR_ELT(table, j), 0) : column_at(table, j * rows);
+// The block's stored columns of one layer, which is an array, a list of columns, or absent.
+std::vector<scan::Column> to_columns(const Rcpp::List& block, const char* const layer) {
+  if (!block.containsElementNamed(layer)) return {};
+  SEXP table = block[layer];
+  const R_xlen_t rows = Rcpp::as<int>(block["height"]);
+  std::vector<scan::Column> columns;
+  for (const int j : glue::to_indices(block["stored"])) {
+    columns.push_back(TYPEOF(table) == VECSXP ? column_at(VECTOR_ELT(table, j), 0)
+                                              : column_at(table, j * rows));
   }
   return columns;
 }
@@ -40,13 +45,15 @@ std::vector<scan::Components> to_sets(const Rcpp::List& sets) {
   return result;
 }
 
+Eigen::MatrixXi from_zero(const Rcpp::IntegerMatrix& x) {
+  return Eigen::Map<const Eigen::MatrixXi>(x.begin(), x.nrow(), x.ncol()).array() - 1;
+}
+
 scan::Sample to_sample(const Rcpp::List& spec, const Families& families, SEXP rows) {
   scan::Sample sample{&families, &scan::chosen_kernels(), {},
                       1,         glue::to_indices(rows),  glue::to_matrix(spec["x"]),
                       {}};
-  const Rcpp::IntegerMatrix levels = spec["levels"];
-  sample.levels =
-      Eigen::Map<const Eigen::MatrixXi>(levels.begin(), levels.nrow(), levels.ncol()).array() - 1;
+  sample.levels = from_zero(spec["levels"]);
   for (SEXP basis : Rcpp::List(spec["eigenbases"])) {
     scan::Eigenbasis& view = sample.eigenbases.emplace_back();
     if (basis == R_NilValue) continue;
@@ -86,7 +93,12 @@ Eigen::Map<Eigen::MatrixXf> as_floats(Rcpp::IntegerMatrix& x) {
   return {reinterpret_cast<float*>(x.begin()), x.nrow(), x.ncol()};
 }
 
-scan::Graph to_graph(const Rcpp::IntegerMatrix& edges, const R_xlen_t traits) {
+scan::Graph to_graph(const Rcpp::List& clustering, const R_xlen_t traits) {
+  if (clustering.containsElementNamed("hubs")) {
+    const Rcpp::IntegerMatrix hubs = clustering["hubs"];
+    return {static_cast<int>(traits), hubs.begin()};
+  }
+  const Rcpp::IntegerMatrix edges = clustering["edges"];
   return {static_cast<int>(traits), edges.begin(), static_cast<std::size_t>(edges.nrow())};
 }
 
@@ -112,8 +124,9 @@ Rcpp::List scan_traits_cpp(const Rcpp::List& spec, const Rcpp::List& block,
     task.zygosity.sample.families = &without_genes;
     task.zygosity.sample.eigenbases.clear();
   }
-  task.y = to_columns(block["y"], task.rows);
-  task.se = to_columns(block["se"], task.rows);
+  task.y = to_columns(block, "y");
+  task.se = to_columns(block, "se");
+  task.baseline = to_columns(block, "baseline");
   const auto sets = Rcpp::as<std::vector<std::vector<double>>>(codes["sets"]);
   const std::vector<int> set = glue::to_indices(codes["set"]);
   for (std::size_t j = 0; j < set.size(); ++j) {
@@ -133,7 +146,7 @@ Rcpp::List scan_traits_cpp(const Rcpp::List& spec, const Rcpp::List& block,
   Rcpp::NumericMatrix coefficients = missing_matrix(traits, 2 * task.to_user.rows());
   Rcpp::IntegerMatrix scores(static_cast<int>(scored), traits);
   Rcpp::IntegerMatrix influence(
-      Rcpp::as<bool>(spec["wants_influence"]) ? static_cast<int>(families.size()) : 0, traits);
+      Rcpp::as<bool>(spec["wants_influence"]) ? 2 * static_cast<int>(families.size()) : 0, traits);
   scan::Results results{writable(fits),         writable(moments), writable(limits),
                         writable(coefficients), as_floats(scores), as_floats(influence)};
   scan::scan_traits(task, glue::to_workers(job), results);
@@ -163,7 +176,7 @@ Rcpp::List scan_permute_cpp(const Rcpp::List& spec, const Rcpp::List& scores,
   task.keeps_maps = keeps_maps;
   task.loops = &scan::chosen_kernels();
   if (clustering.size() > 0) {
-    task.clustering = {to_graph(clustering["edges"], caps.size()),
+    task.clustering = {to_graph(clustering, caps.size()),
                        Rcpp::as<std::vector<bool>>(clustering["in_volume"]), std::nullopt};
     if (clustering.containsElementNamed("height")) {
       task.clustering->threshold = Rcpp::as<float>(clustering["height"]);
@@ -178,9 +191,8 @@ Rcpp::List scan_permute_cpp(const Rcpp::List& spec, const Rcpp::List& scores,
 
 // A number for each connected set of the traits that are `chosen`, and -1 for the others.
 // [[Rcpp::export(rng = false)]]
-std::vector<int> scan_label_cpp(const Rcpp::IntegerMatrix& edges,
-                                const Rcpp::LogicalVector& chosen) {
-  const scan::Graph graph = to_graph(edges, chosen.size());
+std::vector<int> scan_label_cpp(const Rcpp::List& clustering, const Rcpp::LogicalVector& chosen) {
+  const scan::Graph graph = to_graph(clustering, chosen.size());
   const std::vector<float> map(chosen.begin(), chosen.end());
   std::vector<int> labels(chosen.size(), -1);
   scan::ClusterTree tree(graph);
@@ -189,14 +201,36 @@ std::vector<int> scan_label_cpp(const Rcpp::IntegerMatrix& edges,
   return labels;
 }
 
-// The sums of the columns of `floats` by `region`, which may be NA.
+// The weighted sums of the columns of `floats` by `region`, which may be NA.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix scan_sum_regions_cpp(Rcpp::IntegerMatrix floats,
-                                         const Rcpp::IntegerVector& region, const int count) {
+                                         const Rcpp::IntegerVector& region,
+                                         const Rcpp::NumericVector& weights, const int count) {
   Rcpp::NumericMatrix sums(floats.nrow(), count);
   for (R_xlen_t j = 0; j < region.size(); ++j) {
     if (region[j] == NA_INTEGER) continue;
-    writable(sums).col(region[j] - 1) += as_floats(floats).col(j).cast<double>();
+    writable(sums).col(region[j] - 1) += weights[j] * as_floats(floats).col(j).cast<double>();
   }
   return sums;
+}
+
+// `values` is people x nodes x nodes.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List scan_triangles_cpp(SEXP values, const int nodes) {
+  const scan::Triangles found =
+      scan::compare_triangles(column_at(values, 0), Rf_xlength(values) / nodes / nodes, nodes);
+  return Rcpp::List::create(Rcpp::Named("lower") = found.lower, Rcpp::Named("upper") = found.upper,
+                            Rcpp::Named("difference") = found.difference);
+}
+
+// The pixels of each result run along the rows of the picture, from the top.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List scan_render_cpp(const Rcpp::NumericMatrix& points, const Rcpp::IntegerMatrix& faces,
+                           const Rcpp::NumericVector& shade, const int width, const int height) {
+  const scan::Rendering seen =
+      scan::render(glue::view(points), from_zero(faces), glue::view(shade), width, height);
+  return Rcpp::List::create(Rcpp::Named("vertex") = Rcpp::IntegerVector(
+                                seen.vertex.data(), seen.vertex.data() + seen.vertex.size()),
+                            Rcpp::Named("light") = glue::from_matrix(seen.light),
+                            Rcpp::Named("shade") = glue::from_matrix(seen.shade));
 }

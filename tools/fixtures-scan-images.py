@@ -105,3 +105,43 @@ def save_cifti(x, axes, intent, name):
 
 
 save_cifti(floats, (people, cortex(np.arange(30, 60), np.arange(30))), 3006, "both.dscalar.nii")
+
+
+# Atlases, masks, several maps and connectomes -----------------------------------------------------
+
+# Each side has 10 vertices of no region, 20 of "motor" and 30 of "visual".
+areas = np.repeat([0, 1, 2], [10, 20, 30]).astype("i4")
+names = ["unknown", "motor", "visual"]
+colours = np.array([[25, 5, 25, 0], [200, 10, 5, 0], [10, 200, 5, 0]])
+nib.freesurfer.write_annot(folder / "lh.areas.annot", areas, colours, names)
+nib.freesurfer.write_annot(folder / "rh.areas.annot", areas[::-1], colours, names)
+nib.freesurfer.write_morph_data(folder / "lh.depth", points[:, 1])
+
+keys = np.int32([0, 660700, 35])
+table = gifti.GiftiLabelTable()
+for key, name in zip(keys, names):
+    table.labels.append(gifti.GiftiLabel(int(key)))
+    table.labels[-1].label = name
+labelled = gifti.GiftiDataArray(keys[areas], "label")
+save(gifti.GiftiImage(darrays=[labelled], labeltable=table, meta=left), "areas.label.gii")
+
+
+def label_table(*regions):
+    return {key: (name, (0, 0, 0, 1)) for key, name in enumerate(("???",) + regions)}
+
+
+# It has every vertex, and the right cortex first.
+whole_cortex = cortex(np.arange(60), np.arange(60))
+maps = cifti2.LabelAxis(["areas", "sides"], [label_table("motor", "visual"), label_table("L", "R")])
+labels = np.float32([np.r_[areas[::-1], areas], np.repeat([2, 1], 60)])
+save_cifti(labels, (maps, whole_cortex[60:] + whole_cortex[:60]), 3007, "areas.dlabel.nii")
+
+measures = ["myelin", "thickness"]
+save_cifti(floats[:2], (cifti2.ScalarAxis(measures), models), 3006, "two.dscalar.nii")
+named = [gifti.GiftiDataArray(x, meta={"Name": name}) for x, name in zip(floats, measures)]
+save(gifti.GiftiImage(darrays=named), "two.func.gii")
+
+square = floats[0, :36].reshape(6, 6)
+save_cifti(square + square.T, (parcels[:6], parcels[:6]), 3003, "one.pconn.nii")
+save_cifti(square, (parcels[:6], parcels[:6]), 3003, "directed.pconn.nii")
+save_cifti(square, (models[:6], models[:6]), 3001, "dense.dconn.nii")

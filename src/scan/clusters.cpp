@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace heritwin::scan {
 
@@ -18,6 +19,16 @@ Graph::Graph(const int traits, const int* const ends, const std::size_t edges)
     const int to = ends[edges + edge] - 1;
     neighbours_[--starts_[from]] = to;
     neighbours_[--starts_[to]] = from;
+  }
+}
+
+Graph::Graph(const int traits, const int* const hubs) : starts_(traits + 1) {
+  for (int trait = 0; trait < traits; ++trait) {
+    for (const int hub : {hubs[trait], hubs[traits + trait]}) {
+      neighbours_.push_back(hub - 1);
+      hubs_ = std::max(hubs_, hub);
+    }
+    starts_[trait + 1] = neighbours_.size();
   }
 }
 
@@ -54,7 +65,8 @@ void ClusterTree::grow(const float* const map, const float sign, const float flo
   nodes_.resize(count);
   sort_nodes();
   std::fill(rank_.begin(), rank_.end(), std::numeric_limits<int>::max());
-  for (int node = 0; node < count; ++node) rank_[nodes_[node].trait] = node;
+  const bool has_hubs = graph_.hubs() > 0;
+  for (int node = 0; node < count && !has_hubs; ++node) rank_[nodes_[node].trait] = node;
 
   parent_.resize(count);
   std::iota(parent_.begin(), parent_.end(), 0);
@@ -63,8 +75,9 @@ void ClusterTree::grow(const float* const map, const float sign, const float flo
   for (int node = 0; node < count; ++node) {
     const int trait = nodes_[node].trait;
     for (const int* neighbour = graph_.begin(trait); neighbour != graph_.end(trait); ++neighbour) {
-      if (rank_[*neighbour] >= node) continue;
-      const int top = find_top(rank_[*neighbour]);
+      const int earlier = has_hubs ? std::exchange(rank_[*neighbour], node) : rank_[*neighbour];
+      if (earlier >= node) continue;
+      const int top = find_top(earlier);
       if (top == node) continue;
       parent_[top] = shortcut_[top] = node;
       extent_[node] += extent_[top];

@@ -72,17 +72,18 @@ Trait Columns::read(const Index trait) {
   Trait result{column.real};
   if (trait + 1 < static_cast<Index>(job_.y.size())) result.next = job_.y[trait + 1].real;
   if (column.real == nullptr || column.missing_codes != nullptr || !job_.se.empty() ||
-      job_.quantile != nullptr) {
+      !job_.baseline.empty() || job_.quantile != nullptr) {
     copy(column, values_);
     result.y = values_.data();
   }
-  if (column.missing_codes != nullptr) result.coded = remove_codes(*column.missing_codes);
+  result.coded = remove_codes(column.missing_codes, values_);
   if (!job_.se.empty()) {
     copy(job_.se[trait], errors_);
     result.se = errors_.data();
     result.has_valid_errors = match_errors(result.se);
   }
   result.ends_in_code = ends_in_code(result.y);
+  if (!job_.baseline.empty()) subtract_baseline(trait, result);
   result.is_two_valued = is_two_valued(result.y);
   if (job_.quantile != nullptr) replace_by_quantiles();
   return result;
@@ -96,12 +97,25 @@ void Columns::copy(const Column& column, std::vector<double>& values) const {
   });
 }
 
-int Columns::remove_codes(const std::vector<double>& codes) {
+// Codes are sought in each visit's own values, since a difference would hide them.
+void Columns::subtract_baseline(const Index trait, Trait& result) {
+  copy(job_.baseline[trait], earlier_);
+  result.coded += remove_codes(job_.y[trait].missing_codes, earlier_);
+  result.ends_in_code = result.ends_in_code || ends_in_code(earlier_.data());
+  for (const int row : job_.sample.rows) {
+    // The difference of two infinities must not pass for a missing value.
+    values_[row] = std::isinf(earlier_[row]) ? kInfinity : values_[row] - earlier_[row];
+  }
+}
+
+int Columns::remove_codes(const std::vector<double>* const codes,
+                          std::vector<double>& values) const {
+  if (codes == nullptr) return 0;
   int removed = 0;
-  for (const double code : codes) {
+  for (const double code : *codes) {
     for (const int row : job_.sample.rows) {
-      if (!is_code(values_[row], code)) continue;
-      values_[row] = kNotANumber;
+      if (!is_code(values[row], code)) continue;
+      values[row] = kNotANumber;
       ++removed;
     }
   }

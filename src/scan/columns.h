@@ -28,14 +28,15 @@ class Columns {
 
  private:
   void copy(const Column& column, std::vector<double>& values) const;
-  int remove_codes(const std::vector<double>& codes);
+  int remove_codes(const std::vector<double>* codes, std::vector<double>& values) const;
+  void subtract_baseline(Index trait, Trait& result);
   bool match_errors(const double* se);
   bool is_two_valued(const double* y) const;
   bool ends_in_code(const double* y) const;
   void replace_by_quantiles();
 
   const Job& job_;
-  std::vector<double> values_, errors_, quantiles_;
+  std::vector<double> values_, errors_, earlier_, quantiles_;
 };
 
 }  // namespace heritwin::scan

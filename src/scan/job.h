@@ -45,7 +45,8 @@ struct Job {
   std::vector<Components> free;
   Index rows = 0;
   std::vector<Column> y;
-  std::vector<Column> se;  // may be empty
+  std::vector<Column> se;        // may be empty
+  std::vector<Column> baseline;  // may be empty. The trait is then the change from it
   // Sorted. A trait whose lowest or highest value is among them is marked for a closer look.
   std::vector<double> customary_codes;
   // If given, traits are replaced by the quantiles of rank / (n + 1).

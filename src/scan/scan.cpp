@@ -88,12 +88,14 @@ class Scanner {
   }
 
   void add_influence(const Index row) {
-    const Vector& variances = estimate_.full.variances;
-    const double total = variances.sum();
-    gradient_.setConstant(-variances[0] / (total * total));
-    gradient_[0] += 1 / total;
+    const double unit = 1 / estimate_.full.variances.sum();
+    const Index families = by_family_.size();
+    gradient_ = unit * Vector::Unit(gradient_.size(), 0);
     family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
-    out_.influence.col(row) = by_family_.cast<float>();
+    out_.influence.col(row).head(families) = by_family_.cast<float>();
+    gradient_.setConstant(unit);
+    family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
+    out_.influence.col(row).tail(families) = by_family_.cast<float>();
   }
 
   void add_limits(const Index row) {

@@ -18,7 +18,8 @@ struct Results {
   Eigen::Map<Matrix> coefficients;  // and then their standard errors
   // These have a column per trait and a row per family, or no rows if they are not wanted.
   Eigen::Map<Eigen::MatrixXf> scores;
-  Eigen::Map<Eigen::MatrixXf> influence;  // on the heritability
+  // On the additive variance and, in as many rows again, on the total. Both are over the total.
+  Eigen::Map<Eigen::MatrixXf> influence;
 };
 
 void scan_traits(const Job& job, const Workers& workers, Results& results);

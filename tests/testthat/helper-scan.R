@@ -54,6 +54,34 @@ skip_without_image_readers <- function() {
   }
 }
 
+# The values of each of the named `paths` as nibabel reads them, if they have the geometry of
+# `image`.
+nibabel_maps <- function(image, paths) {
+  has_nibabel <- function(python) {
+    nzchar(python) && system2(python, c("-c", shQuote("import nibabel")), FALSE, FALSE) == 0
+  }
+  python <- Find(has_nibabel, Sys.which(c("/usr/bin/python3", "python3")))
+  testthat::skip_if(is.null(python), "nibabel is not installed")
+  arguments <- c(testthat::test_path("read-map.py"), image, rbind(names(paths), paths))
+  lapply(strsplit(system2(python, shQuote(arguments), stdout = TRUE), " "), as.double)
+}
+
+# People x vertices, as one MGH file of a surface.
+local_surface_stack <- function(values, name, env = parent.frame()) {
+  path <- file.path(withr::local_tempdir(.local_envir = env), name)
+  header <- writeBin(c(1L, ncol(values), 1L, 1L, nrow(values), 3L), raw(), endian = "big")
+  writeBin(c(header, raw(260), writeBin(c(t(values)), raw(), 4, "big")), path)
+  path
+}
+
+# People x edges, as people x nodes x nodes. The edges are in the order of combn().
+as_connectomes <- function(edges, nodes) {
+  numbers <- matrix(0, length(nodes), length(nodes))
+  numbers[lower.tri(numbers)] <- seq_len(ncol(edges))
+  values <- cbind(1, edges)[, 1 + numbers + t(numbers)]
+  array(values, c(nrow(edges), dim(numbers)), list(NULL, nodes, nodes))
+}
+
 # A matrix that turns independent values on a square grid into smooth ones of the same variance.
 grid_smoother <- function(side, width = 1) {
   along <- stats::dnorm(outer(seq_len(side), seq_len(side), `-`), sd = width)

@@ -13,12 +13,16 @@ def read_map(image, name, path):
     found = nib.load(path)
     assert type(found) is type(image)
     if isinstance(image, nib.GiftiImage):
-        assert found.meta["AnatomicalStructurePrimary"] == image.meta["AnatomicalStructurePrimary"]
+        sides = [x.meta.get("AnatomicalStructurePrimary") for x in (image, image.darrays[0])]
+        assert found.meta["AnatomicalStructurePrimary"] in sides
         assert found.meta["Name"] == found.darrays[0].meta["Name"] == name
         return found.agg_data()
     if isinstance(image, nib.Cifti2Image):
         assert found.header.get_axis(1) == image.header.get_axis(1)
-        assert list(found.header.get_axis(0).name) == [name]
+        if isinstance(image.header.get_axis(0), nib.cifti2.ParcelsAxis):
+            assert found.header.get_axis(0) == image.header.get_axis(0)
+        else:
+            assert list(found.header.get_axis(0).name) == [name]
         assert found.nifti_header["intent_code"] == image.nifti_header["intent_code"]
     else:
         assert tuple(found.shape) == tuple(image.shape[:3])

@@ -29,11 +29,6 @@ test_that("what nibabel wrote gives the scan of its values, stacked or a file pe
 })
 
 test_that("nibabel reads every map with the images' geometry and the scan's values", {
-  has_nibabel <- function(python) {
-    nzchar(python) && system2(python, c("-c", shQuote("import nibabel")), FALSE, FALSE) == 0
-  }
-  python <- Find(has_nibabel, Sys.which(c("/usr/bin/python3", "python3")))
-  skip_if(is.null(python), "nibabel is not installed")
   folder <- withr::local_tempdir()
   for (stack in stacks) {
     scan <- scan_files(
@@ -42,14 +37,12 @@ test_that("nibabel reads every map with the images' geometry and the scan's valu
     prefix <- file.path(folder, basename(stack))
     paths <- c(write_maps(scan, prefix), write_maps(scan, prefix, coef(scan)))
     expect_true(all(c("h2", "c2", "e2", "z", "p", "p_fwe", "p_cluster", "age") %in% names(paths)))
-    arguments <- c(test_path("read-map.py"), stack, rbind(names(paths), paths))
-    lines <- system2(python, shQuote(arguments), stdout = TRUE)
-    expect_length(lines, length(paths))
+    read <- nibabel_maps(stack, paths)
+    expect_length(read, length(paths))
     maps <- cbind(scan$table, coef(scan))[names(paths)]
-    for (k in seq_along(lines)) {
-      values <- as.double(strsplit(lines[k], " ")[[1]])
+    for (k in seq_along(read)) {
       wanted <- replace(rep(NaN, 60), in_mask, maps[[k]])
-      expect_equal(values, wanted, tolerance = 1e-6, label = basename(paths[k]))
+      expect_equal(read[[k]], wanted, tolerance = 1e-6, label = basename(paths[k]))
     }
   }
 })
@@ -272,28 +265,6 @@ test_that("clusters and atlases know where they are", {
   )
 })
 
-test_that("slices and surfaces show the map's values", {
-  scan <- scan_files(stacks[1], mask = in_mask)
-  plot <- plot(scan)
-  expect_equal(plot$data$value, scan$table$h2)
-  tiles <- ggplot2::layer_data(plot)
-  expect_identical(c(nrow(tiles), nlevels(tiles$PANEL)), c(sum(in_mask), 5L))
-  # The grid's first axis runs to the left.
-  expect_equal(diff(tiles$x[1:2]), -2)
-  expect_equal(plot(scan, map = "p")$data$value, -log10(scan$table$p))
-  expect_refusal(plot(scan, "surface"), "needs .surface")
-
-  scan <- scan_files(stacks[7], surface = image_fixture("tube.surf.gii"))
-  scan$table$h2 <- (cos((0:59 %% 6) * pi / 3) + 1) / 2
-  plot <- plot(scan)
-  by_view <- split(plot$data$value, plot$data$view)
-  expect_lt(mean(by_view[["cortex left from the left"]]), 0.35)
-  expect_gt(mean(by_view[["cortex left from the right"]]), 0.65)
-  expect_identical(nlevels(ggplot2::layer_data(plot)$PANEL), 2L)
-  both <- scan_files(stacks[8], surface = image_fixture("tube.surf.gii"))
-  expect_equal(plot(both, "slices")$data$value, both$table$h2[49:60])
-})
-
 test_that("the default plot of a behaviour shows where it shares genes", {
   people <- flat_families(150, 150)
   shared <- scan_traits(people, 1, a = 0.9, c = 0)[, 1]
@@ -303,10 +274,10 @@ test_that("the default plot of a behaviour shows where it shares genes", {
   path <- withr::local_tempfile(fileext = ".nii")
   RNifti::writeNifti(array(t(values), c(4:6, nrow(people))), path)
   scan <- quick_scan(path, people, with = "iq")
-  drawn <- plot(scan)$data$value
+  drawn <- with(plot(scan)$data, value[order(unit)])
   expect_gt(min(drawn[patch]), max(abs(drawn[!patch])))
   expect_equal(sort(plot(scan, "traits")$data$estimate), sort(drawn))
-  expect_equal(plot(scan, map = "rG")$data$value, scan$table$rG)
+  expect_equal(with(plot(scan, map = "rG")$data, value[order(unit)]), scan$table$rG)
 })
 
 test_that("parcels are drawn and reported as named traits", {

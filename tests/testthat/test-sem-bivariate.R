@@ -58,7 +58,7 @@ test_that("a two-valued or ordered trait is a liability, as in twin_sem()", {
     fit <- fit_sem(cbind(ill, normal_scores(y2)) ~ age, people, type = "ae", robust = TRUE)
     expect_within(as.matrix(result[1:3, 4:6]), as.matrix(genetic_cor(fit)[4:6]), 1e-4)
     expect_within(result$estimate[7:9], pairs_of(c("y2", "y3"))$estimate, 1e-4)
-    expect_match(census_of(result)$notes, "liabilities.*: ill", all = FALSE)
+    expect_match(choice_sentences(census_of(result)), ": ill.*liabilities", all = FALSE)
   }
 })
 

@@ -1,0 +1,55 @@
+# The p-values of many genetic correlations. A scan with a behaviour tests the same model, and takes
+# a small part of the time that the intervals do.
+
+# A matrix of the traits of `y`, whose upper triangle is NA wherever the scan gives no test.
+genetic_p_values <- function(y, sample, data, covariates, model, cores) {
+  p <- matrix(NA_real_, ncol(y), ncol(y), dimnames = rep(list(colnames(y)), 2))
+  spec <- if (ncol(y) > 1) unless_refused(pair_test_spec(sample, data, covariates, model))
+  if (is.null(spec)) {
+    return(p)
+  }
+  block <- as_block(list(y = y), NULL)
+  no_codes <- declared_codes(block, NULL, NULL)
+  for (k in seq_len(ncol(y))[-1]) {
+    spec$behaviour <- as.double(y[, k])
+    earlier <- slice_block(block, seq_len(k - 1))
+    fits <- unless_refused(fit_block(spec, earlier, seq_len(nrow(y)), no_codes, cores))$fits
+    if (!is.null(fits)) p[seq_len(k - 1), k] <- scan_p(fits[, "statistic"], NA, sides = 2)
+  }
+  p
+}
+
+pair_test_spec <- function(sample, data, covariates, model) {
+  columns <- vctrs::vec_slice(covariate_columns(covariates, data), sample$rows)
+  sample <- as_scan_sample(sample, covariates, columns)
+  settings <- list(
+    inverse_normal = FALSE, robust = model$robust, permutations = 0, seed = NULL, na_codes = NULL,
+    se = FALSE
+  )
+  spec <- scan_spec(sample, choose_scan_model(model$type, sample, FALSE), settings, data)
+  c(spec, list(customary_codes = numeric(), wants_influence = FALSE))
+}
+
+with_genetic_tests <- function(table, p) {
+  tests <- p[cbind(match(table$trait1, colnames(p)), match(table$trait2, colnames(p)))]
+  tests[table$component != "rG" | !table$status %in% c("ok", "no variance")] <- NA
+  data.frame(
+    table[names(table) != "status"], p = tests, p_fdr = stats::p.adjust(tests, "BH"),
+    table["status"]
+  )
+}
+
+# `cells` has a row for each pair of traits of the result `x`.
+with_genetic_p <- function(cells, x) {
+  tested <- plain_table(x)[!is.na(x[["p"]]), ]
+  if (nrow(tested) == 0) {
+    return(cells)
+  }
+  pairs <- c("trait1", "trait2")
+  cbind(
+    cells, vctrs::vec_slice(tested[c("p", "p_fdr")], vctrs::vec_match(cells[pairs], tested[pairs]))
+  )
+}
+
+genetic_p_sentence <- "p is from a two-sided likelihood-ratio test of the genetic covariance, and
+                       p (FDR) is adjusted over the pairs by the method of Benjamini and Hochberg."
