@@ -66,9 +66,15 @@ fixed_design <- function(parts, data, kept, constants, sessions = NULL) {
   )
 }
 
-rebuild_fixed_design <- function(fixed, data, sessions) {
-  columns <- smooth_columns(fixed$smooths, data, environment(fixed$recipe$terms))
-  free <- cbind(rebuild_linear_design(fixed$recipe, data), columns$free, sessions)
+# The smooths were built on those of the rows `fitted` that were `kept`.
+rebuild_fixed_design <- function(fixed, data, sessions, fitted, kept) {
+  env <- environment(fixed$recipe$terms)
+  smooths <- lapply(fixed$smooths, function(term) {
+    term$inputs <- lapply(term$inputs, term_as_fitted, vctrs::vec_slice(fitted, kept), env)
+    term
+  })
+  columns <- smooth_columns(smooths, data, env)
+  free <- cbind(rebuild_linear_design(fixed$recipe, data, fitted), columns$free, sessions)
   cbind(free[, rownames(fixed$to_user), drop = FALSE] %*% fixed$to_user, columns$penalised)
 }
 

@@ -77,15 +77,17 @@ new_prediction_rows <- function(fit, r, data, with_effects, dpars) {
 }
 
 rebuild_predictor <- function(predictor, fit, response, frame, data) {
+  fitted <- vctrs::vec_slice(fitted_columns(fit, names(frame)), response$rows)
   rebuild <- function(design) {
-    design$z <- rebuild_linear_design(design$recipe, frame) %*% design$to_basis
+    design$z <- rebuild_linear_design(design$recipe, frame, fitted) %*% design$to_basis
     design
   }
   if (is.null(predictor$x)) {
     predictor$level <- match_levels(predictor, fit, response, data)
   } else {
-    sessions <- rebuild_session_columns(predictor$sessions, fit, frame, data)
-    predictor$x <- rebuild_fixed_design(predictor, frame, sessions)
+    sessions <- rebuild_session_columns(predictor$sessions, fit, frame, data, fitted)
+    kept <- which(!duplicated(response$cell))[!duplicated(predictor$level)]
+    predictor$x <- rebuild_fixed_design(predictor, frame, sessions, fitted, kept)
     predictor$level <- seq_len(nrow(frame))
   }
   if (!is.null(predictor$latent)) predictor$latent <- rebuild(predictor$latent)

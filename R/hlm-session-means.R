@@ -60,8 +60,8 @@ session_columns <- function(means, session, z) {
   }))
 }
 
-# The same columns for new rows. `frame` holds their covariates.
-rebuild_session_columns <- function(means, fit, frame, data) {
+# The same columns for new rows. `frame` holds their covariates, and `fitted` those of the fit.
+rebuild_session_columns <- function(means, fit, frame, data, fitted) {
   if (is.null(means)) {
     return(NULL)
   }
@@ -72,7 +72,7 @@ rebuild_session_columns <- function(means, fit, frame, data) {
     found <- match_units(fit, data)
     session <- replace(means$of_unit[found$unit], found$stable, NA)
   }
-  z <- rebuild_linear_design(means$design$recipe, frame) %*% means$design$to_basis
+  z <- rebuild_linear_design(means$design$recipe, frame, fitted) %*% means$design$to_basis
   session_columns(means, session, z)
 }
 

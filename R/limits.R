@@ -30,6 +30,7 @@
 #' | | Levels of an ordered trait | `r max_trait_levels` |
 #' | | Groups | `r max_sem_groups` |
 #' | | Columns of `moderator` | `r max_moderators` |
+#' | | Products of moderators along the paths of a `model` | `r max_moderator_products` |
 #' | | Values of `at` | `r format_count(max_moderator_points)` |
 #' | | Variances, covariances and paths | `r format_count(max_sem_parameters)` |
 #' | | Characters of model syntax | `r format_count(max_syntax_characters)` |
@@ -100,6 +101,7 @@ max_sem_traits <- 40L
 max_trait_levels <- 30L
 max_sem_groups <- 30L
 max_moderators <- 20L
+max_moderator_products <- 40L
 max_moderator_points <- 1000L
 max_sem_parameters <- 3300L
 max_syntax_characters <- 100000L

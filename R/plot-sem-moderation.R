@@ -5,7 +5,7 @@ plot_sem_moderation <- function(fit, moderator, level) {
   names <- names(observed_moderators(fit))
   moderator <- check_choice(moderator %||% names[1], names)
   # A categorical trait's limits take far longer to find.
-  count <- if (is.null(fit$data$levels)) 11 else 5
+  count <- if (any(is_liability(fit$data))) 5 else 11
   curves <- quietly_if_unconverged(fit, moderation_curves(fit, moderator, level, count))
   x <- curves[[moderator_names(moderator)]]
   curves <- data.frame(

@@ -7,23 +7,29 @@ plot_sem_paths <- function(fit, standardized) {
   if (is.null(fit$model$components)) {
     abort_heritwin("A path diagram needs a model with components, such as ACE.")
   }
-  if (is_timed(fit$data)) abort_timed_plot()
   if ("F" %in% fit$model$components) {
     abort_heritwin(
       "Cultural transmission spans two generations, which a path diagram does not show."
     )
   }
   traits <- colnames(fit$data$y)
-  is_pair <- length(traits) == 1 && fit$model$form == "cholesky" && is_classical(fit$data)
-  rows <- diagram_rows(if (is_pair) fit else with_paths(fit), standardized)
+  diagram <- structure_of(fit$model)$diagram(fit)
+  rows <- diagram_rows(diagram$fit, standardized)
   panels <- diagram_panels(rows, traits, fit$model$components)
   check_size(max(vapply(panels, nrow, 0L)), max_diagram_paths, "paths in one panel of a diagram")
-  graphs <- lapply(panels, if (is_pair) twin_pair_graph else model_graph, traits)
+  graphs <- lapply(panels, diagram$graph, traits)
   draw_diagram(lapply(graphs, lay_out_diagram)) +
     ggplot2::labs(caption = paste(collapse = "\n", c(
-      diagram_caption(rows, standardized, if (is_pair) traits), spouses_caption(fit),
+      diagram_caption(rows, standardized, diagram$pair_trait), spouses_caption(fit),
       correlations_across_groups(fit)
     )))
+}
+
+cholesky_diagram <- function(fit) {
+  if (ncol(fit$data$y) == 1 && is_classical(fit$data)) {
+    return(list(fit = fit, graph = twin_pair_graph, pair_trait = colnames(fit$data$y)))
+  }
+  list(fit = with_cholesky_paths(fit), graph = model_graph)
 }
 
 # Whether twins share what the classical design supposes.
@@ -39,8 +45,7 @@ diagram_rows <- function(fit, standardized) {
       rows$component %in% c("all", fit$model$components),
   ]
   rows <- rows[order(match(rows$component, fit$model$components, 0)), ]
-  rows$from <- ifelse(rows$op == "~", rows$rhs, rows$lhs)
-  rows$to <- ifelse(rows$op == "~", rows$lhs, rows$rhs)
+  rows[c("from", "to")] <- path_ends(rows)
   is_spread <- rows$op == "~~" & rows$from == rows$to
   # A variance is drawn as a source of variance 1, whose path is its root. A negative one has none.
   has_root <- is_spread & !(rows$estimate < 0) %in% TRUE

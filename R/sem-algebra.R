@@ -119,6 +119,7 @@ Ops.sem_nodes <- function(e1, e2) {
 
 #' @export
 Math.sem_nodes <- function(x, ...) {
+  check_no_dots(...)
   switch(.Generic,
     sqrt = x^0.5,
     abs = (x * x)^0.5,

@@ -28,7 +28,7 @@ comparison_table <- function(fits, against) {
   )
   table <- cbind(table, likelihood_ratios(fits, against))
   on_bound <- vapply(seq_along(fits), function(i) {
-    isTRUE(table$df[i] > 0) && is_on_bound(fits[[i]]$model, fits[[against[i]]]$model)
+    isTRUE(table$df[i] > 0) && is_on_bound(fits[[i]], fits[[against[i]]])
   }, TRUE)
   table$p.value <- NA_real_
   for (i in which(table$df > 0)) {
@@ -70,8 +70,9 @@ likelihood_ratios <- function(fits, against) {
 #' A variance of zero lies on the bound of a bounded model, so its test uses an equal mixture of
 #' chi-squares with 0 and 1 degrees of freedom. That is conservative if another component is zero
 #' too. Where more is dropped at once (two components, or a component of several traits), the
-#' mixture of `df - 1` and `df` gives an upper bound on the p-value. The column `reference` says
-#' which distribution a test used.
+#' mixture of `df - 1` and `df` gives an upper bound on the p-value. The bound is found from the
+#' two models, so it counts however it was written: by `type`, by `0 *` in syntax, or as the edge of
+#' an inequality. The column `reference` says which distribution a test used.
 #'
 #' If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
 #' MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
@@ -114,12 +115,12 @@ callers_names <- function(fits, written) {
 }
 
 model_name <- function(model, type = toupper(model$type)) {
-  paste(c(type, sem_forms[[model$form]]$title), collapse = " ")
+  paste(c(type, structure_of(model)$title), collapse = " ")
 }
 
 reduced_fits <- function(fit) {
   model <- fit$model
-  models <- if (model$form == "moderated") moderation_models(model, colnames(fit$data$y))
+  models <- structure_of(model)$submodels(colnames(fit$data$y))
   for (dropped in setdiff(model$components, "E")) {
     type <- paste(setdiff(model$components, dropped), collapse = "")
     models[[sprintf("%s (no %s)", type, dropped)]] <- with_type(model, tolower(type))
@@ -132,10 +133,4 @@ with_group_tests <- function(fit, fits, against) {
   steps <- if (nlevels(fit$data$people$group) > 1) equality_fits(fit)
   before <- length(fits) + seq_along(steps) - 1L
   list(fits = c(fits, steps), against = c(against, replace(before, seq_along(before) == 1, NA)))
-}
-
-# Whether the smaller model drops a bounded component, or fixes a correlation across groups at 1.
-is_on_bound <- function(smaller, larger) {
-  isTRUE(larger$bounded) && (!all(larger$components %in% c(smaller$components, "F")) ||
-    larger$equal %in% c("none", "only genes") && smaller$equal == "genes")
 }

@@ -79,7 +79,7 @@ candidate_models <- function(model) {
   bounded <- model$bounded || is.null(model$components)
   types <- stats::setNames(tolower(names(against)), names(against))
   models <- lapply(types, sem_model, bounded, equal = sub("free", "none", model$equal))
-  if (model$form != "cholesky" || model$type %in% mating_types) {
+  if (!structure_of(model)$is_unrestricted || model$type %in% mating_types) {
     models[[model_name(model)]] <- model
     unrestricted <- toupper(model$type)
     against <- c(against, if (unrestricted %in% names(against)) unrestricted else "Saturated")

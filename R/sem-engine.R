@@ -52,7 +52,7 @@ list_moments <- function(structure) {
   nodes <- lapply(structure$covariances, function(x) unclass(x)[sources, sources, drop = FALSE])
   used <- lapply(nodes, function(x) true_cells(x != zero_node & row(x) >= col(x)))
   counts <- vapply(used, nrow, 0L)
-  numbers <- Map(used, cumsum(counts) - counts, structure$components$antisymmetric,
+  numbers <- Map(used, cumsum(counts) - counts, structure$components$kind == "asymmetry",
     f = function(at, before, antisymmetric) {
       x <- matrix(0L, length(sources), length(sources))
       x[at[, 2:1, drop = FALSE]] <- (before + seq_len(nrow(at))) * if (antisymmetric) -1L else 1L
@@ -93,11 +93,10 @@ engine_design <- function(built, moments, families, rows) {
 # follow the covariances' own, in the `slots` of sem_location().
 structure_spec <- function(structure, stiffness, moments = list_moments(structure), slots = NULL) {
   explicit <- parameter_nodes(structure$size + seq_len(max(slots, 0)), structure$tape)
-  list(
+  c(structure_limits(structure), list(
     tape = as.list(structure$tape), moments = c(moments$nodes, c(zero_node, explicit)[slots + 1]),
-    bounded = bounded_sets(structure$table, structure$components),
-    scales = as.integer(structure$scales), stiffness = stiffness
-  )
+    stiffness = stiffness
+  ))
 }
 
 # Model in the engine.
@@ -123,22 +122,13 @@ try_sem_model <- function(data, model) {
   })
 }
 
-search_model <- function(built) {
-  location <- built$location
-  starts <- sem_starts(built$structure, trait_correlation(location$y), location$start)
-  if (built$model$form %in% c("moderated", "stretched")) starts <- from_unmoderated(built, starts)
-  run_engine(function(job) {
-    sem_fit_cpp(sem_spec(built), starts, job)
-  }, "Fitting", 1, getOption("mc.cores", 2))
-}
-
 fit_sem_model <- function(data, model) {
   built <- build_model(data, model)
   structure <- built$structure
   location <- built$location
   optimum <- search_model(built)
   if (length(optimum$unidentified) > 0) abort_unidentified(built, optimum$unidentified)
-  if (model$form == "syntax" && !is.finite(optimum$deviance)) abort_singular_syntax()
+  if (!is.null(model$syntax) && !is.finite(optimum$deviance)) abort_singular_syntax()
   own <- seq_len(structure$size)
   values <- if (is.null(location$start)) {
     optimum$coefficients[value_slots(location)]
@@ -158,7 +148,7 @@ fit_sem_model <- function(data, model) {
     parameters = estimated_table(structure, estimates),
     components = component_matrices(built, estimates), effects = effects,
     thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
-    df = structure$size - length(structure$scales) + location$df, converged = optimum$converged,
+    df = count_free_parameters(structure) + location$df, converged = optimum$converged,
     likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)
   ))
 }
@@ -182,14 +172,16 @@ component_matrices <- function(built, estimates) {
   }
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)
-    view <- view[!startsWith(names(view), "across") & !names(view) %in% mating_kernels(names(view))]
+    is_within <- structure$components$kind != "across"
+    view <- view[is_within & !names(view) %in% mating_kernels(names(view))]
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))
   })
   across <- lapply(vctrs::vec_chop(built$kin$links), function(link) {
     view <- link_covariances(built, link)
     names(view) <- sprintf(
-      "%s-%s:across %s", link$group, link$other, sub("across ", "", names(view))
+      "%s-%s:across %s", link$group, link$other,
+      if (nzchar(link$relation)) link$relation else names(view)
     )
     lapply(view, in_units)
   })
@@ -209,7 +201,7 @@ link_covariances <- function(built, link, ...) {
 abort_unidentified <- function(built, parameters) {
   table <- built$structure$table
   lost <- table[parameter_row(table)[parameters], ]
-  if (built$model$form %in% c("cholesky", "uncorrelated")) {
+  if (structure_of(built$model)$is_identified) {
     lost <- lost[order(lost$lhs != lost$rhs)[1], ]
     group <- deficient_group(built$kin$pairs)
     abort_too_few_relatives(

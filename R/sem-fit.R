@@ -60,9 +60,11 @@
 #'   allow, and says where the default is `"ae"`.
 #' @param bounded Logical. `FALSE` lets variance components be negative, as `umx::umxACEv()` does.
 #' @param robust Logical. `FALSE` gives the tests and intervals of OpenMx, which assume normality.
-#' @param model String: `"common"`, `"independent"`, `"simplex"`, `"growth"`, or a model in lavaan's
-#'   syntax. `NULL` leaves the traits' covariances free.
-#' @param factors Whole number: the factors of a common or independent pathway model.
+#' @param model Character vector: `"common"`, `"independent"`, `"simplex"`, `"growth"` or
+#'   `"cholesky"`, with any lines that change it, or a whole model in lavaan's syntax. `NULL` leaves
+#'   the traits' covariances free.
+#' @param factors Whole number: the factors of a common or independent pathway model. For the
+#'   latter, it can be a vector named by component, as in `c(A = 2, E = 1)`.
 #' @param times Numeric vector of the waves' times in a growth model, or character vector of the
 #'   columns that hold each person's, which then are covariates too. `NULL` is 0, 1, 2 and so on.
 #'   For `Surv()`, the times by which to count events; see [twin_clinical].
@@ -144,7 +146,7 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
   list(
     type = type, bounded = check_flag(bounded),
     robust = check_flag(robust) && !is_from_covariances(data),
-    model = check_has_paths(check_quoted(model)), factors = factors,
+    model = check_quoted(model), factors = factors,
     equal = check_equality(equal, check_quoted(group), type, bounded),
     assortment = check_assortment(assortment),
     pairwise = if (!is.null(pairwise)) check_flag(pairwise)
@@ -162,7 +164,7 @@ check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
 # The structure among the traits. A timed trait has used up `times`.
 chosen_form <- function(sample, columns, options) {
   times <- if (traits_covary(sample)) columns$times
-  form <- read_form(options$model, options$factors, times, colnames(sample$y))
+  form <- read_form(sample, options$model, options$factors, times, options$equal)
   if (!is.null(times)) check_time_origin(sample$times %||% times)
   if (is.null(sample$moderators)) {
     return(form)
@@ -189,13 +191,14 @@ fit_chosen_type <- function(data, type, model) {
   types <- type %||% default_types(data, model)
   recorded <- function(k) with_sample_choices(data, type_choice(types, k))
   if (length(types) > 1) {
+    check_structure(data, with_type(model, types[1]))
     fit <- try_sem_model(recorded(1), with_type(model, types[1]))
     if (!is.null(fit)) {
       return(fit)
     }
   }
   model <- with_type(model, types[length(types)])
-  check_blocks(model)
+  check_structure(data, model)
   if (is.null(model$components)) check_households_allowed_for(data, model)
   fit_sem_model(recorded(length(types)), model)
 }

@@ -22,9 +22,20 @@ check_equality <- function(equal, group, type, bounded) {
   equal
 }
 
+check_group_lines <- function(marks, equal) {
+  differs <- varies_by_group(marks$same) | varies_by_group(marks$value)
+  if (equal == "variances" && any(differs)) {
+    abort_line(
+      marks$line[differs][1], "tells groups apart that {.code equal = \"variances\"} makes alike.",
+      "Choose another {.arg equal}, and give one label to each path that the groups share."
+    )
+  }
+}
+
 # The `table` of the pairs of groups that relatives span, and for each of the `pairs` the kernel of
 # its free covariance, or "". A link has a `group`, an `other`, its number of related `pairs`, and
-# that kernel as its `component`. A free covariance takes enough pairs.
+# that kernel as its `component`, with the `relation` whose covariance that is. A free covariance
+# takes enough pairs.
 group_links <- function(pairs, model) {
   component <- character(nrow(pairs))
   spans <- which(spans_groups(pairs))
@@ -33,19 +44,19 @@ group_links <- function(pairs, model) {
   }
   is_free <- model$equal == "free"
   kind <- ifelse(is_free & pairs$relation[spans] == "MZ", "MZ", "DZ")
-  links <- new_links(paste("across", kind), pairs$group1[spans], pairs$group2[spans])
+  links <- new_links(kind, pairs$group1[spans], pairs$group2[spans])
   link <- group_index(links)
   links$pairs <- group_sums((pairs$count * (pairs$A > 0))[spans], link)[link]
   has_none <- !is_free || model$type == "e" || isTRUE(model$unrelated)
-  links$component[links$pairs < min_free_pairs | has_none] <- ""
+  links[links$pairs < min_free_pairs | has_none, c("component", "relation")] <- ""
   component[spans] <- links$component
   list(table = vctrs::vec_sort(vctrs::vec_unique(links)), of_pair = component)
 }
 
-new_links <- function(component = character(), group = NULL, other = NULL) {
+new_links <- function(relation = character(), group = NULL, other = NULL) {
   vctrs::new_data_frame(list(
-    component = component, group = as.character(group), other = as.character(other),
-    pairs = numeric(length(component))
+    component = sprintf("across %s", relation), relation = relation, group = as.character(group),
+    other = as.character(other), pairs = numeric(length(relation))
   ))
 }
 
@@ -83,7 +94,7 @@ group_table <- function(rows, data, model, kin) {
 
 free_link_rows <- function(links, traits) {
   links <- links[nzchar(links$component), ]
-  between <- replace(covariance_rows(traits), "tie", "")
+  between <- covariance_rows(traits)
   across <- in_groups(between, links$group, links$other)
   across$component <- rep(links$component, each = nrow(between))
   across
@@ -131,7 +142,7 @@ equal_groups <- function(rows, groups, spanning) {
 
 # What each trait is multiplied by, in each group but the first.
 scale_rows <- function(traits, groups) {
-  in_groups(replace(model_rows(traits, "~*~", traits, positive = TRUE), "tie", ""), groups[-1])
+  in_groups(model_rows(traits, "~*~", traits, positive = TRUE), groups[-1])
 }
 
 # Each group has its own paths. A component that relatives share across groups is one set of
@@ -221,7 +232,7 @@ with_trait_scales <- function(structure) {
 # Too few pairs for a free covariance take the average of the two groups'.
 with_averaged_links <- function(structure, links) {
   is_source <- !is.na(structure$variables$trait)
-  within <- !startsWith(names(structure$covariances), "across")
+  within <- structure$components$kind != "across"
   for (k in which(links$component == "")) {
     first <- which(is_source & structure$variables$group == links$group[k])
     second <- which(is_source & structure$variables$group == links$other[k])

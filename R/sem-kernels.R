@@ -16,13 +16,13 @@ sem_strata <- function(data, by) {
 
 # Returns
 #   families    what the engine takes
-#   components  for each kernel, its `name`, whether it is `bounded` or `antisymmetric`, whether it
-#               `spans` groups, and its weight in a person's `own` variance
+#   components  for each kernel, its `name` and `kind`, whether it is `bounded`, whether it `spans`
+#               groups, and its weight in a person's `own` variance
 #   links       the pairs of groups that relatives span, from group_links()
 #   pairs       from pattern_pairs(), and what they have `shared` of each kernel
 sem_kernels <- function(data, model) {
   people <- data$people
-  categorical <- !is.null(data$levels)
+  categorical <- any(is_liability(data))
   people$stratum <- sem_strata(data, if (categorical) "none" else model$variances)
   pattern <- refine_patterns(data$related$pattern, people)
   pairs <- pattern_pairs(people, pattern, data$related, data$weight)
@@ -46,22 +46,31 @@ sem_kernels <- function(data, model) {
   })
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
-    components = describe_components(shared, pairs, bounded), links = links$table, pairs = pairs,
-    shared = shared
+    components = describe_components(shared, pairs, bounded, links$table$component),
+    links = links$table, pairs = pairs, shared = shared
   )
 }
 
-describe_components <- function(shared, pairs, bounded) {
+# A kernel's kind is "shared", unless it is the variance of a "stratum", the "asymmetry" of twins'
+# covariances, or a free covariance "across" groups.
+describe_components <- function(shared, pairs, bounded, across = NULL) {
   name <- colnames(shared)
   is_own <- colSums(shared[pairs$self, , drop = FALSE]) > 0
   # Each person has only one of the strata's variances.
-  strata <- startsWith(name, "var")
+  strata <- name %in% stratum_kernels(pairs)
+  kind <- replace(rep("shared", length(name)), strata, "stratum")
+  kind[name %in% asymmetry_kernels] <- "asymmetry"
+  kind[name %in% across] <- "across"
   vctrs::new_data_frame(list(
-    name = name, bounded = name %in% bounded, antisymmetric = startsWith(name, "asymmetry"),
+    name = name, kind = kind, bounded = name %in% bounded,
     spans = unname(colSums(shared[spans_groups(pairs), , drop = FALSE] != 0) > 0),
     own = unname(is_own / ifelse(strata, sum(strata), 1))
   ))
 }
+
+stratum_kernels <- function(pairs) paste0("var", levels(pairs$stratum))
+
+asymmetry_kernels <- c(MZ = "asymmetry MZ", DZ = "asymmetry DZ")
 
 # Splits patterns until their members also agree, place by place, in everything that we model.
 refine_patterns <- function(pattern, people) {
@@ -103,7 +112,7 @@ indicators <- function(x, names = levels(x)) {
 # A free variance per stratum and a free covariance per kind of relative. A model that is not
 # `symmetric` lets the first twin's trait u and the second's v covary unlike v and u.
 correlation_kernels <- function(pairs, model) {
-  variances <- indicators(pairs$stratum, paste0("var", levels(pairs$stratum))) * pairs$self
+  variances <- indicators(pairs$stratum, stratum_kernels(pairs)) * pairs$self
   if (isTRUE(model$unrelated)) {
     return(variances)
   }
@@ -123,7 +132,7 @@ correlation_kernels <- function(pairs, model) {
   base <- cbind(variances, `colnames<-`(outer(relation, kinds, `==`) * loading, kinds))
   twins <- if (isFALSE(model$symmetric)) intersect(c("MZ", "DZ"), pairs$relation[is_within])
   asymmetry <- outer(pairs$relation, as.character(twins), `==`) * pairs$order * is_within
-  colnames(asymmetry) <- sprintf("asymmetry %s", twins)
+  colnames(asymmetry) <- unname(asymmetry_kernels[twins])
   cbind(base, apart = apart_loading(base, pairs), asymmetry)
 }
 

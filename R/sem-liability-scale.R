@@ -10,8 +10,7 @@ with_unit_liabilities <- function(structure, traits) {
     totals <- total_variances(structure, view)[traits]
     own <- which(variables$group == group & variables$trait %in% traits)
     factors[own] <- (totals^-0.5)[match(variables$trait[own], traits)]
-    firmness <- scale_firmness(structure, group, traits)
-    scales <- as.vector(1 + (totals - 1) * firmness)
+    scales <- as.vector(totals)
     structure$scales <- c(structure$scales, scales[!has_unit_residual(structure, group, traits)])
   }
   rescale_variables(structure, factors)
@@ -22,14 +21,4 @@ has_unit_residual <- function(structure, group, traits) {
   trait <- structure$variables$trait[table$from]
   is_unit <- table$from == table$to & table$total %in% 1
   traits %in% setdiff(trait[is_unit], trait[table$op == "~*~" & !is.na(table$tie)])
-}
-
-# Where a trait has a fixed or shared parameter, its unit variance may be a real constraint that the
-# data pull against. Its penalty must then be firmer.
-scale_firmness <- function(structure, group, traits) {
-  table <- structure$table
-  table <- vctrs::vec_slice(table, table$group == group & !table$value %in% 0)
-  is_held <- is.na(table$tie) | table$tie %in% table$tie[duplicated(table$tie)]
-  held <- structure$variables$trait[c(table$from[is_held], table$to[is_held])]
-  ifelse(traits %in% held, 10, 1)
 }

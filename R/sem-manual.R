@@ -14,13 +14,25 @@
 #'
 #' List waves in their order. Unlike umx's, the simplex model carries E too. Each further factor of
 #' the independent pathway leaves out one more of the first traits, which stops them rotating.
+#' Its components can differ in their number of factors, as in `factors = c(A = 2, C = 0)`.
 #'
 #' [heritability()][heritability.twin_sem] has the shares of the traits and factors, [twin_paths()]
 #' the paths, and [twin_compare()] the fit. Models with paths have local optima, so the search
-#' starts from many points. A factor's sign is set so that it loads positively on the whole.
+#' starts from many points. A factor's sign is set so that it loads positively on the whole, and
+#' alike in all groups.
+#'
+#' @section Changing a named model:
+#' Lines of syntax after the name change that model, as in
+#' `model = c("common", "block: C", "F1 ~~ 0 * F1")`. [twin_syntax()] prints the lines that a model
+#' has. Each new term takes the place of the model's own, and is free unless it has a value. A
+#' variance that is fixed at 0 takes its covariances with it. After `"cholesky"`, lines can name
+#' the covariances, or the paths that [twin_paths()] lists, as in `A1 =~ 0 * b`.
+#'
+#' A line that changes nothing, or that names a factor that the model lacks, is an error. To add a
+#' factor, edit the text of [twin_syntax()].
 #'
 #' @section Syntax:
-#' Any other model is written as in lavaan, which must be installed.
+#' Any other model is written as in lavaan. Put a name such as `log(y)` in backticks.
 #'
 #' | Line | Means |
 #' |---|---|
@@ -28,26 +40,47 @@
 #' | `y ~ x` | A regression, which is common to the components |
 #' | `a ~~ b` | A covariance, which is split among them, as every variance is |
 #' | `block: A` | The lines that follow belong to A alone |
-#' | `1 * a`, `NA * a`, `k * a` | A fixed value, a freed one, and a label. Equal labels are equal |
+#' | `1 * a`, `NA * a`, `k * a` | A fixed value, a freed one, and a label |
+#' | `c(k, m) * a`, `c(1, NA) * a` | A label or a value for each group, in the order of their levels |
+#' | `data.age1 * a` | A path that is each person's own value of a column in `times` |
 #' | `indirect := k * m` | A quantity to report, with its interval |
+#' | `k == 2 * m`, `k * m > 0` | A constraint, with any arithmetic on each side |
 #'
-#' As in `lavaan::sem()`, a factor's first loading is 1, and factors and traits that nothing
-#' explains covary. A fixed variance is the total over the components. An outcome's residual does
-#' not covary with its predictors, so `"y ~ x"` is the direction-of-causation model. That needs
-#' traits that differ in their mix of A, C and E, and favours the more reliable trait as the cause.
+#' The defaults are those of `lavaan::sem()`. A factor's first loading is 1. Factors that nothing
+#' explains covary, and so do final outcomes, and predictors that no `~~` line names. A trait that no
+#' line names covaries with all that nothing explains. Each component takes its defaults from the
+#' lines outside blocks and from its own block's paths, so `"block: A; g =~ a + b + c"` leaves C and
+#' E unrestricted.
 #'
-#' Means and covariates come from the formula. Inequalities, and equalities other than between two
-#' labels, are refused. So is a model that is not identified, with the parameters at fault named.
+#' An outcome's residual does not covary with its predictors, so `"y ~ x"` is the
+#' direction-of-causation model. That needs traits that differ in their mix of A, C and E, and
+#' favours the more reliable trait as the cause.
+#'
+#' Means and covariates come from the formula. A model that is not identified is refused, with the
+#' parameters at fault named.
+#'
+#' @section Labels and constraints:
+#' Terms with the same label are equal, in all groups. Two split variances are equal in each
+#' component, and one in a block equals that component's part. Everywhere else a split variance
+#' stands for its total over the components: where it is fixed, where a path has its label, and in
+#' arithmetic. Arithmetic may use `sqrt()`, `exp()`, `log()` and `abs()`, and is in the traits' units.
+#'
+#' A definition or a constraint applies in each group that has all of its labels. If no group has
+#' them all, as in `gap := k - m`, it applies once, and its `group` is `"all"`.
+#'
+#' Each equality takes away one parameter, and an inequality none. An interval ends where an
+#' inequality does. Constraints that contradict each other are an error, and so is an equality that
+#' the others imply.
 #'
 #' @seealso `vignette("multivariate")`
-#' @examplesIf requireNamespace("lavaan", quietly = TRUE)
+#' @examples
 #' # Synthetic data: three noisy measures of one trait
 #' people <- twin_simulate(mz = 300, dz = 300, seed = 1)
 #' people[c("a", "b", "c")] <- people$y + stats::rnorm(3 * nrow(people))
 #' common <- twin_sem(cbind(a, b, c) ~ 1, people, "fam", "zyg", model = "common")
 #' twin_paths(common, standardized = TRUE)
 #'
-#' equal <- update(common, model = "f =~ 1 * a + 1 * b + 1 * c")
+#' equal <- update(common, model = c("common", "F1 =~ k * a + k * b + k * c"))
 #' anova(equal, common)
 #' @name twin_sem_models
 NULL
@@ -100,8 +133,20 @@ NULL
 #' Cholesky paths, in their order.
 #'
 #' A liability has variance 1 at the moderators' means. A binary trait cannot show a change of
-#' scale, so its E is not moderated. `moderator` cannot be combined with `model` or with
-#' `bounded = FALSE`.
+#' scale, so its E is not moderated. `moderator` cannot be combined with `bounded = FALSE`, or with
+#' each person's own `times`.
+#'
+#' A term such as `I(age - mean(age))` keeps the values that it had in the fit. Where a term makes
+#' classes of a column or looks it up, as `I(postcode %in% urban)` does, tables and plots show the
+#' term's own values.
+#'
+#' @section Moderators in a structure:
+#' With a [model][twin_sem_models], each component of each factor and trait is a path from a source,
+#' such as `A_F1`, and every free path is moderated. A factor whose sources vary keeps its first
+#' loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay fixed.
+#' Labels, and a factor's fixed variance, give the values at the moderators' means, and equal paths
+#' have equal slopes. Variables that covary must have all their variances and covariances free.
+#' `anova()` also tests the moderation of the paths that the components share.
 #'
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")

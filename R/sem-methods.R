@@ -93,6 +93,7 @@ update.twin_sem <- function(object, formula., ...) { # nolint: object_name_linte
     environment(formula) <- constants
   }
   arguments <- c(list(formula = formula), object$arguments)
+  if ("model" %in% ...names()) arguments <- settings_for(object, list(...)$model, arguments)
   refit(object, twin_sem, arguments, list(...), object$data$frame, parent.frame())
 }
 

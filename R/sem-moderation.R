@@ -1,4 +1,4 @@
-# Moderation (Purcell 2002): each path is linear in a person's moderators.
+# From `moderator` to its columns, and to what the means gain from it.
 
 check_moderator <- function(moderator) {
   if (is.null(check_quoted(moderator))) {
@@ -17,6 +17,7 @@ moderator_columns <- function(moderator, data) {
 
 # From the rows analysed. Returns
 #   formula, recipe   to work the columns out again
+#   term_values       of the terms that are calls, whose functions a later session may lack
 #   values, centre    the columns, less their means
 #   traits            the traits that are moderators themselves
 #   mean_terms        the terms that the means gain, and the `mean_columns` that those come from
@@ -37,6 +38,7 @@ sem_moderators <- function(moderator, frame, weight, response) {
   is_trait <- vapply(str2expression(labels(terms)), function(x) any(all.vars(x) %in% response), NA)
   list(
     formula = moderator, values = sweep(x[, kept, drop = FALSE], 2, centre), centre = centre,
+    term_values = as.list(covariates)[setdiff(names(covariates), names(frame))],
     recipe = list(
       terms = terms, levels = lapply(Filter(is.factor, covariates), levels),
       contrasts = attr(x, "contrasts")
@@ -119,82 +121,6 @@ with_relatives_moderators <- function(data) {
     data$x <- structure(cbind(data$x, relatives_moderators(data)), contrasts = contrasts)
   }
   data
-}
-
-# The fields of sem_model() for a moderated model. A binary trait has no scale, so there a change
-# in all paths alike could not be told from one in the mean, and E stays as it is.
-moderated_form <- function(data, form, type, bounded) {
-  if (form$form != "cholesky" || !bounded || isTRUE(type %in% names(correlation_types))) {
-    abort_heritwin(c(
-      "{.arg moderator} acts on the paths of components, such as those of ACE.",
-      i = "Leave out {.arg model} and {.code bounded = FALSE}, and choose such a {.arg type}."
-    ))
-  }
-  moderators <- data$moderators
-  if (all(colnames(data$y) %in% moderators$traits)) {
-    abort_heritwin(c(
-      "{.field {moderators$traits}} cannot moderate {?itself/themselves}.",
-      i = "Add the trait that is moderated, as in {.code cbind(ses, iq) ~ 1}."
-    ))
-  }
-  list(
-    form = "moderated", moderators = colnames(moderators$values), causes = moderators$traits,
-    binary = binary_traits(data), unmoderated = character()
-  )
-}
-
-# Cholesky paths, with the moderators that are traits first. Their own paths are not moderated.
-moderated_model <- function(traits, model, components) {
-  ordered <- union(model$causes, traits)
-  rows <- vctrs::vec_rbind(!!!lapply(components, triangular_factors, length(traits), ordered))
-  is_moderated <- rows$op == "=~" & !rows$rhs %in% model$causes &
-    !rows$component %in% model$unmoderated & !(rows$component == "E" & rows$rhs %in% model$binary)
-  vctrs::vec_rbind(rows, by_moderators(rows[is_moderated, ], model))
-}
-
-# One factor stretches all of a trait's paths alike, which leaves its shares as they are.
-stretched_model <- function(traits, model, components) {
-  cores <- factor_names(paste0("core_", traits), traits)
-  is_moderated <- !traits %in% c(model$causes, model$binary)
-  vctrs::vec_rbind(
-    model_rows(cores, "=~", traits, value = 1), covariance_rows(cores),
-    by_moderators(model_rows(cores[is_moderated], "=~", traits[is_moderated]), model)
-  )
-}
-
-by_moderators <- function(rows, model) {
-  copies <- vctrs::vec_rep(rows, length(model$moderators))
-  copies$by <- rep(model$moderators, each = nrow(rows))
-  copies
-}
-
-# Outliers give a moderated likelihood many peaks, some below the model without moderation. That
-# model is quick to fit, so the search starts from its optimum.
-from_unmoderated <- function(built, starts) {
-  table <- built$structure$table
-  if (has_intervals(built$data) || !any(nzchar(table$by))) {
-    return(starts)
-  }
-  is_plain <- !nzchar(table$by[parameter_row(table)])
-  table <- table[!nzchar(table$by), ]
-  table$tie <- match(table$tie, which(is_plain))
-  optimum <- search_model(build_model(built$data, built$model, table))
-  if (length(optimum$unidentified) == 0) {
-    starts$chosen <- cbind(replace(1e-3 * starts$chosen[, 1], is_plain, optimum$parameters))
-  }
-  starts
-}
-
-# The models that anova() tests against a moderated one. All keep its means.
-moderation_models <- function(model, traits) {
-  is_all_binary <- all(traits %in% c(model$causes, model$binary))
-  moderated <- setdiff(model$components, if (is_all_binary) "E")
-  single <- lapply(moderated, function(name) replace(model, "unmoderated", name))
-  c(
-    list("No moderation" = replace(model, "form", "cholesky")),
-    stats::setNames(single, sprintf("No moderation of %s", moderated)),
-    list("Scale only" = replace(model, "form", "stretched"))[!is_all_binary & length(single) > 1]
-  )
 }
 
 moderation_note <- function(fit) {

@@ -8,15 +8,14 @@ at_moderators <- function(built, fit, at = NULL) {
     if (!is.null(at)) abort_heritwin("{.arg at} needs a fit with a {.arg moderator}.")
     return(built)
   }
-  observed <- observed_moderators(fit)
-  values <- if (is.null(at)) default_points(observed) else chosen_points(at, observed)
-  x <- rethrow_as_heritwin(
-    rebuild_linear_design(moderators$recipe, columns_as_fitted(values, observed)),
+  shown <- shown_moderators(fit, names(at))
+  values <- if (is.null(at)) default_points(shown$values) else chosen_points(at, shown$values)
+  columns <- rethrow_as_heritwin(
+    moderator_design(fit, values, shown),
     "Cannot apply {.arg moderator} to the values of {.arg at}."
   )
-  columns <- sweep(x[, names(moderators$centre), drop = FALSE], 2, moderators$centre)
   if (!all(is.finite(columns))) abort_heritwin("{.arg at} has a missing or impossible value.")
-  columns <- sweep(columns, 2, attr(built$structure$personal, "spread"), `/`)
+  columns <- personal_points(built$structure, columns)
   names(values) <- moderator_names(names(values))
   built$points <- list(values = values, columns = columns)
   built
@@ -31,9 +30,82 @@ moderator_names <- function(names) {
   ifelse(names %in% own, paste0("moderator_", names), names)
 }
 
-observed_moderators <- function(fit) {
-  used <- intersect(all.vars(fit$data$moderators$formula), names(fit$data$frame))
-  vctrs::vec_slice(model_columns(fit$data$frame, used, fit$arguments$zyg), fit$data$rows)
+# The centred columns of the moderators, for new `values` of what is `shown`.
+moderator_design <- function(fit, values, shown = shown_moderators(fit, names(values))) {
+  moderators <- fit$data$moderators
+  recipe <- moderators$recipe
+  attr(recipe$terms, "predvars") <- shown$predvars
+  x <- rebuild_linear_design(recipe, columns_as_fitted(values, shown$values), shown$values)
+  sweep(x[, names(moderators$centre), drop = FALSE], 2, moderators$centre)
+}
+
+observed_moderators <- function(fit) shown_moderators(fit)$values
+
+# What tables and plots run over: the moderators' columns, but a term itself where its columns could
+# give someone away, as in I(postcode %in% urban). The user may have `given` those columns. Returns
+# everyone's `values`, the `predvars` that make the model's terms of them, and whether a function
+# that those call `is_lost`.
+shown_moderators <- function(fit, given = NULL) {
+  terms <- fit$data$moderators$recipe$terms
+  used <- intersect(all.vars(terms), names(fit$data$frame))
+  raw <- vctrs::vec_slice(model_columns(fit$data$frame, used, fit$arguments$zyg), fit$data$rows)
+  ids <- unlist(fit$arguments[c("id", "person", "mother", "father", "household")])
+  listed <- function(name) as.list(attr(terms, name))[-1]
+  parts <- Map(listed("variables"), listed("predvars"), f = function(written, call) {
+    term_part(written, call, raw, environment(terms), fit$data$moderators$term_values)
+  })
+  calls <- lapply(parts, `[[`, "call")
+  is_open <- vapply(parts, function(part) {
+    all(part$columns %in% given) || !hides_columns(part, raw[part$columns], ids)
+  }, NA)
+  open <- unlist(lapply(parts[is_open], `[[`, "columns"))
+  values <- raw[intersect(used, open)]
+  for (k in which(!vapply(parts, function(part) all(part$columns %in% open), NA))) {
+    part <- parts[[k]]
+    name <- deparse1(mask_constants(part$written, raw[part$columns]))
+    name <- utils::tail(make.unique(c(names(raw), names(values), name)), 1)
+    values[[name]] <- part$value
+    if (part$is_inner) calls[[k]][[2]] <- as.name(name) else calls[[k]] <- as.name(name)
+  }
+  list(
+    values = values, predvars = as.call(c(quote(list), calls)),
+    is_lost = any(vapply(parts, `[[`, NA, "is_lost"))
+  )
+}
+
+# The part of a term that has one value per person: all of it, or what a basis such as ns() is of.
+# Without its function, a term has only the values that it had in the fit.
+term_part <- function(written, call, raw, env, term_values) {
+  columns <- intersect(all.vars(written), names(raw))
+  value <- tryCatch(eval(call, raw, env), error = function(error) NULL)
+  is_lost <- is.null(value)
+  if (is_lost) {
+    value <- term_values[[deparse1(written)]] %||%
+      rethrow_as_heritwin(eval(call, raw, env), "Cannot evaluate {.code {deparse1(written)}}.")
+    call <- fitted_lookup(call, raw[columns], value, env)
+  }
+  is_inner <- !is_lost && is.matrix(value) && is.call(call) && ncol(value) > 1 && is.call(call[[2]])
+  if (is_inner) value <- eval(call[[2]], raw, env)
+  class(value) <- setdiff(oldClass(value), "AsIs")
+  list(
+    written = if (is_inner) written[[2]] else written, call = call, columns = columns,
+    value = if (NCOL(value) == 1 && is.matrix(value)) as.vector(value) else value,
+    is_inner = is_inner, is_lost = is_lost
+  )
+}
+
+# A term hides its `columns` if it sorts their values into a few classes, or looks each one up.
+hides_columns <- function(part, columns, ids) {
+  if (!is.call(part$written) || is.matrix(part$value)) {
+    return(FALSE)
+  }
+  is_code <- vapply(columns, function(x) !is_graded(x) && vctrs::vec_unique_count(x) > 5, NA)
+  looks_up <- any(c("[", "[[", "%in%", "match", "ave") %in% all.names(part$written))
+  if (any(names(columns) %in% ids) || looks_up) {
+    return(TRUE)
+  }
+  merges <- vctrs::vec_unique_count(part$value) < vctrs::vec_unique_count(columns)
+  if (is_graded(part$value)) any(is_code) else merges
 }
 
 is_graded <- function(x) !is.character(x) && !is.factor(x) && length(unique(x)) > 5
@@ -83,10 +155,14 @@ chosen_points <- function(at, observed) {
 # What a plot draws: the variances and the shares of each trait, over one `moderator` with the
 # others typical. A numeric one runs between its 2.5% and 97.5% quantiles, in `count` steps.
 moderation_curves <- function(fit, moderator, level, count = 11) {
-  x <- observed_moderators(fit)[[moderator]]
+  shown <- shown_moderators(fit)
+  x <- shown$values[[moderator]]
   ends <- if (is_graded(x)) moderator_quantiles(x, c(0.025, 0.975))
   steps <- seq(0, 1, length.out = count)
   values <- if (is_graded(x)) ends[1] + steps * (rev(ends)[1] - ends[1]) else distinct_in_order(x)
+  if (shown$is_lost && is_graded(x)) {
+    values <- unique(sort(x)[pmax(findInterval(values, sort(x)), 1)])
+  }
   built <- at_moderators(rebuild_model(fit), fit, stats::setNames(list(values), moderator))
   traits <- setdiff(colnames(fit$data$y), fit$model$causes)
   shares <- share_quantities(built)

@@ -3,12 +3,13 @@
 check_same_sample <- function(first, second) {
   values <- function(data) {
     table <- cbind(
-      data$y, data$errors, data$censoring, data$weight[data$people$family], data$people$zygosity,
-      tabulate(data$people$family)[data$people$family]
+      data$y, data$errors, finite_limits(data), data$weight[data$people$family],
+      data$people$zygosity, tabulate(data$people$family)[data$people$family]
     )
     vctrs::vec_sort(unname(table))
   }
-  if (!identical(values(first), values(second)) || !identical(first$levels, second$levels)) {
+  describe <- function(data) list(values(data), trait_levels(data))
+  if (!identical(describe(first), describe(second))) {
     abort_heritwin(c(
       "The fits must be of the same traits, people, families, weights and standard errors.",
       i = "A covariate with missing values leaves people out: drop those rows for every fit."
@@ -47,26 +48,75 @@ spans_covariates <- function(large, small) {
   all(abs(qr.resid(qr(design(large)), wanted)) < 1e-6)
 }
 
-# Whether the larger structure can imply what the smaller does at an arbitrary point (Bentler and
-# Satorra 2010). An unrestricted one always can, unless people's own values enter the covariances.
+# Whether the larger structure can imply what the smaller does. An unrestricted one always can,
+# unless people's own values enter the covariances.
 reproduces <- function(large, small) {
-  if (large$model$form == "cholesky" && !any(nzchar(small$parameters$by))) {
-    return(TRUE)
-  }
-  large <- rebuild_model(large)
-  small <- rebuild_model(small)
+  structure_of(large$model)$is_unrestricted && !any(nzchar(small$parameters$by)) ||
+    !is.null(reproducing_parameters(rebuild_model(large), rebuild_model(small)))
+}
+
+# The larger model's parameters that imply what the smaller does at an arbitrary point (Bentler and
+# Satorra 2010), or NULL if none do.
+reproducing_parameters <- function(large, small) {
   map <- moment_map(large, small, identical(unname(large$data$y), unname(small$data$y)))
   if (!isTRUE(attr(map, "is_exact"))) {
+    return(NULL)
+  }
+  nodes <- as_nodes(list_moments(small$structure)$nodes, small$structure$tape)
+  target <- map %*% node_values(nodes, feasible_point(small$structure))
+  starts <- sem_starts(large$structure, trait_correlation(small$location$y))
+  nearest <- match_moments(structure_spec(large$structure, 1), starts, target)
+  if (nearest$distance < 1e-7) nearest$parameters
+}
+
+# Whether the smaller fit lies on a bound of the larger. The tables show where it drops a component,
+# or fixes a correlation across groups at 1. Lines can reach a bound in any number of ways.
+is_on_bound <- function(small, large) {
+  free <- function(fit) fit$parameters$component[!is.na(fit$parameters$tie)]
+  dropped <- setdiff(intersect(free(large), large$model$components), c(free(small), "F"))
+  is_joined <- large$model$equal %in% c("none", "only genes") && small$model$equal == "genes"
+  has_lines <- !is.null(c(structure_of(small$model)$written, structure_of(large$model)$written))
+  large$model$bounded && (length(dropped) > 0 || is_joined) ||
+    has_lines && reaches_bound(rebuild_model(small), rebuild_model(large))
+}
+
+reaches_bound <- function(small, large) {
+  is_kept <- vctrs::vec_in(bounded_variances(large), bounded_variances(small))
+  if (!all(is_kept)) {
+    return(TRUE)
+  }
+  has_bounds <- large$model$bounded || !all(large$structure$constraints$is_equality)
+  point <- if (has_bounds) reproducing_parameters(large, small)
+  if (is.null(point)) {
     return(FALSE)
   }
-  correlation <- trait_correlation(small$location$y)
-  nodes <- as_nodes(list_moments(small$structure)$nodes, small$structure$tape)
-  target <- map %*% node_values(nodes, sem_starts(small$structure, correlation)$generic)
-  distance <- run_engine(function(job) {
-    starts <- sem_starts(large$structure, correlation)
-    sem_match_cpp(structure_spec(large$structure, 1), starts, target, job)
-  }, "Comparing models", 1, 1)
-  distance < 1e-7
+  least <- vapply(bounded_sets(large$structure$table, large$structure$components), function(set) {
+    min(eigen(array(point[set], dim(set)), symmetric = TRUE, only.values = TRUE)$values)
+  }, 0)
+  constraints <- large$structure$constraints
+  own <- !as.logical(constraints$is_equality) & !constraints$line %in% open_lines(small$structure)
+  slack <- node_values(as_nodes(as.integer(constraints$node[own]), large$structure$tape), point)
+  any(c(least, slack) < 1e-3)
+}
+
+# The traits that have any variance in each bounded component.
+bounded_variances <- function(built) {
+  moments <- list_moments(built$structure)
+  components <- built$structure$components
+  is_bounded <- moments$component %in% components$name[components$bounded]
+  own <- moments$first == moments$second & is_bounded
+  trait <- built$structure$variables$trait[moments$first[own]]
+  vctrs::data_frame(component = moments$component[own], trait = trait)
+}
+
+# The inequalities that no equality holds at their edge.
+open_lines <- function(structure) {
+  constraints <- structure$constraints
+  point <- feasible_point(structure)
+  rank <- function(line) {
+    ncol(held_directions(structure, point, constraints$is_equality | constraints$line == line))
+  }
+  Filter(function(line) rank(line) > rank(""), unique(constraints$line))
 }
 
 # The matrix that takes the smaller model's moments to the larger's, with the attribute `is_exact`.

@@ -32,12 +32,13 @@
 twin_paths <- function(fit, standardized = FALSE, level = 0.95, cores = getOption("mc.cores", 2),
                        ...) {
   check_no_dots(...)
-  built <- rebuild_model(with_paths(check_result(fit, "twin_sem")))
+  fit <- check_result(fit, "twin_sem")
+  built <- rebuild_model(structure_of(fit$model)$as_paths(fit))
   profile_quantities(built, path_quantities(built, check_flag(standardized)), level, cores)
 }
 
 # The same fit, with each bounded and unrestricted component written as its Cholesky factors.
-with_paths <- function(fit) {
+with_cholesky_paths <- function(fit) {
   table <- fit$parameters
   is_own <- table$component %in% fit$model$components
   is_joined <- anyDuplicated(table$tie) > 0 || any(is_own & table$group != table$other)
@@ -52,6 +53,7 @@ with_paths <- function(fit) {
     covariance[cbind(match(set$rhs, traits), match(set$lhs, traits))] <- set$estimate
     factor <- semidefinite_cholesky(covariance)
     rows$estimate <- c(factor[lower.tri(factor, diag = TRUE)], rep(1, length(traits)))
+    rows$tie <- NA_integer_
     rows$positive <- rows$op == "=~" & !duplicated(rows$lhs)
     rows
   }), table[!is_own, ])
@@ -61,8 +63,7 @@ with_paths <- function(fit) {
 
 # Factors would run between the times of an event, which the model does not relate.
 has_cholesky_paths <- function(fit) {
-  fit$model$form == "cholesky" && fit$model$bounded && is.null(fit$data$assortment) &&
-    !is_timed(fit$data)
+  fit$model$bounded && is.null(fit$data$assortment) && traits_covary(fit$data)
 }
 
 # From the lower triangle. A trait that earlier ones determine gets a column of zeros.
@@ -110,8 +111,8 @@ path_quantities <- function(built, standardized) {
     is.na(table$total) & table$value %in% 0 | is_unit & table$op == "~~" & table$lhs == table$rhs
   bind_quantities(list(
     rows[setdiff(order(group_index(rows$group), table$component), which(is_implied)), ],
-    defined_quantities(built, nodes * table$unit, table),
-    novelty_quantities(built, standardized)
+    defined_quantities(built, nodes * table$unit),
+    structure_of(built$model)$derived(built, standardized)
   ))
 }
 
@@ -138,58 +139,15 @@ is_lone_cause <- function(table) {
   is_simple | !any(is_path) | is_indicator
 }
 
-# `values` are the table's rows in the units wanted. A split row's label stands for its total.
-defined_quantities <- function(built, values, table) {
-  defined <- built$model$defined
-  if (length(defined) == 0) {
-    return(NULL)
-  }
-  components <- built$structure$components
-  own <- c(1, components$own)[match(table$component, c("", components$name))]
-  entry <- row_keys(table, table$group, table$other)
-  names <- strsplit(table$label, "==", fixed = TRUE)
-  bind_quantities(lapply(unique(table$group), function(group) {
-    known <- list()
-    for (row in rev(which(nzchar(table$label) & table$group == group & table$other == group))) {
-      parts <- which(entry == entry[row] & table$label == table$label[row])
-      weights <- if (length(parts) > 1) own[parts] else 1
-      known[names[[row]]] <- list(weighted_sum(lapply(parts, function(k) values[k]), weights))
-    }
-    for (name in names(defined)) {
-      expression <- str2lang(defined[[name]])
-      # A label may have gone with its component.
-      known[setdiff(all.vars(expression), names(known))] <- list(0 * values[1])
-      known[[name]] <- eval(expression, known, baseenv())
-    }
-    nodes <- do.call(c, unname(known[names(defined)]))
-    unit <- typical_size(nodes, built$estimates)
-    new_quantities(
-      nodes / unit,
-      unit = unit, group = group, component = "all", lhs = names(defined), op = ":=", rhs = defined,
-      label = names(defined)
-    )
-  }))
-}
-
-# The search for a limit expects standardised units, which a user's expression does not declare.
-typical_size <- function(nodes, estimates) {
-  nearby <- estimates + 0.1 * pseudo_uniform(length(estimates))
-  size <- sqrt(node_values(nodes, nearby)^2 + rowSums(node_jacobian(nodes, nearby)^2))
-  replace(size, !is.finite(size) | size == 0, 1)
-}
-
-# What enters at a wave is its own variance, and that of any factor that only it loads on.
-novelty_quantities <- function(built, standardized) {
-  if (!built$model$form %in% c("simplex", "growth") || is.null(built$model$components)) {
+# What enters at a wave is its own variance, and that of its latent state, if it has one.
+novelty_quantities <- function(built, standardized, states = NULL) {
+  if (is.null(built$model$components)) {
     return(NULL)
   }
   structure <- built$structure
   table <- structure$table
   traits <- colnames(built$data$y)
-  wave <- structure$variables$trait
-  if (built$model$form == "simplex") {
-    wave[table$from[table$op == "=~"]] <- wave[table$to[table$op == "=~"]]
-  }
+  wave <- (match(structure$variables$name, c(traits, states)) - 1L) %% length(traits) + 1L
   quantities_by_group(built, function(view, group) {
     new <- lapply(stats::setNames(nm = built$model$components), function(name) {
       rows <- which(table$op == "~~" & table$from == table$to & table$component == name)

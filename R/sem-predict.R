@@ -18,7 +18,7 @@ sem_rows <- function(fit, newdata = NULL) {
   columns <- columns_as_fitted(newdata, fitted)
   recipe <- list(terms = data$terms, levels = data$xlevels, contrasts = attr(data$x, "contrasts"))
   x <- rethrow_as_heritwin(
-    rebuild_linear_design(recipe, columns), "Cannot apply the model to {.arg newdata}."
+    rebuild_linear_design(recipe, columns, fitted), "Cannot apply the model to {.arg newdata}."
   )
   group <- if (is.null(fit$arguments$group)) "" else group_labels(columns, fit$arguments$group)
   # Relatives' moderators are taken to be average.
@@ -37,9 +37,7 @@ new_personal_values <- function(fit, columns, newdata) {
   if (is.null(moderators)) {
     return(as.matrix(columns_as_fitted(newdata, fit$data$frame[colnames(fit$data$times)])))
   }
-  values <- columns_as_fitted(newdata, observed_moderators(fit))
-  x <- rebuild_linear_design(moderators$recipe, values)[, names(moderators$centre), drop = FALSE]
-  sweep(x, 2, moderators$centre)
+  moderator_design(fit, newdata, shown_moderators(fit, all.vars(moderators$formula)))
 }
 
 # People x traits: the SD of each liability, or NULL if that is 1 for everyone. It follows a
@@ -51,7 +49,7 @@ liability_spreads <- function(fit, group, personal = NULL) {
   built <- rebuild_model(fit)
   structure <- built$structure
   variables <- structure$variables
-  if (!is.null(personal)) personal <- sweep(personal, 2, attr(structure$personal, "spread"), `/`)
+  if (!is.null(personal)) personal <- personal_points(structure, personal)
   column <- match(variables$by, c("", colnames(structure$personal)))
   weights <- cbind(1, personal %||% structure$personal)[, column, drop = FALSE] *
     outer(as.character(group), variables$group, `==`)

@@ -7,7 +7,7 @@ model_title <- function(fit) {
     paste0(
       if (is.na(name)) model_name(model) else model_name(model, name),
       sprintf(" %s", from_kinds(fit$data, "adjective")), " model by maximum likelihood",
-      if (isTRUE(model$factors > 1)) paste(", with", model$factors, "factors"),
+      factors_phrase(model),
       if (!is.null(model$components) && !model$bounded) ", with unbounded variances",
       if (!is.null(fit$data$errors)) ", with known errors"
     ),
@@ -50,7 +50,7 @@ is_quick_to_profile <- function(built, quantities) {
   cells <- ncol(data$y) * nrow(data$y) / length(data$weight)
   blocks <- if (per_family) nrow(data$y) else vctrs::vec_unique_count(is.na(data$y))^1.5
   evaluation <- min(blocks, length(data$weight)) * (cells^3 + 300) * 2 + ncol(built$location$x)^3 +
-    built$structure$size^2 * if (built$model$form == "cholesky") 5 else 50
+    built$structure$size^2 * if (structure_of(built$model)$is_unrestricted) 5 else 50
   if (has_kin(data)) {
     size <- tabulate(data$people$family)[!duplicated(data$related$pattern)] * ncol(data$y)
     evaluation <- evaluation * is.null(built$kin$route) +
@@ -126,7 +126,7 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
   if (fit$converged) {
     summary$tests <- stats::anova(fit)
     if (length(binary_traits(fit$data)) > 0) summary$concordance <- sem_concordance(fit, level)
-    if (fit$model$form != "cholesky") summary$paths <- twin_paths(fit, TRUE, level)
+    if (!structure_of(fit$model)$is_unrestricted) summary$paths <- twin_paths(fit, TRUE, level)
   }
   structure(summary, class = "summary.twin_sem")
 }

@@ -32,7 +32,8 @@ whiten <- function(directions, information) {
 # The derivatives of the moments, and then of thresholds and coefficients, by the parameters.
 model_directions <- function(built, with_location) {
   nodes <- as_nodes(list_moments(built$structure)$nodes, built$structure$tape)
-  jacobian <- node_jacobian(nodes, built$estimates[seq_len(built$structure$size)])
+  estimates <- built$estimates[seq_len(built$structure$size)]
+  jacobian <- along_constraints(node_jacobian(nodes, estimates), built$structure, estimates)
   effects <- seq_len(with_location * ncol(built$location$to_user))
   slots <- if (with_location) built$location$slots
   block_diagonal(jacobian, outer(as.integer(slots), effects, `==`) + 0)
@@ -107,7 +108,7 @@ scaling_for <- function(ratio, tested, large, hidden) {
     return(1)
   }
   estimator <- estimator_of(large$data)
-  if (estimator$floor > 0 && large$model$form %in% c("moderated", "stretched")) {
+  if (estimator$floor > 0 && structure_of(large$model)$is_moderated) {
     return(variance_inflation(hidden * satterthwaite_scaling(ratio / hidden, tested)))
   }
   estimator$scaling(ratio, tested)

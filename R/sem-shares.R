@@ -79,7 +79,8 @@ share_limits <- function(name, weights, model, is_adjusted) {
 twin_variance <- function(built, variances, zygosity, twin) {
   components <- built$structure$components
   strata <- paste0("var", c("", zygosity, paste0(zygosity, twin)))
-  weighted_sum(variances, components$name %in% c(strata, if (!is.null(built$data$levels)) "MZ") + 0)
+  own <- c(strata, if (any(is_liability(built$data))) "MZ")
+  weighted_sum(variances, components$name %in% own + 0)
 }
 
 # The twin correlations, and where there are both, Falconer's shares of them.
@@ -90,7 +91,7 @@ falconer_quantities <- function(built, variances) {
   })
   r <- Map(function(top, both) top / sqrt(both[[1]] * both[[2]]), variances[relations], spread)
   # Known errors let the correlation of true scores pass 1.
-  limit <- if (is.null(built$data$errors) && built$model$form == "cholesky") 1 else Inf
+  limit <- if (is.null(built$data$errors) && structure_of(built$model)$is_unrestricted) 1 else Inf
   quantity <- function(nodes, component, reach, centre = 0) {
     divisors <- unlist(spread, recursive = FALSE)
     ends <- centre + c(-1, 1) * reach * limit
@@ -133,7 +134,7 @@ link_quantities <- function(built) {
           correlation(across[[name]], lapply(within, `[[`, name), correlation_names[[name]], TRUE)
         }),
         lapply(if (length(across) > 0) linked_twins(built, link), function(zygosity) {
-          weights <- shared_weights(zygosity, sub("across ", "", names(across)))
+          weights <- if (nzchar(link$relation)) 1 else shared_weights(zygosity, names(across))
           correlation(weighted_sum(across, weights), totals, paste0("r", zygosity))
         })
       ))
@@ -155,5 +156,5 @@ free_between <- function(table, link) {
 linked_twins <- function(built, link) {
   pairs <- built$kin$pairs
   spanning <- pairs$relation[pairs$group1 == link$group & pairs$group2 == link$other]
-  intersect(c("MZ", "DZ"), if (nzchar(link$component)) sub(".* ", "", link$component) else spanning)
+  intersect(c("MZ", "DZ"), if (nzchar(link$relation)) link$relation else spanning)
 }

@@ -5,28 +5,62 @@ tidy_factors <- function(structure, estimates) {
   if (!anyNA(structure$variables$trait)) {
     return(estimates)
   }
-  factors <- Filter(Negate(is.null), lapply(list_factors(structure), free_factor, structure$table))
+  tidied <- estimates
+  factors <- free_factors(structure, unique(structure$variables$group))
   for (factor in factors) {
-    if (sum(estimates[factor$loadings]) < 0) estimates[factor$signed] <- -estimates[factor$signed]
+    if (sum(tidied[factor$loadings]) < 0) tidied[factor$signed] <- -tidied[factor$signed]
   }
   for (alike in split(factors, vapply(factors, `[[`, "", "kind"))) {
-    strength <- vapply(alike, function(factor) sum(estimates[factor$loadings]^2), 0)
-    ties <- lapply(alike, `[[`, "all")
-    estimates[unlist(ties)] <- estimates[unlist(ties[order(-strength)])]
+    strength <- vapply(alike, function(factor) sum(tidied[factor$loadings]^2), 0)
+    tidied <- reorder_factors(tidied, alike, order(-strength))
+  }
+  if (all(constraint_misses(structure, tidied) < constraint_tolerance)) tidied else estimates
+}
+
+reorder_factors <- function(estimates, alike, order) {
+  ties <- lapply(alike, `[[`, "all")
+  replace(estimates, unlist(ties), estimates[unlist(ties[order])])
+}
+
+# Orders and turns each later group's factors to resemble the first group's. Where the groups share
+# a factor's variance, its opposite sign would make a correlation of 1 between them -1. Turning it
+# then changes the fit, and gives only a start for another search.
+aligned_groups <- function(structure, estimates) {
+  groups <- unique(structure$variables$group)
+  if (length(groups) == 1 || !anyNA(structure$variables$trait)) {
+    return(estimates)
+  }
+  table <- structure$table
+  structure$table <- table[!is_repeated_across(table), ]
+  first <- free_factors(structure, groups[1])
+  likeness <- function(factor, name) {
+    theirs <- estimates[first[[name]]$loadings]
+    if (length(theirs) == length(factor$loadings)) sum(theirs * estimates[factor$loadings]) else 0
+  }
+  for (group in groups[-1]) {
+    factors <- free_factors(structure, group)
+    is_apart <- !any(table$group != table$other & (table$group == group | table$other == group))
+    for (alike in if (is_apart) split(factors, vapply(factors, `[[`, "", "kind"))) {
+      order <- integer()
+      for (name in names(alike)) {
+        order <- c(order, which.max(replace(abs(vapply(alike, likeness, 0, name)), order, -1)))
+      }
+      estimates <- reorder_factors(estimates, alike, order)
+    }
+    for (name in names(factors)) {
+      signed <- factors[[name]]$signed
+      if (likeness(factors[[name]], name) < 0) estimates[signed] <- -estimates[signed]
+    }
   }
   estimates
 }
 
-# Each factor's variables: one per group, but together where groups share its parameters.
-list_factors <- function(structure) {
-  table <- structure$table
+# By name, the factors that can change sign in all of these `groups` at once.
+free_factors <- function(structure, groups) {
   variables <- structure$variables
-  factors <- which(is.na(variables$trait))
-  is_repeated <- table$tie %in% c(NA, table$tie[duplicated(table$tie)])
-  joined <- table$lhs[table$group != table$other & is_repeated]
-  is_pooled <- anyDuplicated(table$tie[table$op == "=~"], incomparables = NA) > 0
-  group <- ifelse(variables$name %in% joined | is_pooled, "", variables$group)
-  split(factors, group_index(variables$name, group)[factors])
+  own <- which(is.na(variables$trait) & variables$group %in% groups)
+  factors <- split(own, in_given_order(variables$name[own]))
+  Filter(Negate(is.null), lapply(factors, free_factor, structure$table))
 }
 
 # The parameters of a factor that can change sign: its `loadings`, all that are `signed`, and `all`.

@@ -1,4 +1,4 @@
-# Where the search starts, in the engine's units.
+# The search for a model's optimum, and where it starts, in the engine's units.
 
 # The fields of Starts in the engine. `correlation` is that of the traits, and `extra` holds the
 # starts of thresholds and coefficients.
@@ -15,7 +15,8 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   count <- if (any(rows$op != "~~")) scattered_count(structure) else 0
   noise <- matrix(pseudo_uniform(nrow(rows) * (count + 1)), nrow(rows))
   is_covariance <- rows$op == "~~" & rows$from != rows$to
-  generic <- (0.2 + 0.6 * noise[, 1]) / ifelse(is_covariance, nrow(correlation), 1)
+  generic <- generic_point(structure)
+  if (NROW(structure$constraints) > 0) chosen <- cbind(chosen, feasible_point(structure))
   noise <- noise[, -1, drop = FALSE]
   scattered <- chosen[, 1] * 2 * noise * !is_covariance
   if (any(nzchar(rows$by))) {
@@ -26,6 +27,15 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   }
   with_extra <- function(x) rbind(x, array(as.double(extra), c(length(extra), ncol(x))))
   list(chosen = with_extra(chosen), scattered = with_extra(scattered), generic = c(generic, extra))
+}
+
+# Parameters with nothing special about them. With small covariances, they lie `inside` all bounds.
+generic_point <- function(structure, inside = FALSE) {
+  table <- structure$table
+  trait <- structure$variables$trait
+  shrinkage <- if (inside) 4 * length(trait) else max(trait, na.rm = TRUE)
+  is_covariance <- (table$op == "~~" & table$from != table$to)[parameter_row(table)]
+  (0.2 + 0.6 * pseudo_uniform(length(is_covariance))) / ifelse(is_covariance, shrinkage, 1)
 }
 
 # Paths make local optima, and several factors make many. Large models can afford fewer starts.
@@ -82,4 +92,22 @@ trait_correlation <- function(y) {
   }
   r <- stats::cov2cor(crossprod(replace(y, is.na(y), 0)))
   0.98 * r + diag(0.02, ncol(y))
+}
+
+search_model <- function(built) {
+  location <- built$location
+  spec <- sem_spec(built)
+  search <- function(starts) {
+    run_engine(function(job) sem_fit_cpp(spec, starts, job), "Fitting", 1, getOption("mc.cores", 2))
+  }
+  starts <- sem_starts(built$structure, trait_correlation(location$y), location$start)
+  optimum <- search(structure_of(built$model)$starts(built, starts))
+  aligned <- if (optimum$converged) aligned_groups(built$structure, optimum$parameters)
+  if (is.null(aligned) || identical(aligned, optimum$parameters)) {
+    return(optimum)
+  }
+  starts[c("chosen", "scattered")] <- list(cbind(aligned), starts$scattered[, 0, drop = FALSE])
+  again <- search(starts)
+  is_aligned <- identical(aligned_groups(built$structure, again$parameters), again$parameters)
+  if (again$converged && is_aligned) again else optimum
 }

@@ -5,12 +5,13 @@
 #   table        with each row's `from`, `to`, `unit`, and `node` as it acts in the model
 #   variables    from list_variables(), with each one's `unit`
 #   covariances  by component, among all variables
-#   scales       the nodes that must be held at 1
+#   scales       the nodes that must be held at 1, and any further `constraints`
+#   echoes       from with_echoes()
 #   and the `tape`, the `components`, the `personal` values that rows are weighted `by`, and the
 #   number of parameters (`size`).
 sem_structure <- function(table, data, model, kin, scale) {
-  personal <- personal_values(data)
-  structure <- list_variables(table, colnames(data$y), levels(data$people$group))
+  structure <- with_echoes(list_variables(table, colnames(data$y), levels(data$people$group)))
+  personal <- with_products(personal_values(data), structure$variables$by)
   table <- structure$table
   unit <- variable_units(table, structure$variables, scale, attr(personal, "spread"))
   structure$variables$unit <- unit
@@ -25,8 +26,14 @@ sem_structure <- function(table, data, model, kin, scale) {
   )
   structure$covariances <- implied_covariances(structure)
   structure <- with_trait_scales(with_mating_covariances(structure, assortment_of(data, model)))
-  if (has_levels(data)) structure <- with_unit_liabilities(structure, which(is_categorical(data)))
+  written <- structure_of(model)$written
+  equalities <- label_constraints(structure, written$marks)
+  liabilities <- which(is_liability(data))
+  if (length(liabilities) > 0) structure <- with_unit_liabilities(structure, liabilities)
   structure$scales <- distinct_scales(structure)
+  if (!is.null(written)) {
+    structure$constraints <- vctrs::vec_rbind(equalities, stated_constraints(structure, written))
+  }
   if (model$equal == "free") with_averaged_links(structure, kin$links) else structure
 }
 
@@ -39,18 +46,6 @@ distinct_scales <- function(structure) {
   generic <- 0.2 + 0.6 * pseudo_uniform(structure$size)
   slopes <- qr(t(node_jacobian(as_nodes(scales, structure$tape), generic)))
   scales[slopes$pivot[seq_len(slopes$rank)]]
-}
-
-# People x values, divided by their `spread`. A time that is missing goes with a missing trait.
-personal_values <- function(data) {
-  values <- data$times %||% data$moderators$values
-  if (is.null(values)) {
-    return(`attr<-`(matrix(0, nrow(data$y), 0), "spread", numeric()))
-  }
-  missing <- which(is.na(values))
-  values[missing] <- colMeans(values, na.rm = TRUE)[col(values)[missing]]
-  spread <- pmax(sqrt(colMeans(values^2)), 1e-300)
-  structure(values / rep(spread, each = nrow(values)), spread = spread)
 }
 
 row_nodes <- function(table, tape) {
@@ -76,7 +71,7 @@ with_fixed_totals <- function(nodes, table, components) {
     weighted_sum(lapply(parts, function(part) nodes[part]), weight[parts])
   }
   variances <- which(is_fixed & table$from == table$to)
-  scales <- integer()
+  scales <- source_scales(nodes, table)
   for (row in variances[!duplicated(entry[variances])]) {
     scale <- total_of(row) * (table$unit[row] / table$total[row])
     scales <- c(scales, as.vector(scale))
@@ -86,10 +81,19 @@ with_fixed_totals <- function(nodes, table, components) {
       nodes[touched] <- nodes[touched] * factor
     }
   }
-  for (row in which(is_fixed & table$value %in% 0)) {
+  for (row in which(is_fixed & table$op == "~~" & table$value %in% 0)) {
     nodes[row] <- (table$total[row] / table$unit[row] - total_of(row)) / weight[row]
   }
   list(nodes = nodes, scales = scales)
+}
+
+# Where a fixed total has become paths from its sources, their squares add up to it.
+source_scales <- function(nodes, table) {
+  paths <- which(is_path(table) & !is.na(table$total) & !nzchar(table$by))
+  vapply(unname(split(paths, table$to[paths])), function(rows) {
+    squares <- lapply(rows, function(row) nodes[row] * nodes[row])
+    as.vector(weighted_sum(squares, table$unit[rows]^2 / table$total[rows]))
+  }, 0L)
 }
 
 implied_covariances <- function(structure) {
@@ -97,9 +101,12 @@ implied_covariances <- function(structure) {
   size <- nrow(structure$variables)
   fill <- function(rows, is_symmetric) {
     nodes <- rep(zero_node, size^2)
-    to <- table$to[rows]
-    from <- table$from[rows]
-    nodes[to + size * (from - 1L)] <- table$node[rows]
+    # A component's own path comes after a common one, and so takes its place.
+    echoes <- structure$echoes
+    again <- order(match(echoes$row, rows), na.last = NA)
+    to <- c(table$to[rows], echoes$to[again])
+    from <- c(table$from[rows], echoes$from[again])
+    nodes[to + size * (from - 1L)] <- table$node[c(rows, echoes$row[again])]
     if (is_symmetric) nodes[from + size * (to - 1L)] <- table$node[rows]
     as_nodes(`dim<-`(nodes, c(size, size)), structure$tape)
   }
@@ -113,7 +120,7 @@ implied_covariances <- function(structure) {
     rows <- which(table$op == "~~" & table$component == name)
     own <- fill(rows, is_symmetric = TRUE)
     # A free covariance across groups is the same whichever relative has which trait.
-    if (startsWith(name, "across")) {
+    if (structure$components$kind[structure$components$name == name] == "across") {
       return(with_mirrored_traits(own, table[rows, ], structure$variables))
     }
     if (!any(is_path)) {
@@ -154,34 +161,12 @@ view_covariances <- function(structure, group, at = NULL, other = group) {
   sides <- lapply(c(group, other), function(own) which(variables$group == own & variables$by == ""))
   names <- lapply(sides, function(own) variables$name[own])
   view <- if (any(nzchar(variables$by))) {
-    points <- if (is.null(at)) moment_points(structure$personal) else rbind(c(1, at))
+    points <- if (is.null(at)) moment_points(structure$personal) else at_point(structure, at)
     weighted_views(structure, points, c(group, other), names)
   } else {
     lapply(structure$covariances, `[`, sides[[1]], sides[[2]], drop = FALSE)
   }
   lapply(view, `dimnames<-`, names)
-}
-
-# Rows whose cross-products are the mean cross-products of 1 and the personal values.
-moment_points <- function(personal) {
-  covariance_root(crossprod(cbind(1, personal)) / nrow(personal))
-}
-
-# The sum over `points`, each of which weighs the traits' personal parts.
-weighted_views <- function(structure, points, groups, names) {
-  variables <- structure$variables
-  column <- match(variables$by, c("", colnames(structure$personal)))
-  weights <- lapply(seq_len(nrow(points)), function(k) {
-    lapply(1:2, function(side) {
-      value <- points[k, column] * (variables$group == groups[side])
-      constant_nodes(t(outer(variables$name, names[[side]], `==`) * value), structure$tape)
-    })
-  })
-  lapply(structure$covariances, function(x) {
-    Reduce(`+`, lapply(weights, function(sides) {
-      node_product(node_product(sides[[1]], x), t(sides[[2]]), symmetric = groups[1] == groups[2])
-    }))
-  })
 }
 
 total_covariances <- function(structure, view) weighted_sum(view, structure$components$own)

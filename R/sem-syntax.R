@@ -1,210 +1,305 @@
-# Models in lavaan's syntax. lavaan parses them, and the defaults here follow those of its sem().
+# Models in lavaan's syntax: whole ones, with the defaults of lavaan::sem(), and named ones that are
+# followed by lines that change them.
 
-syntax_arithmetic <- c("+", "-", "*", "/", "^", "(", "sqrt", "exp", "log", "abs")
-
-# Returns the parameter table's `rows`, and the `defined` quantities as text, named by their labels.
-read_syntax <- function(syntax, traits) {
-  parsed <- parse_syntax(syntax)
-  rows <- written_rows(parsed)
-  factors <- unique(rows$lhs[rows$op == "=~"])
-  check_variables(rows, traits, factors)
-  statements <- attr(parsed, "constraints")
-  kinds <- vapply(statements, `[[`, "", "op")
-  for (statement in statements[kinds != ":="]) rows$label <- equate_labels(statement, rows$label)
-  rows <- with_default_rows(fix_markers(rows), traits, factors)
-  defined <- vapply(statements[kinds == ":="], `[[`, "", "rhs")
-  names(defined) <- vapply(statements[kinds == ":="], `[[`, "", "lhs")
-  check_definitions(defined, unlist(strsplit(rows$label, "==", fixed = TRUE)))
-  list(rows = as_model_rows(rows), defined = defined, syntax = paste(syntax, collapse = "\n"))
-}
-
-syntax_lines <- function(syntax) {
-  check_size(sum(nchar(syntax)), max_syntax_characters, "characters in `model`")
-  lines <- trimws(unlist(strsplit(sub("[#!].*", "", unlist(strsplit(syntax, "\n"))), ";")))
-  lines[nzchar(lines)]
-}
-
-# Thresholds, constraints and definitions are no model's name, and by themselves are no model.
-check_has_paths <- function(model) {
-  lines <- if (is_text(model)) syntax_lines(model)
-  statements <- grep("[:=<>|]", lines, value = TRUE)
-  if (length(statements) > 0 && !any(grepl("~", lines, fixed = TRUE))) {
-    abort_heritwin(c(
-      "{.arg model} has the line {.code {statements[1]}}, but no path or covariance.",
-      i = "Write those with {.code =~}, {.code ~} and {.code ~~}. Means and thresholds come from
-           {.arg formula}."
-    ))
-  }
-  model
-}
-
-parse_syntax <- function(syntax) {
-  if (!requireNamespace("lavaan", quietly = TRUE)) {
-    abort_heritwin("Install the {.pkg lavaan} package, which reads model syntax.")
-  }
-  lines <- syntax_lines(syntax)
-  check_plain_syntax(lines)
-  parse <- function(lines) {
-    # lavaan warns of a single block, which is fine here.
-    suppressWarnings(lavaan::lavParseModelString(paste(lines, collapse = "\n"), TRUE))
-  }
-  tryCatch(parse(lines), error = function(error) {
-    continues <- !grepl("[~:=<>|]", lines)
-    statements <- vapply(split(lines, cumsum(!continues)), paste, "", collapse = " ")
-    fails <- function(line) inherits(try(parse(c("a ~ b", line)), silent = TRUE), "try-error")
-    line <- Find(fails, statements) # nolint: object_usage_linter.
-    message <- if (is.null(line)) "{.arg model}" else "the line {.code {line}} of {.arg model}"
-    abort_heritwin(paste0("Cannot read ", message, "."), parent = error)
-  })
-}
-
-# lavaan would run any function that a line calls, and would join a stray line to the one before.
-check_plain_syntax <- function(lines) {
-  known_call <- "(^|[^[:alnum:]._:$@])(sqrt|exp|log|abs|start|label|equal)\\s*\\("
-  harmless <- gsub(known_call, "\\1(", lines)
-  calls <- grepl("[]})[:alnum:]._'\"]\\s*\\(|[`%{[$@]|<-|->|::|\\|>", harmless)
-  follows_plus <- c(FALSE, grepl("[-+*/~=]$", utils::head(lines, -1)))
-  stray <- !grepl("[~:=<>|]|^[-+*/]", lines) & !follows_plus
-  if (any(calls | stray)) {
-    abort_heritwin(c(
-      "Cannot read the line {.code {lines[calls | stray][1]}} of {.arg model}.",
-      i = "A line has an operator, and may have values and labels, as in {.code f =~ 1*a + k*b}."
-    ))
-  }
-}
-
-abort_unsupported <- function(line, reason = NULL) {
-  abort_heritwin(c(
-    "{.arg model} has the line {.code {line}}, which is not supported.",
-    i = reason %||% "Use {.code =~}, {.code ~}, {.code ~~}, {.code :=}, {.code ==} between two
-                     labels, and {.code block:}. Means and covariates come from {.arg formula}."
-  ))
-}
-
-# One row per path or covariance. `value` is NA if it is not fixed, and `freed` marks lavaan's NA*.
-written_rows <- function(parsed) {
-  lines <- trimws(paste(parsed$lhs, parsed$op, parsed$rhs))
-  is_block <- parsed$op == ":"
-  modifiers <- c(list(list()), attr(parsed, "modifiers"))[parsed$mod.idx + 1]
-  is_plain <- vapply(modifiers, function(x) all(names(x) %in% c("fixed", "label", "start")), TRUE)
-  supported <- ifelse(is_block, parsed$lhs == "block", parsed$op %in% c("=~", "~", "~~")) & is_plain
-  if (!all(supported)) abort_unsupported(lines[!supported][1])
-  blocks <- toupper(parsed$rhs[is_block])
-  if (!all(blocks %in% names(correlation_names))) {
-    abort_unsupported(
-      lines[is_block][!blocks %in% names(correlation_names)][1],
-      "A block is a component: {.or {.val {names(correlation_names)}}}."
+# Adds to a `model`, which may be a named one, what parse_model() found:
+#   rows       of model_rows(): those that were written, and in a whole model the defaults too
+#   written    `marks`, a row per term with its labels and values by group, which rows refer to by
+#              their `mark`; the `defined` quantities, as text named by their labels; the
+#              `constraints`; and the lines that `equate` two labels
+read_syntax <- function(parsed, model, traits, groups) {
+  if (nrow(parsed$terms) == 0 && is.null(model$named)) {
+    abort_line(
+      parsed$statements$line[1], "has no path or covariance to apply to.",
+      "Write those with {.code =~}, {.code ~} and {.code ~~}, or start with a model's name."
     )
   }
-  modifier <- function(name, default) vapply(modifiers, function(x) x[[name]] %||% default, default)
-  rows <- model_rows(
-    parsed$lhs, parsed$op, parsed$rhs, c("", blocks)[cumsum(is_block) + 1],
-    value = modifier("fixed", NA_real_), label = modifier("label", "")
+  base <- if (!is.null(model$named)) {
+    structure_of(model, model$named)$rows(traits, names(correlation_names))
+  }
+  terms <- with_modifiers(parsed$terms, groups, model$times)
+  check_variables(terms, traits, base)
+  terms <- merge_terms(if (is.null(base)) terms else at_home(terms, base))
+  if (is.null(base)) terms <- with_markers(terms)
+  statements <- read_statements(parsed$statements, terms, if (length(groups) == 1) base$label)
+  terms <- with_equal_labels(terms, statements$equated)
+  rows <- written_rows(terms)
+  if (!is.null(base)) check_changes(rows, terms, base)
+  model$rows <- if (is.null(base)) with_default_rows(rows, traits) else rows
+  terms$value[!varies_by_group(terms$value), ] <- NA
+  marks <- terms[c("line", "op", "component", "label", "same", "value")]
+  replace(model, "written", list(c(list(marks = marks), statements)))
+}
+
+# Lines for a component that the model lacks go with it, as when anova() drops one.
+structure_syntax <- function(model) {
+  own_rows <- function(components) model$rows[model$rows$component %in% c("", components), ]
+  if (is.null(model$named)) {
+    rows <- function(traits, components) own_rows(components)
+    return(new_structure("structural", rows, written = model$written))
+  }
+  named <- structure_of(model, model$named)
+  new_structure(
+    paste("modified", named$title %||% "Cholesky"),
+    function(traits, components) changed_rows(named$rows(traits, components), own_rows(components)),
+    derived = named$derived, written = model$written
   )
-  rows$freed <- is.na(modifier("fixed", 0))
-  # lavaan's equal("f=~a") refers to a row by its text.
-  text <- gsub(" ", "", lines)
-  rows$label <- ifelse(rows$label == "" & text %in% rows$label, text, rows$label)
-  rows[!is_block, ]
 }
 
-check_variables <- function(rows, traits, factors) {
-  line <- paste(rows$lhs, rows$op, rows$rhs) # nolint: object_usage_linter.
-  unknown <- !cbind(rows$lhs, rows$rhs) %in% c(traits, factors)
-  if (any(unknown)) {
-    abort_heritwin(c(
-      "In the line {.code {c(line, line)[unknown][1]}} of {.arg model},
-       {.field {c(rows$lhs, rows$rhs)[unknown][1]}} is neither a trait nor a factor.",
-      i = "The traits, on the left of {.arg formula}, are {.field {traits}}."
-    ))
+# Turns the terms' `modifiers` into matrices with a column per group: `value`, `freed` and `label`.
+# A label such as data.age is each person's own value of that column of `times`.
+with_modifiers <- function(terms, groups, times) {
+  miscounted <- !lengths(terms$modifiers) %in% c(1, length(groups))
+  if (any(miscounted)) {
+    abort_line(
+      terms$line[miscounted][1], "must have one label or value per group in {.fn c}.",
+      if (length(groups) > 1) "The groups are {.val {groups}}." else "There is no {.arg group}."
+    )
   }
-  if (any(factors %in% traits)) {
-    abort_heritwin("{.field {intersect(factors, traits)}} is a trait, and cannot also be a factor.")
-  }
-  loops <- rows$op != "~~" & rows$lhs == rows$rhs
-  if (any(loops)) abort_unsupported(line[loops][1], "A variable cannot be its own cause.")
-}
-
-# Rows whose labels are equal share the joined label "a==b", in which either name still works.
-equate_labels <- function(statement, labels) {
-  names <- strsplit(labels, "==", fixed = TRUE)
-  has <- function(name) vapply(names, function(own) name %in% own, TRUE)
-  if (statement$op != "==" || !any(has(statement$lhs)) || !any(has(statement$rhs))) {
-    abort_unsupported(paste(statement$lhs, statement$op, statement$rhs))
-  }
-  equal <- has(statement$lhs) | has(statement$rhs)
-  replace(labels, equal, paste(unique(unlist(names[equal])), collapse = "=="))
-}
-
-# A factor takes its scale from its first indicator, and a label passes a fixed value on.
-fix_markers <- function(rows) {
-  is_marker <- rows$op == "=~" & !duplicated(rows[c("lhs", "op", "component")])
-  rows$value[is_marker & is.na(rows$value) & !rows$freed] <- 1
-  fixed <- which(nzchar(rows$label) & !is.na(rows$value))
-  open <- is.na(rows$value)
-  rows$value[open] <- rows$value[fixed][match(rows$label[open], rows$label[fixed])]
-  rows[names(rows) != "freed"]
-}
-
-# Everything has a variance. Exogenous traits and factors covary, and so do final outcomes. A factor
-# that is written only in blocks exists only in those components.
-with_default_rows <- function(rows, traits, factors) {
-  effects <- c(rows$rhs[rows$op == "=~"], rows$lhs[rows$op == "~"])
-  outcomes <- setdiff(rows$lhs[rows$op == "~"], c(rows$rhs[rows$op != "~~"]))
-  homes <- unique(rows[rows$op == "=~", c("lhs", "component")])
-  common <- c(traits, homes$lhs[homes$component == ""])
-  homes <- homes[!homes$lhs %in% common, ]
-  only_child <- rows$op == "=~" & rows$lhs %in% common & rows$rhs %in% traits &
-    !rows$lhs %in% rows$lhs[rows$op == "=~"][duplicated(rows$lhs[rows$op == "=~"])]
-  defaults <- vctrs::vec_rbind(
-    covariance_rows(setdiff(common, effects)), covariance_rows(intersect(outcomes, common)),
-    variance_rows(common, value = ifelse(common %in% rows$rhs[only_child], 0, NA)),
-    !!!unname(lapply(split(homes, homes$component), function(own) {
-      covariance_rows(setdiff(own$lhs, effects), own$component[1])
-    })),
-    variance_rows(homes$lhs, homes$component)
+  cells <- unlist(lapply(terms$modifiers, rep_len, length(groups)), recursive = FALSE)
+  by_group <- function(f, type) matrix(vapply(cells, f, type), ncol = length(groups), byrow = TRUE)
+  terms <- vctrs::data_frame(
+    line = as.character(terms$line), lhs = as.character(terms$lhs), op = as.character(terms$op),
+    rhs = as.character(terms$rhs), component = as.character(terms$component),
+    value = by_group(function(x) if (is.numeric(x)) x else NA_real_, 0),
+    freed = by_group(is.na, NA), label = by_group(function(x) if (is.character(x)) x else "", "")
   )
-  vctrs::vec_rbind(rows, defaults)
-}
-
-# A fixed value of a split row is its total. Of rows that say the same, the first stands.
-as_model_rows <- function(rows) {
-  rows <- rows[!duplicated(row_keys(rows, rows$component)), ]
-  is_total <- rows$op == "~~" & rows$component == "" & !rows$value %in% c(0, NA)
-  if (any(rows$op == "~~" & rows$lhs == rows$rhs & rows$value < 0, na.rm = TRUE)) {
-    abort_heritwin("{.arg model} fixes a variance below zero.")
+  is_personal <- rowSums(array(startsWith(terms$label, "data."), dim(terms$label))) > 0
+  terms$by <- ifelse(is_personal, substring(terms$label[, 1], 6), "")
+  is_valid <- terms$by %in% times[is.character(times)] & is_path(terms) &
+    !varies_by_group(terms$label)
+  if (any(is_personal & !is_valid)) {
+    abort_line(
+      terms$line[is_personal & !is_valid][1], "takes a value from the data, and cannot.",
+      "A path such as {.code data.age1 * y1} needs that column in {.arg times}."
+    )
   }
-  rows$total[is_total] <- rows$value[is_total]
-  rows$value[is_total] <- NA
-  rows
+  terms$value[is_personal, ] <- 1
+  terms$label[is_personal, ] <- ""
+  terms
 }
 
-check_definitions <- function(defined, labels) {
-  for (k in seq_along(defined)) {
-    line <- paste(names(defined)[k], ":=", defined[[k]]) # nolint: object_usage_linter.
-    expression <- rethrow_as_heritwin(str2lang(defined[[k]]), "Cannot read {.code {line}}.")
-    known <- c(labels, names(defined)[seq_len(k - 1)])
-    unknown <- setdiff(all.names(expression), c(known, syntax_arithmetic))
-    if (length(unknown) > 0 || length(all.vars(expression)) == 0) {
-      abort_heritwin(c(
-        "The line {.code {line}} of {.arg model} must be arithmetic on labels.",
-        x = if (length(unknown) > 0) "{.code {unknown}} {?is not a label/are not labels}."
-      ))
+varies_by_group <- function(x) {
+  is_same <- is.na(x) == is.na(x[, 1]) & (is.na(x) | x == x[, 1])
+  rowSums(!is_same) > 0
+}
+
+# A named model's `base` rows bring its factors, and lines can add no others.
+check_variables <- function(terms, traits, base) {
+  factors <- unique(if (is.null(base)) terms$lhs[terms$op == "=~"] else base$lhs[base$op == "=~"])
+  refuse_means(terms, c(traits, factors))
+  for (k in seq_len(nrow(terms))) {
+    unknown <- setdiff(c(terms$lhs[k], terms$rhs[k]), c(traits, factors))
+    if (length(unknown) > 0) abort_unknown(terms$line[k], unknown[1], c(traits, factors))
+    if (terms$op[k] == "=~" && terms$lhs[k] %in% traits) {
+      abort_line(terms$line[k], "makes a factor of {.field {terms$lhs[k]}}, which is a trait.")
     }
-    trial <- lapply(stats::setNames(nm = known), function(name) 1)
-    rethrow_as_heritwin(
-      suppressWarnings(eval(expression, trial, baseenv())), "Cannot evaluate {.code {line}}."
+    if (is_path(terms[k, ]) && terms$lhs[k] == terms$rhs[k]) {
+      abort_unsupported(terms$line[k], "A variable cannot be its own cause.")
+    }
+  }
+}
+
+# Intercepts, and regressions on columns that are none of the model's `variables`.
+refuse_means <- function(terms, variables) {
+  first <- match(TRUE, terms$op == "~1" | terms$op == "~" & !terms$rhs %in% variables)
+  if (!is.na(first) && terms$op[first] == "~1") abort_unsupported(terms$line[first])
+  if (!is.na(first)) abort_unknown(terms$line[first], terms$rhs[first], variables)
+}
+
+abort_unknown <- function(line, name, variables) {
+  abort_line(
+    line, "names {.field {name}}, which is neither a trait nor a factor.",
+    "The traits, on the left of {.arg formula}, and the factors are {.field {variables}}."
+  )
+}
+
+# A term may be written again to give it both a value and a label, as in NA*a + k*a.
+merge_terms <- function(terms) {
+  key <- row_keys(replace(terms, "by", list(character(nrow(terms)))), terms$component)
+  for (k in which(duplicated(key))) {
+    first <- match(key[k], key)
+    old <- terms[first, ]
+    new <- terms[k, ]
+    merged <- old
+    merged$value[] <- ifelse(is.na(old$value), new$value, old$value)
+    merged$freed[] <- old$freed | new$freed
+    merged$label[] <- ifelse(nzchar(old$label), old$label, new$label)
+    differs <- merged$value != new$value | nzchar(new$label) & merged$label != new$label |
+      merged$freed & !is.na(merged$value) | old$by != new$by
+    if (any(differs, na.rm = TRUE)) abort_line(new$line, "contradicts {.code {old$line}}.")
+    is_repeat <- identical(merged, old) && (new$line != old$line || sum(key == key[k]) > 1 &&
+      identical(new, old))
+    if (is_repeat) abort_idle(new$line, "An earlier term says the same.")
+    terms[first, ] <- merged
+  }
+  terms[!duplicated(key), ]
+}
+
+# A factor takes its scale from its first indicator, in each block if it has none outside them.
+with_markers <- function(terms) {
+  is_loading <- terms$op == "=~"
+  is_common <- terms$component == ""
+  is_marker <- is_loading & !duplicated(terms[c("lhs", "op", "component")]) &
+    (is_common | !terms$lhs %in% terms$lhs[is_loading & is_common])
+  terms$value[is_marker & is.na(terms$value) & !terms$freed] <- 1
+  # lavaan's equal("f=~a") refers to a term by its text.
+  text <- array(paste0(terms$lhs, terms$op, terms$rhs), dim(terms$label))
+  is_referred <- terms$label == "" & text %in% terms$label
+  terms$label[is_referred] <- text[is_referred]
+  terms
+}
+
+# Adds the matrix `same`, which is equal for labels that are. A label passes a fixed value on.
+with_equal_labels <- function(terms, equated) {
+  same <- terms$label
+  check_one_value(terms, same)
+  for (k in seq_len(nrow(equated))) {
+    sides <- same[match(c(equated$lhs[k], equated$rhs[k]), terms$label)]
+    if (sides[1] == sides[2]) abort_idle(equated$line[k], "Those labels are equal already.")
+    same[same == sides[2]] <- sides[1]
+    check_one_value(terms, same, equated$line[k])
+  }
+  fixed <- which(nzchar(same) & !is.na(terms$value))
+  open <- is.na(terms$value)
+  terms$value[open] <- terms$value[fixed][match(same[open], same[fixed])]
+  terms$same <- same
+  terms
+}
+
+check_one_value <- function(terms, same, line = NULL) {
+  fixed <- which(nzchar(same) & !is.na(terms$value))
+  first <- fixed[match(same[fixed], same[fixed])]
+  clash <- match(TRUE, terms$value[fixed] != terms$value[first])
+  if (!is.na(clash)) {
+    cells <- c(first[clash], fixed[clash])
+    abort_line(
+      line %||% terms$line[row(same)[cells[2]]],
+      "makes two values equal that are fixed at {terms$value[cells]}.",
+      "A factor's first loading is fixed at 1, unless {.code NA *} frees it."
     )
   }
 }
 
-check_blocks <- function(model) {
-  absent <- setdiff(model$rows$component, c("", model$components))
+# What holds in every group. A fixed value of a split row is its total.
+written_rows <- function(terms) {
+  is_negative <- terms$op == "~~" & terms$lhs == terms$rhs & rowSums(terms$value < 0, TRUE) > 0
+  if (any(is_negative)) abort_line(terms$line[is_negative][1], "fixes a variance below zero.")
+  value <- replace(terms$value[, 1], varies_by_group(terms$value), NA)
+  is_total <- terms$op == "~~" & terms$component == "" & !value %in% 0
+  labels <- do.call(paste, c(list(is_path(terms)), asplit(terms$same, 2), recycle0 = TRUE))
+  model_rows(
+    terms$lhs, terms$op, terms$rhs, terms$component, replace(value, is_total, NA),
+    replace(value, !is_total, NA), terms$label[, 1], terms$by,
+    tie = replace(labels, rowSums(terms$same == "") > 0, ""), mark = seq_along(value)
+  )
+}
+
+# Each component has the defaults of the lines outside blocks, and of its own block's paths. Of rows
+# that say the same, the first stands.
+with_default_rows <- function(rows, traits) {
+  is_common <- rows$component == ""
+  common <- default_rows(rows[is_common, ], traits)
+  own <- lapply(unique(rows$component[!is_common & is_path(rows)]), function(name) {
+    wanted <- default_rows(rows[is_common | is_path(rows) & rows$component == name, ], traits)
+    changes <- vctrs::vec_rbind(
+      wanted[!vctrs::vec_in(wanted, common), ],
+      at_zero(common)[!has_rows(common, wanted), ]
+    )
+    in_component(changes[!has_rows(changes, rows[is_common, ]), ], name)
+  })
+  defaults <- vctrs::vec_rbind(common, !!!own)
+  defaults <- defaults[!has_rows(defaults, rows, "component"), ]
+  distinct_rows(rows, implied_zeros(rows[!is_common, ], defaults), defaults)
+}
+
+# Everything has a variance. Factors that nothing explains covary, and so do predictors that no
+# covariance names, and final outcomes. A trait that no line names covaries with all that nothing
+# explains.
+default_rows <- function(rows, traits) {
+  side <- function(side, op) rows[[side]][rows$op == op]
+  variables <- unique(c(traits, side("lhs", "=~")))
+  indicators <- side("rhs", "=~")
+  free <- covariance_rows(setdiff(variables, c(indicators, side("lhs", "~"))))
+  among <- function(names) free$lhs %in% names & free$rhs %in% names
+  covaried <- c(side("lhs", "~~"), side("rhs", "~~"))
+  predictors <- setdiff(intersect(side("rhs", "~"), traits), covaried)
+  is_kept <- among(side("lhs", "=~")) | among(predictors) | free$lhs == free$rhs |
+    !among(c(rows$lhs, rows$rhs))
+  outcomes <- setdiff(intersect(side("lhs", "~"), variables), c(indicators, side("rhs", "~")))
+  is_alone <- function(x) !x %in% x[duplicated(x)]
+  lone <- indicators[is_alone(indicators) & is_alone(side("lhs", "=~"))]
+  distinct_rows(
+    free[is_kept, ], covariance_rows(variables[variables %in% outcomes]),
+    variance_rows(variables, value = ifelse(variables %in% lone, 0, NA_real_))
+  )
+}
+
+# What has no variance covaries with nothing: the covariances among `others` that `rows` rule out.
+implied_zeros <- function(rows, others) {
+  gone <- rows[rows$op == "~~" & rows$lhs == rows$rhs & rows$value %in% 0, ]
+  others <- others[others$op == "~~" & others$lhs != others$rhs, ]
+  vctrs::vec_rbind(!!!unname(Map(gone$lhs, gone$component, f = function(name, component) {
+    has_name <- others$lhs == name | others$rhs == name
+    own <- others[has_name & others$component %in% c("", component), ]
+    model_rows(own$lhs, "~~", own$rhs, component, value = 0)
+  })))
+}
+
+# A line about a factor that only one component of a named model has belongs to that component.
+at_home <- function(terms, base) {
+  loadings <- base[base$op == "=~" & nzchar(base$component), ]
+  for (side in c("lhs", "rhs")) {
+    home <- loadings$component[match(terms[[side]], loadings$lhs)]
+    is_abroad <- !is.na(home) & nzchar(terms$component) & terms$component != home
+    if (any(is_abroad)) {
+      abort_line(terms$line[is_abroad][1], "names a factor that only {home[is_abroad][1]} has.")
+    }
+    terms$component[!is.na(home)] <- home[!is.na(home)]
+  }
+  terms
+}
+
+# Each written row takes the place of the named model's, and outside a block, of each component's.
+changed_rows <- function(base, rows) {
+  kept <- base[!has_rows(base, rows[rows$component == "", ]), ]
+  rows <- distinct_rows(rows, implied_zeros(rows, kept), kept)
+  both <- row_keys(vctrs::vec_rbind(base, rows))
+  rows[order(both[-seq_len(nrow(base))]), ]
+}
+
+check_changes <- function(rows, terms, base) {
+  parts <- split_variances(base, list(name = names(correlation_names), own = 1))
+  before <- vctrs::vec_rbind(base, replace(parts, "total", NA_real_))
+  old <- before[match_rows(rows, before, "component"), ]
+  fields <- c("value", "total", "tie")
+  is_same <- ifelse(
+    is.na(old$lhs), rows$value %in% 0 & !has_rows(rows, base),
+    vctrs::vec_equal(rows[fields], old[fields], na_equal = TRUE)
+  )
+  has_effect <- !is_same | rowSums(terms$label != "") > 0 | varies_by_group(terms$value)
+  idle <- setdiff(terms$line, terms$line[has_effect])
+  if (length(idle) > 0) {
+    abort_idle(idle[1], "The named model has that already. {.fn twin_syntax} prints a fit's lines.")
+  }
+}
+
+# What can only be checked once the type is known.
+check_structure <- function(data, model) {
+  written <- structure_of(model)$written
+  absent <- match(FALSE, written$marks$component %in% c("", model$components))
+  if (!is.na(absent)) {
+    abort_line(
+      written$marks$line[absent],
+      "is for {written$marks$component[absent]}, which the {.val {model$type}} model lacks.",
+      "Take it out, or change {.arg type}."
+    )
+  }
+  absent <- setdiff(names(model$factors), model$components)
   if (length(absent) > 0) {
-    abort_heritwin(c(
-      "{.arg model} has lines for {absent}, which the {.val {model$type}} model lacks.",
-      i = "Take out that block, or change {.arg type}."
-    ))
+    abort_heritwin("{.arg factors} names {absent}, which the {.val {model$type}} model lacks.")
+  }
+  if (NROW(written$constraints) > 0) {
+    check_constraints(build_model(data, model)$structure, written$constraints$line)
   }
 }
 

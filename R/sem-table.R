@@ -5,16 +5,17 @@
 sem_table <- function(data, model, kin) {
   traits <- colnames(data$y)
   components <- keep_rows(kin$components, !is_derived_kernel(kin$components$name, data, model))
-  is_within <- !startsWith(components$name, "across") & !components$antisymmetric
-  model$liabilities <- names(data$levels)
-  rows <- sem_forms[[model$form]]$rows(traits, model, components$name[is_within])
+  is_within <- !components$kind %in% c("across", "asymmetry")
+  structure <- structure_of(with_liabilities(model, data))
+  rows <- structure$rows(traits, components$name[is_within])
   rows <- split_variances(rows, keep_rows(components, is_within))
-  for (name in components$name[components$antisymmetric]) {
-    between <- covariance_rows(traits)
-    own <- between[between$lhs != between$rhs, ]
-    rows <- vctrs::vec_rbind(rows, replace(own, c("component", "tie"), list(name, "")))
+  for (name in components$name[components$kind == "asymmetry"]) {
+    between <- covariance_rows(traits, name)
+    rows <- vctrs::vec_rbind(rows, between[between$lhs != between$rhs, ])
   }
-  number_ties(without_unseen_rows(group_table(rows, data, model, kin), data))
+  table <- group_table(rows, data, model, kin)
+  table <- with_group_labels(table, structure$written$marks, levels(data$people$group))
+  number_ties(without_unseen_rows(table, data))
 }
 
 # A row that is written for one component takes the place of its part of a split row.
@@ -24,13 +25,14 @@ split_variances <- function(rows, components) {
   rows <- lapply(rows, `[`, copies)
   is_part <- is_split[copies]
   rows$component[is_part] <- rep(components$name, each = sum(is_split))
-  rows$tie <- rows$label
-  is_named <- is_part & nzchar(rows$label)
-  rows$tie[is_named] <- paste(rows$label, rows$component)[is_named]
+  is_tied <- is_part & nzchar(rows$tie)
+  rows$tie[is_tied] <- paste(rows$tie, rows$component)[is_tied]
+  is_kept <- !duplicated(row_keys(rows, rows$component))
   # With a fixed total, the last of a covariance's own parts is what the others leave.
-  last <- components$name[max(which(components$own > 0))]
-  rows$value[is_part & !is.na(rows$total) & rows$lhs != rows$rhs & rows$component == last] <- 0
-  keep_rows(vctrs::new_data_frame(rows), !duplicated(row_keys(rows, rows$component)))
+  parts <- which(is_kept & is_part & !is.na(rows$total) & rows$lhs != rows$rhs)
+  parts <- parts[rows$component[parts] %in% components$name[components$own > 0]]
+  rows$value[parts[!duplicated(copies[parts], fromLast = TRUE)]] <- 0
+  keep_rows(vctrs::new_data_frame(rows), is_kept)
 }
 
 # Equal for rows that describe the same path or covariance, and that agree in `...`.
@@ -40,6 +42,21 @@ row_keys <- function(rows, ...) {
     ifelse(swap, rows$rhs, rows$lhs), ifelse(swap, rows$lhs, rows$rhs), rows$op == "~~", rows$by,
     ...
   )
+}
+
+# Where among `others` each of the `rows` stands, if they also agree in the `columns`.
+match_rows <- function(rows, others, columns = NULL) {
+  both <- vctrs::vec_rbind(rows, others)
+  keys <- row_keys(both, !!!unname(as.list(both[columns])))
+  match(keys[seq_len(nrow(rows))], keys[nrow(rows) + seq_len(nrow(others))])
+}
+
+has_rows <- function(rows, others, columns = NULL) !is.na(match_rows(rows, others, columns))
+
+# Binds sets of rows. Of those that say the same, the first stands.
+distinct_rows <- function(...) {
+  rows <- vctrs::vec_rbind(...)
+  rows[!duplicated(row_keys(rows, rows$component)), ]
 }
 
 # Parameters are numbered from 1, and a fixed row has NA.
@@ -54,15 +71,11 @@ number_ties <- function(table) {
 # The traits, factors and personally weighted parts of traits, in each group. Adds to the `table`
 # the variables that each row runs `from` and `to`.
 list_variables <- function(table, traits, groups) {
-  reversed <- table$op == "~"
   count <- length(traits) * length(groups)
-  rows <- seq_along(reversed)
+  rows <- seq_along(table$op)
   # Each group's traits, then where each row starts, and then where it ends.
   ends <- list(
-    name = c(
-      rep_len(traits, count), ifelse(reversed, table$rhs, table$lhs),
-      ifelse(reversed, table$lhs, table$rhs)
-    ),
+    name = c(rep_len(traits, count), unlist(path_ends(table), use.names = FALSE)),
     group = c(rep(groups, each = length(traits)), table$group, table$other),
     by = c(character(count + length(rows)), table$by)
   )
@@ -77,7 +90,8 @@ list_variables <- function(table, traits, groups) {
 # The engine works in standardised units. A factor takes its unit from its fixed variance, or else
 # from its largest fixed loading. `spread` is that of each personal value.
 variable_units <- function(table, variables, scale, spread) {
-  unit <- scale[variables$trait] / c(1, spread)[match(variables$by, c("", names(spread)))]
+  spread <- c(1, spread)[match(variables$by, c("", names(spread)))]
+  unit <- scale[variables$trait] / spread
   if (!anyNA(unit)) {
     return(unit)
   }
@@ -91,7 +105,14 @@ variable_units <- function(table, variables, scale, spread) {
     if (length(ready) == 0) break
     unit[table$from[ready]] <- unit[table$to[ready]] / abs(table$value[ready])
   }
-  replace(unit, is.na(unit), 1)
+  replace(unit, is.na(unit), 1)[whole_variables(variables)] / spread
+}
+
+# For each variable, the one that it is a personally weighted part of, or else itself.
+whole_variables <- function(variables) {
+  key <- group_index(variables$name, variables$group)
+  wholes <- which(!nzchar(variables$by))
+  wholes[match(key, key[wholes])]
 }
 
 row_units <- function(table, unit) unit[table$to] * unit[table$from]^ifelse(table$op == "~~", 1, -1)
@@ -161,4 +182,9 @@ row_text <- function(table) {
     table$lhs, " ", table$op, " ", table$rhs, ifelse(nzchar(table$by), " by ", ""), table$by,
     ifelse(nzchar(table$component), " in ", ""), table$component
   )
+}
+
+# Traits that do not covary never meet in a term of the likelihood.
+without_unseen_rows <- function(table, data) {
+  keep_rows(table, traits_covary(data) | table$op != "~~" | table$lhs == table$rhs)
 }

@@ -21,7 +21,7 @@ lacks_twin_pairs <- function(built, zygosity, group, trait1, trait2 = trait1) {
 }
 
 may_lack_twin_pairs <- function(built) {
-  is.null(built$model$components) && built$model$form == "cholesky" &&
+  is.null(built$model$components) && structure_of(built$model)$is_unrestricted &&
     ncol(built$data$y) * nlevels(built$data$people$group) > 1
 }
 

@@ -24,8 +24,9 @@ common pathway within the independent one. Tests are robust if the larger fit is
 A variance of zero lies on the bound of a bounded model, so its test uses an equal mixture of
 chi-squares with 0 and 1 degrees of freedom. That is conservative if another component is zero
 too. Where more is dropped at once (two components, or a component of several traits), the
-mixture of \code{df - 1} and \code{df} gives an upper bound on the p-value. The column \code{reference} says
-which distribution a test used.
+mixture of \code{df - 1} and \code{df} gives an upper bound on the p-value. The bound is found from the
+two models, so it counts however it was written: by \code{type}, by \verb{0 *} in syntax, or as the edge of
+an inequality. The column \code{reference} says which distribution a test used.
 
 If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
 MZ pairs does, a robust fit says so. Its components are then tested with weights that make the

@@ -35,6 +35,7 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
     \tab Levels of an ordered trait \tab 30 \cr
     \tab Groups \tab 30 \cr
     \tab Columns of \code{moderator} \tab 20 \cr
+    \tab Products of moderators along the paths of a \code{model} \tab 40 \cr
     \tab Values of \code{at} \tab 1,000 \cr
     \tab Variances, covariances and paths \tab 3,300 \cr
     \tab Characters of model syntax \tab 100,000 \cr

@@ -365,7 +365,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // sem_match_cpp
-double sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::NumericVector& moments, const Rcpp::List& job);
+Rcpp::List sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::NumericVector& moments, const Rcpp::List& job);
 RcppExport SEXP _heritwin_sem_match_cpp(SEXP specSEXP, SEXP startsSEXP, SEXP momentsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;

@@ -161,16 +161,17 @@ Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const R
 }
 
 // [[Rcpp::export(rng = false)]]
-double sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
-                     const Rcpp::NumericVector& moments, const Rcpp::List& job) {
+Rcpp::List sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
+                         const Rcpp::NumericVector& moments, const Rcpp::List& job) {
   const sem::Structure structure = glue::to_structure(glue::to_tape(spec["tape"]), spec);
   const sem::Starts from = glue::to_starts(starts);
   const Vector target = glue::view(moments);
-  double distance = 0;
+  sem::Nearest nearest;
   run_tasks(1, glue::to_workers(job), [&](std::size_t /*task*/, Progress& progress) {
-    distance = sem::distance_to(target, structure, from, progress);
+    nearest = sem::nearest_to(target, structure, from, progress);
   });
-  return distance;
+  return Rcpp::List::create(Rcpp::Named("parameters") = glue::from_vector(nearest.parameters),
+                            Rcpp::Named("distance") = nearest.distance);
 }
 
 // The two halves of a sandwich, by the moments. `covariance` is that of profiled coefficients.

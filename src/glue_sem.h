@@ -55,12 +55,22 @@ inline sem::Design to_design(const Rcpp::List& design) {
   return result;
 }
 
+inline std::vector<sem::Constraint> to_constraints(const sem::Tape& tape, const Rcpp::List& spec) {
+  const Rcpp::LogicalVector is_equality = spec["is_equality"];
+  std::vector<sem::Constraint> result;
+  for (const sem::Formula& value : to_formulas(tape, spec["constraints"])) {
+    result.push_back({value, is_equality[static_cast<int>(result.size())] == TRUE});
+  }
+  return result;
+}
+
 inline sem::Structure to_structure(const sem::Tape& tape, const Rcpp::List& spec) {
   std::vector<sem::IntMatrix> sets;
   for (SEXP set : Rcpp::List(spec["bounded"])) sets.push_back(to_int_matrix(set, -1));
   return {{tape, to_indices(spec["moments"])},
           sem::Bounds(sets),
           to_formulas(tape, spec["scales"]),
+          to_constraints(tape, spec),
           Rcpp::as<double>(spec["stiffness"])};
 }
 

@@ -77,7 +77,7 @@ Point Glide::run(Point point, const double tolerance, const int iterations) {
   for (int iteration = 0; iteration < iterations && local.gradient.allFinite(); ++iteration) {
     const Vector step = direction(local.gradient);
     if (-local.gradient.dot(step) / 2 < tolerance) {
-      point.converged = structure.moments.is_linear() &&
+      point.converged = structure.moments.is_linear() && structure.constraints.empty() &&
                         structure.bounds.hold(objective_.derivatives(point).gradient);
       break;
     }

@@ -22,14 +22,23 @@ constexpr std::size_t kMostRivals = 4;
 
 Point search_from(const Problem& problem, const Vector& start, const double tolerance,
                   const int iterations) {
-  const Objective objective(problem.structure);
+  Objective objective(problem.structure);
   Point point = point_at(problem, start, Curvature::expected);
   if (is_costly(problem, point)) {
     Matrix curvature = point.fit.curvature;
     point = leap(problem, objective, std::move(point), curvature, kRivalTolerance, true);
-    if (point.converged) return point;
+    if (point.converged) {
+      return hold_constraints(problem, objective, std::move(point), kRivalTolerance);
+    }
   }
-  return minimise(problem, objective, std::move(point), tolerance, iterations);
+  point = minimise(problem, objective, std::move(point), tolerance, iterations);
+  return hold_constraints(problem, objective, std::move(point), tolerance);
+}
+
+// A search that stopped short may owe its fit to breaking a constraint.
+bool is_better(const Structure& structure, const Point& rival, const Point& best) {
+  if (!structure.constraints.empty() && rival.converged != best.converged) return rival.converged;
+  return rival.fit.deviance < best.fit.deviance - kRivalTolerance;
 }
 
 // The most promising optima of the approximation at `best`, other than `best` itself.
@@ -60,7 +69,7 @@ Point maximise_likelihood(const Problem& problem, const Starts& starts) {
   Point best = search_from(problem, starts.chosen.col(0), kFinalTolerance, kMaxIterations);
   const auto challenge = [&](const Vector& start) {
     Point rival = search_from(problem, start, kRivalTolerance, kRivalIterations);
-    if (rival.fit.deviance < best.fit.deviance - kRivalTolerance) best = std::move(rival);
+    if (is_better(problem.structure, rival, best)) best = std::move(rival);
   };
   for (Index j = 1; j < starts.chosen.cols(); ++j) challenge(starts.chosen.col(j));
   if (starts.scattered.cols() > 0 && std::isfinite(best.fit.deviance)) {
@@ -68,17 +77,20 @@ Point maximise_likelihood(const Problem& problem, const Starts& starts) {
   }
   // An updated curvature could mistake a saddle for a minimum, so the exact one has the last word.
   best.fit.curvature.resize(0, 0);
-  return minimise(problem, Objective(problem.structure), std::move(best), kFinalTolerance);
+  Objective objective(problem.structure);
+  best = minimise(problem, objective, std::move(best), kFinalTolerance);
+  return hold_constraints(problem, objective, std::move(best), kFinalTolerance);
 }
 
-double distance_to(const Vector& moments, const Structure& structure, const Starts& starts,
+Nearest nearest_to(const Vector& moments, const Structure& structure, const Starts& starts,
                    Progress& progress) {
   // The search's tolerances suit a deviance, whose curvature is about the size of a sample.
   constexpr double kWeight = 1000;
   const Index size = moments.size();
   Quadratic squares(
       {{}, moments, {0, Vector::Zero(size), 2 * kWeight * Matrix::Identity(size, size)}});
-  return maximise_likelihood({squares, structure, progress}, starts).fit.deviance / kWeight;
+  const Point best = maximise_likelihood({squares, structure, progress}, starts);
+  return {best.parameters, best.fit.deviance / kWeight};
 }
 
 std::vector<int> unidentified_parameters(const Sample& sample, const Structure& structure,

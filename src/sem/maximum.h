@@ -21,8 +21,13 @@ struct Starts {
 // The best of the searches from all starts.
 Point maximise_likelihood(const Problem& problem, const Starts& starts);
 
-// The least sum of squares by which a structure's moments can miss these.
-double distance_to(const Vector& moments, const Structure& structure, const Starts& starts,
+struct Nearest {
+  Vector parameters;
+  double distance = 0;
+};
+
+// Where a structure's moments miss these by the least sum of squares.
+Nearest nearest_to(const Vector& moments, const Structure& structure, const Starts& starts,
                    Progress& progress);
 
 // The parameters of the covariances that the sample cannot tell apart.

@@ -17,6 +17,9 @@ constexpr double kHiddenGain = 1e-5;
 constexpr int kUpdatesPerCurvature = 8;
 // The expected curvature suits the first iterations, which may be far from the optimum.
 constexpr int kScoringIterations = 3;
+constexpr double kSlack = 100;
+constexpr double kHoldingTolerance = 1e-11;
+constexpr int kMostTightenings = 30;
 
 // A flat direction, such as the correlation of a component with no variance, is no saddle.
 double flat_ridge(const Matrix& curvature) {
@@ -139,6 +142,20 @@ Convexified::Convexified(const Matrix& curvature) : factor(curvature, flat_ridge
 Point minimise(const Problem& problem, const Objective& objective, Point start,
                const double tolerance, const int iterations) {
   return Search(problem, objective, std::move(start)).run(tolerance, iterations);
+}
+
+Point hold_constraints(const Problem& problem, Objective& objective, Point minimum,
+                       const double tolerance) {
+  const Structure& structure = problem.structure;
+  // A scale that nothing pulls against misses only by what the search's tolerance allows.
+  const double slack = std::sqrt(kSlack * tolerance / structure.stiffness);
+  double allowed = std::max(kHeld, structure.constraints.empty() ? slack : 0);
+  for (int round = 0; minimum.converged; ++round, allowed = kHeld) {
+    if (objective.tighten(minimum.parameters) < allowed) break;
+    minimum = minimise(problem, objective, std::move(minimum), kHoldingTolerance);
+    if (round == kMostTightenings) minimum.converged = false;
+  }
+  return minimum;
 }
 
 }  // namespace heritwin::sem

@@ -13,6 +13,11 @@ inline constexpr int kMaxIterations = 400;
 Point minimise(const Problem& problem, const Objective& objective, Point start, double tolerance,
                int iterations = kMaxIterations);
 
+// From a minimum of the objective, found to `tolerance`, to the one at which the scales and
+// constraints hold exactly. The objective keeps the aims that get there.
+Point hold_constraints(const Problem& problem, Objective& objective, Point minimum,
+                       double tolerance);
+
 // A curvature, shifted as little as will make it positive definite.
 struct Convexified {
   explicit Convexified(const Matrix& curvature);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "sem/glide.h"
@@ -40,6 +41,23 @@ constexpr double kSlightRise = 1e-3;
 // Zero is surely outside a variance's interval beyond this many of Wald's distances.
 constexpr double kClearOfZero = 2.5;
 constexpr double kNudge = 0.003;
+// Two pulls differ if the logarithms of their slopes differ by this, and end alike within that.
+constexpr double kOtherPull = 0.1;
+constexpr double kUnmoved = 1e-5;
+constexpr double kBorneShare = 0.1;
+constexpr double kBeyondStall = 1.2;
+constexpr int kTurningRound = 3;
+// The share of a slope that may lie outside the span of others by rounding.
+constexpr double kInSpan = 1e-5;
+
+// Whether the scales and equalities fix a quantity, as a liability's variance does its marker.
+bool is_pinned(const Structure& structure, const Vector& parameters, const Vector& slope) {
+  const Matrix held = held_slopes(structure, parameters);
+  if (held.cols() == 0) return false;
+  const Matrix overlap = held.transpose().lazyProduct(held);
+  const Vector weights = Factor(overlap, 1e-10).solve(held.transpose().lazyProduct(slope));
+  return (slope - held.lazyProduct(weights)).norm() < kInSpan * slope.norm();
+}
 
 // A path at zero changes no moment at first, and the sandwich would take its variance as known.
 // Just beside zero, it has the inflation that the variance itself would have.
@@ -73,7 +91,8 @@ class Profiler::LimitSearch {
         room_(std::abs(end - estimate)),
         distance_(reach.distance),
         slope_(2 * reach.critical / reach.distance),
-        point_(profiler.start(problem)) {}
+        point_(profiler.start(problem)),
+        objective_(problem.structure) {}
 
   double run() {
     if (room_ < kOnBound) return end_;
@@ -85,6 +104,12 @@ class Profiler::LimitSearch {
         point_ = profiler_.start(problem_);
         distance_ = (inside_ + distance_) / 2;
         continue;
+      }
+      const Probe last = std::exchange(last_, probe);
+      if (is_inside && has_stalled(last, probe)) {
+        inside_ = std::max(inside_, probe.distance);
+        if (turn_a_path(probe)) continue;
+        if (is_at_wall(last, probe)) return estimate_ + sign_ * std::max(probe.distance, 0.0);
       }
       if (is_inside) inside_ = std::max(inside_, probe.distance);
       if (!is_inside) outside_ = std::min(outside_, probe.distance);
@@ -116,24 +141,62 @@ class Profiler::LimitSearch {
                              std::max(critical_ / distance_, slope_ / 2) / distance_;
     const double aim = distance_ + slope_ / (2 * stiffness);
     descend({&quantity_, estimate_ + sign_ * aim, stiffness});
+    point_ = hold_constraints(problem_, objective_, std::move(point_), kLeapTolerance);
     const double reached = sign_ * (quantity_.value(point_.parameters) - estimate_);
     return {reached, std::max(point_.fit.deviance - profiler_.optimum_.fit.deviance, 1e-12),
             std::max(2 * stiffness * (aim - reached), 1e-12)};
   }
 
   void descend(const Pull& pull) {
-    const Objective objective(problem_.structure, pull);
+    objective_.pull(pull);
     if (is_costly(problem_, point_)) {
       if (curvature_.size() == 0) curvature_ = profiler_.curvature_;
-      point_ = leap(problem_, objective, std::move(point_), curvature_, kLeapTolerance, false);
+      point_ = leap(problem_, objective_, std::move(point_), curvature_, kLeapTolerance, false);
       if (point_.converged) return;
     } else if (const std::optional<Factor>& guide = profiler_.guide_) {
-      Glide glide(problem_, objective, *guide);
+      Glide glide(problem_, objective_, *guide);
       glide.allow_for(pull, point_);
       point_ = glide.run(std::move(point_), kDevianceTolerance, kGlidingSteps);
       if (point_.converged) return;
     }
-    point_ = minimise(problem_, objective, std::move(point_), kDevianceTolerance);
+    point_ = minimise(problem_, objective_, std::move(point_), kDevianceTolerance);
+  }
+
+  // Whether another pull has moved the quantity no further.
+  bool has_stalled(const Probe& last, const Probe& probe) const {
+    return point_.converged && std::abs(probe.distance - last.distance) < kUnmoved &&
+           std::abs(std::log(probe.slope / last.slope)) > kOtherPull;
+  }
+
+  // Whether the quantity's range ends here: a constraint bears the pull, or the bounds do, as where
+  // a loading on a liability reaches 1.
+  bool is_at_wall(const Probe& last, const Probe& probe) const {
+    return objective_.strain() > kBorneShare * probe.slope ||
+           (probe.rise > kSlightRise * critical_ && std::abs(probe.rise - last.rise) < kUnmoved);
+  }
+
+  // A path times a variance stalls at zero if the variance gets there first. The search then starts
+  // again from beyond zero, with the optimum's path turned round.
+  bool turn_a_path(const Probe& stall) {
+    const Bounds& bounds = problem_.structure.bounds;
+    const Vector& optimum = profiler_.optimum_.parameters;
+    const auto before = std::make_tuple(point_, distance_, slope_);
+    for (Index& i = next_to_turn_; i < optimum.size(); ++i) {
+      Vector turned = optimum;
+      turned[i] = -turned[i];
+      turned = bounds.from_roots(bounds.to_roots(turned));
+      if (!(sign_ * (quantity_.value(turned) - estimate_) > stall.distance + kNudge)) continue;
+      point_ = point_at(problem_, std::move(turned), Curvature::expected);
+      distance_ = kBeyondStall * stall.distance + kNudge;
+      slope_ = 2 * critical_ / distance_;
+      const Probe probe = probe_profile(kTurningRound);
+      if (point_.converged && probe.distance > stall.distance + kStuckDistance &&
+          probe.rise < kFastestGrowth * critical_) {
+        return true;
+      }
+    }
+    std::tie(point_, distance_, slope_) = before;
+    return false;
   }
 
   // No pull moves a quantity that goes with the square of a parameter at zero, as a group's share
@@ -171,7 +234,10 @@ class Profiler::LimitSearch {
   // Distances from the estimate: the bracket, and the next to try with the slope expected there.
   double inside_ = 0, outside_ = kInfinity, distance_, slope_;
   Point point_;
+  Objective objective_;
   Matrix curvature_;
+  Probe last_{kNotANumber, 0, 0};
+  Index next_to_turn_ = 0;
 };
 
 Profiler::Profiler(const Structure& structure, Point optimum, const Matrix& variability,
@@ -239,7 +305,10 @@ Interval Profiler::interval(const Problem& problem, const Quantity& quantity,
   if (estimate < quantity.minimum + kOnBound) estimate = quantity.minimum;
   if (estimate > quantity.maximum - kOnBound) estimate = quantity.maximum;
   if (!optimum_.converged) return {estimate};
-  if (quantity.value.is_constant(parameters)) return {estimate, estimate, estimate};
+  if (quantity.value.is_constant(parameters) ||
+      is_pinned(problem.structure, parameters, quantity.value.slope(parameters))) {
+    return {estimate, estimate, estimate};
+  }
 
   // As a variance shrinks to zero, its shares and correlations can take any value at no further
   // cost. Without bounds the numerator need not shrink with it, and only one limit may be infinite.

@@ -25,6 +25,7 @@ small_calls <- alist(
   sem_shares = twin_sem(y ~ 1, people, "fam", "zyg", group = "sex", equal = "shares"),
   sem_moderated = twin_sem(y ~ 1, people, "fam", "zyg", type = "ae", moderator = ~age),
   paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),
+  syntax = twin_syntax(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "common")),
   comparison = twin_compare(twin_sem(y ~ age, people, "fam", "zyg")),
   shares = heritability(twin_sem(y ~ 1, people, "fam", "zyg", household = "mother")),
   cor_fit = genetic_cor(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg")),

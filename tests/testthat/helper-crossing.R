@@ -16,7 +16,10 @@ crossed_features <- list(
     simplex = alist(formula = cbind(a, b, c) ~ 1, model = "simplex"),
     growth = alist(formula = cbind(a, b, c) ~ 1, model = "growth"),
     own_times = alist(formula = cbind(a, b, c) ~ 1, model = "growth", times = c("t1", "t2", "t3")),
-    syntax = alist(formula = cbind(ill, b) ~ 1, model = "b ~ k * ill \n twice := 2 * k")
+    syntax = alist(formula = cbind(ill, b) ~ 1, model = "b ~ k * ill \n twice := 2 * k"),
+    changed = alist(formula = cbind(a, b, c) ~ 1, model = "common; block: A; a ~~ 0 * a"),
+    constrained = alist(formula = cbind(a, b) ~ 1, model = "b ~ k*a; b ~~ v*b; v == 2*k; k > 0"),
+    by_component = alist(formula = cbind(a, b, c) ~ 1, model = "independent", factors = c(A = 0))
   ),
   type = list(
     default = NULL, ae = list(type = "ae"), ade = list(type = "ade"), u = list(type = "u"),
@@ -45,7 +48,8 @@ crossed_features <- list(
 
 crossed_methods <- alist(
   x, summary(x), heritability(x), genetic_cor(x), genetic_cor(x, share = TRUE), twin_paths(x),
-  twin_compare(x), tidy(x), glance(x), confint(x), predict(x, children[1:3, ]), residuals(x),
+  update(x, model = twin_syntax(x)), twin_compare(x), tidy(x), glance(x), confint(x),
+  predict(x, children[1:3, ]), residuals(x),
   simulate(x), update(x), twin_describe(x), twin_side_by_side(fit = x), twin_plan(pilot = x),
   plot(x), plot(x, "twins"), plot(x, "paths"), plot(x, "risk"), report_text(x)
 )

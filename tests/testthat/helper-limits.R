@@ -45,6 +45,9 @@ past_limits <- alist(
   max_sem_parameters = twin_sem(traits(y, 40) ~ 1, people, "fam", "zyg", group = "sex"),
   max_syntax_characters = twin_sem(y ~ 1, people, "fam", "zyg", model = strrep("y ~~ y\n", 1e5)),
   max_moderators = twin_sem(y ~ 1, people, "fam", "zyg", moderator = ~site),
+  max_moderator_products = twin_sem(
+    cbind(y, z = y^2) ~ 1, people, "fam", "zyg", model = "y ~ z; z ~ y", moderator = ~age
+  ),
   max_moderator_points = heritability(
     twin_sem(y ~ 1, people, "fam", "zyg", moderator = ~sex), at = list(sex = rep("F", 1e4))
   ),

@@ -3,7 +3,9 @@
 
 # These small calls give data or a file, which have no format of ours.
 saved_kinds <- function() {
-  others <- c("shares", "paths", "long", "aggregate", "simulate", "report", "hcp", "abcd", "maps")
+  others <- c(
+    "shares", "paths", "syntax", "long", "aggregate", "simulate", "report", "hcp", "abcd", "maps"
+  )
   setdiff(names(small_calls), others)
 }
 

@@ -4,7 +4,6 @@ limits_of <- function(row) unlist(row[c("lower", "estimate", "upper")], use.name
 classic <- function(name) fit_structure(name, samples[[name]], type = "ace", robust = FALSE)
 
 test_that("each structure agrees with OpenMx, with siblings and missing values", {
-  skip_if_not_installed("lavaan")
   for (name in names(structure_truths)) {
     fit <- classic(name)
     expect_within(fit$loglik, openmx[[name]]$loglik, 0.01)
@@ -13,7 +12,6 @@ test_that("each structure agrees with OpenMx, with siblings and missing values",
 })
 
 test_that("the limits of a path, a definition and two kinds of share agree with OpenMx's", {
-  skip_if_not_installed("lavaan")
   paths <- twin_paths(classic("mediation"))
   expect_within(limits_of(paths[paths$label == "a", ]), openmx$path_limits, 1e-3)
   expect_within(limits_of(paths[paths$label == "indirect", ]), openmx$defined_limits, 1e-3)
@@ -25,7 +23,6 @@ test_that("the limits of a path, a definition and two kinds of share agree with 
 })
 
 test_that("the traits' order and units change nothing", {
-  skip_if_not_installed("lavaan")
   for (name in c("common", "independent", "mediation")) {
     changed <- transform(samples[[name]], y1 = 1000 * y1 + 1e6, y3 = -y3 / 1000)
     fits <- list(
@@ -42,7 +39,6 @@ test_that("the traits' order and units change nothing", {
 })
 
 test_that("every structure takes every type", {
-  skip_if_not_installed("lavaan")
   for (name in names(structure_truths)) {
     fits <- lapply(c("acte", "ade", "ae", "ce"), function(type) {
       fit_structure(name, samples[[name]], type = type)
@@ -53,7 +49,6 @@ test_that("every structure takes every type", {
 })
 
 test_that("syntax that spells out a named model gives that model", {
-  skip_if_not_installed("lavaan")
   spelt <- function(syntax, name) fit_classic(four_traits, samples[[name]], model = syntax)
   common <- spelt("f =~ NA * y1 + y2 + y3 + y4 \n f ~~ 1 * f", "common")
   expect_equal(logLik(common), logLik(classic("common")))
@@ -65,7 +60,6 @@ test_that("syntax that spells out a named model gives that model", {
 })
 
 test_that("the direction of causation is found", {
-  skip_if_not_installed("lavaan")
   people <- structured_twins("mediation", 2000)
   fits <- lapply(c("y2 ~ y1", "y1 ~ y2"), function(syntax) {
     fit_sem(cbind(y1, y2) ~ age, people, model = syntax)
@@ -166,7 +160,6 @@ test_that("nested structures are tested, and others are not", {
 })
 
 test_that("the derivatives of every structure match finite differences", {
-  skip_if_not_installed("lavaan")
   fits <- c(lapply(names(structure_truths), classic), list(
     fit_sem(cbind(y1, y2) ~ age, samples$sexes, group = "sex"),
     fit_sem(y1 ~ 1, samples$genes, moderator = ~m)
@@ -175,22 +168,20 @@ test_that("the derivatives of every structure match finite differences", {
 })
 
 test_that("a bad model is refused by its line or its parameters", {
-  skip_if_not_installed("lavaan")
   refuses <- function(model, pattern, ...) {
     expect_refusal(fit_sem(four_traits, samples$common, model = model, ...), pattern)
   }
   refuses("f =~ y1 + y2 \n y3 ~ f * * y4", "y3 ~ f . . y4")
-  refuses("f =~ y1 + y2 + y5", "f =~ y5.*y5 is neither")
+  refuses("f =~ y1 + y2 + y5", "f =~ y1 . y2 . y5.*y5, which is neither")
   refuses("x := a * b", "x := a . b.*no path or covariance")
   refuses("y1 | t1", "y1 . t1.*thresholds come from")
   refuses("y1 ~~ 0 * y1", "no variance of a person's own")
   refuses("block: E \n y1 ~~ 0 * y1", "no variance of a person's own")
-  refuses("y1 ~ 1", "y1 ~1.*not supported")
+  refuses("y1 ~ 1", "y1 ~ 1.*not supported")
   refuses("f <~ y1 + y2", "f <~ y1")
-  refuses("y1 ~ a * y2 \n a > 0", "a > 0")
   refuses("y1 ~ nchar('a') * y2", "nchar")
   refuses("y1 ~ a * y2 \n b := a * k", "k. is not a label")
-  refuses("block: D \n y1 ~ y2", "lines for D", type = "ace")
+  refuses("block: D \n y1 ~ y2", "y1 ~ y2.*is for D", type = "ace")
   refuses("f =~ NA * y1 + y2 + y3 + y4", "not identified.*f =~ y1")
   refuses("independent", "not identified", factors = 3)
   refuses("simplex", "factors", factors = 2)
