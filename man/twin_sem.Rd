@@ -78,10 +78,12 @@ of those by column. See \link{twin_data}.}
 
 \item{robust}{Logical. \code{FALSE} gives the tests and intervals of OpenMx, which assume normality.}
 
-\item{model}{String: \code{"common"}, \code{"independent"}, \code{"simplex"}, \code{"growth"}, or a model in lavaan's
-syntax. \code{NULL} leaves the traits' covariances free.}
+\item{model}{Character vector: \code{"common"}, \code{"independent"}, \code{"simplex"}, \code{"growth"} or
+\code{"cholesky"}, with any lines that change it, or a whole model in lavaan's syntax. \code{NULL} leaves
+the traits' covariances free.}
 
-\item{factors}{Whole number: the factors of a common or independent pathway model.}
+\item{factors}{Whole number: the factors of a common or independent pathway model. For the
+latter, it can be a vector named by component, as in \code{c(A = 2, E = 1)}.}
 
 \item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
 columns that hold each person's, which then are covariates too. \code{NULL} is 0, 1, 2 and so on.

@@ -53,8 +53,22 @@ nothing. A curved main effect then shows as moderation of the shared paths. Othe
 Cholesky paths, in their order.
 
 A liability has variance 1 at the moderators' means. A binary trait cannot show a change of
-scale, so its E is not moderated. \code{moderator} cannot be combined with \code{model} or with
-\code{bounded = FALSE}.
+scale, so its E is not moderated. \code{moderator} cannot be combined with \code{bounded = FALSE}, or with
+each person's own \code{times}.
+
+A term such as \code{I(age - mean(age))} keeps the values that it had in the fit. Where a term makes
+classes of a column or looks it up, as \code{I(postcode \%in\% urban)} does, tables and plots show the
+term's own values.
+}
+
+\section{Moderators in a structure}{
+
+With a \link[=twin_sem_models]{model}, each component of each factor and trait is a path from a source,
+such as \code{A_F1}, and every free path is moderated. A factor whose sources vary keeps its first
+loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay fixed.
+Labels, and a factor's fixed variance, give the values at the moderators' means, and equal paths
+have equal slopes. Variables that covary must have all their variances and covariances free.
+\code{anova()} also tests the moderation of the paths that the components share.
 }
 
 \examples{

@@ -21,44 +21,79 @@ missing values and groups, in any units, and needs no starting values.
 
 List waves in their order. Unlike umx's, the simplex model carries E too. Each further factor of
 the independent pathway leaves out one more of the first traits, which stops them rotating.
+Its components can differ in their number of factors, as in \code{factors = c(A = 2, C = 0)}.
 
 \link[=heritability.twin_sem]{heritability()} has the shares of the traits and factors, \code{\link[=twin_paths]{twin_paths()}}
 the paths, and \code{\link[=twin_compare]{twin_compare()}} the fit. Models with paths have local optima, so the search
-starts from many points. A factor's sign is set so that it loads positively on the whole.
+starts from many points. A factor's sign is set so that it loads positively on the whole, and
+alike in all groups.
 }
+\section{Changing a named model}{
+
+Lines of syntax after the name change that model, as in
+\code{model = c("common", "block: C", "F1 ~~ 0 * F1")}. \code{\link[=twin_syntax]{twin_syntax()}} prints the lines that a model
+has. Each new term takes the place of the model's own, and is free unless it has a value. A
+variance that is fixed at 0 takes its covariances with it. After \code{"cholesky"}, lines can name
+the covariances, or the paths that \code{\link[=twin_paths]{twin_paths()}} lists, as in \code{A1 =~ 0 * b}.
+
+A line that changes nothing, or that names a factor that the model lacks, is an error. To add a
+factor, edit the text of \code{\link[=twin_syntax]{twin_syntax()}}.
+}
+
 \section{Syntax}{
 
-Any other model is written as in lavaan, which must be installed.\tabular{ll}{
+Any other model is written as in lavaan. Put a name such as \code{log(y)} in backticks.\tabular{ll}{
    Line \tab Means \cr
    \code{f =~ a + b + c} \tab A factor, whose loadings are common to the components \cr
    \code{y ~ x} \tab A regression, which is common to the components \cr
    \code{a ~~ b} \tab A covariance, which is split among them, as every variance is \cr
    \code{block: A} \tab The lines that follow belong to A alone \cr
-   \code{1 * a}, \code{NA * a}, \code{k * a} \tab A fixed value, a freed one, and a label. Equal labels are equal \cr
+   \code{1 * a}, \code{NA * a}, \code{k * a} \tab A fixed value, a freed one, and a label \cr
+   \code{c(k, m) * a}, \code{c(1, NA) * a} \tab A label or a value for each group, in the order of their levels \cr
+   \code{data.age1 * a} \tab A path that is each person's own value of a column in \code{times} \cr
    \code{indirect := k * m} \tab A quantity to report, with its interval \cr
+   \code{k == 2 * m}, \code{k * m > 0} \tab A constraint, with any arithmetic on each side \cr
 }
 
 
-As in \code{lavaan::sem()}, a factor's first loading is 1, and factors and traits that nothing
-explains covary. A fixed variance is the total over the components. An outcome's residual does
-not covary with its predictors, so \code{"y ~ x"} is the direction-of-causation model. That needs
-traits that differ in their mix of A, C and E, and favours the more reliable trait as the cause.
+The defaults are those of \code{lavaan::sem()}. A factor's first loading is 1. Factors that nothing
+explains covary, and so do final outcomes, and predictors that no \verb{~~} line names. A trait that no
+line names covaries with all that nothing explains. Each component takes its defaults from the
+lines outside blocks and from its own block's paths, so \code{"block: A; g =~ a + b + c"} leaves C and
+E unrestricted.
 
-Means and covariates come from the formula. Inequalities, and equalities other than between two
-labels, are refused. So is a model that is not identified, with the parameters at fault named.
+An outcome's residual does not covary with its predictors, so \code{"y ~ x"} is the
+direction-of-causation model. That needs traits that differ in their mix of A, C and E, and
+favours the more reliable trait as the cause.
+
+Means and covariates come from the formula. A model that is not identified is refused, with the
+parameters at fault named.
+}
+
+\section{Labels and constraints}{
+
+Terms with the same label are equal, in all groups. Two split variances are equal in each
+component, and one in a block equals that component's part. Everywhere else a split variance
+stands for its total over the components: where it is fixed, where a path has its label, and in
+arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and is in the traits' units.
+
+A definition or a constraint applies in each group that has all of its labels. If no group has
+them all, as in \code{gap := k - m}, it applies once, and its \code{group} is \code{"all"}.
+
+Each equality takes away one parameter, and an inequality none. An interval ends where an
+inequality does. Constraints that contradict each other are an error, and so is an equality that
+the others imply.
 }
 
 \examples{
-\dontshow{if (requireNamespace("lavaan", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 # Synthetic data: three noisy measures of one trait
 people <- twin_simulate(mz = 300, dz = 300, seed = 1)
 people[c("a", "b", "c")] <- people$y + stats::rnorm(3 * nrow(people))
 common <- twin_sem(cbind(a, b, c) ~ 1, people, "fam", "zyg", model = "common")
 twin_paths(common, standardized = TRUE)
 
-equal <- update(common, model = "f =~ 1 * a + 1 * b + 1 * c")
+equal <- update(common, model = c("common", "F1 =~ k * a + k * b + k * c"))
 anova(equal, common)
-\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{vignette("multivariate")}
