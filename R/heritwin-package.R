@@ -43,6 +43,14 @@ nlme::ranef
 #' @export
 rstantools::posterior_predict
 
+#' @importFrom rstantools posterior_epred
+#' @export
+rstantools::posterior_epred
+
+#' @importFrom rstantools posterior_linpred
+#' @export
+rstantools::posterior_linpred
+
 #' @importFrom rstantools log_lik
 #' @export
 rstantools::log_lik

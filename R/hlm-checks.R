@@ -8,8 +8,11 @@
 #'   results to [loo::loo_compare()].
 #'
 #' `pp_check()` censors the replicates as the data were. Of a very large study it shows evenly
-#' spaced families, and says how many. For `wiener` it shows the times only: to check the
-#' decisions, use the signs of `posterior_predict(negative_rt = TRUE)`.
+#' spaced families, and says how many. Its curves keep to the range of the data. For `wiener`, times
+#' at the lower boundary are negative, so the plot shows the decisions too.
+#'
+#' `loo()` uses importance sampling. Where that fails for a family (a Pareto k above 0.7), it fits
+#' the model again without that family.
 #'
 #' `log_lik()` and `loo()` take all responses together, and any crossed effects as known, as they
 #' nearly are to a new family that sees the same items.
@@ -26,6 +29,7 @@
 #'   `pp_check()` a number that suits the plot.
 #' @param resp String: which of several responses. `NULL` is the first.
 #' @param samples Whole number: the importance samples per family and draw.
+#' @param refits Whole number: the most families to fit again for, starting with the worst.
 #' @inheritParams twin_hlm
 #' @param ... For `pp_check()`, arguments of the bayesplot function. Otherwise empty.
 #' @return A ggplot, a draws by families matrix whose columns are named by family id, or a
@@ -66,19 +70,45 @@ pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, 
   most_rows <- if (shows_each_draw) 1e6 else 1e7
   rows <- fitted_rows(object$model, r, NULL, most_rows / length(chosen_draws(object, ndraws)))
   arguments <- list(
-    y = rows$values$y,
-    yrep = censor_like(
-      abs_if_signed(replicate_rows(object, r, rows, ndraws, seed, 1), rows), rows$values
-    )
+    y = rows$values$y * if (is.null(rows$values$dec)) 1 else 2 * rows$values$dec - 1,
+    yrep = censor_like(replicate_rows(object, r, rows, ndraws, seed, 1), rows$values)
   )
+  is_curve <- grepl("^(dens|ecdf|hist|freqpoly)", type)
+  ends <- grDevices::extendrange(arguments$y, f = 0.05)
+  # One far replicate would leave the data a corner of the plot, and few points of its grid.
+  if (is_curve) arguments$yrep[] <- keep_near(arguments$yrep, ends)
   if (!is.null(group)) arguments$group <- column_to_draw(object, group, "group")[rows$names]
   arguments <- c(arguments, list(...))
   if (is_string(arguments[["x"]])) {
     arguments$x <- column_to_draw(object, arguments[["x"]], "x")[rows$names]
   }
   drawn <- rethrow_as_heritwin(rlang::inject(plot(!!!arguments)), "Cannot draw {.val {type}}.")
-  if (!is.null(rows$note)) drawn <- drawn + ggplot2::labs(caption = rows$note)
-  standalone_plot(without_raw_values(drawn))
+  drawn <- without_raw_values(drawn + check_labels(object, r, type, rows$note))
+  if (is_curve) drawn$coordinates <- ggplot2::coord_cartesian(ends, expand = FALSE)
+  standalone_plot(drawn)
+}
+
+keep_near <- function(x, ends) pmin(pmax(x, ends[1] - diff(ends) / 2), ends[2] + diff(ends) / 2)
+
+check_labels <- function(fit, r, type, note) {
+  trait <- masked(fit, trait = fit$model$trait[r])$trait
+  if (family_is(fit$model$family[r], "signed")) {
+    trait <- paste(trait, "(negative at the lower boundary)")
+  }
+  heights <- c(dens = "Density", ecdf = "Share at or below", hist = "Count", freqpoly = "Count",
+    bars = "Count"
+  )
+  kind <- sub("_.*", "", type)
+  axes <- if (kind %in% names(heights)) {
+    list(x = trait, y = heights[[kind]])
+  } else if (kind %in% c("boxplot", "violin", "intervals", "ribbon")) {
+    list(y = trait)
+  }
+  # bayesplot's theme hides the titles of some axes.
+  titles <- lapply(axes, function(title) ggplot2::element_text())
+  names(titles) <- sprintf("axis.title.%s", names(axes))
+  if (!is.null(axes$y)) titles$axis.title.y <- ggplot2::element_text(angle = 90)
+  list(ggplot2::labs(!!!axes, caption = note), do.call(ggplot2::theme, titles))
 }
 
 # One deadline, or one floor, applies to every trial. Limits that vary are known only where they
@@ -136,8 +166,10 @@ log_lik.twin_hlm <- function(object, ndraws = NULL, samples = 32,
 
 #' @rdname twin_hlm_checks
 #' @export
-loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.cores", 2), ...) {
+loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.cores", 2),
+                         refits = 10, ...) {
   x <- check_method(x, ...)
+  check_count(refits, 0)
   if (inherits(ndraws, "twin_hlm")) {
     abort_heritwin("Give {.fn loo} one fit, and compare the results with {.fn loo::loo_compare}.")
   }
@@ -147,21 +179,27 @@ loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.c
   if (length(chosen_draws(x, ndraws)) < 10 * x$settings$chains) {
     abort_heritwin("{.fn loo} needs at least 10 draws per chain, and should have hundreds.")
   }
-  ids <- chosen_draws(x, ndraws)
-  if (length(ids) * length(x$model$families$pattern) > 3 * numbers_per_block) {
-    result <- loo_in_blocks(x, ids, samples, cores)
-  } else {
-    densities <- log_lik(x, ndraws, samples, cores)
-    chains <- if (is.null(ndraws)) x$settings$chains else 1
-    chain <- rep(seq_len(chains), each = nrow(densities) / chains)
-    relative <- exp(sweep(densities, 2, apply(densities, 2, max)))
-    # The posterior package warns when it caps an effective sample size, which does no harm here.
-    r_eff <- suppressWarnings(loo::relative_eff(relative, chain, cores = 1))
-    result <- loo::loo(densities, r_eff = r_eff, cores = 1)
-  }
+  result <- withCallingHandlers(importance_loo(x, ndraws, samples, cores), warning = function(w) {
+    if (grepl("Pareto k diagnostic", conditionMessage(w))) invokeRestart("muffleWarning")
+  })
+  result <- with_refitted_families(result, x, refits, samples, cores)
   # loo_compare() warns when the hashes of two responses differ.
   y <- unlist(lapply(x$model$responses, function(response) response$values$y))
   structure(result, yhash = rlang::hash(sort(y)))
+}
+
+importance_loo <- function(fit, ndraws, samples, cores) {
+  ids <- chosen_draws(fit, ndraws)
+  if (length(ids) * length(fit$model$families$pattern) > 3 * numbers_per_block) {
+    return(loo_in_blocks(fit, ids, samples, cores))
+  }
+  densities <- log_lik(fit, ndraws, samples, cores)
+  chains <- if (is.null(ndraws)) fit$settings$chains else 1
+  chain <- rep(seq_len(chains), each = nrow(densities) / chains)
+  relative <- exp(sweep(densities, 2, apply(densities, 2, max)))
+  # The posterior package warns when it caps an effective sample size, which does no harm here.
+  r_eff <- suppressWarnings(loo::relative_eff(relative, chain, cores = 1))
+  loo::loo(densities, r_eff = r_eff, cores = 1)
 }
 
 # loo asks for one family after another, so only a block of them is held. The relative efficiency of

@@ -60,7 +60,7 @@ hlm_family <- function(name, draw, scale = "identity", support = "real", density
                        log_constant = function(v, scale) -log(scale$unit),
                        linearise = function(y, response) list(y = y),
                        for_one_value = "use `(1 | fam)`, or for means `y | se(s)`", is = NULL) {
-  mget(names(formals(hlm_family)))
+  c(mget(names(formals(hlm_family))), mean_needs_sigma = density == "normal" && scale == "log")
 }
 
 family_is <- function(name, kind) kind %in% hlm_families[[name]]$is

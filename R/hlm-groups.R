@@ -19,11 +19,25 @@ resolve_groups <- function(parts, data, zyg, zygosity) {
   parts$groups <- grouping_columns(nested, crossed, data)
   check_crossed_ids(crossed, parts$groups)
   parts$responses <- lapply(parts$responses, function(part) {
+    part <- as_score_beside_trials(part, nested[length(parts$responses) > 1])
     part$predictors <- lapply(part$predictors, sort_bars, nested, data, zygosity)
     if (is.null(part$predictors$mu$person)) abort_group_terms()
     part
   })
   parts
+}
+
+# Beside other responses' trials, a score that is given `once` has a person's effect too, though it
+# is written with (1 | fam) as it would be alone.
+as_score_beside_trials <- function(part, nested) {
+  bars <- part$predictors$mu$bars
+  depth <- match(lapply(bars, function(bar) sort(bar$groups)), nested)
+  if (length(nested) > 1 && identical(depth[!is.na(depth)], 1L)) {
+    own <- replace(bars[[which(depth == 1)]], "groups", nested[2])
+    part$predictors$mu$bars <- c(bars, list(own))
+    part$once <- TRUE
+  }
+  part
 }
 
 abort_group_terms <- function() {

@@ -81,7 +81,7 @@ check_repeats <- function(response, person, model) {
   }
   if (!person_level && !has_known_noise(response$values, response$family)) {
     z <- response$predictors$mu$latent$z
-    if (most_trials <= ncol(z)) abort_single_trials(family_of(response), response$trait)
+    if (most_trials <= ncol(z)) abort_single_trials(family_of(response), response$trait, ncol(z))
     check_trials_vary(response, group_index(person, z)[response$cell], model)
   }
 }
@@ -112,11 +112,13 @@ check_trials_vary <- function(response, setting, model) {
   }
 }
 
-abort_single_trials <- function(family, trait) {
+abort_single_trials <- function(family, trait, effects) {
   abort_heritwin(c(
     "Nobody has repeated trials of {.field {trait}}, so the {family$name} family cannot tell trials
      from people.",
-    i = "For one value per person, {family$for_one_value}."
+    i = if (effects == 1) "For one value per person, {family$for_one_value}.",
+    i = if (effects > 1) "One value per wave or condition takes the gaussian family, with no formula
+                          for sigma, and a factor as in {.code (0 + wave | fam / subj)}."
   ))
 }
 

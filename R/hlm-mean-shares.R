@@ -32,14 +32,14 @@ mean_shares_factor <- function(squares) {
   -(nrow(totals) - 1) / 2 * Reduce(`+`, logs)
 }
 
-# Turns `values` from the independent priors into draws from the pooled one. Each draw is its own
+# Turns `values`, a row per independent prior, into draws from the pooled one. Each draw is its own
 # Metropolis chain, whose steps mostly scale one component as a whole.
 with_pooled_shares <- function(values, model, sweeps = 120) {
-  positions <- pooled_sds(model)
+  positions <- lapply(pooled_sds(model), match, model$priors$position)
   if (length(positions) == 0) {
     return(values)
   }
-  width <- model$priors$c[match(positions[[1]], model$priors$position)]
+  width <- model$priors$c[positions[[1]]]
   squares <- lapply(positions, function(rows) (values[rows, , drop = FALSE] / width)^2)
   # That of the logarithms of half-t variables with 3 degrees of freedom.
   log_density <- function(x) colSums(log(x) / 2 - 2 * log1p(x / 3))

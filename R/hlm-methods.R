@@ -228,7 +228,8 @@ as_draws.twin_hlm <- function(x, ...) { # nolint: object_name_linter.
   x <- check_method(x, ...)
   shares <- share_draws(x)$draws
   names <- c(names(shares), x$model$parameters$name, if (!is.null(x$sampler)) "lp__")
-  values <- c(unlist(shares, use.names = FALSE), x$draws, x$sampler[, , "lp__"])
+  names <- c(names, dimnames(x[["prior_draws"]])[[3]])
+  values <- c(unlist(shares, use.names = FALSE), x$draws, x$sampler[, , "lp__"], x$prior_draws)
   posterior::as_draws_array(
     array(values, c(dim(x$draws)[1:2], length(names)), list(NULL, NULL, names))
   )

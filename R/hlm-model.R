@@ -20,7 +20,7 @@ build_hlm_model <- function(parts, data, labels) {
   defaults <- Map(default_family, parts$responses[open], rows[open], list(parts$env))
   families[open] <- unlist(defaults)
   values <- Map(read_response, parts$responses, rows, hlm_families[families], list(parts$env))
-  if (length(values) > 1) values <- Map(as_exact_values, values, input$used, families, list(sample))
+  values <- Map(as_exact_values, values, parts$responses, input$used, families, list(input))
   occasions <- find_occasions(parts, input, values, families)
   for (r in exact_at_waves(parts, occasions, families)) {
     values[[r]]$se <- numeric(length(values[[r]]$y))
@@ -64,24 +64,38 @@ build_hlm_model <- function(parts, data, labels) {
   if (guarded) with_autocorrelation(model, parts, build) else model
 }
 
-# Beside other responses, one value per person has no residual: its unique environment is a latent
-# effect, and so can correlate with theirs.
-as_exact_values <- function(values, used, family, sample) {
-  if (family_is(family, "exact") && is.null(values$se) && !anyDuplicated(sample$person[used])) {
-    values$se <- numeric(length(values$y))
+# One value per person beside other responses, or one in each condition, has no residual: its unique
+# environment is a latent effect, and so can correlate with the others.
+as_exact_values <- function(values, part, used, family, input) {
+  person <- input$sample$person[used]
+  if (isTRUE(part$once) && anyDuplicated(person)) abort_group_terms()
+  if (!family_is(family, "exact") || length(c(values$se, values$count)) > 0) {
+    return(values)
   }
+  is_alone <- length(input$used) == 1
+  is_single <- if (anyDuplicated(person)) is_one_per_condition(part, used, input) else !is_alone
+  if (is_single) values$se <- numeric(length(values$y))
   values
+}
+
+is_one_per_condition <- function(part, used, input) {
+  effects <- part$predictors$mu$person
+  rows <- vctrs::vec_slice(input$rows[intersect(all.vars(effects), names(input$rows))], used)
+  condition <- group_index(integer(length(used)), rows)
+  is_bare(part) && !anyDuplicated(group_index(input$sample$person[used], condition)) &&
+    max(condition) == effect_width(effects, rows)
+}
+
+is_bare <- function(part) {
+  length(c(part$predictors[-1], part$ar, setdiff(names(part$additions), "subset"))) == 0
 }
 
 # The same holds for one value per wave. Otherwise what a person's responses share on the day would
 # be put down to their family.
 exact_at_waves <- function(parts, occasions, families) {
-  is_bare <- vapply(parts$responses, FUN.VALUE = TRUE, function(part) {
-    length(c(part$predictors[-1], part$ar, setdiff(names(part$additions), "subset"))) == 0
-  })
-  is_bare <- is_bare & vapply(families, family_is, TRUE, "exact", USE.NAMES = FALSE)
+  can_be <- vapply(parts$responses, is_bare, TRUE) & vapply(families, family_is, TRUE, "exact")
   if (sum(occasions$reached) > 1) {
-    which(occasions$reached & !occasions$own & is_bare)
+    which(occasions$reached & !occasions$own & unname(can_be))
   }
 }
 

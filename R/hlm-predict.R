@@ -78,6 +78,9 @@ first_thresholds <- function(fit, r, set, ids) {
 #'   put back on the response's scale, without regard to any response window. That is the median
 #'   for the log-normal families, the probability for the binary ones, and otherwise the mean: of
 #'   the categories' numbers for `cumulative`, and of the time for `wiener`.
+#' * `posterior_linpred()` draws the linear predictor. `posterior_epred()` draws the mean of a
+#'   trial, which for the log-normal families lies above the typical one, and for the binomial is a
+#'   count. It too takes no account of a window.
 #' * `residuals()` gives the response, as a proportion for the binomial, minus that.
 #' * `posterior_predict()` draws new trials of the same people, within any response window.
 #'   `simulate()` does the same in the layout of [stats::simulate()].
@@ -90,12 +93,17 @@ first_thresholds <- function(fit, r, set, ids) {
 #' @param re_formula `NULL` to use the latent and crossed effects, or `NA` to leave them out.
 #' @param ndraws,nsim Whole numbers: the draws to use, spread over the chains. `NULL` uses all.
 #' @param resp String: which of several responses. `NULL` is the first.
+#' @param interval String: `"credible"` (or `"confidence"`) adds the interval of the prediction.
+#'   `"prediction"` gives the mean and the interval of a new trial.
+#' @param level Number between 0 and 1: the probability of that equal-tailed interval.
+#' @param transform Logical: whether to undo the family's link.
 #' @param negative_rt Logical: for `wiener`, whether times at the lower boundary are negative.
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
-#' @return A vector, a draws by rows matrix from `posterior_predict()`, or a data frame with a
-#'   column per draw from `simulate()`. Rows are in the order of the data, and are named by their
-#'   position in it, or by the row names of `newdata`.
+#' @return A vector or, with an `interval`, a data frame of `estimate`, `lower` and `upper`. The
+#'   `posterior_` functions give a draws by rows matrix, and `simulate()` a data frame with a column
+#'   per draw. Rows are in the order of the data, and are named by their position in it, or by the
+#'   row names of `newdata`.
 #' @examples
 #' # Synthetic data
 #' trials <- twin_simulate(mz = 50, dz = 50, trials = 10, conditions = c("con", "inc"), seed = 1)
@@ -104,25 +112,27 @@ first_thresholds <- function(fit, r, set, ids) {
 #' dim(posterior_predict(fit, ndraws = 20))
 #' @export
 predict.twin_hlm <- function(object, newdata = NULL, type = "response", re_formula = NULL,
-                             ndraws = NULL, cores = getOption("mc.cores", 2), resp = NULL, ...) {
+                             ndraws = NULL, cores = getOption("mc.cores", 2), resp = NULL,
+                             interval = "none", level = 0.95, seed = NULL, ...) {
   object <- check_method(object, ...)
-  r <- chosen_response(object, resp)
-  response <- object$model$responses[[r]]
-  family <- family_of(response)
-  on_link <- check_choice(type, c("response", "link")) == "link"
-  dpars <- c("mu", if (!on_link) family$typical_needs)
-  rows <- prediction_rows(object, r, newdata, re_formula, dpars)
-  ids <- chosen_draws(object, ndraws)
-  parameters_at <- parameter_source(object, r, rows, dpars, cores)
-  cells <- length(rows$unit)
-  total <- numeric(cells)
-  for (block in if (cells > 0) draw_blocks(ids, 4 * cells * length(object$model$latent$names))) {
-    p <- parameters_at(block)
-    if (!is.null(rows$set)) {
-      p <- c(p, threshold_settings(response, rows$set, threshold_draws(object, r, block)))
-    }
-    total <- total + rowSums(if (on_link) p$mu else family$typical(p$mu, p))
+  kind <- c(response = "typical", link = "link")[[check_choice(type, c("response", "link"))]]
+  interval <- check_choice(interval, c("none", "credible", "confidence", "prediction"))
+  if (interval == "prediction") {
+    if (kind == "link") abort_heritwin("A prediction interval is on the response's scale.")
+    draws <- posterior_predict(object, newdata, re_formula, ndraws, seed, cores, resp)
+    return(interval_table(draws, level))
   }
+  if (interval != "none") {
+    draws <- expected_draws(object, kind, newdata, re_formula, ndraws, cores, resp)
+    return(interval_table(draws, level))
+  }
+  r <- chosen_response(object, resp)
+  needs <- expectation_needs(object$model$responses[[r]], kind)
+  rows <- prediction_rows(object, r, newdata, re_formula, needs)
+  ids <- chosen_draws(object, ndraws)
+  expected_at <- expectation_source(object, r, rows, kind, cores)
+  total <- numeric(length(rows$unit))
+  for (block in cell_blocks(ids, rows, object)) total <- total + rowSums(expected_at(block))
   stats::setNames((total / length(ids))[rows$cell], rows$names)
 }
 
@@ -183,8 +193,7 @@ replicate_rows <- function(fit, r, rows, ndraws, seed, cores) {
     draw_in_window(family, p$mu, p, values$lb, values$ub)
   }
   replicates <- matrix(0, length(ids), length(rows$cell), dimnames = list(NULL, rows$names))
-  width <- 4 * length(rows$unit) * length(fit$model$latent$names)
-  with_optional_seed(seed, for (block in draw_blocks(seq_along(ids), width)) {
+  with_optional_seed(seed, for (block in cell_blocks(seq_along(ids), rows, fit)) {
     p <- parameters_at(ids[block])
     for (i in seq_along(block)) {
       replicates[block[i], ] <- draw_one(lapply(p, function(x) x[rows$cell, i]), ids[block[i]])

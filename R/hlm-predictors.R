@@ -211,7 +211,7 @@ parameter_choice <- function(at, part, model) {
     )
   } else if (length(at$predictor$labels) == 0 && is.null(part$additions$se)) {
     new_choice(
-      sprintf("%s has one value per person or wave, beside other responses.", trait),
+      sprintf("%s has one value per person, or per condition or wave of theirs.", trait),
       "Its noise was counted as unique environment.", paste(trait, "| se(s)")
     )
   }

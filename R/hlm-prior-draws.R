@@ -3,28 +3,18 @@
 # Returns the user's values, with a row per parameter and a column per draw.
 draw_from_prior <- function(model, draws) {
   priors <- model$priors
-  parameters <- model$parameters
   on_coefficients <- priors$role %in% c("level", "gap", "b")
   improper <- priors$name[on_coefficients & priors$distribution == "flat"]
-  if (length(improper) > 0 || sum(on_coefficients) != sum(parameters$role %in% c("gap", "b"))) {
+  coefficients <- parameter_positions(model, c("gap", "b"))
+  if (length(improper) > 0 || sum(on_coefficients) != length(coefficients)) {
     abort_heritwin(c(
       "Sampling from the prior needs one proper prior per coefficient.",
       x = if (length(improper) > 0) "The prior of {.field {improper}} is flat.",
       i = "Set one in {.arg prior}, as with {.code c(b = \"normal(0, 1)\")}."
     ))
   }
-  drawn <- matrix(0, nrow(priors), draws)
-  for (i in which(priors$class != "cor")) drawn[i, ] <- draw_one_prior(priors[i, ], draws)
-  for (rows in split(which(priors$class == "cor"), priors$owner[priors$class == "cor"])) {
-    size <- sum(priors$owner == priors$owner[rows[1]] & priors$role == "sd")
-    drawn[rows, ] <- replicate(draws, draw_lkj(size, priors$a[rows[1]]))
-  }
-  thresholds <- which(priors$class == "Intercept" & priors$role != "level")
-  sets <- group_index(priors$response[thresholds], priors$group[thresholds])
-  for (rows in split(thresholds, sets)) drawn[rows, ] <- apply(drawn[rows, , drop = FALSE], 2, sort)
-
-  values <- matrix(0, nrow(parameters), draws)
-  values[priors$position[!on_coefficients], ] <- drawn[!on_coefficients, ]
+  drawn <- draw_each_prior(model, draws)
+  values <- other_than_coefficients(drawn, model)
   for (r in seq_along(model$responses)) {
     smooth <- group_index(model$responses[[r]]$predictors$mu$smooth_of)
     sds <- values[parameter_positions(model, "sds", r)[smooth], ]
@@ -34,7 +24,42 @@ draw_from_prior <- function(model, draws) {
     user <- linear_map(model, r)
     values[user$positions, ] <- user$map %*% engine + user$offset
   }
-  with_pooled_shares(values, model)
+  values
+}
+
+# A row per prior, which is NA where that is improper.
+draw_each_prior <- function(model, draws) {
+  priors <- model$priors
+  drawn <- matrix(NA_real_, nrow(priors), draws, dimnames = list(priors$name))
+  is_proper <- priors$distribution != "flat" | is.finite(priors$upper)
+  for (i in which(priors$class != "cor" & is_proper)) {
+    drawn[i, ] <- draw_one_prior(priors[i, ], draws)
+  }
+  for (rows in split(which(priors$class == "cor"), priors$owner[priors$class == "cor"])) {
+    size <- sum(priors$owner == priors$owner[rows[1]] & priors$role == "sd")
+    drawn[rows, ] <- replicate(draws, draw_lkj(size, priors$a[rows[1]]))
+  }
+  thresholds <- which(priors$class == "Intercept" & priors$role != "level" & is_proper)
+  sets <- group_index(priors$response[thresholds], priors$group[thresholds])
+  for (rows in split(thresholds, sets)) drawn[rows, ] <- apply(drawn[rows, , drop = FALSE], 2, sort)
+  with_pooled_shares(drawn, model)
+}
+
+# The user's values, with the means' coefficients at 0.
+other_than_coefficients <- function(drawn, model) {
+  others <- !model$priors$role %in% c("level", "gap", "b")
+  values <- matrix(0, nrow(model$parameters), ncol(drawn))
+  values[model$priors$position[others], ] <- drawn[others, ]
+  values
+}
+
+# For sample_prior = "yes": draws of each proper prior and of the shares, under brms's names.
+prior_beside_posterior <- function(fit) {
+  drawn <- draw_each_prior(fit$model, draw_count(fit))
+  fit$draws[] <- t(other_than_coefficients(drawn, fit$model))
+  shares <- do.call(rbind, lapply(share_draws(fit, widening = NULL)$draws, c))
+  drawn <- rbind(shares, drawn[!is.na(drawn[, 1]), , drop = FALSE])
+  by_chain(drawn, paste0("prior_", rownames(drawn)), fit$settings)
 }
 
 # By inversion within the parameter's range.

@@ -5,7 +5,7 @@ sampler_variables <- c(
   "lp__", "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"
 )
 
-sampling_settings <- function(chains, iter, warmup, thin, control, seed) {
+sampling_settings <- function(chains, iter, warmup, thin, control, seed, structure) {
   if (!is.null(iter)) iter <- check_count(iter, max = max_iterations)
   warmup <- warmup %||% if (is.null(iter)) 300 else iter %/% 2
   warmup <- check_count(warmup, 0, max_iterations)
@@ -26,9 +26,11 @@ sampling_settings <- function(chains, iter, warmup, thin, control, seed) {
       "{.arg control} takes {.arg adapt_delta} and {.arg max_treedepth}, not {.arg {unknown}}."
     )
   }
+  # Twins tell A from D poorly, which leaves a narrow bent ridge that takes shorter steps.
+  usual <- if (structure == "ade") 0.98 else 0.9
   list(
     chains = check_count(chains, max = max_chains), warmup = warmup, draws = draws, thin = thin,
-    adapt_delta = check_probability(control$adapt_delta %||% 0.9, "adapt_delta"),
+    adapt_delta = check_probability(control$adapt_delta %||% usual, "adapt_delta"),
     max_treedepth = check_count(control$max_treedepth %||% 10, 1, max_tree_depth, "max_treedepth"),
     seed = resolve_seed(seed)
   )

@@ -1,23 +1,24 @@
 # From draws of the covariance matrices to draws of heritability and its relatives.
 
 # Returns a function of two rows of weights on the latent vector, which gives draws of their
-# covariance under each stable component, as a named list.
-component_covariances <- function(fit) {
+# covariance under each of the `components`, as a named list.
+component_covariances <- function(fit, components = which(fit$model$components$stable)) {
   model <- fit$model
-  size <- model$latent$size
-  pairs <- which(upper.tri(diag(length(size))), arr.ind = TRUE)
-  stable <- which(model$components$stable)
-  entries <- lapply(stats::setNames(stable, model$components$name[stable]), function(k) {
+  sources <- lapply(stats::setNames(components, model$components$name[components]), function(k) {
+    effects <- model$components$effects[[k]]
+    pairs <- which(upper.tri(diag(length(effects))), arr.ind = TRUE)
     draws <- position_draws(fit, which(model$parameters$owner == k))
-    sd <- draws[, seq_along(size), drop = FALSE]
-    cbind(sd^2, draws[, -seq_along(size), drop = FALSE] * sd[, pairs[, 1]] * sd[, pairs[, 2]])
+    sd <- draws[, seq_along(effects), drop = FALSE]
+    correlations <- draws[, -seq_along(effects), drop = FALSE]
+    entries <- cbind(sd^2, correlations * sd[, pairs[, 1]] * sd[, pairs[, 2]])
+    function(left, right) {
+      left <- (left / model$latent$size)[effects]
+      right <- (right / model$latent$size)[effects]
+      cross <- left[pairs[, 1]] * right[pairs[, 2]] + left[pairs[, 2]] * right[pairs[, 1]]
+      as.vector(entries %*% c(left * right, cross))
+    }
   })
-  function(left, right) {
-    left <- left / size
-    right <- right / size
-    cross <- left[pairs[, 1]] * right[pairs[, 2]] + left[pairs[, 2]] * right[pairs[, 1]]
-    lapply(entries, function(draws) as.vector(draws %*% c(left * right, cross)))
-  }
+  function(left, right) lapply(sources, function(source) source(left, right))
 }
 
 # Returns a function that gives draws of the variance of a trial, per zygosity: its mean over the
@@ -36,8 +37,7 @@ trial_variances <- function(r, fit, covariance) {
     level <- latent_positions(model, r, dpar)[1]
     if (!is.na(level) && dpar != "nu") {
       weights <- as.double(seq_along(model$latent$names) == level)
-      total <- Reduce(`+`, covariance(weights, weights)) /
-        length(unique(model$components$zygosity))
+      total <- mean_over_sides(covariance(weights, weights), model)
       linked <- linked + rep(total, each = nrow(linked))
     }
     from_link(linked, response, dpar)

@@ -13,6 +13,7 @@
 #' | Trials | `y ~ age + (1 \| fam / subj)` |
 #' | Conditions and their contrasts | `y ~ cond + (0 + cond \| fam / subj)` |
 #' | Slopes | `y ~ time + (1 + time \| fam / subj)` |
+#' | Change between two waves, with one value each | `y ~ wave + (0 + wave \| fam / subj)` |
 #' | Sessions | `y ~ cond + (0 + cond \| fam / subj / session)` |
 #' | Items, sites or raters | `y ~ cond + (1 \| fam / subj) + (cond \| item) + (1 \| site)` |
 #' | Trials that depend on the last | `y ~ ar(trial) + (1 \| fam / subj)` |
@@ -80,9 +81,9 @@
 #' Several responses take a list of formulas, in which a parameter's follows its response's, and one
 #' family or a list of them. Each response uses the rows where it and its covariates are known, or
 #' those of `y | subset(x)`, so tasks may be stacked or side by side. A gaussian response that is
-#' given once per person, such as a test score, has no trial noise. It counts once if it is copied
-#' to each of the person's rows. Growth responses with one value per wave have none either, so that
-#' their unique environments at a wave can correlate.
+#' given once per person, such as a test score, has no trial noise. It may be written with
+#' `(1 | fam)`, and counts once if it is copied to each of the person's rows. Growth responses with
+#' one value per wave have none either, so that their unique environments at a wave can correlate.
 #'
 #' @section Families:
 #' | Family | Scale of the effects | Other parameters |
@@ -153,7 +154,8 @@
 #'   [twin_hlm_priors]).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
-#' @param sample_prior String: `"only"` draws from the prior and ignores the response.
+#' @param sample_prior String: `"only"` draws from the prior and ignores the response. `"yes"` adds
+#'   draws of each proper prior and of the shares to the posterior's, named as in `prior_h2[y]`.
 #' @param chains Whole number: the Markov chains.
 #' @param iter,warmup Whole numbers: each chain's iterations, warm-up included, and its warm-up. As
 #'   in brms, `iter` alone spends half on warm-up. By default each chain keeps 1,000 draws after a
@@ -163,7 +165,8 @@
 #'   of the mode, and a number within that many.
 #'   Otherwise a list with one list per chain, or a function that returns one, of values
 #'   named by parameter or by class, as in `list(sigma = 1, b_age = 0)`.
-#' @param control List of `adapt_delta` (0.9 by default) and `max_treedepth` (10).
+#' @param control List of `adapt_delta` (0.9 by default, or 0.98 for `"ade"`) and
+#'   `max_treedepth` (10).
 #' @param person String: the column of people's ids, for a pedigree with one row per person. With
 #'   trials, the formula names it. See [twin_pedigrees].
 #' @param cores Whole number: the threads to use. It never changes the result.
@@ -206,9 +209,9 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygo
     person = check_optional_column(person, data),
     family = merge_families(families_in_formula(formula), family, length(parts$responses)),
     structure = check_choice(structure, hlm_structures), prior = prior,
-    sample_prior = check_choice(sample_prior, c("no", "only")), MZ = MZ, DZ = DZ, mother = mother,
-    father = father, household = household, chains = chains, iter = iter, warmup = warmup,
-    thin = thin, control = control, seed = seed, robust = check_flag(robust),
+    sample_prior = check_choice(sample_prior, c("no", "yes", "only")), MZ = MZ, DZ = DZ,
+    mother = mother, father = father, household = household, chains = chains, iter = iter,
+    warmup = warmup, thin = thin, control = control, seed = seed, robust = check_flag(robust),
     na_codes = na_codes
   )
   if (arguments$structure == "zygosity" && !is.null(c(mother, father, household))) {
@@ -249,6 +252,9 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
     return(with_optional_seed(settings$seed, with_prior_draws(fit)))
   }
   fit[c("draws", "sampler", "effects", "crossed")] <- run_sampler(model, settings, init, cores)
+  if (arguments$sample_prior == "yes") {
+    fit$prior_draws <- with_optional_seed(settings$seed, prior_beside_posterior(fit))
+  }
   fit$widening <- share_widening(fit, cores)
   fit$census <- with_choices(fit$census, widening_choice(fit$widening), unresolved_choice(fit))
   fit$convergence <- judge_convergence(fit)

@@ -7,6 +7,9 @@
 #' @param x A fit from [twin_hlm()].
 #' @param components Character vector: the components of [heritability()] to show. The default is
 #'   the shares.
+#' @param type String: `"shares"`, or `"effects"` for [conditional effects][twin_hlm_effects].
+#' @param effects String: a covariate, or two as in `"age:sex"`. `NULL` is the formula's last term.
+#' @param resp String: which of several responses. `NULL` is the first.
 #' @inheritParams heritability
 #' @return A ggplot.
 #' @examples
@@ -17,8 +20,14 @@
 #' plot(fit, components = c("rMZ", "rDZ"), point = "mode", interval = "hdi")
 #' @export
 plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
-                          interval = "eti", ...) {
+                          interval = "eti", type = "shares", effects = NULL, resp = NULL, ...) {
   x <- check_method(x, ...)
+  if (check_choice(type, c("shares", "effects")) == "effects") {
+    return(plot_effects(x, effects, resp, level))
+  }
+  if (!is.null(c(effects, resp))) {
+    abort_heritwin("{.arg effects} and {.arg resp} go with {.code type = \"effects\"}.")
+  }
   layers <- posterior_layers(x, components, level, point, interval)
   kind <- c(eti = "equal-tailed", hdi = "highest-density")[[tolower(interval)]]
   mapping <- ggplot2::aes(.data$value, .data$density, colour = .data$component)
@@ -78,4 +87,29 @@ posterior_layers <- function(fit, components, level, point, interval) {
     ),
     peaks = peaks[!is_hidden(table)[!is.na(table$component)], ]
   )
+}
+
+plot_effects <- function(fit, effects, resp, level) {
+  if (length(effects) > 1) abort_heritwin("{.arg effects} must be one covariate, or one pair.")
+  table <- utils::tail(effect_tables(fit, effects, resp, level), 1)[[1]]
+  names <- attr(table, "effects")
+  table$effect2__ <- table$effect2__ %||% factor("")
+  mapping <- ggplot2::aes(.data$effect1__, .data$estimate__,
+    ymin = .data$lower__, ymax = .data$upper__, colour = .data$effect2__, fill = .data$effect2__
+  )
+  layers <- if (is.factor(table$effect1__)) {
+    ggplot2::geom_pointrange(position = ggplot2::position_dodge(0.4))
+  } else {
+    list(ggplot2::geom_ribbon(alpha = 0.25, colour = NA), ggplot2::geom_line())
+  }
+  plot <- ggplot2::ggplot(plain_table(table), mapping) + layers +
+    group_colours(levels(table$effect2__), c("colour", "fill")) +
+    ggplot2::labs(
+      x = names[1], y = masked(fit, y = attr(table, "response"))$y, colour = names[2],
+      fill = names[2], title = if (length(fit$convergence$problems) > 0) unconverged_banner,
+      caption = sprintf("A typical trial, with its %s%% equal-tailed interval.", 100 * level)
+    ) +
+    plot_theme() +
+    ggplot2::theme(legend.position = if (length(names) == 2) "right" else "none")
+  standalone_plot(plot)
 }

@@ -63,8 +63,9 @@ describe_structure <- function(model) {
 }
 
 describe_error <- function(model) {
-  if (all(model$person_level)) {
-    return("Each person has one value, so error of measurement is part of the unique environment.")
+  is_exact <- vapply(model$responses, function(x) identical(max(x$values$se, -1), 0), TRUE)
+  if (model$person_level || all(is_exact)) {
+    return("No value is repeated, so error of measurement is part of the unique environment.")
   }
   "Error of measurement is kept apart from the variance between people, and is no part of the total
    that is shared out."

@@ -22,8 +22,9 @@ abort_no_method <- function(generic, x) {
 
 refused_generics <- c(
   "anova", "coef", "confint", "deviance", "df.residual", "fitted", "fixef", "glance", "log_lik",
-  "logLik", "loo", "model.frame", "plot", "posterior_predict", "pp_check", "predict",
-  "prior_summary", "ranef", "residuals", "sigma", "simulate", "update", "vcov"
+  "logLik", "loo", "model.frame", "plot", "posterior_epred", "posterior_linpred",
+  "posterior_predict", "pp_check", "predict", "prior_summary", "ranef", "residuals", "sigma",
+  "simulate", "update", "vcov"
 )
 
 #' @evalNamespace sprintf("S3method(%s,twin_result,refuse_generic)", refused_generics)

@@ -14,11 +14,20 @@
 #' @return A `twin_reliability` object. `as.data.frame()` and `tidy()` give a row per `trait`, with
 #'   the number of people `n`, the `estimate` and its `lower` and `upper` limits.
 #' @seealso [twin_agreement()] divides estimates by these. [plot.twin_reliability()].
+#'   [twin_reliability.twin_hlm()] gives the reliability of a Bayesian fit's effects.
 #' @examples
 #' retest <- attr(hcp_synthetic, "retest")
 #' twin_reliability(hcp_synthetic, hcp_measures$trait[1:5], retest, person = "subj")
 #' @export
-twin_reliability <- function(data, traits, retest, person, level = 0.95, na_codes = NULL, ...) {
+twin_reliability <- function(data, ...) {
+  check_given(data)
+  UseMethod("twin_reliability", data)
+}
+
+#' @rdname twin_reliability
+#' @export
+twin_reliability.default <- function(data, traits, retest, person, level = 0.95, na_codes = NULL,
+                                     ...) {
   check_no_dots(...)
   data <- recode_columns(data, traits, NULL, na_codes)
   check_probability(level)

@@ -4,7 +4,15 @@
 \alias{genetic_cor.twin_hlm}
 \title{Genetic correlations between the effects of a Bayesian fit}
 \usage{
-\method{genetic_cor}{twin_hlm}(data, level = 0.95, point = "median", interval = "eti", ...)
+\method{genetic_cor}{twin_hlm}(
+  data,
+  level = 0.95,
+  point = "median",
+  interval = "eti",
+  contrast = NULL,
+  share = FALSE,
+  ...
+)
 }
 \arguments{
 \item{data}{A fit from \code{\link[=twin_hlm]{twin_hlm()}}.}
@@ -15,6 +23,12 @@
 
 \item{interval}{String: a Bayesian fit's interval, \code{"eti"} (equal tails) or \code{"hdi"} (highest
 density). Chen et al. report the mode and the HDI.}
+
+\item{contrast}{Numbers named by the fit's effects, such as \code{c(con = -1, inc = 1)}, or a list of
+such vectors. Each weighted sum is then correlated with the others, and with each effect.}
+
+\item{share}{Logical: whether to give each source's share of the covariance instead. Those can
+lie outside 0 to 1, and mean little where \code{rP} may be 0.}
 
 \item{...}{Must be empty.}
 }

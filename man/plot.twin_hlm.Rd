@@ -10,6 +10,9 @@
   level = 0.95,
   point = "median",
   interval = "eti",
+  type = "shares",
+  effects = NULL,
+  resp = NULL,
   ...
 )
 }
@@ -25,6 +28,12 @@ the shares.}
 
 \item{interval}{String: a Bayesian fit's interval, \code{"eti"} (equal tails) or \code{"hdi"} (highest
 density). Chen et al. report the mode and the HDI.}
+
+\item{type}{String: \code{"shares"}, or \code{"effects"} for \link[=twin_hlm_effects]{conditional effects}.}
+
+\item{effects}{String: a covariate, or two as in \code{"age:sex"}. \code{NULL} is the formula's last term.}
+
+\item{resp}{String: which of several responses. \code{NULL} is the first.}
 
 \item{...}{Must be empty.}
 }

@@ -8,6 +8,8 @@
 \alias{fixef}
 \alias{ranef}
 \alias{posterior_predict}
+\alias{posterior_epred}
+\alias{posterior_linpred}
 \alias{log_lik}
 \alias{prior_summary}
 \alias{loo}
@@ -31,6 +33,6 @@ below to see their documentation.
 
   \item{nlme}{\code{\link[nlme:fixed.effects]{fixef}}, \code{\link[nlme:random.effects]{ranef}}}
 
-  \item{rstantools}{\code{\link[rstantools]{log_lik}}, \code{\link[rstantools]{posterior_predict}}, \code{\link[rstantools]{prior_summary}}}
+  \item{rstantools}{\code{\link[rstantools]{log_lik}}, \code{\link[rstantools]{posterior_epred}}, \code{\link[rstantools]{posterior_linpred}}, \code{\link[rstantools]{posterior_predict}}, \code{\link[rstantools]{prior_summary}}}
 }}
 

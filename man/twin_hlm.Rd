@@ -47,7 +47,8 @@ otherwise \code{"gaussian"}. For several responses, also a list.}
 
 \item{prior}{Named character vector, or the result of \code{brms::prior()}; see \link{twin_hlm_priors}.}
 
-\item{sample_prior}{String: \code{"only"} draws from the prior and ignores the response.}
+\item{sample_prior}{String: \code{"only"} draws from the prior and ignores the response. \code{"yes"} adds
+draws of each proper prior and of the shares to the posterior's, named as in \code{prior_h2[y]}.}
 
 \item{DZ, MZ}{Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 are not self-evident.}
@@ -69,7 +70,8 @@ of the mode, and a number within that many.
 Otherwise a list with one list per chain, or a function that returns one, of values
 named by parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 
-\item{control}{List of \code{adapt_delta} (0.9 by default) and \code{max_treedepth} (10).}
+\item{control}{List of \code{adapt_delta} (0.9 by default, or 0.98 for \code{"ade"}) and
+\code{max_treedepth} (10).}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
@@ -109,6 +111,7 @@ choice that a default made, with the argument that changes it.
    Trials \tab \verb{y ~ age + (1 \| fam / subj)} \cr
    Conditions and their contrasts \tab \verb{y ~ cond + (0 + cond \| fam / subj)} \cr
    Slopes \tab \verb{y ~ time + (1 + time \| fam / subj)} \cr
+   Change between two waves, with one value each \tab \verb{y ~ wave + (0 + wave \| fam / subj)} \cr
    Sessions \tab \verb{y ~ cond + (0 + cond \| fam / subj / session)} \cr
    Items, sites or raters \tab \verb{y ~ cond + (1 \| fam / subj) + (cond \| item) + (1 \| site)} \cr
    Trials that depend on the last \tab \verb{y ~ ar(trial) + (1 \| fam / subj)} \cr
@@ -184,9 +187,9 @@ is left out and counted.
 Several responses take a list of formulas, in which a parameter's follows its response's, and one
 family or a list of them. Each response uses the rows where it and its covariates are known, or
 those of \code{y | subset(x)}, so tasks may be stacked or side by side. A gaussian response that is
-given once per person, such as a test score, has no trial noise. It counts once if it is copied
-to each of the person's rows. Growth responses with one value per wave have none either, so that
-their unique environments at a wave can correlate.
+given once per person, such as a test score, has no trial noise. It may be written with
+\code{(1 | fam)}, and counts once if it is copied to each of the person's rows. Growth responses with
+one value per wave have none either, so that their unique environments at a wave can correlate.
 }
 
 \section{Families}{

@@ -25,7 +25,14 @@
   ...
 )
 
-\method{loo}{twin_hlm}(x, ndraws = NULL, samples = 32, cores = getOption("mc.cores", 2), ...)
+\method{loo}{twin_hlm}(
+  x,
+  ndraws = NULL,
+  samples = 32,
+  cores = getOption("mc.cores", 2),
+  refits = 10,
+  ...
+)
 }
 \arguments{
 \item{object, x}{A fit from \code{\link[=twin_hlm]{twin_hlm()}}.}
@@ -49,6 +56,8 @@ are shown as running numbers.}
 \item{samples}{Whole number: the importance samples per family and draw.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
+
+\item{refits}{Whole number: the most families to fit again for, starting with the worst.}
 }
 \value{
 A ggplot, a draws by families matrix whose columns are named by family id, or a
@@ -66,8 +75,11 @@ results to \code{\link[loo:loo_compare]{loo::loo_compare()}}.
 }
 \details{
 \code{pp_check()} censors the replicates as the data were. Of a very large study it shows evenly
-spaced families, and says how many. For \code{wiener} it shows the times only: to check the
-decisions, use the signs of \code{posterior_predict(negative_rt = TRUE)}.
+spaced families, and says how many. Its curves keep to the range of the data. For \code{wiener}, times
+at the lower boundary are negative, so the plot shows the decisions too.
+
+\code{loo()} uses importance sampling. Where that fails for a family (a Pareto k above 0.7), it fits
+the model again without that family.
 
 \code{log_lik()} and \code{loo()} take all responses together, and any crossed effects as known, as they
 nearly are to a new family that sees the same items.

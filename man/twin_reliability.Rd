@@ -2,10 +2,13 @@
 % Please edit documentation in R/traits-retest.R
 \name{twin_reliability}
 \alias{twin_reliability}
+\alias{twin_reliability.default}
 \alias{summary.twin_reliability}
 \title{Test-retest reliability of many traits}
 \usage{
-twin_reliability(
+twin_reliability(data, ...)
+
+\method{twin_reliability}{default}(
   data,
   traits,
   retest,
@@ -20,6 +23,8 @@ twin_reliability(
 \arguments{
 \item{data}{Data frame with one row per person.}
 
+\item{...}{Must be empty.}
+
 \item{traits}{Character vector: the names of columns that hold numbers, or two categories.}
 
 \item{retest}{Data frame of the second visit, with one row per person retested.}
@@ -30,8 +35,6 @@ twin_reliability(
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
-
-\item{...}{Must be empty.}
 
 \item{object}{A result of \code{twin_reliability()}.}
 }
@@ -53,4 +56,5 @@ twin_reliability(hcp_synthetic, hcp_measures$trait[1:5], retest, person = "subj"
 }
 \seealso{
 \code{\link[=twin_agreement]{twin_agreement()}} divides estimates by these. \code{\link[=plot.twin_reliability]{plot.twin_reliability()}}.
+\code{\link[=twin_reliability.twin_hlm]{twin_reliability.twin_hlm()}} gives the reliability of a Bayesian fit's effects.
 }

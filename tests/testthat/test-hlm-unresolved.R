@@ -20,9 +20,10 @@ hidden_findings <- function(studies, families) {
     data$y <- twin_normal(data, 0.7, 0.35) + rnorm(nrow(data), 0, 1.4)
     table <- heritability(short_hlm(y ~ (1 | fam / subj), data))
     h2 <- share(table, "h2")
+    mz <- share(table, "rMZ")
     c(
       now = h2$lower > 0 && h2$status != "ok", by_width = h2$lower > 0 && h2$upper - h2$lower > 1,
-      rMZ = share(table, "rMZ")$status != "ok"
+      rMZ = mz$status != "ok" && mz$upper - mz$lower < 0.8
     )
   }))
 }

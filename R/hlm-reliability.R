@@ -1,0 +1,113 @@
+#' Reliability of the effects of a Bayesian fit
+#'
+#' Gives the share of the variance of people's plain estimates, such as their mean or their
+#' difference between two means, that is variance between people. Averaging the trials multiplies
+#' `h2` and `c2` by this number. It is the attenuation U of `vignette("methods")`, draw by draw.
+#'
+#' The noise is that of the trials, with any autocorrelation, and that of sessions or waves. Where
+#' people have different numbers of trials, it is their average noise. It needs a family with a
+#' residual SD, or `se()`, and is on the scale of the effects.
+#'
+#' @param data A fit from [twin_hlm()].
+#' @param trials Number: the trials that each person would have in each condition, over all
+#'   sessions. `NULL` takes the study's own.
+#' @inheritParams heritability
+#' @return A data frame with the columns `effect`, `estimate`, `lower` and `upper`.
+#' @examples
+#' # Synthetic data
+#' trials <- twin_simulate(100, 100, trials = 20, conditions = c("con", "inc"), seed = 1)
+#' fit <- twin_hlm(y ~ cond + (0 + cond | fam / subj), trials, "zyg", seed = 1)
+#' twin_reliability(fit)
+#' twin_reliability(fit, trials = 200)
+#' @export
+twin_reliability.twin_hlm <- function(data, trials = NULL, # nolint: object_name_linter.
+                                      level = 0.95, contrast = NULL, ...) {
+  fit <- check_method(data, ...)
+  if (!is.null(trials)) check_number(trials, 1)
+  model <- fit$model
+  latent <- if (is.null(contrast)) model$latent else contrast_effects(contrast, model$latent)
+  ratios <- share_draws(fit, latent, NULL)$draws[sprintf("Rv[%s]", rownames(latent$weights))]
+  has_errors <- vapply(model$responses, function(response) any(response$values$se > 0), TRUE)
+  known <- which(
+    lengths(ratios) > 0 | latent$effects$dpar == "mu" & has_errors[latent$effects$response]
+  )
+  if (length(known) == 0) {
+    abort_heritwin("A reliability needs repeated trials with a residual SD, or {.fn se}.")
+  }
+  draws <- lapply(known, function(i) {
+    reliability_draws(fit, latent$effects$response[i], latent$weights[i, ], ratios[[i]], trials)
+  })
+  data.frame(effect = rownames(latent$weights)[known], summarise_intervals(draws, level))
+}
+
+# Of the sum of the latent vector with these `weights`. Without its `ratio` Rv, errors are known.
+reliability_draws <- function(fit, r, weights, ratio, trials) {
+  model <- fit$model
+  response <- model$responses[[r]]
+  estimates <- plain_estimates(model, r, weights, trials)
+  total <- mean_over_sides(component_covariances(fit)(weights, weights), model)
+  carried <- response$carried %||% position_draws(fit, parameter_positions(model, "base", r, "ar"))
+  noise <- trial_noise(estimates, response, stats::median(c(carried, if (!length(carried)) 0)))
+  noise <- if (is.null(ratio)) noise / total else noise * c(ratio)^2
+  1 / (1 + noise + occasion_noise(fit, r, estimates) / total)
+}
+
+mean_over_sides <- function(variances, model) {
+  Reduce(`+`, variances) / length(unique(model$components$zygosity))
+}
+
+# Each person's least-squares estimate of the effect, as the `weight` that it gives each trial. With
+# other numbers of `trials`, each trial stands for that many `copies`. `people` counts those whose
+# trials can give it.
+plain_estimates <- function(model, r, weights, trials) {
+  response <- model$responses[[r]]
+  latent <- response$predictors$mu$latent
+  wanted <- weights[latent_positions(model, r, "mu")] / response$scale$unit
+  person <- model$units$person[response$unit]
+  count <- cell_counts(response)
+  setting <- group_index(person, rep_len(latent$conditions %||% 1L, length(person)))
+  copies <- if (is.null(trials)) 1 + 0 * count else trials / group_sums(count, setting)[setting]
+  weight <- rep(NA_real_, length(person))
+  for (cells in split(seq_along(person), person)) {
+    z <- latent$z[cells, , drop = FALSE]
+    information <- crossprod(z * count[cells] * copies[cells], z)
+    solved <- qr.coef(qr(information), wanted)
+    solved[is.na(solved)] <- 0
+    is_estimable <- max(abs(information %*% solved - wanted)) < 1e-6 * max(abs(wanted))
+    if (is_estimable) weight[cells] <- z %*% solved
+  }
+  list(
+    weight = replace(weight, is.na(weight), 0), copies = copies,
+    people = length(unique(person[!is.na(weight)]))
+  )
+}
+
+# The estimates' mean sampling variance: in units of a trial's variance, unless errors are known.
+trial_noise <- function(estimates, response, carried) {
+  weight <- estimates$weight[response$cell]
+  partners <- weight * (response$values$se %||% 1)^2 * (response$values$count %||% 1)
+  earlier <- response$previous
+  for (lag in seq_len(if (carried != 0) ceiling(log(1e-4) / log(abs(carried))) else 0)) {
+    partners <- partners + 2 * carried^lag * ifelse(is.na(earlier), 0, weight[earlier])
+    earlier <- response$previous[earlier]
+  }
+  sum(weight * partners * estimates$copies[response$cell]) / estimates$people
+}
+
+# Draws of the variance that the effects of sessions or waves add to the estimates.
+occasion_noise <- function(fit, r, estimates) {
+  model <- fit$model
+  response <- model$responses[[r]]
+  weight <- estimates$weight * estimates$copies * cell_counts(response)
+  reach <- matrix(0, nrow(model$units), length(model$latent$names))
+  reach[unique(response$unit), latent_positions(model, r, "mu")] <-
+    rowsum(response$predictors$mu$latent$z * weight, response$unit) * response$scale$unit
+  parts <- lapply(which(!model$components$stable), function(k) {
+    wave <- model$components$wave[k]
+    own <- reach[is.na(wave) | model$units$code == wave, , drop = FALSE]
+    root <- covariance_root(crossprod(own) / estimates$people)
+    covariance <- component_covariances(fit, k)
+    Reduce(`+`, lapply(asplit(root, 2), function(column) covariance(c(column), c(column))[[1]]))
+  })
+  mean_over_sides(c(list(0), parts), model)
+}
