@@ -8,10 +8,11 @@ correlated_pairs <- function(built) {
   factors <- shared_factors(table)
   covary <- table$op == "~~" & table$lhs != table$rhs & table$lhs %in% factors &
     table$rhs %in% factors & !is.na(table$tie)
-  rbind(
-    t(utils::combn(colnames(built$data$y), 2)),
-    unique(cbind(table$lhs, table$rhs)[covary, , drop = FALSE])
-  )
+  # Under moderation, factors covary through sources that they share.
+  is_source <- table$op == "=~" & nzchar(table$component) & table$rhs %in% factors
+  sharing <- lapply(split(table$rhs[is_source], table$lhs[is_source]), unique)
+  pairs <- lapply(c(list(colnames(built$data$y)), sharing[lengths(sharing) > 1]), utils::combn, 2)
+  unique(rbind(t(do.call(cbind, pairs)), cbind(table$lhs, table$rhs)[covary, , drop = FALSE]))
 }
 
 correlation_quantities <- function(built, share = FALSE) {

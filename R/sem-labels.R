@@ -6,6 +6,7 @@ read_statements <- function(statements, terms, others) {
   if (anyDuplicated(gsub(" ", "", statements$line))) {
     abort_idle(statements$line[duplicated(gsub(" ", "", statements$line))][1], "It stands twice.")
   }
+  check_references(terms)
   known <- setdiff(c(terms$label, others), "")
   definitions <- statements[statements$op == ":=", ]
   for (line in vctrs::vec_chop(definitions)) {
@@ -36,10 +37,27 @@ check_arithmetic <- function(texts, line, known) {
       if (length(unknown) > 0) "{.code {unknown}} {?is not a label/are not labels}."
     )
   }
-  trial <- rep(list(parameter_nodes(1, new_tape())), length(labels))
-  for (side in sides) {
-    value <- try(suppressWarnings(eval(side, stats::setNames(trial, labels), baseenv())), TRUE)
-    if (!is.numeric(value) || length(value) != 1 || !is.finite(value)) abort_unreadable(line)
+  evaluates <- function(side, trial) {
+    known <- stats::setNames(rep(list(trial), length(labels)), labels)
+    value <- try(suppressWarnings(eval(side, known, baseenv())), silent = TRUE)
+    is.numeric(value) && length(value) == 1
+  }
+  for (trial in list(1, parameter_nodes(1, new_tape()))) {
+    if (!all(vapply(sides, evaluates, NA, trial))) abort_unreadable(line)
+  }
+}
+
+# lavaan's equal("f=~a") is a label that must be some term's own text.
+check_references <- function(terms) {
+  text <- paste0(terms$lhs, terms$op, terms$rhs)
+  found <- terms$label[terms$label == text]
+  is_lost <- grepl("~", terms$label, fixed = TRUE) & !terms$label %in% found
+  if (any(is_lost)) {
+    abort_line(
+      terms$line[row(terms$label)[is_lost][1]],
+      "refers to {.code {terms$label[is_lost][1]}}, which no line has without a label.",
+      "Give both terms the same label."
+    )
   }
 }
 

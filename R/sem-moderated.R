@@ -55,21 +55,21 @@ structure_stretched <- function(model) {
 # a factor whose sources vary keeps one loading as it is.
 moderated_rows <- function(rows, traits, components, model, marks) {
   rows <- split_variances(rows, list(name = components, own = 1))
-  paths <- rows[is_path(rows), ]
+  paths <- keep_rows(rows, is_path(rows))
   steady <- with_ancestors(model$causes, paths)
   names <- unique(c(steady, traits, rows$lhs, rows$rhs))
   sources <- vctrs::vec_rbind(!!!lapply(components, function(name) {
-    source_rows(rows[rows$op == "~~" & rows$component == name, ], names, traits, marks)
+    source_rows(keep_rows(rows, rows$op == "~~" & rows$component == name), names, traits, marks)
   }))
   is_loading <- paths$op == "=~"
-  is_anchor <- is_loading & !duplicated(paths[c("lhs", "op")]) &
+  is_anchor <- is_loading & !duplicated(paste(paths$lhs, paths$op)) &
     paths$lhs %in% sources$rhs[is_path(sources)] &
     !paths$lhs %in% paths$lhs[is_loading & !paths$value %in% c(0, NA)]
-  varying <- vctrs::vec_rbind(paths[!is_anchor, ], sources)
+  varying <- vctrs::vec_rbind(keep_rows(paths, !is_anchor), sources)
   end <- path_ends(varying)$to
   is_moderated <- is_path(varying) & is.na(varying$value) & !end %in% steady &
     !varying$component %in% model$unmoderated & !(varying$component == "E" & end %in% model$binary)
-  vctrs::vec_rbind(paths, sources, by_moderators(varying[is_moderated, ], model))
+  vctrs::vec_rbind(paths, sources, by_moderators(keep_rows(varying, is_moderated), model))
 }
 
 with_ancestors <- function(names, paths) {
@@ -82,13 +82,13 @@ with_ancestors <- function(names, paths) {
 # covary, in the order of `names`. A fixed variance stays one, but a factor's fixed total holds only
 # at the moderators' means.
 source_rows <- function(rows, names, traits, marks) {
-  rows <- rows[!rows$value %in% 0 | !is.na(rows$total), ]
+  rows <- keep_rows(rows, !rows$value %in% 0 | !is.na(rows$total))
   ends <- cbind(match(rows$lhs, names), match(rows$rhs, names))
   adjacent <- diag(FALSE, length(names))
   adjacent[rbind(ends, ends[, 2:1])] <- TRUE
   sets <- lapply(connected_sets(adjacent), function(set) names[set])
   vctrs::vec_rbind(!!!lapply(sets, function(set) {
-    own <- rows[rows$lhs %in% set, ]
+    own <- keep_rows(rows, rows$lhs %in% set)
     if (length(set) > 1) check_free_covariances(own, set, marks)
     if (!is.na(own$value[1]) || !is.na(own$total[1]) && all(set %in% traits)) {
       return(own)
@@ -97,10 +97,11 @@ source_rows <- function(rows, names, traits, marks) {
     is_whole <- setequal(set, names)
     sources <- paste0(component, if (is_whole) seq_along(set) else paste0("_", set))
     paths <- triangular_factors(component, length(set), set, factor_names(sources, names))
-    variances <- own[own$lhs == own$rhs, ]
-    kept <- c("total", "tie", "mark")
-    paths[is_path(paths), kept] <- variances[match(paths$rhs[is_path(paths)], variances$lhs), kept]
-    paths
+    # Each path keeps what was said of the variance that it is a part of.
+    variance <- match(paths$rhs, replace(own$lhs, own$lhs != own$rhs, NA))
+    inherited <- lapply(.subset(own, c("total", "mark")), `[`, variance)
+    inherited$tie <- replace(own$tie[variance], is.na(variance), "")
+    vctrs::new_data_frame(replace(as.list(paths), names(inherited), inherited))
   }))
 }
 

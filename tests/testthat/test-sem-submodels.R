@@ -146,6 +146,8 @@ test_that("every structure can be moderated, and lies within its moderation", {
     tests <- anova(plain, fit)
     expect_true(fit$converged && tests$df[1] > 0 && tests$p.value[1] > 0.001)
   }
+  growth <- update(fit, model = "growth")
+  expect_true("slope" %in% correlated_pairs(rebuild_model(growth))[, 2])
   fit <- submodel_fit("moderated")
   expect_identical(
     anova(fit)$model[2:5],

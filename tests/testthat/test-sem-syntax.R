@@ -105,6 +105,8 @@ test_that("what could be read in two ways is refused by its line", {
   expect_refusal(written("y2 ~ a * y1", "y2 ~ b * y1"), "b . y1.*contradicts")
   expect_refusal(written("y1 ~~ y2", "y2 ~~ y1"), "y2 ~~ y1.*changes nothing")
   expect_refusal(written("y2 ~ b * y1", "k := log(b, 2)"), "log.b, 2.*cannot be read")
+  expect_refusal(written("y2 ~ b * y1", "k := b + 'x'"), "k := b.*cannot be read")
+  expect_refusal(written("y2 ~ equal('y3~y1') * y1"), "refers to .y3~y1")
   expect_refusal(written("y2 ~ y1", "y3"), "y3. of .model. cannot be read")
   expect_refusal(written("y2 ~ {x} * y1"), "cannot be read")
 })
