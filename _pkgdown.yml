@@ -18,6 +18,7 @@ reference:
       - twin_describe
       - twin_sem
       - twin_sem_models
+      - twin_sem_means
       - twin_sem_groups
       - twin_sem_wide
       - twin_paths

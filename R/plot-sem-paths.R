@@ -41,7 +41,7 @@ diagram_rows <- function(fit, standardized) {
   rows <- estimate_quantities(built, path_quantities(built, standardized))
   rows$group <- rows[["group"]] %||% ""
   rows <- rows[
-    rows$op != ":=" & rows$group %in% fit$data$people$group &
+    rows$op != ":=" & !is_mean_row(rows, fit$data) & rows$group %in% fit$data$people$group &
       rows$component %in% c("all", fit$model$components),
   ]
   rows <- rows[order(match(rows$component, fit$model$components, 0)), ]

@@ -34,7 +34,10 @@ report_parts.twin_sem <- function(x) {
         )
       ),
       path_cells(summary$paths),
-      list("Coefficients, with 95% Wald intervals" = coefficient_cells(summary$coefficients))
+      rlang::list2(
+        !!paste0(coefficients_title(x), ", with 95% Wald intervals") :=
+          coefficient_cells(summary$coefficients)
+      )
     ),
     figures = report_figures(x),
     diagnostics = c(as_sentences(fit_statistics(x)), describe_tests(comparison, summary$tests)),

@@ -15,7 +15,7 @@ check_format <- function(x) {
 }
 
 upgrade_result <- function(x, format) {
-  steps <- list(from_format_1, function(x) from_format_2(sem_model_from_format_2(x)))
+  steps <- list(from_format_1, from_format_2)
   for (step in steps[seq_along(steps) >= format]) x <- step(x)
   if (is.data.frame(x)) attr(x, "format") <- fit_format else x[["format"]] <- fit_format
   complete_upgrade(x, format)

@@ -56,7 +56,7 @@ concordance_quantities <- function(built, fit, relations) {
   shares <- shares[shares$component %in% paste0("r", relations) & shares$group %in% people$group &
                      shares$effect %in% binary_traits(fit$data), ]
   shares <- shares[!is.na(estimate_quantities(built, shares)$estimate), ]
-  effects <- parameter_nodes(built$structure$size + seq_along(built$location$start), tape)
+  effects <- location_nodes(built$location, built$structure)
   vctrs::vec_rbind(!!!lapply(vctrs::vec_chop(shares), function(share) {
     zygosity <- substring(share$component, 2)
     is_own <- fit$model$means == "none" | people$zygosity == zygosity |

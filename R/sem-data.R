@@ -3,12 +3,14 @@
 # `columns` holds the arguments that name columns or labels, and `options` those that choose the
 # model.
 sem_data <- function(formula, data, columns, options) {
-  formula <- sem_formula(formula, data, columns)
+  formulas <- sem_formulas(formula, data, columns)
+  columns$exogenous <- exogenous_columns(options$model, options$factors, formulas, data)
   data <- recode_columns(
-    data, list(formula[[2]], columns$se, columns$times),
-    c(formula[[3]], columns$moderator[[2]]), columns$na_codes, columns$group
+    data, c(lapply(formulas, `[[`, 2), list(columns$se, columns$times)),
+    c(lapply(formulas, `[[`, 3), columns$moderator[[2]], rlang::syms(columns$exogenous)),
+    columns$na_codes, columns$group
   )
-  values <- sem_values(formula, data, columns)
+  values <- sem_values(formulas, data, columns)
   sample <- twin_sample(
     data, columns$id, columns$zyg, columns$MZ, columns$DZ,
     mother = columns$mother, father = columns$father, household = columns$household,
@@ -24,7 +26,7 @@ sem_data <- function(formula, data, columns, options) {
     related = family_relatedness(sample$people),
     parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people),
     frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)), rows = sample$rows,
-    !!!analysed_values(values, sample, formula, columns)
+    !!!analysed_values(values, sample, formulas, columns)
   )
   prepared_sample(with_relatives_moderators(result), columns, options)
 }
@@ -46,100 +48,94 @@ prepared_sample <- function(data, columns, options) {
   with_likelihood(data, options$pairwise)
 }
 
-# Everyone's values, and the reasons to `leave_out` a row.
-sem_values <- function(formula, data, columns) {
-  env <- environment(formula)
-  covariates <- unique(c(
-    used_columns(formula[[3]], data, env), columns$group, moderator_columns(columns$moderator, data)
+# Everyone's values, and the reasons to `leave_out` a row. A covariate that only some formulas have
+# costs, where it is missing, only the values of their traits.
+sem_values <- function(formulas, data, columns) {
+  used <- function(side) {
+    lapply(formulas, function(formula) used_columns(formula[[side]], data, environment(formula)))
+  }
+  own <- used(3)
+  shared <- unique(c(
+    Reduce(intersect, own), columns$group, moderator_columns(columns$moderator, data),
+    columns$exogenous, columns$weights
   ))
   time_columns <- if (is.character(columns$times)) check_columns(columns$times, data, "times")
-  used <- c(used_columns(formula[[2]], data, env), covariates, columns$se, columns$weights)
-  frame <- model_columns(data, union(used, time_columns), columns$zyg)
-  response <- sem_response(formula, frame, columns$cause)
+  names <- unique(c(unlist(used(2)), unlist(own), shared, columns$se, time_columns))
+  frame <- model_columns(data, names, columns$zyg)
+  response <- joined_response(formulas, frame, columns$cause)
   errors <- known_errors(frame, columns$se, response)
-  # A value whose standard error is unknown cannot be weighed.
-  y <- if (is.null(errors)) response$y else replace(response$y, is.na(errors), NA)
-  lacks_error <- if (!is.null(errors)) all_missing(y)
   times <- individual_times(frame, time_columns, response)
-  if (!is.null(times)) y[is.na(times)] <- NA
   weight <- if (!is.null(columns$weights)) check_not_negative(frame, columns$weights)
+  gaps <- lapply(own, function(names) any_reason(missing_values(frame[setdiff(names, shared)])))
+  found <- without_values(response$y, list(
+    "standard error" = is.na(errors), time = is.na(times),
+    covariate = if (any(unlist(gaps))) unlist(lapply(gaps[response$formula], rep_len, nrow(frame)))
+  ))
   leave_out <- c(
-    unusable_rows(response$y),
-    if (!is.null(errors)) list("missing standard error" = lacks_error),
-    if (!is.null(times)) list("missing time" = all_missing(y)),
-    missing_values(frame[c(covariates, columns$weights)]),
+    unusable_rows(response$y), found$leave_out, missing_values(frame[shared]),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
-  response$y <- y
+  response$y <- found$y
   list(
     frame = frame, response = response, errors = errors, times = times, weight = weight,
-    leave_out = leave_out
+    leave_out = leave_out, lost = found$lost
   )
 }
 
-# Those of the people in the `sample`, with their design.
-analysed_values <- function(values, sample, formula, columns) {
+# Takes out of `y` the values that lack something. Each of the `gaps` is empty, or marks such cells.
+without_values <- function(y, gaps) {
+  leave_out <- lost <- list()
+  for (name in names(Filter(length, gaps))) {
+    lost[[name]] <- gaps[[name]] & !is.na(y)
+    y[gaps[[name]]] <- NA
+    leave_out[[paste("missing", name)]] <- all_missing(y)
+  }
+  list(y = y, leave_out = leave_out, lost = lost)
+}
+
+# `lost` comes from without_values(), and these `rows` are analysed all the same.
+lost_values_note <- function(lost, rows) {
+  counts <- vapply(lost, function(cells) sum(cells[rows, ]), 0)
+  sprintf(
+    "Single values left out for a missing %s: %s.", names(counts), format_count(counts)
+  )[counts > 0]
+}
+
+# Those of the people in the `sample`, with their designs.
+analysed_values <- function(values, sample, formulas, columns) {
   rows <- sample$rows
   response <- analysed_response(values$response, sample)
   weight <- family_weights(values$weight[rows], sample$people, columns)
   frame <- vctrs::vec_slice(values$frame, rows)
+  own_formulas <- stats::setNames(values$response$formula, colnames(response$y))
   moderators <- if (!is.null(columns$moderator)) {
-    traits <- trait_columns(formula, colnames(response$y))
+    traits <- unlist(unname(Map(trait_columns, formulas, split(names(own_formulas), own_formulas))))
     sem_moderators(columns$moderator, frame, weight[sample$people$family], traits)
   }
+  formulas <- lapply(formulas, kept_formula, frame, columns$group, moderators)
+  sides <- lapply(own_formulas, function(k) attr(formulas[[k]], "side"))
+  formulas <- lapply(formulas, `attr<-`, "side", NULL)
+  census <- with_choices(sample$census, response$choices)
+  census$notes <- c(census$notes, lost_values_note(values$lost, rows))
   times <- values$times[rows, , drop = FALSE]
-  c(sem_covariates(formula, frame, columns$group, moderators, times), list(
-    y = response$y, traits = response$traits, errors = values$errors[rows, , drop = FALSE],
-    census = with_choices(sample$census, response$choices),
+  own_times <- if (!is.null(times)) Map(`[`, colnames(times), columns_vary(times)) else list(NULL)
+  group <- group_term(frame, columns$group)
+  implied <- Map(with_implied_terms, sides, list(columns$exogenous), own_times, list(group))
+  c(sem_designs(implied, frame), list(
+    exogenous = exogenous_values(columns$exogenous, frame, sides),
+    formula = if (length(formulas) > 1) formulas else formulas[[1]], y = response$y,
+    traits = response$traits, errors = values$errors[rows, , drop = FALSE], census = census,
     times = times, moderators = moderators, weight = weight,
     is_sampled = !is.null(columns$weights) && columns$weight_type == "sampling"
   ))
 }
 
-sem_formula <- function(formula, data, columns) {
-  if (!rlang::is_formula(formula, scoped = TRUE, lhs = TRUE)) {
-    abort_heritwin("{.arg formula} must be a formula with a trait on its left, such as `y ~ age`.")
-  }
-  if (has_group_term(formula[[3]])) {
-    abort_heritwin(c(
-      "{.arg formula} has a random-effect term, which this model does not take.",
-      i = "Name the family column in {.arg id}, or use {.fn twin_hlm}."
-    ))
-  }
-  if (rlang::is_call(formula[[2]], "|") && "se" %in% all.names(formula[[2]])) {
-    abort_heritwin("Name the column of standard errors in {.arg se}, not in {.arg formula}.")
-  }
-  if ("." %in% all.vars(formula[[3]])) {
-    roles <- named_columns(columns)
-    others <- as.data.frame(data)[0, setdiff(names(data), roles), drop = FALSE]
-    formula[[3]] <- stats::terms(formula, data = others)[[3]]
-  }
-  formula
-}
-
-sem_covariates <- function(formula, frame, group, moderators, times) {
+# The formula with only its constants for an environment, and as its `side` all that its means need.
+kept_formula <- function(formula, frame, group, moderators) {
   side <- with_moderator_means(with_group_means(formula[-2], frame, group), moderators)
-  # Without slopes on people's own times, mean growth would pass for variance that co-twins share.
-  if (!is.null(times)) {
-    times <- times_as_covariates(times)
-    frame[names(times)] <- times
-    side <- with_terms(side, rlang::syms(names(times)))
-  }
-  covariates <- covariate_frame(side, frame)
-  terms <- attr(covariates, "terms")
-  x <- design_matrix(covariates)
-  environment(terms) <- formula_constants(call("~", formula, side), frame, environment(side))
-  environment(formula) <- environment(terms)
-  list(
-    formula = formula, terms = terms, x = x, offset = stats::model.offset(covariates),
-    xlevels = lapply(Filter(is.factor, as.list(covariates)), levels)
-  )
-}
-
-# Adds a list of `terms` to a one-sided formula.
-with_terms <- function(side, terms) {
-  side[[2]] <- Reduce(function(a, b) call("+", a, b), terms, side[[2]])
-  side
+  constants <- formula_constants(call("~", formula, side), frame, environment(side))
+  environment(formula) <- environment(side) <- constants
+  structure(formula, side = side)
 }
 
 check_not_negative <- function(frame, name) {
@@ -171,15 +167,6 @@ individual_times <- function(frame, times, response) {
     )
   }
   bind_columns(Map(check_numeric, frame[times], times))
-}
-
-# The columns of `times` that vary. At a wave that they missed, a person is taken to be as early or
-# late as at their others, which keeps them in the analysis.
-times_as_covariates <- function(times) {
-  schedule <- colMeans(times, na.rm = TRUE)
-  lateness <- rowMeans(sweep(times, 2, schedule), na.rm = TRUE)
-  filled <- ifelse(is.na(times), outer(lateness, schedule, `+`), times)
-  as.list(as.data.frame(filled))[columns_vary(times)]
 }
 
 # What each row stands for in the census. A row that has no weight, or none but 0, is one row.

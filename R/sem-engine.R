@@ -12,6 +12,7 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   table <- table %||% sem_table(data, model, kin)
   check_model_size(table)
   structure <- sem_structure(table, data, model, kin, location$scale)
+  location <- with_implied_means(location, structure, data)
   list(data = data, model = model, kin = kin, location = location, structure = structure)
 }
 
@@ -31,10 +32,8 @@ check_model_size <- function(table) {
 rebuild_model <- function(fit) {
   built <- build_model(fit$data, fit$model, fit$parameters)
   location <- built$location
-  built$estimates <- c(
-    engine_estimates(built$structure),
-    if (!is.null(location$start)) location_parameters(location, fit$effects$estimate)
-  )
+  values <- if (!is.null(location$start)) location_parameters(location, fit$effects$estimate)
+  built$estimates <- c(engine_estimates(built$structure), values[location$own %||% TRUE])
   built$converged <- fit$converged
   built
 }
@@ -89,13 +88,11 @@ engine_design <- function(built, moments, families, rows) {
   )
 }
 
-# Structure in the engine. Thresholds, and the coefficients that go with them, are parameters that
-# follow the covariances' own, in the `slots` of sem_location().
-structure_spec <- function(structure, stiffness, moments = list_moments(structure), slots = NULL) {
-  explicit <- parameter_nodes(structure$size + seq_len(max(slots, 0)), structure$tape)
+# Structure in the engine. `moments` are nodes.
+structure_spec <- function(structure, stiffness, moments) {
+  force(moments)
   c(structure_limits(structure), list(
-    tape = as.list(structure$tape), moments = c(moments$nodes, c(zero_node, explicit)[slots + 1]),
-    stiffness = stiffness
+    tape = as.list(structure$tape), moments = as.vector(moments), stiffness = stiffness
   ))
 }
 
@@ -104,13 +101,15 @@ sem_spec <- function(built) {
   location <- built$location
   moments <- list_moments(built$structure)
   none <- matrix(0L, 0, 0)
-  slots <- if (!is.null(location$start)) location$slots
-  spec <- c(structure_spec(built$structure, sum(built$data$weight), moments, slots), list(
+  # Unless they are profiled out, the thresholds and coefficients follow the covariances.
+  values <- if (!is.null(location$start)) location_nodes(location, built$structure)
+  nodes <- c(moments$nodes, if (!is.null(values)) c(zero_node, values)[location$slots + 1])
+  spec <- c(structure_spec(built$structure, sum(built$data$weight), nodes), list(
     design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
     y = location$y, x = location$x, errors = location$errors %||% none,
     lower = location$lower %||% none, upper = location$upper %||% none,
     division = estimator_of(built$data)$division(built$data),
-    aliased = if (is.null(slots)) which(location$slots == 0) else integer()
+    aliased = which(location$slots == 0) - NROW(location$thresholds)
   ), sandwich_spec(built))
   with_large_families(spec, built)
 }
@@ -130,23 +129,25 @@ fit_sem_model <- function(data, model) {
   if (length(optimum$unidentified) > 0) abort_unidentified(built, optimum$unidentified)
   if (!is.null(model$syntax) && !is.finite(optimum$deviance)) abort_singular_syntax()
   own <- seq_len(structure$size)
-  values <- if (is.null(location$start)) {
-    optimum$coefficients[value_slots(location)]
-  } else {
-    optimum$parameters[-own]
-  }
-  from_kinds(data, "check_optimum", location, values)
   estimates <- tidy_factors(structure, optimum$parameters[own])
   built$estimates <- c(estimates, optimum$parameters[-own])
   built$converged <- optimum$converged
+  values <- if (is.null(location$start)) {
+    optimum$coefficients[value_slots(location)]
+  } else {
+    as.vector(node_values(location_nodes(location, structure), built$estimates))
+  }
+  from_kinds(data, "check_optimum", location, values)
   effects <- location$effects
   effects$estimate <- effects$estimate + drop(location$to_user %*% values)
+  effects$is_implied <- location$is_implied
   census <- built$data$census
   census$notes <- c(census$notes, aliased_note(location$aliased))
   new_result(class = "twin_sem", list(
     census = census, data = built$data, model = built$model,
     parameters = estimated_table(structure, estimates),
     components = component_matrices(built, estimates), effects = effects,
+    direct = direct_estimates(built),
     thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
     df = count_free_parameters(structure) + location$df, converged = optimum$converged,
     likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)

@@ -48,7 +48,8 @@
 #' intervals, tests, AIC and BIC then come from the sandwich.
 #'
 #' @param formula Formula: the trait, or `cbind()` of several, on the left, and any covariates that
-#'   [lm()] takes on the right.
+#'   [lm()] takes on the right. In a list of formulas, each trait has its own covariates. See
+#'   [twin_sem_means].
 #' @param data Data frame with one row per person.
 #' @param id String: the column that identifies the family.
 #' @param zyg String: the column of zygosity labels, such as `"MZ"`, `"DZ"`, `"DZOS"` and `"sib"`.
@@ -66,7 +67,7 @@
 #' @param factors Whole number: the factors of a common or independent pathway model. For the
 #'   latter, it can be a vector named by component, as in `c(A = 2, E = 1)`.
 #' @param times Numeric vector of the waves' times in a growth model, or character vector of the
-#'   columns that hold each person's, which then are covariates too. `NULL` is 0, 1, 2 and so on.
+#'   columns that hold each person's. `NULL` is 0, 1, 2 and so on.
 #'   For `Surv()`, the times by which to count events; see [twin_clinical].
 #' @param group Character vector: columns, such as sex or cohort, whose values have their own
 #'   components.
@@ -175,6 +176,7 @@ chosen_form <- function(sample, columns, options) {
 fit_as_asked <- function(sample, columns, options) {
   form <- chosen_form(sample, columns, options)
   model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)
+  sample <- with_sample_choices(sample, growth_means_choice(form$growth_means, colnames(sample$y)))
   sample <- with_mating(sample, options$assortment, options$type, model$form)
   fit <- fit_chosen_type(sample, options$type, model)
   # This copy of the formula holds nothing of its caller.

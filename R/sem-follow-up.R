@@ -81,7 +81,7 @@ ranked_values <- function(x, copies, ranks) {
 
 # As in "312 MZ pairs with country Norway".
 stratum_name <- function(data, units) {
-  columns <- data$frame[intersect(all.vars(data$terms), names(data$frame))]
+  columns <- data$frame[covariate_names(data)]
   values <- lapply(vctrs::vec_slice(columns, data$rows[c(units$first, units$second)]), unique)
   values <- vapply(values[lengths(values) == 1], as.character, "")
   who <- if (units$relation[1] == "single") "people alone" else paste(units$relation[1], "pairs")

@@ -34,10 +34,13 @@ with_group_means <- function(side, frame, group) {
   if (is.null(group) || length(group) == 1 && has_group_means(side, frame[[group]], group)) {
     return(side)
   }
-  terms <- lapply(group, function(name) {
+  with_terms(side, list(group_term(frame, group)))
+}
+
+group_term <- function(frame, group) {
+  Reduce(function(a, b) call("*", a, b), lapply(group, function(name) {
     if (is.numeric(frame[[name]])) call("factor", as.name(name)) else as.name(name)
-  })
-  with_terms(side, list(Reduce(function(a, b) call("*", a, b), terms)))
+  }))
 }
 
 has_group_means <- function(side, values, group) {

@@ -137,7 +137,8 @@ equal_groups <- function(rows, groups, spanning) {
   table <- vctrs::vec_rbind(
     in_groups(rows, groups), crossing_rows(rows[rows$component %in% spanning, ], groups)
   )
-  replace(table, "place", "")
+  table$place[table$op != "~1"] <- ""
+  table
 }
 
 # What each trait is multiplied by, in each group but the first.

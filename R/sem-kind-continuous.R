@@ -39,7 +39,7 @@ continuous_location <- function(data, traits, model) {
   check_coefficient_count(ncol(data$x) * nlevels(stratum) * length(traits))
   design <- stratified_design(data$x, stratum)
   y <- data$y[, traits, drop = FALSE]
-  standard <- standardise_traits(y - (data$offset %||% 0), design)
+  standard <- standardise_traits(y - (data$designs[[1]]$offset %||% 0), design)
   scale <- drop(standard$scale)
   list(
     traits = traits, y = standard$y, x = design$x, scale = scale,

@@ -1,5 +1,5 @@
-# The "location" of a model is all that concerns its means and thresholds. Each kind of trait works
-# out its own part, with its own columns of covariates, and the parts are joined here.
+# The "location" of a model is all that concerns its means and thresholds. Within a design, each
+# kind of trait works out its own part, with its own columns of covariates. They are joined here.
 
 # A limit is the number of a threshold, or one of these.
 open_limit <- 0L
@@ -18,7 +18,7 @@ limit_at_value <- -1L
 # A part has the same for its `traits`, with its thresholds first and no `slots`.
 sem_location <- function(data, model) {
   traits <- colnames(data$y)
-  parts <- from_kinds(data, "locate", model, join = list)
+  parts <- do.call(c, lapply(design_samples(data), from_kinds, "locate", model, join = list))
   field <- function(name) lapply(parts, `[[`, name)
   given <- match(traits, unlist(field("traits")))
   by_trait <- function(x) if (length(x) == 1) x[[1]] else do.call(cbind, x)[, given]
@@ -27,6 +27,7 @@ sem_location <- function(data, model) {
   sorted <- order(match(effects$trait, traits))
   free <- sorted[!effects$aliased[sorted]]
   scale <- unlist(field("scale"))[given]
+  check_coefficient_count(sum(vapply(field("x"), ncol, 0L)) * length(traits))
   list(
     y = by_trait(field("y")), x = Reduce(cbind, field("x")), scale = scale,
     errors = if (!is.null(data$errors)) sweep(data$errors, 2, scale^2, `/`),

@@ -1,8 +1,9 @@
 #' Pathway and longitudinal models, and model syntax
 #'
 #' The `model` of [twin_sem()] restricts the covariances of several traits, within each component.
-#' Every trait keeps its own mean and slopes. Every model takes any `type`, covariates, siblings,
-#' missing values and groups, in any units, and needs no starting values.
+#' Every trait keeps its own mean and slopes, unless lines about the [means][twin_sem_means] say
+#' otherwise. Every model takes covariates, siblings, missing values and groups, in any units, and
+#' needs no starting values.
 #'
 #' | `model` | Each component is |
 #' |---|---|
@@ -39,6 +40,7 @@
 #' | `f =~ a + b + c` | A factor, whose loadings are common to the components |
 #' | `y ~ x` | A regression, which is common to the components |
 #' | `a ~~ b` | A covariance, which is split among them, as every variance is |
+#' | `f ~ 1`, `f ~ sex` | A mean, and the direct effect of a covariate. See [twin_sem_means] |
 #' | `block: A` | The lines that follow belong to A alone |
 #' | `1 * a`, `NA * a`, `k * a` | A fixed value, a freed one, and a label |
 #' | `c(k, m) * a`, `c(1, NA) * a` | A label or a value for each group, in the order of their levels |
@@ -47,8 +49,8 @@
 #' | `k == 2 * m`, `k * m > 0` | A constraint, with any arithmetic on each side |
 #'
 #' The defaults are those of `lavaan::sem()`. A factor's first loading is 1. Factors that nothing
-#' explains covary, and so do final outcomes, and predictors that no `~~` line names. A trait that no
-#' line names covaries with all that nothing explains. Each component takes its defaults from the
+#' explains covary, and so do final outcomes, and predictors that no `~~` line names. A trait that
+#' no line names covaries with all that nothing explains. Each component takes its defaults from the
 #' lines outside blocks and from its own block's paths, so `"block: A; g =~ a + b + c"` leaves C and
 #' E unrestricted.
 #'
@@ -56,14 +58,14 @@
 #' direction-of-causation model. That needs traits that differ in their mix of A, C and E, and
 #' favours the more reliable trait as the cause.
 #'
-#' Means and covariates come from the formula. A model that is not identified is refused, with the
-#' parameters at fault named.
+#' A model that is not identified is refused, with the parameters at fault named.
 #'
 #' @section Labels and constraints:
 #' Terms with the same label are equal, in all groups. Two split variances are equal in each
 #' component, and one in a block equals that component's part. Everywhere else a split variance
 #' stands for its total over the components: where it is fixed, where a path has its label, and in
-#' arithmetic. Arithmetic may use `sqrt()`, `exp()`, `log()` and `abs()`, and is in the traits' units.
+#' arithmetic. Arithmetic may use `sqrt()`, `exp()`, `log()` and `abs()`, and is in the traits'
+#' units.
 #'
 #' A definition or a constraint applies in each group that has all of its labels. If no group has
 #' them all, as in `gap := k - m`, it applies once, and its `group` is `"all"`.
@@ -143,10 +145,10 @@ NULL
 #' @section Moderators in a structure:
 #' With a [model][twin_sem_models], each component of each factor and trait is a path from a source,
 #' such as `A_F1`, and every free path is moderated. A factor whose sources vary keeps its first
-#' loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay fixed.
-#' Labels, and a factor's fixed variance, give the values at the moderators' means, and equal paths
-#' have equal slopes. Variables that covary must have all their variances and covariances free.
-#' `anova()` also tests the moderation of the paths that the components share.
+#' loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay
+#' fixed. Labels, and a factor's fixed variance, give the values at the moderators' means, and equal
+#' paths have equal slopes. Variables that covary must have all their variances and covariances
+#' free. `anova()` also tests the moderation of the paths that the components share.
 #'
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")

@@ -8,7 +8,9 @@
 #' * `summary()` opens with who was analysed, and adds the variances, the coefficients, any paths,
 #'   the tests of [anova()][anova.twin_sem] and, for a binary trait, the concordances.
 #' * `coef()`, `vcov()` and `confint()` cover the regression coefficients and thresholds, with Wald
-#'   intervals. For the shares, see [heritability()][heritability.twin_sem].
+#'   intervals. In a model with paths, the attribute `kind` of `coef()` says whether each is a total
+#'   or a direct effect; see [twin_sem_means]. For the shares, see
+#'   [heritability()][heritability.twin_sem].
 #' * `logLik()` is the full log-likelihood, and `nobs()` counts people, as `BIC()` then does.
 #' * `predict()`, `fitted()`, `residuals()` and `simulate()` give values for the people analysed, in
 #'   the order of the data and named by row number. Predictions use the covariates alone. For a
@@ -27,7 +29,8 @@
 #' @param type String: `"response"`, or `"link"` for the mean of a categorical trait's liability.
 #' @param nsim Whole number: the samples to simulate.
 #' @inheritParams twin_hlm
-#' @param formula. Formula: changes to the model, as in `. ~ . + age`.
+#' @param formula. Formula: changes to the model, as in `. ~ . + age`, which apply to each of
+#'   several formulas. A list of formulas replaces them.
 #' @param ... For `update()`, arguments of [twin_sem()]. Otherwise it must be empty.
 #' @return What the generic usually returns.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
@@ -43,11 +46,23 @@ NULL
 #' @export
 coef.twin_sem <- function(object, ...) {
   object <- check_method(object, ...)
-  effects <- object$effects
-  trait <- if (ncol(object$data$y) > 1) effects$trait else ""
+  table <- fit_coefficients(object)
+  structure(stats::setNames(table$estimate, table$name), kind = table[["kind"]])
+}
+
+# The formulas' coefficients, and then the means and covariates' paths of the structure. Their
+# `kind` is given where a model's paths make the two differ.
+fit_coefficients <- function(fit) {
+  effects <- keep_rows(fit$effects, !(fit$effects[["is_implied"]] %||% FALSE))
   # A coefficient can be aliased among the people who have one of several traits.
-  estimates <- replace(effects$estimate, effects[["aliased"]], NA)
-  stats::setNames(estimates, join_names(trait, join_names(effects$stratum, effects$term)))
+  effects$estimate[effects[["aliased"]]] <- NA
+  table <- bind_quantities(list(effects, fit[["direct"]]))
+  is_named <- ncol(fit$data$y) > 1 | table$trait != colnames(fit$data$y)[1]
+  table$name <- join_names(ifelse(is_named, table$trait, ""), join_names(table$stratum, table$term))
+  if (any(is_regression(fit$parameters) & fit$parameters$component == "")) {
+    table$kind <- rep(c("total", "direct"), c(nrow(effects), NROW(fit[["direct"]])))
+  }
+  table
 }
 
 #' @rdname twin_sem_methods
@@ -57,7 +72,7 @@ vcov.twin_sem <- function(object, ...) {
   names <- names(stats::coef(object))
   covariance <- if (object$converged) effect_covariance(object) else NA_real_
   covariance <- matrix(covariance, length(names), length(names), dimnames = list(names, names))
-  aliased <- object$effects[["aliased"]]
+  aliased <- is.na(stats::coef(object))
   covariance[aliased, ] <- covariance[, aliased] <- NA
   covariance
 }
@@ -87,19 +102,26 @@ update.twin_sem <- function(object, formula., ...) { # nolint: object_name_linte
   object <- check_format(object)
   formula <- object$data$formula
   if (!missing(formula.)) {
-    if (!rlang::is_formula(formula.)) abort_heritwin("{.arg formula.} must be a formula.")
-    constants <- list2env(as.list(environment(formula)), parent = environment(formula.))
-    formula <- rethrow_as_heritwin(stats::update(formula, formula.), "Cannot read {.arg formula.}.")
-    environment(formula) <- constants
+    formula <- if (is.list(formula.)) formula. else lapply(c(formula), updated_formula, formula.)
   }
   arguments <- c(list(formula = formula), object$arguments)
   if ("model" %in% ...names()) arguments <- settings_for(object, list(...)$model, arguments)
   refit(object, twin_sem, arguments, list(...), object$data$frame, parent.frame())
 }
 
+updated_formula <- function(old, changes) {
+  if (!rlang::is_formula(changes)) abort_heritwin("{.arg formula.} must be a formula.")
+  new <- rethrow_as_heritwin(stats::update(old, changes), "Cannot read {.arg formula.}.")
+  environment(new) <- list2env(as.list(environment(old)), parent = environment(changes))
+  new
+}
+
 coefficient_table <- function(fit) {
   estimate <- stats::coef(fit)
   error <- sqrt(diag(stats::vcov(fit)))
+  is_direct <- attr(estimate, "kind") %in% "direct"
+  names(estimate)[is_direct] <- paste(names(estimate)[is_direct], "(direct)")
+  estimate <- c(estimate)
   data.frame(
     term = as.character(names(estimate)), estimate = unname(estimate), std.error = unname(error),
     statistic = unname(estimate / error), p.value = unname(2 * stats::pnorm(-abs(estimate / error)))
@@ -122,7 +144,8 @@ tidy.twin_sem <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
       conf.low = shares$lower, conf.high = shares$upper
     ),
     data.frame(
-      effect = x$effects$trait, coefficients, conf.low = limits[, 1], conf.high = limits[, 2]
+      effect = fit_coefficients(x)$trait, coefficients, conf.low = limits[, 1],
+      conf.high = limits[, 2]
     )
   )
   if (conf.int) table else table[1:6]

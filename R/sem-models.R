@@ -42,11 +42,14 @@ model_rows <- function(lhs, op, rhs, component = "", value = NA_real_, total = N
 
 in_component <- function(rows, name) replace(rows, "component", list(rep(name, nrow(rows))))
 
-is_path <- function(rows) rows$op %in% c("=~", "~")
+is_path <- function(rows) rows$op %in% c("=~", "~", "~1")
+
+# An intercept is a path from a variable that has no name.
+is_regression <- function(rows) rows$op %in% c("~", "~1")
 
 # The variables that each row runs `from` and `to`.
 path_ends <- function(rows) {
-  reversed <- rows$op == "~"
+  reversed <- is_regression(rows)
   list(from = ifelse(reversed, rows$rhs, rows$lhs), to = ifelse(reversed, rows$lhs, rows$rhs))
 }
 
@@ -170,7 +173,8 @@ structure_growth <- function(model) {
     }
     vctrs::vec_rbind(
       loading_rows(factors[1], traits, value = 1), slopes, covariance_rows(factors),
-      variance_rows(traits, total = ifelse(traits %in% model$liabilities, 1, NA))
+      variance_rows(traits, total = ifelse(traits %in% model$liabilities, 1, NA)),
+      growth_mean_rows(factors, traits, model$growth_means)
     )
   }
   new_structure("growth", rows, fewest = 3, settings = "times", derived = novelty_quantities)
@@ -194,13 +198,14 @@ read_form <- function(data, model, factors, times, equal) {
       "The {.val {form$form}} model needs {structure$fewest} or more traits in {.fn cbind}."
     )
   }
+  form$growth_means <- growth_means(data, parsed$terms, structure$settings)
   form$factors <- check_factors(factors, max(length(traits) - 1, 1))
   if (nrow(parsed$terms) + nrow(parsed$statements) == 0) {
     return(form)
   }
   has_paths <- structure$is_unrestricted && "=~" %in% parsed$terms$op
   form$named <- if (has_paths) "triangular" else parsed$named
-  form <- read_syntax(parsed, with_liabilities(form, data), traits, levels(data$people$group))
+  form <- read_syntax(parsed, with_liabilities(form, data), data)
   check_group_lines(form$written$marks, equal)
   # One trait's free variance is the default model, which alone can have spouses who correlate.
   is_default <- identical(form$rows, variance_rows(traits, mark = 1L))

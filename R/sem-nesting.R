@@ -41,11 +41,16 @@ has_components_of <- function(large, small) {
 }
 
 spans_covariates <- function(large, small) {
-  design <- function(data) condition_design(data$x[order(data$rows), , drop = FALSE])$x
-  offset <- function(data) rep_len(data$offset %||% 0, nrow(data$x))[order(data$rows)]
-  shift <- offset(small) - offset(large)
-  wanted <- cbind(design(small), shift / max(abs(shift), 1e-300))
-  all(abs(qr.resid(qr(design(large)), wanted)) < 1e-6)
+  all(vapply(colnames(large$y), FUN.VALUE = NA, function(trait) {
+    sides <- lapply(list(large, small), function(data) {
+      own <- design_rows(data)[[design_number(data, trait)]]
+      seen <- intersect(order(data$rows), which(!is.na(data$y[, match(trait, colnames(large$y))])))
+      list(x = condition_design(own$x[seen, , drop = FALSE])$x, offset = own$offset[seen])
+    })
+    shift <- sides[[2]]$offset - sides[[1]]$offset
+    wanted <- cbind(sides[[2]]$x, shift / max(abs(shift), 1e-300))
+    all(abs(qr.resid(qr(sides[[1]]$x), wanted)) < 1e-6)
+  }))
 }
 
 # Whether the larger structure can imply what the smaller does. An unrestricted one always can,
@@ -63,9 +68,11 @@ reproducing_parameters <- function(large, small) {
     return(NULL)
   }
   nodes <- as_nodes(list_moments(small$structure)$nodes, small$structure$tape)
-  target <- map %*% node_values(nodes, feasible_point(small$structure))
+  point <- feasible_point(small$structure)
+  means <- if (!is.null(large$location$nodes)) mean_targets(large, small, point)
+  spec <- structure_spec(large$structure, 1, c(list_moments(large$structure)$nodes, means$nodes))
   starts <- sem_starts(large$structure, trait_correlation(small$location$y))
-  nearest <- match_moments(structure_spec(large$structure, 1), starts, target)
+  nearest <- match_moments(spec, starts, c(map %*% node_values(nodes, point), means$target))
   if (nearest$distance < 1e-7) nearest$parameters
 }
 

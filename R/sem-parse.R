@@ -143,7 +143,7 @@ abort_unsupported <- function(line, reason = NULL) {
   abort_line(
     line, "is not supported.",
     reason %||% "Use `=~`, `~`, `~~`, `:=`, `==`, `<`, `>` and `block:`.
-                 Means and thresholds come from {.arg formula}."
+                 Thresholds are always free."
   )
 }
 

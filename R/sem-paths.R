@@ -82,6 +82,8 @@ path_quantities <- function(built, standardized) {
   table <- structure$table
   nodes <- as_nodes(table$node, structure$tape)
   variance <- variable_variances(structure)
+  # A covariate's SD is its unit in the engine.
+  variance[!is.na(given_columns(structure$variables, built$data))] <- one_node
   divisors <- list()
   if (standardized) {
     spread <- sqrt(variance)
@@ -97,6 +99,7 @@ path_quantities <- function(built, standardized) {
   is_variance <- table$from == table$to & is_bounded
   # A standardised path cannot pass 1 where it is one of uncorrelated causes.
   reach <- ifelse(standardized & built$model$bounded & is_lone_cause(table), 1, Inf)
+  reach[mean_rows(built)] <- Inf
   rows <- new_quantities(
     nodes, ifelse(is_variance | table$positive, 0, -reach), reach, divisors,
     unit = table$unit, group = row_groups(table),

@@ -5,7 +5,7 @@ sem_rows <- function(fit, newdata = NULL) {
   data <- fit$data
   if (is.null(newdata)) {
     return(list(
-      x = data$x, offset = data$offset, stratum = sem_strata(data, fit$model$means),
+      designs = design_rows(data), stratum = sem_strata(data, fit$model$means),
       group = data$people$group, spread = liability_spreads(fit, data$people$group)
     ))
   }
@@ -13,20 +13,13 @@ sem_rows <- function(fit, newdata = NULL) {
     abort_heritwin("The {.val {fit$model$type}} model predicts only the people analysed.")
   }
   check_data(newdata)
-  used <- intersect(all.vars(data$terms), names(data$frame))
-  fitted <- vctrs::vec_slice(model_columns(data$frame, used, fit$arguments$zyg), data$rows)
+  fitted <- model_columns(data$frame, covariate_names(data), fit$arguments$zyg)
+  fitted <- vctrs::vec_slice(fitted, data$rows)
   columns <- columns_as_fitted(newdata, fitted)
-  recipe <- list(terms = data$terms, levels = data$xlevels, contrasts = attr(data$x, "contrasts"))
-  x <- rethrow_as_heritwin(
-    rebuild_linear_design(recipe, columns, fitted), "Cannot apply the model to {.arg newdata}."
-  )
   group <- if (is.null(fit$arguments$group)) "" else group_labels(columns, fit$arguments$group)
-  # Relatives' moderators are taken to be average.
-  full <- matrix(0, nrow(x), ncol(data$x), dimnames = dimnames(data$x))
-  full[, colnames(x)] <- x
-  group <- rep_len(as.character(group), nrow(x))
+  group <- rep_len(as.character(group), nrow(newdata))
   list(
-    x = full, offset = attr(x, "offset"), stratum = rep("", nrow(x)), group = group,
+    designs = design_rows(data, columns, fitted), stratum = rep("", nrow(newdata)), group = group,
     spread = liability_spreads(fit, group, new_personal_values(fit, columns, newdata))
   )
 }
@@ -73,15 +66,17 @@ linear_weights <- function(fit, trait, rows = sem_rows(fit)) {
   effects <- fit$effects[fit$effects$trait == trait, ]
   table <- trait_thresholds(fit, trait)
   slopes <- effects[seq_len(nrow(effects)) > NROW(table), ]
+  x <- rows$designs[[design_number(fit$data, trait)]]$x
   cbind(
     if (NROW(table) > 0) threshold_owners(table, rows) * (trait %in% binary_traits(fit$data)),
-    rows$x[, slopes$term, drop = FALSE] * outer(as.character(rows$stratum), slopes$stratum, `==`)
+    x[, slopes$term, drop = FALSE] * outer(as.character(rows$stratum), slopes$stratum, `==`)
   )
 }
 
 trait_means <- function(fit, trait, rows = sem_rows(fit)) {
   estimates <- fit$effects$estimate[fit$effects$trait == trait]
-  drop(linear_weights(fit, trait, rows) %*% estimates) + (rows$offset %||% 0)
+  offset <- rows$designs[[design_number(fit$data, trait)]]$offset
+  drop(linear_weights(fit, trait, rows) %*% estimates) + offset
 }
 
 # Binds the columns that `f` gives for each trait.

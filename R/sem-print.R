@@ -11,7 +11,7 @@ model_title <- function(fit) {
       if (!is.null(model$components) && !model$bounded) ", with unbounded variances",
       if (!is.null(fit$data$errors)) ", with known errors"
     ),
-    paste("Formula:", deparse1(fit$data$formula)),
+    paste("Formula:", vapply(c(fit$data$formula), deparse1, "")),
     if (!is.null(model$syntax)) paste("Model:", gsub("\\s*\n\\s*", "; ", trimws(model$syntax))),
     if (!is.null(model$components)) mating_title(fit$data),
     if (!is.null(model$times)) paste("Times:", toString(model$times)),
@@ -34,6 +34,11 @@ fit_statistics <- function(fit) {
     if (!is.null(effective)) ", comparable only among such fits"
   )
   c(likelihood, no_variance_note(fit), if (!fit$converged) unconverged_banner)
+}
+
+coefficients_title <- function(fit) {
+  has_totals <- "total" %in% fit_coefficients(fit)[["kind"]]
+  paste0("Coefficients", if (has_totals) ", as total effects unless they are marked direct")
 }
 
 # The printed fit says that it has not converged, so no further warning is needed.
@@ -121,7 +126,8 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
   summary <- c(resemblance(fit, check_probability(level), TRUE), list(
     census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
     variances = if (!all(is_liability(fit$data))) do.call(cbind, lapply(fit$components, diag)),
-    coefficients = coefficient_table(fit), converged = fit$converged
+    coefficients = coefficient_table(fit), coefficients_title = coefficients_title(fit),
+    converged = fit$converged
   ))
   if (fit$converged) {
     summary$tests <- stats::anova(fit)
@@ -160,7 +166,7 @@ print.summary.twin_sem <- function(x, digits = 3, ...) {
     writeLines("")
   }
   if (nrow(x$coefficients) > 0) {
-    writeLines("Coefficients:")
+    writeLines(paste0(x[["coefficients_title"]] %||% "Coefficients", ":"))
     coefficients <- as.matrix(x$coefficients[-1])
     rownames(coefficients) <- x$coefficients$term
     stats::printCoefmat(coefficients, digits + 1, signif.stars = FALSE, has.Pvalue = TRUE)

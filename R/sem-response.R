@@ -1,5 +1,20 @@
 # The left side of twin_sem()'s formula: continuous, censored and categorical traits, or a time.
 
+# The responses of all `formulas` as one, with the number of each trait's `formula`.
+joined_response <- function(formulas, frame, cause) {
+  if (length(formulas) > 1 && any(vapply(formulas, function(x) is_survival_call(x[[2]]), NA))) {
+    abort_censored("Surv()")
+  }
+  parts <- lapply(formulas, sem_response, frame, cause)
+  field <- function(name, join = c) do.call(join, lapply(parts, `[[`, name))
+  traits <- field("traits")
+  check_trait_names(names(traits))
+  list(
+    y = field("y", cbind), traits = traits, is_declared = field("is_declared"),
+    formula = rep(seq_along(parts), lengths(lapply(parts, `[[`, "traits")))
+  )
+}
+
 # Returns `y`, a rows x traits matrix, and the description of the `traits`. A number `is_declared`
 # if the formula says what kind it is.
 sem_response <- function(formula, frame, cause = NULL) {

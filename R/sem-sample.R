@@ -3,23 +3,24 @@
 #   people       family, zygosity, opposite_sex, group and twin (1 or 2)
 #   related      from family_relatedness()
 #   y, traits    the values, and each column's description; see trait_kinds
-#   x, offset    the covariates' design, from its `terms` and `xlevels`
+#   x, designs   the covariates, and which of them each trait has; see sem_designs()
 #   errors       the values' known error variances
 #   times        each person's own time of each wave
 #   moderators   from sem_moderators()
+#   exogenous    the covariates that have paths in the model; see exogenous_values()
 #   weight       by family. It `is_sampled`, or else counts identical families
 #   estimator    see sem_estimators
 #   assortment   the spouses' correlation, NA to estimate it, or NULL for random mating
 #   parents      twins and siblings as a pedigree, where assortment needs one
 #   frame, rows  the model's own columns in all rows of the data, and each person's row there
 new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames(y)),
-                           offset = NULL, terms = NULL, xlevels = NULL, errors = NULL, times = NULL,
+                           designs = NULL, exogenous = NULL, errors = NULL, times = NULL,
                            moderators = NULL, weight = rep(1, max(people$family)),
                            is_sampled = FALSE, estimator = list(), assortment = NULL,
                            parents = NULL, frame = NULL, rows = NULL, formula = NULL,
                            census = NULL) {
   data <- mget(names(formals(new_sem_sample)))
-  by_person <- list(y, x, offset, errors, times, moderators$values, rows)
+  by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows)
   stopifnot(
     vapply(by_person, NROW, 0) %in% c(0, nrow(people)), identical(names(traits), colnames(y)),
     length(weight) == max(people$family)
@@ -54,7 +55,7 @@ with_traits <- function(data, traits) {
 }
 
 # An environment that only this sample and its fits hold, for remembered().
-sample_owner <- function(data) if (!is.null(data$formula)) environment(data$formula)
+sample_owner <- function(data) if (!is.null(data$formula)) environment(c(data$formula)[[1]])
 
 # The number of independent families that each one stands for.
 family_copies <- function(data) if (data$is_sampled) rep(1, length(data$weight)) else data$weight

@@ -18,51 +18,80 @@ with_sandwich <- function(built) {
   }, "Estimating errors", 1, getOption("mc.cores", 2)))
 }
 
-# Columns that span `directions`, and whose products through `information` are the identity.
-whiten <- function(directions, information) {
+# Columns that span `directions`, and whose products through `information` are the identity. The
+# same combinations of the columns of `carried` are an attribute.
+whiten <- function(directions, information, carried = directions[0, , drop = FALSE]) {
   inner <- crossprod(directions, information %*% directions)
   scale <- 1 / sqrt(pmax(diag(inner), 1e-14 * max(diag(inner)), 1e-300))
   factor <- suppressWarnings(chol(inner * outer(scale, scale), pivot = TRUE, tol = 1e-9))
   kept <- seq_len(attr(factor, "rank"))
   chosen <- attr(factor, "pivot")[kept]
-  scaled <- t(directions)[chosen, , drop = FALSE] * scale[chosen]
-  t(backsolve(factor[kept, kept, drop = FALSE], scaled, transpose = TRUE))
+  combine <- function(x) {
+    scaled <- t(x)[chosen, , drop = FALSE] * scale[chosen]
+    t(backsolve(factor[kept, kept, drop = FALSE], scaled, transpose = TRUE))
+  }
+  structure(combine(directions), carried = combine(carried))
+}
+
+# The derivatives of some `nodes` by the parameters, along the constraints.
+parameter_slopes <- function(built, nodes) {
+  structure <- built$structure
+  own <- seq_len(structure$size)
+  slopes <- node_jacobian(as_nodes(as.vector(nodes), structure$tape), built$estimates)
+  slopes[, own] <- along_constraints(slopes[, own, drop = FALSE], structure, built$estimates[own])
+  slopes
 }
 
 # The derivatives of the moments, and then of thresholds and coefficients, by the parameters.
 model_directions <- function(built, with_location) {
-  nodes <- as_nodes(list_moments(built$structure)$nodes, built$structure$tape)
-  estimates <- built$estimates[seq_len(built$structure$size)]
-  jacobian <- along_constraints(node_jacobian(nodes, estimates), built$structure, estimates)
-  effects <- seq_len(with_location * ncol(built$location$to_user))
-  slots <- if (with_location) built$location$slots
-  block_diagonal(jacobian, outer(as.integer(slots), effects, `==`) + 0)
+  location <- built$location
+  moments <- list_moments(built$structure)$nodes
+  if (with_location && !is.null(location$nodes)) {
+    return(parameter_slopes(built, c(moments, c(zero_node, location$nodes)[location$slots + 1])))
+  }
+  slopes <- parameter_slopes(built, moments)[, seq_len(built$structure$size), drop = FALSE]
+  effects <- seq_len(with_location * ncol(location$to_user))
+  block_diagonal(slopes, outer(location$slots[with_location], effects, `==`) + 0)
 }
 
 block_diagonal <- function(a, b) {
   rbind(cbind(a, matrix(0, nrow(a), ncol(b))), cbind(matrix(0, nrow(b), ncol(a)), b))
 }
 
+# Of the coefficients that coef() lists.
 effect_covariance <- function(fit) {
   built <- with_sandwich(rebuild_model(fit))
-  to_user <- built$location$to_user
+  location <- built$location
+  to_user <- keep_rows(location$to_user, !(location$is_implied %||% FALSE))
+  found <- if (is.null(location$start)) profiled_influence else parameter_influence
+  found <- found(built, to_user)
+  if (length(built$variability) == 0 || length(found$covariance) == 0) {
+    return(found$covariance)
+  }
+  sandwich <- crossprod(found$influence, built$variability %*% found$influence)
+  estimator_of(fit$data)$covariance(found$covariance, sandwich)
+}
+
+# The coefficients' `covariance` under the model, and the `influence` on them of each score.
+profiled_influence <- function(built, to_user) {
   slots <- value_slots(built$location)
-  size <- nrow(built$information) + nrow(built$covariance)
-  own <- size - length(built$location$slots) + slots
-  influence <- matrix(0, size, length(own))
-  if (is.null(built$location$start)) {
-    influence[own, ] <- built$covariance[slots, slots] / 2
-  } else {
-    root <- whiten(model_directions(built, TRUE), built$information)
-    influence <- tcrossprod(root, root[own, , drop = FALSE])
-  }
-  covariance <- 2 * to_user %*% influence[own, , drop = FALSE] %*% t(to_user)
-  if (length(built$variability) == 0 || length(own) == 0) {
-    return(covariance)
-  }
-  influence <- tcrossprod(influence, to_user)
-  sandwich <- crossprod(influence, built$variability %*% influence)
-  estimator_of(fit$data)$covariance(covariance, sandwich)
+  own <- tcrossprod(built$covariance[, slots, drop = FALSE], to_user)
+  list(
+    covariance = to_user %*% own[slots, , drop = FALSE],
+    influence = rbind(matrix(0, nrow(built$information), ncol(own)), own / 2)
+  )
+}
+
+parameter_influence <- function(built, to_user) {
+  directions <- model_directions(built, TRUE)
+  values <- nrow(directions) - length(built$location$slots) + value_slots(built$location)
+  reported <- rbind(
+    to_user %*% directions[values, , drop = FALSE],
+    if (!is.null(built$location$nodes)) parameter_slopes(built, direct_nodes(built))
+  )
+  root <- whiten(directions, built$information, reported)
+  own <- attr(root, "carried")
+  list(covariance = 2 * tcrossprod(own), influence = tcrossprod(root, own))
 }
 
 # The `variability` of the scores in directions whose information is the identity, and the matrix
@@ -93,7 +122,8 @@ test_scaler <- function(large) {
     ratio <- 2 * (loglik - small$loglik)
     small <- rebuild_model(small)
     # Profiled coefficients that both models have are independent of all that is tested.
-    with_location <- !is_profiled || small$location$df != large$location$df
+    with_location <- !is_profiled || small$location$df != large$location$df ||
+      !is.null(small$location$nodes)
     space <- if (with_location) whole else covariances
     kept <- shared_directions(large, small, with_location)
     tested <- space$variability
@@ -166,7 +196,8 @@ shared_directions <- function(large, small, with_location) {
 location_map <- function(large, small, in_step) {
   from <- small$location
   to <- large$location
-  if (identical(to$effects[c("term", "stratum")], from$effects[c("term", "stratum")])) {
+  keys <- c("term", "stratum")
+  if (identical(to$effects[keys], from$effects[keys]) && identical(to$slots, from$slots)) {
     return(diag(1, length(to$slots)))
   }
   if (!in_step) {
@@ -175,7 +206,7 @@ location_map <- function(large, small, in_step) {
   maps <- lapply(seq_len(ncol(to$y)), function(trait) {
     wide <- location_design(to, trait)
     narrow <- location_design(from, trait)
-    map <- qr.coef(qr(wide$x), narrow$x)
+    map <- qr.coef(qr(wide$x), narrow$x) * from$scale[trait] / to$scale[trait]
     list(rows = wide$slots, columns = narrow$slots, map = replace(map, is.na(map), 0))
   })
   map <- matrix(0, length(to$slots), length(from$slots))

@@ -101,7 +101,7 @@ search_model <- function(built) {
     run_engine(function(job) sem_fit_cpp(spec, starts, job), "Fitting", 1, getOption("mc.cores", 2))
   }
   starts <- sem_starts(built$structure, trait_correlation(location$y), location$start)
-  optimum <- search(structure_of(built$model)$starts(built, starts))
+  optimum <- search(with_fitted_means(structure_of(built$model)$starts(built, starts), built))
   aligned <- if (optimum$converged) aligned_groups(built$structure, optimum$parameters)
   if (is.null(aligned) || identical(aligned, optimum$parameters)) {
     return(optimum)

@@ -13,11 +13,16 @@ sem_structure <- function(table, data, model, kin, scale) {
   structure <- with_echoes(list_variables(table, colnames(data$y), levels(data$people$group)))
   personal <- with_products(personal_values(data), structure$variables$by)
   table <- structure$table
-  unit <- variable_units(table, structure$variables, scale, attr(personal, "spread"))
+  known <- scale[structure$variables$trait]
+  given <- given_columns(structure$variables, data)
+  known[!is.na(given)] <- given_units(data)[given[!is.na(given)]]
+  unit <- variable_units(table, structure$variables, known, attr(personal, "spread"))
   structure$variables$unit <- unit
   table$unit <- row_units(table, unit)
   tape <- new_tape()
-  scaled <- with_group_scales(row_nodes(table, tape), table)
+  scaled <- with_group_scales(
+    with_centred_intercepts(row_nodes(table, tape), table, structure$variables, data), table
+  )
   shared_out <- with_fixed_totals(scaled$nodes, table, kin$components)
   table$node <- as.vector(shared_out$nodes)
   structure[c("table", "tape", "components", "personal", "size", "scales")] <- list(
@@ -96,29 +101,35 @@ source_scales <- function(nodes, table) {
   }, 0L)
 }
 
-implied_covariances <- function(structure) {
+# Variables x variables: the nodes of these `rows` of the table.
+row_matrix <- function(structure, rows, is_symmetric) {
   table <- structure$table
   size <- nrow(structure$variables)
-  fill <- function(rows, is_symmetric) {
-    nodes <- rep(zero_node, size^2)
-    # A component's own path comes after a common one, and so takes its place.
-    echoes <- structure$echoes
-    again <- order(match(echoes$row, rows), na.last = NA)
-    to <- c(table$to[rows], echoes$to[again])
-    from <- c(table$from[rows], echoes$from[again])
-    nodes[to + size * (from - 1L)] <- table$node[c(rows, echoes$row[again])]
-    if (is_symmetric) nodes[from + size * (to - 1L)] <- table$node[rows]
-    as_nodes(`dim<-`(nodes, c(size, size)), structure$tape)
-  }
+  nodes <- rep(zero_node, size^2)
+  echoes <- structure$echoes
+  again <- order(match(echoes$row, rows), na.last = NA)
+  to <- c(table$to[rows], echoes$to[again])
+  from <- c(table$from[rows], echoes$from[again])
+  nodes[to + size * (from - 1L)] <- table$node[c(rows, echoes$row[again])]
+  if (is_symmetric) nodes[from + size * (to - 1L)] <- table$node[rows]
+  as_nodes(`dim<-`(nodes, c(size, size)), structure$tape)
+}
+
+# (I - B)^-1 in one component, or with "" of the common paths alone. A component's own path comes
+# after a common one, and so takes its place.
+component_effects <- function(structure, name) {
+  paths <- which(is_path(structure$table))
+  rows <- lapply(unique(c("", name)), function(own) paths[structure$table$component[paths] == own])
+  total_effects(row_matrix(structure, unlist(rows), is_symmetric = FALSE))
+}
+
+implied_covariances <- function(structure) {
+  table <- structure$table
   is_path <- is_path(table)
-  effects <- function(name) {
-    rows <- c(which(is_path & table$component == ""), which(is_path & table$component == name))
-    total_effects(fill(rows, is_symmetric = FALSE))
-  }
-  common <- if (any(is_path)) effects("")
+  common <- if (any(is_path)) component_effects(structure, "")
   lapply(stats::setNames(nm = structure$components$name), function(name) {
     rows <- which(table$op == "~~" & table$component == name)
-    own <- fill(rows, is_symmetric = TRUE)
+    own <- row_matrix(structure, rows, is_symmetric = TRUE)
     # A free covariance across groups is the same whichever relative has which trait.
     if (structure$components$kind[structure$components$name == name] == "across") {
       return(with_mirrored_traits(own, table[rows, ], structure$variables))
@@ -126,7 +137,8 @@ implied_covariances <- function(structure) {
     if (!any(is_path)) {
       return(own)
     }
-    transform_covariance(if (name %in% table$component[is_path]) effects(name) else common, own)
+    has_paths <- name %in% table$component[is_path]
+    transform_covariance(if (has_paths) component_effects(structure, name) else common, own)
   })
 }
 

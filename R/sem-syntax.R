@@ -6,7 +6,9 @@
 #   written    `marks`, a row per term with its labels and values by group, which rows refer to by
 #              their `mark`; the `defined` quantities, as text named by their labels; the
 #              `constraints`; and the lines that `equate` two labels
-read_syntax <- function(parsed, model, traits, groups) {
+read_syntax <- function(parsed, model, data) {
+  traits <- colnames(data$y)
+  groups <- levels(data$people$group)
   if (nrow(parsed$terms) == 0 && is.null(model$named)) {
     abort_line(
       parsed$statements$line[1], "has no path or covariance to apply to.",
@@ -17,14 +19,16 @@ read_syntax <- function(parsed, model, traits, groups) {
     structure_of(model, model$named)$rows(traits, names(correlation_names))
   }
   terms <- with_modifiers(parsed$terms, groups, model$times)
-  check_variables(terms, traits, base)
+  check_variables(terms, data, base)
   terms <- merge_terms(if (is.null(base)) terms else at_home(terms, base))
   if (is.null(base)) terms <- with_markers(terms)
   statements <- read_statements(parsed$statements, terms, if (length(groups) == 1) base$label)
   terms <- with_equal_labels(terms, statements$equated)
   rows <- written_rows(terms)
-  if (!is.null(base)) check_changes(rows, terms, base)
-  model$rows <- if (is.null(base)) with_default_rows(rows, traits) else rows
+  means <- default_mean_rows(rows, vctrs::vec_rbind(base, rows), traits, data$exogenous$adjusted)
+  if (!is.null(base)) check_changes(rows, terms, base, rows$rhs %in% means$rhs)
+  if (is.null(base)) rows <- with_default_rows(rows, traits)
+  model$rows <- vctrs::vec_rbind(rows, means)
   terms$value[!varies_by_group(terms$value), ] <- NA
   marks <- terms[c("line", "op", "component", "label", "same", "value")]
   replace(model, "written", list(c(list(marks = marks), statements)))
@@ -84,11 +88,15 @@ varies_by_group <- function(x) {
 }
 
 # A named model's `base` rows bring its factors, and lines can add no others.
-check_variables <- function(terms, traits, base) {
+check_variables <- function(terms, data, base) {
+  traits <- colnames(data$y)
+  is_mean <- is_mean_row(terms, data)
+  for (line in terms$line[is_mean & nzchar(paste0(terms$component, terms$by))]) {
+    abort_line(line, "is about the means, and so belongs to no component and no time.")
+  }
   factors <- unique(if (is.null(base)) terms$lhs[terms$op == "=~"] else base$lhs[base$op == "=~"])
-  refuse_means(terms, c(traits, factors))
   for (k in seq_len(nrow(terms))) {
-    unknown <- setdiff(c(terms$lhs[k], terms$rhs[k]), c(traits, factors))
+    unknown <- setdiff(c(terms$lhs[k], terms$rhs[k][!is_mean[k]]), c(traits, factors))
     if (length(unknown) > 0) abort_unknown(terms$line[k], unknown[1], c(traits, factors))
     if (terms$op[k] == "=~" && terms$lhs[k] %in% traits) {
       abort_line(terms$line[k], "makes a factor of {.field {terms$lhs[k]}}, which is a trait.")
@@ -99,17 +107,11 @@ check_variables <- function(terms, traits, base) {
   }
 }
 
-# Intercepts, and regressions on columns that are none of the model's `variables`.
-refuse_means <- function(terms, variables) {
-  first <- match(TRUE, terms$op == "~1" | terms$op == "~" & !terms$rhs %in% variables)
-  if (!is.na(first) && terms$op[first] == "~1") abort_unsupported(terms$line[first])
-  if (!is.na(first)) abort_unknown(terms$line[first], terms$rhs[first], variables)
-}
-
 abort_unknown <- function(line, name, variables) {
   abort_line(
     line, "names {.field {name}}, which is neither a trait nor a factor.",
-    "The traits, on the left of {.arg formula}, and the factors are {.field {variables}}."
+    "The traits, on the left of {.arg formula}, and the factors are {.field {variables}}. Any other
+     column of the data can only be a predictor, on the right of {.code ~}."
   )
 }
 
@@ -267,7 +269,8 @@ changed_rows <- function(base, rows) {
   rows[order(both[-seq_len(nrow(base))]), ]
 }
 
-check_changes <- function(rows, terms, base) {
+# A row that `moves_means` brings defaults of its own.
+check_changes <- function(rows, terms, base, moves_means) {
   parts <- split_variances(base, list(name = names(correlation_names), own = 1))
   before <- vctrs::vec_rbind(base, replace(parts, "total", NA_real_))
   old <- before[match_rows(rows, before, "component"), ]
@@ -276,7 +279,8 @@ check_changes <- function(rows, terms, base) {
     is.na(old$lhs), rows$value %in% 0 & !has_rows(rows, base),
     vctrs::vec_equal(rows[fields], old[fields], na_equal = TRUE)
   )
-  has_effect <- !is_same | rowSums(terms$label != "") > 0 | varies_by_group(terms$value)
+  has_effect <- !is_same | moves_means | rowSums(terms$label != "") > 0 |
+    varies_by_group(terms$value)
   idle <- setdiff(terms$line, terms$line[has_effect])
   if (length(idle) > 0) {
     abort_idle(idle[1], "The named model has that already. {.fn twin_syntax} prints a fit's lines.")
@@ -285,6 +289,7 @@ check_changes <- function(rows, terms, base) {
 
 # What can only be checked once the type is known.
 check_structure <- function(data, model) {
+  check_means_allowed(data, model)
   written <- structure_of(model)$written
   absent <- match(FALSE, written$marks$component %in% c("", model$components))
   if (!is.na(absent)) {

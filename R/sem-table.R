@@ -37,7 +37,7 @@ split_variances <- function(rows, components) {
 
 # Equal for rows that describe the same path or covariance, and that agree in `...`.
 row_keys <- function(rows, ...) {
-  swap <- ifelse(rows$op == "~~", rows$lhs > rows$rhs, rows$op == "~")
+  swap <- ifelse(rows$op == "~~", rows$lhs > rows$rhs, is_regression(rows))
   group_index(
     ifelse(swap, rows$rhs, rows$lhs), ifelse(swap, rows$lhs, rows$rhs), rows$op == "~~", rows$by,
     ...
@@ -88,10 +88,10 @@ list_variables <- function(table, traits, groups) {
 }
 
 # The engine works in standardised units. A factor takes its unit from its fixed variance, or else
-# from its largest fixed loading. `spread` is that of each personal value.
-variable_units <- function(table, variables, scale, spread) {
+# from its largest fixed loading. Other variables' are `known`. `spread` is each personal value's.
+variable_units <- function(table, variables, known, spread) {
   spread <- c(1, spread)[match(variables$by, c("", names(spread)))]
-  unit <- scale[variables$trait] / spread
+  unit <- known / spread
   if (!anyNA(unit)) {
     return(unit)
   }
@@ -179,7 +179,8 @@ row_groups <- function(table) {
 
 row_text <- function(table) {
   paste0(
-    table$lhs, " ", table$op, " ", table$rhs, ifelse(nzchar(table$by), " by ", ""), table$by,
+    table$lhs, " ", sub("~1", "~ 1", table$op, fixed = TRUE), ifelse(nzchar(table$rhs), " ", ""),
+    table$rhs, ifelse(nzchar(table$by), " by ", ""), table$by,
     ifelse(nzchar(table$component), " in ", ""), table$component
   )
 }

@@ -3,7 +3,9 @@
 # The effects are all of the traits' thresholds, and then the coefficients trait by trait. `y` holds
 # scores that only start the search.
 liability_location <- function(data, traits, model) {
-  if (!is.null(data$offset)) abort_heritwin("An offset applies to continuous traits only.")
+  if (!is.null(data$designs[[1]]$offset)) {
+    abort_heritwin("An offset applies to continuous traits only.")
+  }
   data <- with_traits(data, traits)
   stratum <- sem_strata(data, model$means)
   cuts <- lapply(traits, liability_thresholds, data = data, stratum = stratum)

@@ -16,9 +16,15 @@ from_format_1.twin_sem <- function(x) { # nolint: object_name_linter.
 # Format 2 told the kinds of trait, and the likelihood, by the fields that a sample had.
 #' @export
 from_format_2.twin_sem <- function(x) { # nolint: object_name_linter.
+  x <- sem_model_from_format_2(x)
   old <- x$data
   follow_up <- old[["follow_up"]]
   x$data[c("levels", "censoring", "spells", "follow_up", "exact_cells")] <- NULL
+  x$data[c("terms", "xlevels", "offset")] <- NULL
+  x$data$designs <- list(list(
+    terms = old$terms, levels = old$xlevels, contrasts = attr(old$x, "contrasts"),
+    offset = old[["offset"]]
+  ))
   x$data$traits <- lapply(stats::setNames(nm = colnames(old$y)), function(name) {
     levels <- old[["levels"]][[name]]
     if (!is.null(follow_up)) {

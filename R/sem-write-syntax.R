@@ -89,12 +89,12 @@ syntax_names <- function(names) {
 
 # A line per variable and operator, with the paths first, in a block per component.
 term_lines <- function(rows, modifiers) {
-  rhs <- syntax_names(rows$rhs)
+  rhs <- ifelse(rows$op == "~1", "1", syntax_names(rows$rhs))
   terms <- vapply(seq_along(rhs), function(k) {
     own <- modifiers[k, nzchar(modifiers[k, ])]
     if (length(own) == 0) rhs[k] else paste(own, "*", rhs[k], collapse = " + ")
   }, "")
-  start <- paste(syntax_names(rows$lhs), rows$op)
+  start <- paste(syntax_names(rows$lhs), sub("~1", "~", rows$op, fixed = TRUE))
   unlist(lapply(intersect(c("", names(correlation_names)), rows$component), function(name) {
     own <- which(rows$component == name)
     own <- own[order(rows$op[own] == "~~")]

@@ -52,7 +52,8 @@ as_draws.twin_hlm(x, ...)
 
 \item{parm}{Character or numeric vector: the coefficients wanted. The default is all.}
 
-\item{formula.}{Formula: changes to the model, as in \code{. ~ . + age}.}
+\item{formula.}{Formula: changes to the model, as in \code{. ~ . + age}, which apply to each of
+several formulas. A list of formulas replaces them.}
 }
 \value{
 What the generic usually returns.

@@ -38,7 +38,8 @@ twin_sem(
 }
 \arguments{
 \item{formula}{Formula: the trait, or \code{cbind()} of several, on the left, and any covariates that
-\code{\link[=lm]{lm()}} takes on the right.}
+\code{\link[=lm]{lm()}} takes on the right. In a list of formulas, each trait has its own covariates. See
+\link{twin_sem_means}.}
 
 \item{data}{Data frame with one row per person.}
 
@@ -86,7 +87,7 @@ the traits' covariances free.}
 latter, it can be a vector named by component, as in \code{c(A = 2, E = 1)}.}
 
 \item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
-columns that hold each person's, which then are covariates too. \code{NULL} is 0, 1, 2 and so on.
+columns that hold each person's. \code{NULL} is 0, 1, 2 and so on.
 For \code{Surv()}, the times by which to count events; see \link{twin_clinical}.}
 
 \item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},

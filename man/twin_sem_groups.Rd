@@ -65,10 +65,10 @@ term's own values.
 
 With a \link[=twin_sem_models]{model}, each component of each factor and trait is a path from a source,
 such as \code{A_F1}, and every free path is moderated. A factor whose sources vary keeps its first
-loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay fixed.
-Labels, and a factor's fixed variance, give the values at the moderators' means, and equal paths
-have equal slopes. Variables that covary must have all their variances and covariances free.
-\code{anova()} also tests the moderation of the paths that the components share.
+loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay
+fixed. Labels, and a factor's fixed variance, give the values at the moderators' means, and equal
+paths have equal slopes. Variables that covary must have all their variances and covariances
+free. \code{anova()} also tests the moderation of the paths that the components share.
 }
 
 \examples{

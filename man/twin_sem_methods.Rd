@@ -50,7 +50,8 @@
 
 \item{level, conf.level}{Number between 0 and 1: the probability of the intervals.}
 
-\item{formula.}{Formula: changes to the model, as in \code{. ~ . + age}.}
+\item{formula.}{Formula: changes to the model, as in \code{. ~ . + age}, which apply to each of
+several formulas. A list of formulas replaces them.}
 
 \item{x, object}{A fit from \code{\link[=twin_sem]{twin_sem()}}.}
 
@@ -81,7 +82,9 @@ model.
 \item \code{summary()} opens with who was analysed, and adds the variances, the coefficients, any paths,
 the tests of \link[=anova.twin_sem]{anova()} and, for a binary trait, the concordances.
 \item \code{coef()}, \code{vcov()} and \code{confint()} cover the regression coefficients and thresholds, with Wald
-intervals. For the shares, see \link[=heritability.twin_sem]{heritability()}.
+intervals. In a model with paths, the attribute \code{kind} of \code{coef()} says whether each is a total
+or a direct effect; see \link{twin_sem_means}. For the shares, see
+\link[=heritability.twin_sem]{heritability()}.
 \item \code{logLik()} is the full log-likelihood, and \code{nobs()} counts people, as \code{BIC()} then does.
 \item \code{predict()}, \code{fitted()}, \code{residuals()} and \code{simulate()} give values for the people analysed, in
 the order of the data and named by row number. Predictions use the covariates alone. For a

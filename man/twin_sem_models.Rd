@@ -5,8 +5,9 @@
 \title{Pathway and longitudinal models, and model syntax}
 \description{
 The \code{model} of \code{\link[=twin_sem]{twin_sem()}} restricts the covariances of several traits, within each component.
-Every trait keeps its own mean and slopes. Every model takes any \code{type}, covariates, siblings,
-missing values and groups, in any units, and needs no starting values.
+Every trait keeps its own mean and slopes, unless lines about the \link[=twin_sem_means]{means} say
+otherwise. Every model takes covariates, siblings, missing values and groups, in any units, and
+needs no starting values.
 }
 \details{
 \tabular{ll}{
@@ -47,6 +48,7 @@ Any other model is written as in lavaan. Put a name such as \code{log(y)} in bac
    \code{f =~ a + b + c} \tab A factor, whose loadings are common to the components \cr
    \code{y ~ x} \tab A regression, which is common to the components \cr
    \code{a ~~ b} \tab A covariance, which is split among them, as every variance is \cr
+   \code{f ~ 1}, \code{f ~ sex} \tab A mean, and the direct effect of a covariate. See \link{twin_sem_means} \cr
    \code{block: A} \tab The lines that follow belong to A alone \cr
    \code{1 * a}, \code{NA * a}, \code{k * a} \tab A fixed value, a freed one, and a label \cr
    \code{c(k, m) * a}, \code{c(1, NA) * a} \tab A label or a value for each group, in the order of their levels \cr
@@ -57,8 +59,8 @@ Any other model is written as in lavaan. Put a name such as \code{log(y)} in bac
 
 
 The defaults are those of \code{lavaan::sem()}. A factor's first loading is 1. Factors that nothing
-explains covary, and so do final outcomes, and predictors that no \verb{~~} line names. A trait that no
-line names covaries with all that nothing explains. Each component takes its defaults from the
+explains covary, and so do final outcomes, and predictors that no \verb{~~} line names. A trait that
+no line names covaries with all that nothing explains. Each component takes its defaults from the
 lines outside blocks and from its own block's paths, so \code{"block: A; g =~ a + b + c"} leaves C and
 E unrestricted.
 
@@ -66,8 +68,7 @@ An outcome's residual does not covary with its predictors, so \code{"y ~ x"} is 
 direction-of-causation model. That needs traits that differ in their mix of A, C and E, and
 favours the more reliable trait as the cause.
 
-Means and covariates come from the formula. A model that is not identified is refused, with the
-parameters at fault named.
+A model that is not identified is refused, with the parameters at fault named.
 }
 
 \section{Labels and constraints}{
@@ -75,7 +76,8 @@ parameters at fault named.
 Terms with the same label are equal, in all groups. Two split variances are equal in each
 component, and one in a block equals that component's part. Everywhere else a split variance
 stands for its total over the components: where it is fixed, where a path has its label, and in
-arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and is in the traits' units.
+arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and is in the traits'
+units.
 
 A definition or a constraint applies in each group that has all of its labels. If no group has
 them all, as in \code{gap := k - m}, it applies once, and its \code{group} is \code{"all"}.

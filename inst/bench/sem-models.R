@@ -11,7 +11,9 @@ set.seed(1)
 source("inst/bench/timing.R")
 source("inst/bench/openmx.R")
 source("inst/bench/openmx-structures.R")
+source("inst/bench/openmx-means.R")
 source("tests/testthat/helper-sem.R")
+source("tests/testthat/helper-sem-means.R")
 source("tests/testthat/helper-sem-models.R")
 options(mc.cores = 1)
 
@@ -78,3 +80,13 @@ for (count in c(10, 20, 40)) {
   report("  print()", timed(utils::capture.output(print(fit$value)))$seconds, "s")
   if (count == 10) report("  genetic_cor()", timed(genetic_cor(fit$value))$seconds, "s")
 }
+
+people <- mean_twins(3000)
+means <- free_cells(c("level", "slope"), c("one", "male", "pgs"))
+growth <- openmx_mean_growth(
+  people[names(people) != "sex"], paste0("w", 1:4), paste0("data.a", 1:4), means, c("male", "pgs")
+)
+growth <- omxSetParameters(growth, c("level_one", "slope_one"), values = c(10, 1))
+race("Mean growth with two predictors and own ages, 3,000 pairs", growth, function() {
+  eval(mean_calls$ages)
+})

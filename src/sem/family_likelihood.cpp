@@ -117,27 +117,26 @@ Evaluation FamilyLikelihood::add_chunks(const std::size_t count) {
 
 // Finds each block's distribution, and then the coefficients.
 bool FamilyLikelihood::prepare(const Vector& moments) {
-  const bool profiled = !sample_.data.has_intervals();
+  const bool is_exact = !sample_.data.has_intervals();
+  is_profiled_ = is_exact && moments.size() == sample_.design.moment_count;
   const std::size_t count = for_chunks(conditionals_.size(), [&](Chunk& chunk) {
     chunk.sum = {};
-    if (profiled) chunk.regression.reset();
+    if (is_exact) chunk.regression.reset();
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) {
       const Block& block = *terms_.blocks[i];
       progress_.advance(0);
       sample_.fill_covariance(block, moments, chunk.scratch);
       if (!conditionals_[i].prepare(chunk.scratch, block.exact)) return;
-      if (profiled) chunk.regression.add(block, conditionals_[i].precision());
+      if (is_exact) chunk.regression.add(block, conditionals_[i].precision());
     }
     chunk.sum.deviance = 0;
   });
   if (std::isinf(add_chunks(count).deviance)) return false;
-  if (!profiled) {
-    coefficients_ = moments.tail(sample_.data.coefficient_count());
-    return true;
-  }
+  if (!is_profiled_) coefficients_ = moments.tail(sample_.data.coefficient_count());
+  if (!is_exact) return true;
   Regression& regression = chunks_.front().regression;
   for (std::size_t i = 1; i < count; ++i) regression.add(chunks_[i].regression);
-  regression.solve();
+  is_profiled_ ? regression.solve() : regression.hold(coefficients_);
   for (std::size_t i = 1; i < count; ++i) chunks_[i].regression.take_solution(regression);
   coefficients_ = regression.coefficients();
   return true;
@@ -172,8 +171,8 @@ void FamilyLikelihood::sum_blocks(const Vector& moments, const Curvature curvatu
   TermSlopes term(sample_, moments, coefficients_);
   std::optional<CurvatureSum> sum;
   if (curvature != Curvature::none) sum.emplace(sample_);
-  if (curvature == Curvature::observed)
-    chunk.response.setZero(coefficients_.size(), moments.size());
+  chunk.response.setZero(curvature == Curvature::observed ? coefficients_.size() : 0,
+                         sample_.design.moment_count);
   for (std::size_t i = chunk.begin; i < chunk.end; ++i) {
     const Block& block = *terms_.blocks[i];
     progress_.advance(0);
@@ -223,16 +222,19 @@ void FamilyLikelihood::sum_terms(const Vector& moments, const Curvature curvatur
 
 Evaluation FamilyLikelihood::evaluate(const Vector& moments, const Curvature curvature) {
   if (!prepare(moments)) return {};
-  const bool profiled = !sample_.data.has_intervals();
+  const bool is_exact = !sample_.data.has_intervals();
   const std::size_t count =
-      for_chunks(profiled ? terms_.blocks.size() : terms_.distinct.size(), [&](Chunk& chunk) {
-        profiled ? sum_blocks(moments, curvature, chunk) : sum_terms(moments, curvature, chunk);
+      for_chunks(is_exact ? terms_.blocks.size() : terms_.distinct.size(), [&](Chunk& chunk) {
+        is_exact ? sum_blocks(moments, curvature, chunk) : sum_terms(moments, curvature, chunk);
       });
   Evaluation result = add_chunks(count);
   if (std::isinf(result.deviance) || !result.gradient.allFinite()) return {};
-  if (profiled && curvature == Curvature::observed && coefficients_.size() > 0) {
-    Chunk& first = chunks_.front();
-    for (std::size_t i = 1; i < count; ++i) first.response += chunks_[i].response;
+  if (!is_exact) return result;
+  Chunk& first = chunks_.front();
+  for (std::size_t i = 1; i < count; ++i) first.response += chunks_[i].response;
+  if (!is_profiled_) {
+    first.regression.append_slopes(first.response, result);
+  } else if (first.response.size() > 0) {
     first.scratch = first.regression.times_covariance(2 * first.response);
     result.curvature.noalias() -= first.response.transpose() * first.scratch;
   }
@@ -247,7 +249,7 @@ void FamilyLikelihood::sum_scores(const Vector& moments, const std::vector<doubl
   const auto cluster = [&](const std::size_t i) {
     return i < terms.size() ? sample_.design.families.cluster[terms[i].family] : -1;
   };
-  const Index size = moments.size() + (sample_.data.has_intervals() ? 0 : coefficients_.size());
+  const Index size = moments.size() + (is_profiled_ ? coefficients_.size() : 0);
   Evaluation& sum = chunk.sum = {0, Vector::Zero(size), Matrix::Zero(size, size)};
   RecentSlopes recent(terms_, conditionals_, moments, coefficients_);
   Vector score(size);

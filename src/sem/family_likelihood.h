@@ -12,8 +12,8 @@
 
 namespace heritwin::sem {
 
-// The likelihood of a sample's terms. If every cell is exact, the coefficients are profiled out.
-// Otherwise the moments go on with the thresholds and end with the coefficients.
+// The likelihood of a sample's terms. The moments may go on with the thresholds and end with the
+// coefficients, and must unless every cell is exact. Otherwise the coefficients are profiled out.
 //
 // Long sums are cut into chunks, which the `threads` share. The chunks depend on the data alone and
 // are added in order, so the number of threads changes no result.
@@ -24,8 +24,10 @@ class FamilyLikelihood : public SampleLikelihood {
   Evaluation evaluate(const Vector& moments, Curvature curvature) override;
   double cost() const override { return cost_; }
 
-  Vector coefficients() const override { return chunks_.front().regression.coefficients(); }
-  Matrix coefficient_covariance() const override { return chunks_.front().regression.covariance(); }
+  Vector coefficients() const override { return coefficients_; }
+  Matrix coefficient_covariance() const override {
+    return is_profiled_ ? chunks_.front().regression.covariance() : Matrix();
+  }
   Matrix variability(const Vector& moments, const std::vector<double>& copies) override;
 
  private:
@@ -50,6 +52,7 @@ class FamilyLikelihood : public SampleLikelihood {
   Progress& progress_;
   const int threads_;
   double cost_ = 0;
+  bool is_profiled_ = true;
   std::vector<Chunk> chunks_;
   std::vector<Conditional> conditionals_;  // by block
   Vector coefficients_;

@@ -1,5 +1,8 @@
 #include "sem/regression.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace heritwin::sem {
 namespace {
 
@@ -69,22 +72,46 @@ void Regression::add_family(const Block& block, const int family, const Matrix& 
       const double weight = sample_.design.families.weight[family] * precision(r, s);
       const auto add = [&](const Index to, const double factor) {
         double* const column = &normal_(left.trait * p, to);
-        for (const auto& [i, x] : sample_.x.row(first + left.member)) column[i] += factor * x;
+        for (const auto& [i, x] : sample_.covariates(first + left.member, left.trait)) column[i] += factor * x;
       };
       add(count_, weight * y);
       if (left.trait > right.trait) continue;
-      for (const auto& [j, x] : sample_.x.row(first + right.member)) {
+      for (const auto& [j, x] : sample_.covariates(first + right.member, right.trait)) {
         add(right.trait * p + j, weight * x);
       }
     }
   }
 }
 
-void Regression::solve() {
+void Regression::mirror() {
   for (Index j = covariates_; j < count_; ++j) {
     const Index above = j - j % covariates_;
     normal_.row(j).head(above) = normal_.col(j).head(above);
   }
+}
+
+void Regression::hold(const VectorView& coefficients) {
+  mirror();
+  coefficients_ = coefficients;
+}
+
+void Regression::append_slopes(const Matrix& response, Evaluation& evaluation) const {
+  const auto information = normal_.leftCols(count_);
+  const Index own = evaluation.gradient.size() - count_;
+  evaluation.gradient.tail(count_) = 2 * (information * coefficients_ - normal_.col(count_));
+  if (evaluation.curvature.size() == 0) return;
+  Matrix whole = Matrix::Zero(own + count_, own + count_);
+  whole.topLeftCorner(own, own) = evaluation.curvature;
+  whole.bottomRightCorner(count_, count_) = 2 * information;
+  if (response.size() > 0) {
+    whole.bottomLeftCorner(count_, own) = 2 * response;
+    whole.topRightCorner(own, count_) = 2 * response.transpose();
+  }
+  evaluation.curvature = std::move(whole);
+}
+
+void Regression::solve() {
+  mirror();
   coefficients_ = normal_.col(count_);
   factor_.compute(normal_, sample_.elimination_order);
   factor_.solve_in_place(coefficients_.data());
@@ -166,7 +193,7 @@ void Regression::add_family_response(const Block& block, const int family, const
                         });
   for (Index d = 0; d < n; ++d) {
     const auto [member, trait] = block.cells[d];
-    for (const auto& [j, x] : sample_.x.row(sample_.first_row(family) + member)) {
+    for (const auto& [j, x] : sample_.covariates(sample_.first_row(family) + member, trait)) {
       response.row(trait * covariates_ + j) += x * by_cell_.row(d);
     }
   }

@@ -6,9 +6,9 @@
 
 namespace heritwin::sem {
 
-// The coefficients of exact cells, profiled out by generalised least squares. Below, P is a block's
-// precision, X its design, r its residuals and u = P r. A block is read from its cross-products if
-// it has them, and otherwise family by family.
+// The coefficients of exact cells, profiled out by generalised least squares or else held at given
+// values. Below, P is a block's precision, X its design, r its residuals and u = P r. A block is
+// read from its cross-products if it has them, and otherwise family by family.
 class Regression {
  public:
   explicit Regression(const Sample& sample);
@@ -20,6 +20,10 @@ class Regression {
   void add(const Regression& part) { normal_ += part.normal_; }
   void take_solution(const Regression& whole) { coefficients_ = whole.coefficients_; }
   void solve();
+  void hold(const VectorView& coefficients);
+  // Ends the derivatives by the moments with those by coefficients that are held. Without a
+  // `response`, their curvature is the expected one.
+  void append_slopes(const Matrix& response, Evaluation& evaluation) const;
 
   // An aliased coefficient is 0, with variance 0.
   const Vector& coefficients() const { return coefficients_; }
@@ -32,6 +36,7 @@ class Regression {
   void add_response(const Block& block, const Matrix& precision, Matrix& response);
 
  private:
+  void mirror();
   void add_pooled(const Block& block, const Matrix& precision);
   void add_family(const Block& block, int family, const Matrix& precision);
   void multiply_by_residuals(const Block& block);

@@ -138,6 +138,18 @@ std::vector<int> order_coefficients(const SparseRows& x, const Observations& dat
   return order;
 }
 
+std::vector<std::pair<int, int>> column_ranges(const std::vector<int>& coefficients,
+                                               const Observations& data) {
+  const auto p = static_cast<int>(data.x.cols());
+  std::vector<std::pair<int, int>> ranges(data.y.cols(), {p, -1});
+  for (const int k : coefficients) {
+    auto& [first, last] = ranges[k / p];
+    first = std::min(first, k % p);
+    last = std::max(last, k % p);
+  }
+  return ranges;
+}
+
 void check_memory(const Sample& sample) {
   double numbers = 0;
   for (const Block& block : sample.blocks) {
@@ -157,6 +169,7 @@ Sample::Sample(const Design& design_given, Observations data_given)
       data(std::move(data_given)),
       x(data.x),
       elimination_order(order_coefficients(x, data)),
+      used_columns(column_ranges(elimination_order, data)),
       block_of(design.families.size(), -1) {
   for (const Kernels& pattern : design.families.kernels) {
     std::vector<int>& active = kernels.emplace_back();

@@ -1,6 +1,7 @@
 #ifndef HERITWIN_SEM_SAMPLE_H
 #define HERITWIN_SEM_SAMPLE_H
 
+#include <utility>
 #include <vector>
 
 #include "core/families.h"
@@ -39,7 +40,7 @@ struct Observations {
   MatrixView x;
   MatrixView errors;             // known error variances, or no rows
   Eigen::MatrixXi lower, upper;  // no rows if every cell is exact
-  std::vector<int> aliased{};    // the profiled coefficients that are known to be
+  std::vector<int> aliased{};    // the coefficients that are known to be zero
 
   bool has_intervals() const { return lower.rows() > 0; }
   bool is_exact(const Index person, const Index trait) const {
@@ -89,11 +90,19 @@ struct Sample {
   // From derivatives by the covariance matrix to those by the moments.
   void add_moment_slopes(const Block& block, const Matrix& slopes, Vector& gradient) const;
   Index first_row(const int family) const { return design.families.first_row[family]; }
+  // A person's covariates, without those at either end that belong only to other traits.
+  SparseRows::Row covariates(const Index person, const Index trait) const {
+    SparseRows::Row row = x.row(person);
+    while (row.first != row.last && row.first->column < used_columns[trait].first) ++row.first;
+    while (row.first != row.last && row.last[-1].column > used_columns[trait].second) --row.last;
+    return row;
+  }
 
   const Design& design;
   const Observations data;
   const SparseRows x;
   std::vector<int> elimination_order;     // of the coefficients that are not aliased, rarest first
+  std::vector<std::pair<int, int>> used_columns;  // by trait, the first and last of those
   std::vector<Block> blocks;              // those of a pattern are adjacent
   std::vector<int> block_of;              // by family, or -1 if it has no value
   std::vector<std::vector<int>> sources;  // by pattern

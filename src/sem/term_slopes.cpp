@@ -40,7 +40,7 @@ void TermSlopes::add_location_slopes(const double weight, Vector& gradient) cons
   for (Index r = 0; r < block_->size(); ++r) {
     const auto [member, trait] = block_->cells[r];
     const Index person = sample_.first_row(family_) + member;
-    for (const auto& [j, x] : sample_.x.row(person)) {
+    for (const auto& [j, x] : sample_.covariates(person, trait)) {
       gradient[first + trait * p + j] += weight * slopes_.mean[r] * x;
     }
     if (r < block_->exact) continue;
@@ -98,7 +98,7 @@ void TermSlopes::find_places() {
       const int coordinate = covariances_ + static_cast<int>(places_.size());
       places_.push_back({r, kind});
       if (limit != kLimitAtValue) links_.push_back({coordinate, limit, 1});
-      for (const auto& [j, x] : sample_.x.row(person)) {
+      for (const auto& [j, x] : sample_.covariates(person, trait)) {
         links_.push_back({coordinate, first + trait * p + j, -x});
       }
     };

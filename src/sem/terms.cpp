@@ -53,7 +53,7 @@ void list_values(const Sample& sample, const Block& block, const int family,
     values.push_back(lower);
     values.push_back(upper);
     if (lower == kLimitAtValue || upper == kLimitAtValue) values.push_back(data.y(person, trait));
-    for (const auto& [j, x] : sample.x.row(person)) {
+    for (const auto& [j, x] : sample.covariates(person, trait)) {
       values.push_back(x);
       values.push_back(j);
     }

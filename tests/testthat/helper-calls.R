@@ -22,6 +22,10 @@ small_calls <- alist(
   sem_common = twin_sem(cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", type = "ae", model = "common"),
   sem_syntax = twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "y2 ~ b * y \n c := b^2"),
   sem_growth = twin_sem(cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", model = "growth", times = 1:3),
+  sem_covariates = twin_sem(list(y ~ age, y2 ~ sex), people, "fam", "zyg", type = "ae"),
+  sem_means = twin_sem(
+    cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", type = "ae", model = c("growth", "level ~ 1 + sex")
+  ),
   sem_shares = twin_sem(y ~ 1, people, "fam", "zyg", group = "sex", equal = "shares"),
   sem_moderated = twin_sem(y ~ 1, people, "fam", "zyg", type = "ae", moderator = ~age),
   paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),

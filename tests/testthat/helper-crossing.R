@@ -17,6 +17,9 @@ crossed_features <- list(
     growth = alist(formula = cbind(a, b, c) ~ 1, model = "growth"),
     own_times = alist(formula = cbind(a, b, c) ~ 1, model = "growth", times = c("t1", "t2", "t3")),
     syntax = alist(formula = cbind(ill, b) ~ 1, model = "b ~ k * ill \n twice := 2 * k"),
+    own_covariates = alist(formula = list(a ~ t1, ill ~ t2)),
+    direct = alist(formula = cbind(a, b) ~ 1, model = "a ~ t1; b ~ a + k * t1"),
+    means = alist(formula = cbind(a, b, c) ~ 1, model = c("growth", "slope ~ 1 + age")),
     changed = alist(formula = cbind(a, b, c) ~ 1, model = "common; block: A; a ~~ 0 * a"),
     constrained = alist(formula = cbind(a, b) ~ 1, model = "b ~ k*a; b ~~ v*b; v == 2*k; k > 0"),
     by_component = alist(formula = cbind(a, b, c) ~ 1, model = "independent", factors = c(A = 0))
