@@ -84,7 +84,7 @@ term_part <- function(written, call, raw, env, term_values) {
       rethrow_as_heritwin(eval(call, raw, env), "Cannot evaluate {.code {deparse1(written)}}.")
     call <- fitted_lookup(call, raw[columns], value, env)
   }
-  is_inner <- !is_lost && is.matrix(value) && is.call(call) && ncol(value) > 1 && is.call(call[[2]])
+  is_inner <- !is_lost && NCOL(value) > 1 && is_call_on_call(call)
   if (is_inner) value <- eval(call[[2]], raw, env)
   class(value) <- setdiff(oldClass(value), "AsIs")
   list(
@@ -93,6 +93,8 @@ term_part <- function(written, call, raw, env, term_values) {
     is_inner = is_inner, is_lost = is_lost
   )
 }
+
+is_call_on_call <- function(x) is.call(x) && is.call(x[[2]])
 
 # A term hides its `columns` if it sorts their values into a few classes, or looks each one up.
 hides_columns <- function(part, columns, ids) {
