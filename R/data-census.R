@@ -22,22 +22,54 @@ abort_no_rows <- function(left_out) {
   abort_heritwin("No row is left to analyse. Rows were left out for: {format_left_out(left_out)}.")
 }
 
-# `copies` is the number of people that each of `people` stands for, if not one.
-take_census <- function(people, rows, left_out, copies = NULL) {
-  members <- count_members(people$family, people$zygosity)
-  type <- group_index(members[, "MZ"], members[, "DZ"], members[, "sibling"])
-  types <- members[first_rows(type), , drop = FALSE]
-  count <- tabulate(type)
-  if (!is.null(copies)) {
-    count <- unname(vapply(split(copies[first_rows(people$family)], type), sum, sum(copies[0])))
-  }
-  sorted <- order(-count, types[, "MZ"], types[, "DZ"], types[, "sibling"], method = "radix")
-  families <- list2DF(list(
-    type = vapply(sorted, function(k) describe_family(types[k, ]), ""), families = count[sorted],
-    people = (count * as.integer(rowSums(types)))[sorted]
-  ))
+# `sample` is twin_sample()'s. `copies` is the number of people that each stands for, if not one.
+take_census <- function(sample, left_out, copies = NULL) {
+  people <- sample$people
+  size <- tabulate(people$family)
+  by_zygosity <- are_sibships(sample$related)
+  kinds <- if (by_zygosity) kinds_by_zygosity(people) else kinds_by_size(size)
+  weight <- if (is.null(copies)) rep(1L, length(size)) else copies[first_rows(people$family)]
+  count <- function(x) as.vector(group_sums(x, kinds), typeof(x))
+  families <- list2DF(
+    list(type = levels(kinds), families = count(weight), people = count(weight * size))
+  )
+  if (by_zygosity) families <- vctrs::vec_slice(families, order(-families$families))
   total <- sum(families$people)
-  new_census(if (is.null(copies)) rows else total, total, left_out, families)
+  new_census(if (is.null(copies)) length(sample$rows) else total, total, left_out, families)
+}
+
+# Each family's kind, as a factor.
+kinds_by_zygosity <- function(people) {
+  members <- count_members(people$family, people$zygosity)
+  kind <- group_index(members[, "MZ"], members[, "DZ"], members[, "sibling"])
+  kinds <- members[first_rows(kind), , drop = FALSE]
+  sorted <- order(kinds[, "MZ"], kinds[, "DZ"], kinds[, "sibling"], method = "radix")
+  names <- vapply(sorted, function(k) describe_family(kinds[k, ]), "")
+  coded_factor(order(sorted)[kind], names)
+}
+
+kinds_by_size <- function(size) {
+  ends <- c(1:6, 10, 40, 200, 1000, max_pedigree_size)
+  starts <- c(1, ends + 1)[seq_along(ends)]
+  from <- ifelse(starts == ends, "", paste(format_count(starts), "to "))
+  names <- paste0("of ", from, count_of(ends, "person", "people"))
+  droplevels(coded_factor(findInterval(size - 1, ends) + 1L, names))
+}
+
+# The relatives whom the kinds of family do not show.
+pairs_note <- function(sample, copies) {
+  related <- sample$related
+  if (!are_sibships(related)) {
+    relation <- related$pairs$relation
+    first <- related$pairs$first
+    counts <- group_sums(copies[first] %||% first^0, group_index(relation))
+    listed <- paste0(unique(relation), " (", format_count(counts), ")")
+    paste0("Pairs: ", toString(listed), ".")[length(relation) > 0]
+  } else if (any(c("mother", "father") %in% names(sample$people))) {
+    is_mixed <- vapply(related_kernels(related), function(x) any(x$D == 0), TRUE)
+    families <- count_of(sum(is_mixed[related$pattern]), "family", "families")
+    paste(families, "with half or step siblings, by the parents' ids.")
+  }
 }
 
 # For analyses that take no account of families.

@@ -33,7 +33,7 @@ diagonal_scale <- function(links, people) {
         if (is_pedigree) "" else " on average"
       ),
       if (unit == 0.5) kinship_doubled else "The coefficients were divided by that.",
-      "`relatedness` as a table of pairs of different people"
+      "relatedness = a table of pairs of different people"
     )
   })
 }
@@ -50,7 +50,7 @@ pairs_scale <- function(links, people) {
     if (abs(stats::median(clones) - 0.5) < 0.15) {
       new_choice(
         "MZ twins, or people paired with themselves, have coefficients near 1/2.", kinship_doubled,
-        "`relatedness` as a table that pairs everyone with themselves at 1"
+        "relatedness = a table that pairs everyone with themselves at 1"
       )
     }
   } else if (grepl("kinship", links$name, ignore.case = TRUE) && all(links$value < 0.75)) {
@@ -85,7 +85,7 @@ with_definite_families <- function(source, links, ids) {
   structure(source, values = values, choice = if (lowest < 0) {
     new_choice(
       sprintf("The coefficients have eigenvalues down to %.2g, as gaps in genotypes give.", lowest),
-      "Negative eigenvalues were set to 0.", "a positive semi-definite `relatedness`"
+      "Negative eigenvalues were set to 0.", "relatedness = a semi-definite matrix"
     )
   })
 }

@@ -174,7 +174,10 @@ coefficient_shares <- function(source, first, second, components) {
   lapply(stats::setNames(nm = components), function(name) {
     switch(EXPR = name,
       A = additive, C = same("home"), T = same("birth"), E = (first == second) + 0,
-      D = pmax(first == second, additive > 0.875, pmax(same("birth"), additive > 0.35) / 4)
+      D = pmax(
+        first == second, additive > 0.875,
+        pmax(same("birth"), additive > 0.35) * relation_weights["sibling", "D"]
+      )
     )
   })
 }

@@ -59,6 +59,8 @@ as_base_type <- function(x) {
   if (inherits(x, "integer64")) as.double(integer64_as_text(x)) else x
 }
 
+is_plain_numbers <- function(x) is.null(attributes(x)) && (is.numeric(x) || is.logical(x))
+
 is_time <- function(x) inherits(x, c("Date", "POSIXct", "difftime"))
 
 abort_censored <- function(name) {
@@ -95,7 +97,8 @@ tidy_text <- function(x, name) {
     ))
   }
   tidy <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", distinct, perl = TRUE)
-  replace(tidy, !nzchar(tidy), NA)[match(x, distinct)]
+  tidy[!nzchar(tidy)] <- NA
+  if (identical(tidy, distinct)) as.vector(x) else tidy[match(x, distinct)]
 }
 
 # Ids as values that are equal exactly when the ids are. Text stays text, so "007" is not "7".
@@ -253,6 +256,11 @@ group_sums <- function(x, group) group_sums_cpp(as.double(x), group)
 
 # The rows that are `kept`, without a copy if they all are.
 keep_rows <- function(x, kept) if (all(kept)) x else vctrs::vec_slice(x, kept)
+
+for_distinct <- function(x, convert) {
+  distinct <- unique(x)
+  convert(distinct)[match(x, distinct)]
+}
 
 # The values that occur, other than NA, as text.
 distinct_text <- function(x) {

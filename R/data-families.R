@@ -1,7 +1,7 @@
 # Checks that families make sense.
 
 # `rows` has a family_id and a zygosity in every row.
-check_families <- function(rows) {
+check_families <- function(rows, data = NULL) {
   if (nrow(rows) == 0) {
     return(invisible())
   }
@@ -29,6 +29,7 @@ check_families <- function(rows) {
     ids[mixed[size[mixed] == 2L]], "one twin is MZ and the other DZ",
     "Correct the label, or set it to NA to leave those rows out."
   )
+  check_no_siblings_as_twins(rows, ids[members[, "MZ"] > 2L], data)
 }
 
 # A families x zygosity table of counts.
@@ -103,14 +104,11 @@ parent_columns <- function(rows, data) {
 }
 
 # A wide table's zygosity is the twins' own, but reshaping copies it to their siblings. A second
-# column of labels, in which those are siblings, gives that away.
-check_no_siblings_as_twins <- function(rows, data) {
-  mz <- which(has_zygosity(rows$zygosity, "MZ"))
-  if (!is.null(rows[["person"]])) mz <- mz[!duplicated(person_index(rows, rows$family_id)[mz])]
-  family <- group_index(rows$family_id[mz])
-  mz <- mz[tabulate(family)[family] > 2]
-  for (name in if (length(mz) > 0) zygosity_columns(data)) {
-    said <- recognise_zygosity(zygosity_text(data, name)[rows$row[mz]])
+# column of labels, in which those are siblings, gives that away in the `larger_sets` of MZ twins.
+check_no_siblings_as_twins <- function(rows, larger_sets, data) {
+  for (name in if (length(larger_sets) > 0) zygosity_columns(data)) {
+    mz <- which(has_zygosity(rows$zygosity, "MZ") & rows$family_id %in% larger_sets)
+    said <- for_distinct(zygosity_text(data, name)[rows$row[mz]], recognise_zygosity)
     is_sibling <- zygosity_of_pattern[said] %in% "sibling"
     abort_for_families(
       rows$family_id[mz][is_sibling], paste("an MZ twin by `zyg` is a sibling by", name),

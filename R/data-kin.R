@@ -34,9 +34,10 @@ needs_pedigree <- function(data, ids, columns) {
     return(TRUE)
   }
   values <- id_column(data, check_column(columns$zyg, data, "zyg"))
+  values[values %in% 0] <- NA
   parents <- c(format_id(ids[["mother"]]), format_id(ids[["father"]]))
   isTRUE(columns$shares_ids) && any(setdiff(format_id(ids$person), c(0, NA, "NA")) %in% parents) ||
-    all(values %in% c(0, NA)) || numbers_mz_sets(values[!values %in% c(0, NA)], data, columns)
+    all(is.na(values)) || numbers_mz_sets(values, data, group_index(ids$id, ids$person), columns)
 }
 
 # Every `first` and `second` place at which `a` and `b` agree.
@@ -55,25 +56,23 @@ kin_shares <- function(kin, first, second, components = c("A", "C", "D", "T", "E
 # Each two people of `kin` whose `relation` has a name, the closest kinds first.
 kin_pairs <- function(kin) {
   find <- if (is_pedigree(kin)) pedigree_pairs else coefficient_pairs
-  remembered(the, "kin_pairs", rlang::hash(kin), find(attr(kin, "source"), kin_nodes(kin)))
+  find(attr(kin, "source"), kin_nodes(kin))
 }
 
-# family_relatedness() of such people. A pedigree's kernels can fill gigabytes, so this holds only
-# `pattern` and the named `pairs`, and `$` works out `kernels` and `relations` when they are wanted.
-# With `mating`, the kernels include those of mating_shares().
-kin_relatedness <- function(people, mating = FALSE) {
-  related <- list(
-    kin = people$kin, family = people$family, pairs = kin_pairs(people$kin), mating = mating
-  )
-  size <- tabulate(people$family)
-  small <- which(size <= largest_pooled_family)
+# family_relatedness() of such people. With `mating`, the kernels include those of mating_shares().
+# What takes long to work out is remembered under the `key`, while something holds the `owner`.
+kin_relatedness <- function(kin, family, mating = FALSE, pairs = kin_pairs(kin)) {
+  pattern <- -seq_len(max(family))
+  related <- new_relatedness(family, pattern, kin = kin, pairs = pairs, mating = mating)
+  small <- which(tabulate(family) <= largest_pooled_family)
   entries <- family_entries(related, small)
-  related$pattern <- -seq_along(size)
   related$pattern[small] <- vctrs::vec_group_id(
     unname(split(group_index(entries[-1]), entries$family))
   )
   related$pattern <- group_index(related$pattern)
-  structure(c(related, list(key = rlang::hash(related))), class = "kin_relatedness")
+  related$key <- rlang::hash(related)
+  related$owner <- new.env(parent = emptyenv())
+  related
 }
 
 # Larger families seldom have the same shape as another.
@@ -105,13 +104,18 @@ family_entries <- function(related, families) {
   vctrs::new_data_frame(c(list(family = at$family, relation = relation), shares, mating))
 }
 
-#' @export
-`$.kin_relatedness` <- function(x, name) {
-  if (!name %in% c("kernels", "relations")) {
-    return(.subset2(x, name))
-  }
-  remembered(the, "dense_kin", x$key, dense_kin(x))[[name]]
+kin_matrices <- function(related) {
+  remembered(related$owner, "kin_matrices", related$key, dense_kin(related))
 }
+
+# By pattern, the kernel of A alone, which is far quicker for a pedigree than all of them.
+additive_kernels <- function(related) {
+  at <- entry_rows(related$family, first_rows(related$pattern))
+  additive <- split(kin_shares(related$kin, at$first, at$second, "A")$A, at$family)
+  unname(lapply(additive, square_matrix))
+}
+
+square_matrix <- function(x) `dim<-`(x, rep(sqrt(length(x)), 2))
 
 has_dense_kernels <- function(related) {
   size <- tabulate(related$family)
@@ -130,38 +134,10 @@ dense_kin <- function(related) {
     ), unfittable = TRUE)
   }
   entries <- family_entries(related, which(!duplicated(related$pattern)))
-  square <- function(x) matrix(x, sqrt(length(x)))
   places <- unname(split(seq_len(nrow(entries)), entries$family))
   shares <- as.list(entries)[-(1:2)]
   list(
-    kernels = lapply(places, function(at) lapply(shares, function(x) square(x[at]))),
-    relations = lapply(places, function(at) square(entries$relation[at]))
+    kernels = lapply(places, function(at) lapply(shares, function(x) square_matrix(x[at]))),
+    relations = lapply(places, function(at) square_matrix(entries$relation[at]))
   )
-}
-
-kin_census <- function(people, rows, left_out, copies) {
-  size <- tabulate(people$family)
-  weight <- copies[!duplicated(people$family)] %||% rep(1L, length(size))
-  ends <- c(1:6, 10, 40, 200, 1000, max_pedigree_size)
-  band <- findInterval(size - 1, ends) + 1L
-  starts <- c(1, ends + 1)[seq_along(ends)]
-  names <- ifelse(starts == ends, "", paste(format_count(starts), "to "))
-  families <- data.frame(
-    type = paste0("of ", names, count_of(ends, "person", "people"))[sort(unique(band))],
-    families = group_sums(weight, band), people = group_sums(weight * size, band)
-  )
-  total <- sum(families$people)
-  new_census(if (is.null(copies)) rows else total, total, left_out, families)
-}
-
-# For a census. `copies` is by person.
-kin_note <- function(people, copies) {
-  pairs <- kin_pairs(people$kin)
-  if (nrow(pairs) > 0) {
-    counts <- group_sums(copies[pairs$first] %||% pairs$first^0, group_index(pairs$relation))
-    paste0(
-      "Pairs: ", paste0(unique(pairs$relation), " (", format_count(counts), ")", collapse = ", "),
-      "."
-    )
-  }
 }

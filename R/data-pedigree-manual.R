@@ -23,10 +23,9 @@
 #' | Labels, as in [twin_data] | Twins are those of one label and one mother |
 #' | 0, or a word such as `"parent"` | No twin |
 #' | A blank | No twin. If others are labelled `"sib"`, a child with a blank is left out |
-#' | A number for each set of MZ twins | Those sets |
+#' | A number for each set of MZ twins, as in SOLAR's `MZTWIN` | Those sets |
 #'
-#' If such numbers are few, or restart in each family, the column's name must start with "mz", as
-#' SOLAR's `MZTWIN` does. They could otherwise be codes for MZ and DZ.
+#' Numbers that restart in each family could as well be codes for MZ and DZ, so name them in `MZ`.
 #'
 #' A loop, a repeated id, a person who is both a mother and a father, and MZ twins with different
 #' parents are errors that name the people, and their family where the ids restart.

@@ -13,8 +13,9 @@ pedigree_labels <- function(data, ids, columns) {
   is_other <- grepl(other_relative_words, zygosity_text(data, columns$zyg), ignore.case = TRUE)
   is_blank <- is.na(values) | is_other |
     values %in% setdiff(0, c(columns$MZ, columns$DZ, value_labels(data[[columns$zyg]])))
-  if (numbers_mz_sets(values[!is_blank], data, columns)) {
-    return(mz_set_labels(labels, replace(values, is_blank, NA), data, ids, columns$zyg))
+  numbers <- replace(values, is_blank, NA)
+  if (numbers_mz_sets(numbers, data, group_index(ids$family_id, ids$person), columns)) {
+    return(mz_set_labels(labels, numbers, ids, columns$zyg))
   }
   given <- stats::setNames(list(vctrs::vec_slice(data[[columns$zyg]], !is_blank)), columns$zyg)
   if (!all(is_blank)) {
@@ -26,27 +27,23 @@ pedigree_labels <- function(data, ids, columns) {
   structure(labels, names_non_twins = names_non_twins)
 }
 
-# Codes of 1 and 2 look like sets that are numbered afresh in each family. So those need a name that
-# says so, as SOLAR's MZTWIN does.
-numbers_mz_sets <- function(values, data, columns) {
-  captions <- value_captions(data[[columns$zyg]], unique(values))
-  if (length(values) == 0 || !is.null(c(columns$MZ, columns$DZ))) {
-    return(FALSE)
-  }
-  sizes <- tabulate(group_index(values))
-  is_named <- grepl("^mz", columns$zyg, ignore.case = TRUE)
-  !is.logical(values) && all(is.na(recognise_zygosity(captions))) &&
-    (is_named || length(sizes) > 5 && (max(sizes) <= 4 || !columns$one_row && length(sizes) > 20))
+# A code for a zygosity is held by many people, and the number of a set by its members alone.
+# `values` and `person` are by row.
+numbers_mz_sets <- function(values, data, person, columns) {
+  values <- values[!is.na(values) & !duplicated(group_index(person, values))]
+  length(values) > 0 && is.null(c(columns$MZ, columns$DZ)) && !is.logical(values) &&
+    max(tabulate(group_index(values))) <= 4 &&
+    all(is.na(recognise_zygosity(value_captions(data[[columns$zyg]], unique(values)))))
 }
 
-mz_set_labels <- function(labels, values, data, ids, zyg) {
+mz_set_labels <- function(labels, values, ids, zyg) {
   known <- !is.na(values)
   labels$set[known] <- group_index(ids$family_id[known], values[known])
   labels$label[known] <- "MZ"
   sets <- count_of(max(labels$set, na.rm = TRUE), "set")
   structure(labels, choice = new_choice(
-    paste(zyg, "has no labels of zygosity."),
-    paste0("It was read as numbering ", sets, " of MZ twins."), "`MZ` and `DZ`"
+    paste("No value of", zyg, "is held by more than four people."),
+    paste0("It was read as numbering ", sets, " of MZ twins."), "MZ ="
   ))
 }
 

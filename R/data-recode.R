@@ -5,7 +5,8 @@
 # other expressions, and `groups` are column names.
 # Whatever is wrong with those is left for the caller's own checks.
 #
-# codes_note() of the result counts the codes, and twin_sample() puts that in the census.
+# codes_note() of the result counts the codes, and twin_sample() puts that in the census, with the
+# attribute `choices`.
 recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, groups = NULL) {
   check_data(data)
   traits <- variable_uses(if (!missing(traits)) check_quoted(traits))
@@ -22,6 +23,8 @@ recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, gro
   if (length(results) > 0) data <- replace_columns(data, lapply(results, `[[`, "x"))
   counts <- vapply(results, `[[`, 0L, "count")
   attr(data, "codes_found") <- counts[counts > 0]
+  choices <- c(list(attr(data, "choices")), unname(lapply(results, `[[`, "choices")))
+  attr(data, "choices") <- do.call(bind_choices, choices)
   data
 }
 
@@ -32,7 +35,7 @@ check_table_size <- function(rows, traits) {
   check_entries(rows, traits, "the table of people by traits", "Take fewer traits.")
 }
 
-# The column `x` and its `count` of codes, or NULL if it stays as it is.
+# The column `x`, its `count` of codes and the `choices` made, or NULL if it stays as it is.
 recode_column <- function(given, name, uses, is_trait, settings) {
   if (!is_codable(given)) {
     return(NULL)
@@ -43,9 +46,31 @@ recode_column <- function(given, name, uses, is_trait, settings) {
   column <- without_codes(given, name, setting, search)
   if ("group" %in% uses) check_group_names(column$x, name, setting)
   is_category <- !is_trait && "term" %in% uses && all(uses %in% c("term", "factor", "group"))
-  recoded <- (if (is_category) as_categories(column$x, value_labels(given))) %||%
-    if (column$count > 0) column$x
-  if (!is.null(recoded)) list(x = structure(recoded, as_given = given), count = column$count)
+  categories <- if (is_category) as_categories(column$x, value_labels(given))
+  if (!is.null(categories) || column$count > 0) {
+    list(
+      x = structure(categories %||% column$x, as_given = given), count = column$count,
+      choices = label_choices(name, column$count > 0 && is.null(setting), !is.null(categories))
+    )
+  }
+}
+
+# What a column's value labels decided.
+label_choices <- function(name, has_codes, is_category) {
+  bind_choices(
+    if (has_codes) {
+      new_choice(
+        paste("The labels of", name, "mark codes for missing values."), "They were taken as NA.",
+        na_codes_text(name, FALSE)
+      )
+    },
+    if (is_category) {
+      new_choice(
+        paste("Every value of", name, "has a label."), "It was taken as a factor.",
+        paste0("as.numeric(", name, ")")
+      )
+    }
+  )
 }
 
 is_codable <- function(x) {

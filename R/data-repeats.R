@@ -21,15 +21,19 @@ check_no_repeated_people <- function(rows, data) {
     return(invisible())
   }
   columns <- comparable_columns(data, rows$row)
-  fine <- Filter(function(x) vctrs::vec_unique_count(x) > 20, columns)
-  keys <- lapply(fine, function(x) {
-    replace(group_index(x), if (is.character(x)) x %in% c("", NA) else is.na(x), NA)
+  codes <- lapply(columns, group_index)
+  is_fine <- vapply(codes, max, 0L) > 20
+  keys <- Map(codes[is_fine], columns[is_fine], f = function(code, x) {
+    replace(code, if (is.character(x)) x %in% c("", NA) else is.na(x), NA)
   })
   tests <- lapply(keys, repeat_test, set, in_pair, in_larger)
   # A row without any of the values that tell twins apart is no one's copy.
-  telling <- vapply(columns, function(x) mean(repeats_in(x, set)[in_pair]) < 0.45, TRUE)
+  co_twin <- first_rows(set)[set]
+  second <- which(in_pair & co_twin != seq_along(set))
+  telling <- vapply(columns, function(x) sum(x[second] == x[co_twin[second]], na.rm = TRUE), 0) <
+    0.9 * length(second)
   is_blank <- Reduce(`&`, lapply(columns[telling], is.na), TRUE)
-  whole_row <- replace(do.call(group_index, unname(columns)), is_blank, NA)
+  whole_row <- replace(do.call(group_index, unname(codes)), is_blank, NA)
   tests <- c(tests, list(repeat_test(whole_row, set, in_pair, in_larger, is_fine = FALSE)))
   worst <- tests[[which.min(vapply(tests, `[[`, 0, "p"))]]
   if (worst$p * length(tests) < 0.002) {
@@ -40,12 +44,10 @@ check_no_repeated_people <- function(rows, data) {
   }
 }
 
-repeats_in <- function(key, set) duplicated(group_index(set, key)) & !is.na(key)
-
 # The chance `p` of so many `repeated` rows in the larger sets, if their members agree in `key` up
 # to three times as often as pairs do.
 repeat_test <- function(key, set, in_pair, in_larger, is_fine = TRUE) {
-  repeated <- repeats_in(key, set)
+  repeated <- duplicated(group_index(set, key)) & !is.na(key)
   comparisons <- function(among) sum(choose(tabulate(set[among & !is.na(key)]), 2))
   pairs <- comparisons(in_pair)
   agreeing <- sum(repeated & in_pair)

@@ -15,6 +15,7 @@
 #   person   for each of those rows, its row in `people`
 #   people   family (1, 2, ...), zygosity, opposite_sex, family_id and, where they were named,
 #            person_id, mother, father, household and kin (see kin_rows())
+#   related  from family_relatedness()
 #   census   the counts that summary() opens with
 #   given    the family_id and zygosity of all rows, whether or not they are used
 twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, mother = NULL,
@@ -36,18 +37,12 @@ twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, moth
   left_out <- count_left_out(reasons, copies)
   if (nrow(rows) == 0) abort_no_rows(left_out)
   sample <- arrange_sample(rows, content)
-  people <- sample$people
-  census <- if (is.null(people[["kin"]])) take_census else kin_census
-  sample$census <- census(people, nrow(rows), left_out, copies[sample$rows])
-  sample$census$notes <- c(
-    codes_note(data), check_mz_sexes(sample, data, sex),
-    if (!is.null(people[["kin"]])) {
-      kin_note(people, copies[sample$rows])
-    } else if (!is.null(c(mother, father))) {
-      half_sibling_note(people)
-    }
+  sample$related <- family_relatedness(sample$people)
+  census <- take_census(sample, left_out, copies[sample$rows])
+  census$notes <- c(
+    codes_note(data), check_mz_sexes(sample, data, sex), pairs_note(sample, copies[sample$rows])
   )
-  sample$census <- with_choices(sample$census, attr(data, "choices"), attr(given, "choices"))
+  sample$census <- with_choices(census, attr(data, "choices"), attr(given, "choices"))
   sample$given <- list(family_id = given$family_id, zygosity = given$zygosity)
   sample
 }
@@ -79,9 +74,8 @@ sibship_rows <- function(data, columns) {
   # Contradictions are sought before rows go for a missing value, which could hide or fake one.
   is_placed <- !any_reason(unplaced_rows(rows))
   placed <- keep_rows(rows, is_placed)
-  check_families(placed)
+  check_families(placed, data)
   if (columns$one_row) check_no_repeated_people(placed, data)
-  check_no_siblings_as_twins(placed, data)
   check_no_parents(placed, data, unlist(columns[c("id", "mother", "father")]))
   for (role in intersect(c("mother", "father", "household"), names(rows))) {
     rows[[role]][is_placed] <- known_per_person(placed, role)

@@ -41,16 +41,20 @@ check_mz_sexes <- function(sample, data, sex) {
   name <- sex %||% find_sex_column(names(data), sex_column_names)
   people <- sample$people
   mz <- which(has_zygosity(people$zygosity, "MZ"))
-  if (!is_string(name) || !name %in% names(data) || length(mz) == 0) {
+  rows <- sample$rows[if (nrow(people) < length(sample$rows)) first_rows(sample$person)[mz] else mz]
+  values <- if (is_string(name)) .subset2(data, name)
+  if (!is.atomic(values) || !changes_within(.subset(values, rows), people$family[mz])) {
     return(NULL)
   }
+  set <- group_index(people$family[mz], if (!are_sibships(sample$related)) births(people)[mz])
   # A column that the model does not use must not stop it by its type.
-  codes <- tryCatch(unclass(sex_factor(data, name)), heritwin_error = function(error) NA_integer_)
+  codes <- tryCatch(
+    unclass(sex_factor(lapply(.subset(data, name), vctrs::vec_slice, rows), name)),
+    heritwin_error = function(error) NA_integer_
+  )
   # Any value but the two most frequent is a code for unknown, or says nothing of zygosity.
   sexes <- order(tabulate(codes), decreasing = TRUE)[1:2]
-  rows <- sample$rows[first_rows(sample$person)[mz]]
-  set <- group_index(people$family[mz], rep_len(births(people), nrow(people))[mz])
-  members <- lapply(sexes, function(k) tabulate(set[which(codes[rows] == k)], max(set)))
+  members <- lapply(sexes, function(k) tabulate(set[which(codes == k)], max(set)))
   unlike <- which(members[[1]] > 0 & members[[2]] > 0)
   if (length(unlike) == 0) {
     return(NULL)
@@ -64,4 +68,11 @@ check_mz_sexes <- function(sample, data, sex) {
     )
   }
   paste0(count_of(length(unlike), "MZ pair"), " of different sexes in ", name, ", kept as MZ.")
+}
+
+# Whether any two neighbours in a `family` differ, or may. It spares most samples the whole check.
+changes_within <- function(x, family) {
+  later <- seq_along(x)[-1]
+  later <- later[family[later] == family[later - 1L]]
+  !identical(x[later], x[later - 1L])
 }

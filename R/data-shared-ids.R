@@ -41,7 +41,7 @@ shared_parents_choice <- function(parents, family) {
     new_choice(
       paste("Several families name the same parent, for", count_of(sum(shared), "id"), "in all."),
       "Those parents have no rows, so the families were taken as unrelated.",
-      "`id = NULL` with `person`, where no two people share an id"
+      "id = NULL, with person ="
     )
   }
 }

@@ -119,13 +119,13 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   if (!ncol(y) %in% 2:max_pair_traits) {
     abort_heritwin("{.arg traits} must name 2 to {format_count(max_pair_traits)} columns.")
   }
-  kin <- list(
+  roles <- list(
     id = check_quoted(id), zyg = check_quoted(zyg), MZ = MZ, DZ = DZ, mother = mother,
     father = father, household = household, person = check_quoted(person),
     relatedness = check_quoted(relatedness)
   )
   sample <- rlang::exec(
-    covariate_sample, data, covariates, unusable_rows(y), !!!kin, one_row = TRUE, shares_ids = TRUE
+    covariate_sample, data, covariates, unusable_rows(y), !!!roles, one_row = TRUE, shares_ids = TRUE
   )
   check_case_control_codes(data, traits, sample, na_codes)
   y <- y[sample$rows, , drop = FALSE]
@@ -139,16 +139,12 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   paired <- pair_data(sample, y)
   types <- type %||% default_types(paired, sem_model("ace"))
   type <- tolower(types[1])
+  has_spouses <- count_relations(sample$related, kinds = "spouses") >= min_free_pairs
   sample$census <- with_choices(
-    sample$census, type_choice(types), pair_liability_choice(traits[is_liability])
+    sample$census, type_choice(types), pair_liability_choice(traits[is_liability]),
+    if (has_spouses) random_mating_choice("a model of one trait")
   )
-  sample$census$notes <- c(
-    sample$census$notes,
-    if (count_relations(paired$related, kinds = "spouses") >= min_free_pairs) {
-      random_mating_note("a model of one trait")
-    }
-  )
-  fit_pair <- pair_fitter(data, covariates, c(kin, list(type = type, robust = robust)))
+  fit_pair <- pair_fitter(data, covariates, c(roles, list(type = type, robust = robust)))
   model <- sem_model(type, robust = robust)
   table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
   p <- genetic_p_values(y[, !is_liability, drop = FALSE], sample, data, covariates, model, cores)

@@ -45,7 +45,7 @@ check_relatives <- function(people, structure, effect) {
     return(invisible())
   }
   sources <- strsplit(structure, "")[[1]]
-  relations <- lapply(family_relatedness(people)$kernels, function(matrices) {
+  relations <- lapply(related_kernels(family_relatedness(people)), function(matrices) {
     do.call(cbind, lapply(source_kernels(matrices, sources), c))
   })
   if (qr(do.call(rbind, relations))$rank < length(sources)) {

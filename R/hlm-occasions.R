@@ -147,21 +147,22 @@ varying_in_session <- function(z, unit, model) {
 }
 
 # From the kernels among people to those among units.
-unit_families <- function(kin, components, people, units) {
+unit_families <- function(shared, components, people, units) {
   family <- people$family[units$person]
   if (is.null(units$code)) {
-    return(engine_families(family, kin$pattern, kin$kernels))
+    return(engine_families(family, shared$pattern, shared$kernels))
   }
   member <- units$person - match(family, people$family) + 1L
   layout <- vctrs::vec_split(member + max_family_size * units$code, family)$val
-  pattern <- group_index(kin$pattern, vctrs::vec_group_id(layout))
+  pattern <- group_index(shared$pattern, vctrs::vec_group_id(layout))
   kernels <- lapply(which(!duplicated(pattern)), function(example) {
     own <- which(family == example)
     code <- units$code[own]
     lapply(seq_len(nrow(components)), function(k) {
       counts <- is.na(components$wave[k]) | code == components$wave[k]
       together <- components$stable[k] | outer(code, code, `==`) & counts
-      kin$kernels[[kin$pattern[example]]][[k]][member[own], member[own], drop = FALSE] * together
+      kernel <- shared$kernels[[shared$pattern[example]]][[k]]
+      kernel[member[own], member[own], drop = FALSE] * together
     })
   })
   engine_families(family, pattern, kernels)

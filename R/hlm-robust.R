@@ -8,7 +8,7 @@
 # A factor of at least 1 per effect, or NULL where the posterior stands as it is.
 share_widening <- function(fit, cores) {
   if (!isTRUE(fit$arguments$robust) || !fit$model$conjugate || draw_count(fit) < 200 ||
-    seems_normal(person_scores(fit$model))) {
+    all(looks_normal(person_scores(fit$model), 0.001), na.rm = TRUE)) {
     return(NULL)
   }
   sandwich_factors(fit, fit$model$latent, cores)
@@ -38,15 +38,6 @@ sandwich_factor <- function(draws, densities) {
   # A few families can make up most of the sum, which is then uncertain as a small sample's is.
   freedom <- max(2 * sum(squares)^2 / sum((squares - mean(squares))^2), 4)
   max(sqrt(ratio) * stats::qt(0.975, freedom) / stats::qnorm(0.975), 1)
-}
-
-# Jarque and Bera's test at 0.001, in each column of `scores`.
-seems_normal <- function(scores) {
-  statistics <- apply(scores, 2, function(x) {
-    z <- scale(x[is.finite(x)])
-    length(z) * (mean(z^3)^2 / 6 + (mean(z^4) - 3)^2 / 24)
-  })
-  !any(statistics > stats::qchisq(0.999, 2), na.rm = TRUE)
 }
 
 stretch_variances <- function(variances, factor) {

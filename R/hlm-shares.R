@@ -120,7 +120,7 @@ structured_shares <- function(variance, trial) {
   total <- Reduce(`+`, variance)
   shares <- lapply(variance, `/`, total)
   names(shares) <- share_names[names(shares)]
-  r_dz <- shares$h2 / 2 + (shares$c2 %||% 0) + (shares$t2 %||% 0) + (shares$d2 %||% 0) / 4
+  r_dz <- implied_correlation(shares, "DZ")
   c(
     shares, if (!is.null(shares$d2)) list(H2 = shares$h2 + shares$d2),
     list(rMZ = 1 - shares$e2, rDZ = r_dz), variability_ratio(trial, list(total))

@@ -29,7 +29,7 @@ family_kernels <- function(structure, components, people) {
     return(zygosity_kernels(components, people))
   }
   relatedness <- family_relatedness(people)
-  kernels <- lapply(relatedness$kernels, source_kernels, components$source)
+  kernels <- lapply(related_kernels(relatedness), source_kernels, components$source)
   note <- "With this many siblings, structure = \"acte\" keeps what only twins share out of h2."
   list(
     pattern = relatedness$pattern, kernels = kernels,

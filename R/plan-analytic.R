@@ -3,7 +3,8 @@
 # The sums and differences of MZ and DZ pairs are four independent sets of values. Each has a
 # variance that is linear in A, C and E, with the weights below, plus the error of measurement.
 
-pair_loadings <- cbind(A = c(2, 0, 1.5, 0.5), C = c(2, 0, 2, 0), E = 1)
+pair_loadings <- 1 + c(1, -1) * relation_weights[c("MZ", "MZ", "DZ", "DZ"), c("A", "C", "E")]
+rownames(pair_loadings) <- NULL
 
 # As a multiple of the variance between people.
 error_variance <- function(designs) (1 + designs$contrast) * designs$Rv^2 / designs$trials

@@ -64,8 +64,3 @@ abort_for_column <- function(table, name, holds, remedy) {
   message <- paste0("Column {.field {header}} of {.file {path}} holds ", holds, ".")
   abort_heritwin(c(message, i = remedy), env = env)
 }
-
-for_distinct <- function(x, convert) {
-  distinct <- unique(x)
-  convert(distinct)[match(x, distinct)]
-}

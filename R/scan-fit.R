@@ -151,7 +151,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
                       baseline = NULL, ...) {
   check_no_dots(...)
   check_given(y)
-  kin <- c(check_kin_columns(check_data(data), mother, father, household), list(
+  roles <- c(check_kin_columns(check_data(data), mother, father, household), list(
     id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), MZ = MZ, DZ = DZ,
     person = check_optional_column(person, data), relatedness = check_quoted(relatedness)
   ))
@@ -176,8 +176,8 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
     list(mask = mask, surface = surface, map = map), names_kin
   )
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
-  kin$sex <- check_quoted(sex)
-  sample <- scan_sample(data, covariates, c(kin, list(one_row = !source$repeats)))
+  roles$sex <- check_quoted(sex)
+  sample <- scan_sample(data, covariates, c(roles, list(one_row = !source$repeats)))
   check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)
   model <- choose_scan_model(type, sample, settings$se)

@@ -1,13 +1,13 @@
 # A scan's people and model, and what the engine takes.
 
-# twin_sample() with the `design`, `related`, and whether anyone `has_rescans`. `kin` holds the
+# twin_sample() with the `design`, and whether anyone `has_rescans`. `roles` holds the
 # arguments that say who is who. It is sorted by ids, so that permutations ignore the rows' order.
-scan_sample <- function(data, covariates, kin) {
+scan_sample <- function(data, covariates, roles) {
   columns <- covariate_columns(covariates, data)
-  roles <- intersect(c("id", "mother", "father", "household", "person"), names(kin))
-  ids <- rlang::exec(optional_ids, data, !!!kin[roles])
+  named <- intersect(c("id", "mother", "father", "household", "person"), names(roles))
+  ids <- rlang::exec(optional_ids, data, !!!roles[named])
   sample <- rlang::exec(
-    twin_sample, data, !!!kin,
+    twin_sample, data, !!!roles,
     leave_out = missing_values(columns), content = if (length(ids) > 0) vctrs::new_data_frame(ids)
   )
   as_scan_sample(sample, covariates, vctrs::vec_slice(columns, sample$rows))
@@ -21,7 +21,6 @@ as_scan_sample <- function(sample, covariates, columns) {
   sample$census$notes <- c(sample$census$notes, sample$design$notes, if (sample$has_rescans) {
     paste0("Reliability comes from the rescans of ", count_of(rescanned, "person", "people"), ".")
   })
-  sample$related <- family_relatedness(sample$people)
   sample
 }
 
@@ -52,7 +51,7 @@ choose_scan_model <- function(type, sample, has_errors) {
   if (is.null(type)) model$choice <- scan_type_choice(chosen)
   is_rotated <- all(chosen == "ae", is_any_kin(sample), !sample$has_rescans, !has_errors)
   model$kernels <- if (is_rotated) {
-    additive_kernels(sample$related)
+    rotated_kernels(sample$related)
   } else {
     scan_kernels(sample, setdiff(model$components, "S"))
   }
@@ -74,7 +73,7 @@ scan_type_choice <- function(type) {
   )
 }
 
-is_any_kin <- function(sample) !is.null(sample$people[["kin"]])
+is_any_kin <- function(sample) !are_sibships(sample$related)
 
 has_large_families <- function(sample) is_any_kin(sample) && !has_dense_kernels(sample$related)
 
@@ -97,19 +96,16 @@ free_sets <- function(components, optional) {
 }
 
 # By pattern of family.
-scan_kernels <- function(sample, components) lapply(sample$related$kernels, `[`, components)
+scan_kernels <- function(sample, components) {
+  lapply(related_kernels(sample$related), `[`, components)
+}
 
-# A and E alone, which is far quicker for a pedigree than all of its kernels and relations.
-additive_kernels <- function(related) {
-  examples <- which(!duplicated(related$pattern))
-  size <- tabulate(related$family)[examples]
+# A and E alone.
+rotated_kernels <- function(related) {
+  size <- tabulate(related$family)[first_rows(related$pattern)]
   check_size(max(size), max_rotated_family, "people in one family")
   check_entries(sum(size^2), 4, "the families' matrices")
-  at <- entry_rows(related$family, examples)
-  additive <- kin_shares(related$kin, at$first, at$second, "A")$A
-  Map(function(size, last) {
-    list(A = matrix(additive[last - size^2 + seq_len(size^2)], size), E = diag(size))
-  }, size, cumsum(size^2))
+  lapply(additive_kernels(related), function(x) list(A = x, E = diag(nrow(x))))
 }
 
 # The engine's members are the rows. Those of one person share all but E.

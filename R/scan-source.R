@@ -156,8 +156,6 @@ frame_as_trait_table <- function(x, person, arg) {
   )
 }
 
-is_plain_numbers <- function(x) is.null(attributes(x)) && (is.numeric(x) || is.logical(x))
-
 # A block has each layer's values, of which it takes the `stored` columns. `columns` are those
 # traits' numbers in the scan.
 as_block <- function(layers, person, columns = NULL) {

@@ -7,7 +7,7 @@ pair_data <- function(sample, y) {
     abort_heritwin("No family has two members, so the model is not identified. Check {.arg id}.")
   }
   people[c("group", "twin")] <- list(factor(""), 1L)
-  new_sem_sample(people, family_relatedness(people), y, sample$design$x)
+  new_sem_sample(people, sample$related, y, sample$design$x)
 }
 
 # The rows of every two traits. The engine fits the continuous pairs all at once, and

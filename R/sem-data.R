@@ -23,7 +23,7 @@ sem_data <- function(formula, data, columns, options) {
   result <- rlang::exec(
     new_sem_sample,
     people = sem_people(sample, data, values$frame, columns),
-    related = family_relatedness(sample$people),
+    related = sample$related,
     parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people),
     frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)), rows = sample$rows,
     !!!analysed_values(values, sample, formulas, columns)

@@ -69,5 +69,8 @@ with_sex_from_labels <- function(data, group, zyg) {
     ))
   }
   data[[name]] <- toupper(substr(bare, 3, 3))
-  data
+  `attr<-`(data, "choices", new_choice(
+    paste0("The data have no column ", name, "."),
+    paste0("It was read from the labels in ", zyg, "."), paste("a column", name)
+  ))
 }

@@ -79,7 +79,7 @@ refine_patterns <- function(pattern, people) {
 }
 
 # One row for each entry of each pattern's covariance matrix, column by column. It has a column for
-# each kernel of family_relatedness(), and `count`s each pair of people once.
+# each of the related_kernels(), and `count`s each pair of people once.
 pattern_pairs <- function(people, pattern, related, weight) {
   example <- first_rows(pattern)
   size <- tabulate(people$family)[example]
@@ -88,13 +88,14 @@ pattern_pairs <- function(people, pattern, related, weight) {
   first <- first_rows(people$family)[example][owner]
   i <- first + entry %% size[owner]
   j <- first + entry %/% size[owner]
-  kernels <- related$kernels[related$pattern[example]]
+  kernels <- related_kernels(related)[related$pattern[example]]
   shared <- function(name) unlist(lapply(kernels, `[[`, name))
   group <- function(pick) {
     coded_factor(pick(.subset(people$group, i), .subset(people$group, j)), levels(people$group))
   }
   vctrs::new_data_frame(c(lapply(stats::setNames(nm = names(kernels[[1]])), shared), list(
-    pattern = owner, self = i == j, relation = unlist(related$relations[related$pattern[example]]),
+    pattern = owner, self = i == j,
+    relation = unlist(related_relations(related)[related$pattern[example]]),
     stratum = people$stratum[i], order = people$twin[i] - people$twin[j],
     group1 = group(pmin.int), group2 = group(pmax.int),
     count = (i < j) * group_sums(pmax.int(weight, 1), pattern)[owner]

@@ -17,7 +17,8 @@ large_family_route <- function(data, model, y = data$y) {
     return(NULL)
   }
   is_sparse <- all(
-    is_pedigree(data$related$kin), ncol(y) == 1, model$bounded, model$form == "cholesky",
+    is_pedigree(data$related$kin), ncol(y) == 1, model$bounded,
+    structure_of(model)$is_unrestricted,
     data$weight == 1, has_only(c("A", "C", "T", "E")), length(model$components) > 1
   )
   if (is_sparse) "sparse" else if (has_only(c("A", "E")) && size <= max_rotated_family) "rotated"
@@ -40,7 +41,7 @@ average_pairs <- function(data) {
   pairs <- related$pairs
   kinds <- unique(pairs$relation)
   kind <- match(pairs$relation, kinds)
-  means <- remembered(the, "average_pairs", related$key, {
+  means <- remembered(related$owner, "average_pairs", related$key, {
     shares <- kin_shares(related$kin, pairs$first, pairs$second, c("A", "C", "T", "E"))
     lapply(shares, function(x) group_sums(x, kind) / tabulate(kind, length(kinds)))
   })
@@ -48,8 +49,9 @@ average_pairs <- function(data) {
   family <- c(rep(seq_along(kinds), each = 2), length(kinds) + 1L)
   people <- vctrs::vec_slice(data$people, rep(1L, length(family)))
   people$family <- family
-  list(people = people, weight = rep(1, max(family)), related = list(
-    pattern = seq_len(max(family)), relations = c(lapply(kinds, pair_of, own = "self"), "self"),
+  list(people = people, weight = rep(1, max(family)), related = new_relatedness(
+    family, seq_len(max(family)),
+    relations = c(lapply(kinds, pair_of, own = "self"), "self"),
     kernels = c(
       lapply(seq_along(kinds), function(k) lapply(means, function(x) pair_of(1, x[k]))),
       list(lapply(means, function(x) matrix(1)))
@@ -59,10 +61,8 @@ average_pairs <- function(data) {
 
 # By pattern, the eigenvalues and eigenvectors of A.
 family_spectra <- function(related) {
-  remembered(the, "spectra", related$key, {
-    at <- entry_rows(related$family, which(!duplicated(related$pattern)))
-    additive <- split(kin_shares(related$kin, at$first, at$second, "A")$A, at$family)
-    unname(lapply(additive, function(x) eigen(matrix(x, sqrt(length(x))), symmetric = TRUE)))
+  remembered(related$owner, "spectra", related$key, {
+    lapply(additive_kernels(related), eigen, symmetric = TRUE)
   })
 }
 

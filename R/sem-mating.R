@@ -20,7 +20,7 @@ is_cultural <- function(type) isTRUE(type %in% grep("f", mating_types, value = T
 asks_for_mating <- function(assortment, type) is_cultural(type) || isTRUE(assortment != 0)
 
 # sem_data() with its `assortment`: NA to estimate it, a number, or NULL for random mating.
-with_mating <- function(data, assortment, type, form) {
+with_mating <- function(data, assortment, type, structure) {
   spouses <- c(spouses = 0)
   if (has_kin(data)) spouses <- count_relations(data$related, pmax(data$weight, 1), "spouses")
   is_asked <- asks_for_mating(assortment, type)
@@ -30,22 +30,33 @@ with_mating <- function(data, assortment, type, form) {
   if (!is_asked && !is_default) {
     return(data)
   }
-  people <- list(family = data$people$family, kin = data$related[["kin"]] %||% data$parents)
-  obstacle <- mating_obstacle(data, people$kin, type, form)
+  kin <- data$related[["kin"]] %||% data$parents
+  obstacle <- mating_obstacle(data, kin, type, structure)
   if (!is.null(obstacle)) {
     if (is_asked) abort_heritwin("Assortment and cultural transmission need {obstacle}.")
-    data$census$notes <- c(data$census$notes, random_mating_note(obstacle))
-    return(data)
+    return(with_sample_choices(data, random_mating_choice(obstacle)))
   }
+  pairs <- data$related[["pairs"]] %||% kin_pairs(kin)
   revise_sample(
-    data,
+    with_sample_choices(data, if (is_default) assortment_choice()),
     assortment = spouses_correlation(assortment %||% is_default, spouses),
-    related = kin_relatedness(people, mating = TRUE)
+    related = kin_relatedness(kin, data$people$family, mating = TRUE, pairs)
   )
 }
 
-random_mating_note <- function(obstacle) {
-  paste0("Spouses are taken as uncorrelated, since assortment needs ", obstacle, ".")
+assortment_choice <- function() {
+  new_choice(
+    sprintf("%d or more couples have values.", min_free_pairs),
+    "The spouses' correlation is estimated, since it would otherwise pass for C.",
+    "assortment = FALSE"
+  )
+}
+
+random_mating_choice <- function(obstacle) {
+  new_choice(
+    paste0("Assortment needs ", obstacle, "."), "Spouses are taken as uncorrelated.",
+    "assortment = TRUE, in such a model"
+  )
 }
 
 spouses_correlation <- function(assortment, spouses) {
@@ -55,8 +66,8 @@ spouses_correlation <- function(assortment, spouses) {
   if (isTRUE(assortment)) NA_real_ else as.double(assortment)
 }
 
-mating_obstacle <- function(data, kin, type, form) {
-  is_plain <- ncol(data$y) == 1 && nlevels(data$people$group) == 1 && form == "cholesky"
+mating_obstacle <- function(data, kin, type, structure) {
+  is_plain <- ncol(data$y) == 1 && nlevels(data$people$group) == 1 && structure$is_unrestricted
   if (!is_pedigree(kin)) {
     "a pedigree, not coefficients of relatedness"
   } else if (!is_plain || isTRUE(type %in% names(correlation_types))) {
@@ -65,90 +76,9 @@ mating_obstacle <- function(data, kin, type, form) {
     "families of two generations, whose parents are not each other's relatives"
   } else if (max(tabulate(data$people$family)) > max_family_size) {
     paste("families of at most", max_family_size, "people")
-  } else if (is_cultural(type) && "adoptive or step" %in% kin_pairs(kin)$relation) {
+  } else if (is_cultural(type) && count_relations(data$related, kinds = "adoptive or step") > 0) {
     "children who live with their birth parents"
   }
-}
-
-# Twins and siblings as the children of a pedigree.
-kin_of_children <- function(people) {
-  ties <- lapply(family_ties(people), function(tie) group_index(people$family, tie))
-  parents <- c(0L, max(ties$mother), max(ties$mother) + max(ties$father))
-  founders <- c(people$family[!duplicated(ties$mother)], people$family[!duplicated(ties$father)])
-  alone <- -seq_along(founders)
-  pedigree <- vctrs::data_frame(
-    family = c(founders, people$family), mother = c(0L * alone, ties$mother),
-    father = c(0L * alone, ties$father + parents[2]), genotype = c(alone, ties$genotype),
-    birth = c(alone, ties$birth), home = c(alone, ties$household)
-  )
-  sorted <- order(pedigree$family)
-  pedigree <- reorder_pedigree(pedigree, sorted)
-  new_kin(order(sorted)[parents[3] + seq_len(nrow(people))], pedigree, "pedigree")
-}
-
-# The pedigree without the ancestors who link nobody analysed, if that leaves two generations.
-two_generations <- function(kin) {
-  pedigree <- attr(kin, "source")
-  is_analysed <- seq_len(nrow(pedigree)) %in% kin_nodes(kin)
-  couples <- vctrs::vec_unique(pedigree[pedigree$mother > 0, c("mother", "father")])
-  repeat {
-    children <- tabulate(c(pedigree$mother, pedigree$father), nrow(pedigree))
-    is_idle <- c(FALSE, !is_analysed & children == 1 & pedigree$mother == 0)
-    cut <- pedigree$mother > 0 & (!is_analysed & children == 0 |
-      is_idle[pedigree$mother + 1L] & is_idle[pedigree$father + 1L])
-    if (!any(cut)) break
-    pedigree$mother[cut] <- pedigree$father[cut] <- 0L
-  }
-  is_known <- is_analysed | children > 0
-  couples <- couples[is_known[couples$mother] & is_known[couples$father], ]
-  if (all(pedigree$mother[unlist(couples)] == 0)) structure(pedigree, couples = couples)
-}
-
-# Two parents are at `distance` 0 if they are one person, 1 if they are spouses, 2 if they have had
-# the same spouse, and so on.
-marriage_distances <- function(couples, count) {
-  spouses <- vctrs::data_frame(first = unlist(couples), second = unlist(rev(couples)))
-  newest <- known <- vctrs::data_frame(first = seq_len(count), second = seq_len(count))
-  distance <- integer(count)
-  while (nrow(newest) > 0) {
-    found <- matching_pairs(newest$second, spouses$first)
-    newest <- vctrs::vec_unique(vctrs::data_frame(
-      first = newest$first[found$first], second = unname(spouses$second[found$second])
-    ))
-    newest <- vctrs::vec_slice(newest, !vctrs::vec_in(newest, known))
-    distance <- c(distance, rep(max(distance) + 1L, nrow(newest)))
-    known <- vctrs::vec_c(known, newest)
-  }
-  list(pairs = known, distance = distance)
-}
-
-# The kernel "mating g d" counts the links between two people that run through g gifts and join
-# parents at distance d. "mating 0 1" is called "spouses". F is shared by those of one genotype.
-mating_shares <- function(kin, first, second) {
-  pedigree <- two_generations(kin)
-  marriages <- marriage_distances(attr(pedigree, "couples"), nrow(pedigree))
-  first <- kin_nodes(kin)[first]
-  second <- kin_nodes(kin)[second]
-  is_child <- pedigree$mother > 0
-  givers <- cbind(ifelse(is_child, pedigree$mother, seq_along(is_child)), pedigree$father)
-  distance <- matrix(ncol = 4, marriages$distance[vctrs::vec_match(
-    vctrs::data_frame(
-      first = c(givers[first, c(1, 1, 2, 2)]), second = rep(c(givers[second, ]), 2)
-    ),
-    marriages$pairs
-  )])
-  is_same <- pedigree$genotype[first] == pedigree$genotype[second]
-  distance[is_same, ] <- NA
-  gifts <- is_child[first] + is_child[second]
-  kinds <- vctrs::vec_unique(vctrs::data_frame(gifts = rep(gifts, 4), distance = c(distance)))
-  kinds <- vctrs::vec_sort(vctrs::vec_slice(kinds, !is.na(kinds$distance)))
-  shares <- Map(kinds$gifts, kinds$distance, f = function(g, d) {
-    (gifts == g) * rowSums(distance == d, na.rm = TRUE)
-  })
-  names(shares) <- sub(
-    "^mating 0 1$", "spouses", sprintf("mating %d %d", kinds$gifts, kinds$distance)
-  )
-  c(list(F = is_same + 0), shares)
 }
 
 # A model without components has a free covariance for spouses, as for any other relatives.
@@ -204,12 +134,11 @@ mating_title <- function(data) {
 # What twins and their parents leave open.
 mating_note <- function(fit) {
   present <- fit$model$components
-  has_parents <- has_kin(fit$data) && count_relations(fit$data$related, kinds = "parent-child") > 0
   absent <- c(C = "C", D = "D", F = "cultural transmission (F)")[setdiff(c("C", "D", "F"), present)]
-  if (has_parents && "A" %in% present && !is.null(fit$data$assortment)) {
-    has_twins <- count_relations(fit$data$related, kinds = "MZ") > 0
+  has <- function(kind) count_relations(fit$data$related, kinds = kind) > 0
+  if (!is.null(fit$data$assortment) && "A" %in% present && has("parent-child")) {
     paste0(
-      "These data cannot tell C, D and cultural transmission apart", " all at once"[has_twins],
+      "These data cannot tell C, D and cultural transmission apart", " all at once"[has("MZ")],
       ". This model takes ", paste(absent, collapse = " and "), " to be absent."
     )
   }

@@ -2,7 +2,7 @@
 
 # Every two relatives, once: their rows `first` and `second`, their `relation`, and their `group`.
 relative_pairs <- function(data) {
-  pairs <- data$related[["pairs"]] %||% sibship_pairs(data)
+  pairs <- related_pairs(data$related)
   group <- as.integer(data$people$group)
   low <- pmin(group[pairs$first], group[pairs$second])
   high <- pmax(group[pairs$first], group[pairs$second])
@@ -11,20 +11,6 @@ relative_pairs <- function(data) {
   pairs$group <- `diag<-`(spans, names)[cbind(low, high)]
   pairs$weight <- data$weight[data$people$family[pairs$first]]
   pairs
-}
-
-sibship_pairs <- function(data) {
-  first_row <- first_rows(data$people$family)
-  families <- split(seq_along(first_row), data$related$pattern)
-  pairs <- Map(families, data$related$relations, f = function(own, kinds) {
-    at <- which(upper.tri(kinds), arr.ind = TRUE)
-    before <- rep(first_row[own] - 1L, each = nrow(at))
-    vctrs::new_data_frame(list(
-      first = before + unname(at[, 1]), second = before + unname(at[, 2]),
-      relation = rep_len(kinds[at], length(before))
-    ))
-  })
-  vctrs::vec_rbind(!!!unname(pairs))
 }
 
 # Binds describe(first, second, weight) for the complete pairs of each trait, group and relation.

@@ -1,7 +1,7 @@
 # The correlations that a model implies between each kind of relative, and what else a model of
 # pedigrees or coefficients needs that one of twins does not.
 
-has_kin <- function(data) inherits(data$related, "kin_relatedness")
+has_kin <- function(data) !are_sibships(data$related)
 
 # Twins and siblings first, and without those pairs who are no kind in particular.
 named_relations <- function(relations) {

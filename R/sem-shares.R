@@ -1,11 +1,5 @@
 # The variance shares and twin correlations of a maximum-likelihood model, as quantities.
 
-# What co-twins and siblings in one household share of each component.
-relation_weights <- rbind(
-  MZ = c(A = 1, C = 1, D = 1, T = 1, E = 0), DZ = c(0.5, 1, 0.25, 1, 0),
-  sibling = c(0.5, 1, 0.25, 0, 0)
-)
-
 # Those of `wanted` of which the data have pairs.
 present_relations <- function(built, wanted = c("MZ", "DZ")) {
   intersect(wanted, built$kin$pairs$relation)

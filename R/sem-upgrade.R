@@ -38,6 +38,10 @@ from_format_2.twin_sem <- function(x) { # nolint: object_name_linter.
       if (is.null(levels)) list(kind = "continuous") else list(kind = "ordinal", levels = levels)
     }
   })
+  x$data$related <- do.call(new_relatedness, c(
+    list(family = old$people$family), unclass(old$related)[setdiff(names(old$related), "family")],
+    if (inherits(old$related, "kin_relatedness")) list(owner = new.env(parent = emptyenv()))
+  ))
   x$data$estimator <- list(exact_cells = old[["exact_cells"]], follow_up = follow_up)
   x
 }

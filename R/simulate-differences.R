@@ -116,7 +116,7 @@ exposure_feature <- function(given, basis) {
 # A slope is that of the differences between two people: strangers, DZ twins or MZ twins. To the
 # causal effect it adds the covariance of the factors that the two do not share.
 exposure_truth <- function(settings, trait_paths) {
-  shared <- rbind(c(0, 0, 0, 0), c(0.5, 1, 0.25, 0), c(1, 1, 1, 0))
+  shared <- unname(rbind(0, relation_weights[c("DZ", "MZ"), c("A", "C", "D", "E")]))
   covariance <- drop((1 - shared) %*% (settings$paths * settings$links * trait_paths))
   variance <- drop((1 - shared) %*% settings$paths^2)
   if (!is.na(settings$prevalence)) {

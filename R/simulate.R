@@ -277,13 +277,15 @@ simulation_parameters <- function(family, parameters, trial_sd) {
   )
 }
 
-# Full siblings share half of A and a quarter of D through the family. MZ twins share the rest too.
+# What full siblings share comes through the family, and the rest of the genes through the genotype.
 draw_latent <- function(basis, people) {
   genotype <- group_index(people$fam, ifelse(people$zyg == "MZ", 0L, people$subj))
   shared_by <- function(group, share) stats::rnorm(max(group), 0, sqrt(share))[group]
+  siblings <- implied_correlation(basis, "sibling")
   basis$mean + basis$sd * (
-    shared_by(people$fam, basis$c2 + basis$h2 / 2 + basis$d2 / 4) +
-      shared_by(genotype, basis$h2 / 2 + 3 * basis$d2 / 4) + shared_by(people$subj, basis$e2)
+    shared_by(people$fam, siblings) +
+      shared_by(genotype, implied_correlation(basis, "MZ") - siblings) +
+      shared_by(people$subj, basis$e2)
   )
 }
 
@@ -296,7 +298,7 @@ simulation_truth <- function(basis, conditions, trial_sd) {
   variances <- weights^2 %*% (as.matrix(basis[c("h2", "c2", "d2", "e2")]) * basis$sd^2)
   shares <- data.frame(variances / rowSums(variances))
   shares$rMZ <- 1 - shares$e2
-  shares$rDZ <- shares$h2 / 2 + shares$c2 + shares$d2 / 4
+  shares$rDZ <- implied_correlation(shares, "DZ")
   if (all(basis$d2 == 0)) shares$d2 <- NULL else shares$H2 <- shares$h2 + shares$d2
   if (!is.null(trial_sd)) shares$Rv <- trial_sd / sqrt(rowSums(variances))
   data.frame(

@@ -95,15 +95,6 @@ fisher_interval <- function(r, n, level, stretch = 1) {
   data.frame(estimate = r, lower = tanh(atanh(r) - margin), upper = tanh(atanh(r) + margin))
 }
 
-# Per column, whether Jarque and Bera's test of skew and kurtosis passes at the 1% level.
-looks_normal <- function(z) {
-  z <- z_scores(z)
-  squares <- z * z
-  moment <- function(x) colMeans(x, na.rm = TRUE)
-  statistic <- colSums(!is.na(z)) * (moment(squares * z)^2 / 6 + (moment(squares^2) - 3)^2 / 24)
-  unname(statistic < stats::qchisq(0.99, 2))
-}
-
 # The interval for normal data. With `robust`, it is stretched on the scale of the jackknife's
 # statistic until it is as wide as the jackknife's t interval. That costs a small study up to ten
 # points of power, so a `normal` trait is spared unless the jackknife itself is clearly larger.

@@ -25,17 +25,6 @@ is_two_categories <- function(x) {
   length(values) == 2 && sum(is.na(suppressWarnings(as.double(values)))) != 1
 }
 
-column_sds <- function(y) {
-  centred <- sweep(y, 2, colMeans(y, na.rm = TRUE))
-  sqrt(colSums(centred^2, na.rm = TRUE) / pmax(colSums(!is.na(y)) - 1, 1))
-}
-
-columns_vary <- function(y) vapply(seq_len(ncol(y)), function(j) varies(y[, j]), TRUE)
-
-z_scores <- function(y, reference = y) {
-  sweep(sweep(y, 2, colMeans(reference, na.rm = TRUE)), 2, column_sds(reference), `/`)
-}
-
 # Sets aside traits without variation, regresses the covariates out of the rest, and scales them to
 # an SD of 1. Returns the matrix `z`, and `notes` for the census.
 adjusted_z_scores <- function(y, covariates = NULL, columns = NULL) {

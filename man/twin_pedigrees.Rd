@@ -26,12 +26,11 @@ A parent of several families has one row, in any of them. A copy in each family 
    Labels, as in \link{twin_data} \tab Twins are those of one label and one mother \cr
    0, or a word such as \code{"parent"} \tab No twin \cr
    A blank \tab No twin. If others are labelled \code{"sib"}, a child with a blank is left out \cr
-   A number for each set of MZ twins \tab Those sets \cr
+   A number for each set of MZ twins, as in SOLAR's \code{MZTWIN} \tab Those sets \cr
 }
 
 
-If such numbers are few, or restart in each family, the column's name must start with "mz", as
-SOLAR's \code{MZTWIN} does. They could otherwise be codes for MZ and DZ.
+Numbers that restart in each family could as well be codes for MZ and DZ, so name them in \code{MZ}.
 
 A loop, a repeated id, a person who is both a mother and a father, and MZ twins with different
 parents are errors that name the people, and their family where the ids restart.

@@ -1,5 +1,5 @@
-// Grouping by integer codes. Preparing a sample does this dozens of times, and R's own unique(),
-// match() and rowsum() would then take longer than the fit.
+// Grouping by integer codes. A fit of one trait does this about sixty times, and vctrs and rowsum()
+// take 3 to 20 times as long over each of these jobs, which would show in the time of the fit.
 
 #include <Rcpp.h>
 

@@ -6,8 +6,8 @@ sample_of <- function(data, id = "fam", zyg = "zyg", ...) {
 # Everyone's kernel, in the order of the rows.
 kernel_of <- function(data, name = "A", ...) {
   sample <- sample_of(data, ...)
-  related <- family_relatedness(sample$people)
-  blocks <- lapply(related$kernels[related$pattern], `[[`, name)
+  related <- sample$related
+  blocks <- lapply(related_kernels(related)[related$pattern], `[[`, name)
   as.matrix(Matrix::bdiag(blocks))[order(sample$rows), order(sample$rows)]
 }
 family <- data.frame(
@@ -48,7 +48,10 @@ test_that("the layouts of SOLAR, kinship2 and PLINK give one pedigree", {
   )
   expect_equal(kernel_of(solar, id = NULL, zyg = "MZTWIN"), expected)
   numbered <- transform(small, mztwin = set, ma = replace(ma, ma == 0, NA), pa = as.character(pa))
-  expect_equal(kernel_of(numbered, zyg = "mztwin"), expected)
+  # Numbers that restart could be codes for zygosity, whatever the column is called.
+  expect_refusal(sample_of(numbered, zyg = "mztwin"), "unknown meaning")
+  expect_equal(kernel_of(numbered, zyg = "mztwin", MZ = setdiff(small$set, 0)), expected)
+  expect_equal(kernel_of(transform(solar, set = MZTWIN), id = NULL, zyg = "set"), expected)
   coded <- transform(small, zyg = match(zyg, c("MZ", "DZ"), 0))
   expect_refusal(sample_of(coded), "unknown meaning")
   expect_equal(kernel_of(coded, MZ = 1), expected)

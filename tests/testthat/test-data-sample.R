@@ -68,7 +68,7 @@ test_that("parents and households set the relatedness", {
     mother = "m", father = c("f", NA, "f", "g", NA), home = c(1, 1, 1, 2, 1)
   )
   people <- sample_of(data, mother = "mother", father = "father", household = "home")$people
-  matrices <- family_relatedness(people)$kernels[[1]]
+  matrices <- related_kernels(family_relatedness(people))[[1]]
   expect_equal(matrices$A[1, ], c(1, 1, 0.5, 0.25, 0.5))
   expect_equal(matrices$D[2, ], c(1, 1, 0.25, 0, 0.25))
   expect_equal(matrices$C[1, ], c(1, 1, 1, 0, 1))
@@ -88,7 +88,7 @@ test_that("a parent may stand on any of a person's rows, and 0 is unknown", {
     c("DZ", "DZ", "sib", "sib", "sib"), 1, subj = c(1, 2, 3, 3, 4), father = c(7, 7, NA, 8, 0)
   )
   sample <- sample_of(data, person = "subj", father = "father")
-  expect_equal(sort(family_relatedness(sample$people)$kernels[[1]]$A[1, ]), c(0.25, 0.5, 0.5, 1))
+  expect_equal(sort(related_kernels(sample$related)[[1]]$A[1, ]), c(0.25, 0.5, 0.5, 1))
   expect_match(sample$census$notes, "^1 family with half")
   data$father[3] <- 9
   expect_refusal(sample_of(data, person = "subj", father = "father"), "two values of father")

@@ -12,7 +12,7 @@ test_that("a scan of pedigrees equals twin_sem(), and the dense likelihood", {
     for (j in 2:3) {
       people$trait <- y[, j]
       fit <- fit_pedigree(trait ~ age, people, type = type, assortment = FALSE)
-      expect_within(scan$loglik[j], c(fit$loglik, direct_pedigree_loglik(fit, people)), 1e-4)
+      expect_within(c(fit$loglik, direct_pedigree_loglik(fit, people)), scan$loglik[j], 1e-4)
       h2 <- unlist(heritability(fit)[1, c("estimate", "lower", "upper")])
       expect_within(unlist(scan[j, c("h2", "h2_lower", "h2_upper")]), h2, 1e-4)
       expect_within(scan$statistic[j], anova(fit)$chisq[2], 1e-3)

@@ -280,7 +280,7 @@ test_that("genetic correlations in a pedigree say that spouses are taken as unco
       person = "subj", mother = "mother", father = "father", type = "ae"
     )
   }
-  notes <- function(data) paste(capture.output(summary(correlate(data))), collapse = " ")
+  notes <- function(data) toString(choice_sentences(census_of(correlate(data))))
   expect_match(notes(people), "Spouses are taken as uncorrelated")
   expect_no_match(notes(people[!people$subj %in% people$father, ]), "Spouses")
 })
