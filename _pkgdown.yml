@@ -22,6 +22,7 @@ reference:
       - twin_sem_groups
       - twin_sem_wide
       - twin_paths
+      - twin_syntax
       - twin_clinical
       - twin_compare
       - anova.twin_sem

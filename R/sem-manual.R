@@ -43,7 +43,7 @@
 #' | `f ~ 1`, `f ~ sex` | A mean, and the direct effect of a covariate. See [twin_sem_means] |
 #' | `block: A` | The lines that follow belong to A alone |
 #' | `1 * a`, `NA * a`, `k * a` | A fixed value, a freed one, and a label |
-#' | `c(k, m) * a`, `c(1, NA) * a` | A label or a value for each group, in the order of their levels |
+#' | `c(k, m) * a`, `c(1, NA) * a` | A label or value for each group, in the order of levels |
 #' | `data.age1 * a` | A path that is each person's own value of a column in `times` |
 #' | `indirect := k * m` | A quantity to report, with its interval |
 #' | `k == 2 * m`, `k * m > 0` | A constraint, with any arithmetic on each side |

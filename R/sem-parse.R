@@ -15,6 +15,9 @@ syntax_operator <- outside_quotes("=\\s*~|<~|~\\*~|~\\s*~|~|:=|==|[<>]=?|[|:]")
 #                block as the `component`, and a list of its `modifiers`: one, or one per group
 #   statements   a row per definition or constraint
 parse_model <- function(model) {
+  if (is_string(model) && model %in% named_structures) {
+    return(list(named = model, terms = vctrs::data_frame(), statements = vctrs::data_frame()))
+  }
   lines <- syntax_lines(model)
   has_operator <- grepl(syntax_operator, lines, perl = TRUE)
   named <- if (!isTRUE(has_operator[1])) check_choice(lines[1], named_structures, "model")
@@ -109,18 +112,20 @@ read_modifiers <- function(x, line) {
   }
   if (rlang::is_call(x, c("label", "equal"), n = 1)) x <- x[[2]]
   each <- if (rlang::is_call(x, "c")) unname(as.list(x)[-1]) else list(x)
-  lapply(each, function(one) {
-    if (identical(one, NA)) {
-      return(NA_real_)
-    }
-    if (is.symbol(one) || is_string(one)) {
-      return(gsub(" ", "", as.character(one)))
-    }
-    is_arithmetic <- length(all.vars(one)) == 0 && all(all.names(one) %in% syntax_arithmetic)
-    value <- if (is_arithmetic) try(suppressWarnings(eval(one, baseenv())), silent = TRUE)
-    if (!is_number(value) || !is.finite(value)) abort_unreadable(line)
-    as.double(value)
-  })
+  lapply(each, read_modifier, line)
+}
+
+read_modifier <- function(x, line) {
+  if (identical(x, NA)) {
+    return(NA_real_)
+  }
+  if (is.symbol(x) || is_string(x)) {
+    return(gsub(" ", "", as.character(x), fixed = TRUE))
+  }
+  is_arithmetic <- length(all.vars(x)) == 0 && all(all.names(x) %in% syntax_arithmetic)
+  value <- if (is_arithmetic) try(suppressWarnings(eval(x, baseenv())), silent = TRUE)
+  if (!is_number(value) || !is.finite(value)) abort_unreadable(line)
+  as.double(value)
 }
 
 # `problem` and `hint` are templates of our own, which see the caller's variables.

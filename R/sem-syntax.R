@@ -68,7 +68,7 @@ with_modifiers <- function(terms, groups, times) {
     freed = by_group(is.na, NA), label = by_group(function(x) if (is.character(x)) x else "", "")
   )
   is_personal <- rowSums(array(startsWith(terms$label, "data."), dim(terms$label))) > 0
-  terms$by <- ifelse(is_personal, substring(terms$label[, 1], 6), "")
+  terms$by <- replace(substring(terms$label[, 1], 6), !is_personal, "")
   is_valid <- terms$by %in% times[is.character(times)] & is_path(terms) &
     !varies_by_group(terms$label)
   if (any(is_personal & !is_valid)) {
@@ -101,7 +101,7 @@ check_variables <- function(terms, data, base) {
     if (terms$op[k] == "=~" && terms$lhs[k] %in% traits) {
       abort_line(terms$line[k], "makes a factor of {.field {terms$lhs[k]}}, which is a trait.")
     }
-    if (is_path(terms[k, ]) && terms$lhs[k] == terms$rhs[k]) {
+    if (is_path(terms)[k] && terms$lhs[k] == terms$rhs[k]) {
       abort_unsupported(terms$line[k], "A variable cannot be its own cause.")
     }
   }

@@ -56,7 +56,7 @@ has_rows <- function(rows, others, columns = NULL) !is.na(match_rows(rows, other
 # Binds sets of rows. Of those that say the same, the first stands.
 distinct_rows <- function(...) {
   rows <- vctrs::vec_rbind(...)
-  rows[!duplicated(row_keys(rows, rows$component)), ]
+  keep_rows(rows, !duplicated(row_keys(rows, rows$component)))
 }
 
 # Parameters are numbered from 1, and a fixed row has NA.

@@ -51,7 +51,7 @@ Any other model is written as in lavaan. Put a name such as \code{log(y)} in bac
    \code{f ~ 1}, \code{f ~ sex} \tab A mean, and the direct effect of a covariate. See \link{twin_sem_means} \cr
    \code{block: A} \tab The lines that follow belong to A alone \cr
    \code{1 * a}, \code{NA * a}, \code{k * a} \tab A fixed value, a freed one, and a label \cr
-   \code{c(k, m) * a}, \code{c(1, NA) * a} \tab A label or a value for each group, in the order of their levels \cr
+   \code{c(k, m) * a}, \code{c(1, NA) * a} \tab A label or value for each group, in the order of levels \cr
    \code{data.age1 * a} \tab A path that is each person's own value of a column in \code{times} \cr
    \code{indirect := k * m} \tab A quantity to report, with its interval \cr
    \code{k == 2 * m}, \code{k * m > 0} \tab A constraint, with any arithmetic on each side \cr

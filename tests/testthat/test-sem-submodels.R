@@ -65,6 +65,7 @@ test_that("lines drop, free and equate the paths of a named model", {
   expect_equal(lost("cholesky", "A1 =~ 0 * y4"), 1)
   expect_equal(changed("cholesky", "A1 =~ 0 * y4")$components$A[1, 4], 0)
   expect_equal(changed("common \n F1 =~ k * y1")$loglik, changed("common")$loglik)
+  expect_equal(lost("simplex", "specific == 0.2"), 1)
   fixed <- changed("common", "block: A", "F1 ~~ 0.3 * F1")
   expect_equal(share_of(subset(heritability(fixed), effect == "F1"), "h2"), 0.3, tolerance = 1e-5)
 })
