@@ -33,7 +33,7 @@ sem_concordance <- function(fit, level, measures = concordance_measures) {
 # Twins, or where there are none, every kind of relative.
 concordant_relations <- function(built) {
   twins <- present_relations(built)
-  if (length(twins) > 0) twins else named_relations(built$kin$pairs$relation)
+  if (length(twins) > 0) twins else named_relations(built$kernels$pairs$relation)
 }
 
 counted_concordances <- function(data, relations) {

@@ -6,14 +6,14 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   owner <- sample_owner(data)
   location <- location %||%
     remembered(owner, "location", list(data, model$means), sem_location(data, model))
-  kin <- remembered(owner, "kernels", list(data, model), {
+  kernels <- remembered(owner, "kernels", list(data, model), {
     large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
   })
-  table <- table %||% sem_table(data, model, kin)
+  table <- table %||% sem_table(data, model, kernels)
   check_model_size(table)
-  structure <- sem_structure(table, data, model, kin, location$scale)
+  structure <- sem_structure(table, data, model, kernels, location$scale)
   location <- with_implied_means(location, structure, data)
-  list(data = data, model = model, kin = kin, location = location, structure = structure)
+  list(data = data, model = model, kernels = kernels, location = location, structure = structure)
 }
 
 check_model_size <- function(table) {
@@ -105,7 +105,7 @@ sem_spec <- function(built) {
   values <- if (!is.null(location$start)) location_nodes(location, built$structure)
   nodes <- c(moments$nodes, if (!is.null(values)) c(zero_node, values)[location$slots + 1])
   spec <- c(structure_spec(built$structure, sum(built$data$weight), nodes), list(
-    design = engine_design(built, moments, built$kin$families, seq_len(nrow(location$y))),
+    design = engine_design(built, moments, built$kernels$families, seq_len(nrow(location$y))),
     y = location$y, x = location$x, errors = location$errors %||% none,
     lower = location$lower %||% none, upper = location$upper %||% none,
     division = estimator_of(built$data)$division(built$data),
@@ -178,7 +178,7 @@ component_matrices <- function(built, estimates) {
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))
   })
-  across <- lapply(vctrs::vec_chop(built$kin$links), function(link) {
+  across <- lapply(vctrs::vec_chop(built$kernels$links), function(link) {
     view <- link_covariances(built, link)
     names(view) <- sprintf(
       "%s-%s:across %s", link$group, link$other,
@@ -204,7 +204,7 @@ abort_unidentified <- function(built, parameters) {
   lost <- table[parameter_row(table)[parameters], ]
   if (structure_of(built$model)$is_identified) {
     lost <- lost[order(lost$lhs != lost$rhs)[1], ]
-    group <- deficient_group(built$kin$pairs)
+    group <- deficient_group(built$kernels$pairs)
     abort_too_few_relatives(
       built$model, unique(c(lost$lhs, lost$rhs)), if (nzchar(group)) group else lost$group
     )

@@ -75,19 +75,19 @@ in_groups <- function(rows, group, other = group) {
 }
 
 # One group's `rows` for all groups. Rows tie their parameters only within the same `place`.
-group_table <- function(rows, data, model, kin) {
+group_table <- function(rows, data, model, kernels) {
   groups <- levels(data$people$group)
   traits <- colnames(data$y)
   if (length(groups) == 1) {
     return(in_groups(rows, groups))
   }
-  spanning <- kin$components$name[kin$components$spans]
+  spanning <- kernels$components$name[kernels$components$spans]
   switch(model$equal,
-    free = vctrs::vec_rbind(in_groups(rows, groups), free_link_rows(kin$links, traits)),
+    free = vctrs::vec_rbind(in_groups(rows, groups), free_link_rows(kernels$links, traits)),
     variances = equal_groups(rows, groups, spanning),
     shares = vctrs::vec_rbind(equal_groups(rows, groups, spanning), scale_rows(traits, groups)),
-    vctrs::vec_rbind(!!!lapply(joined_groups(groups, kin$links), function(set) {
-      joined_rows(rows, set, spanning, freed_component(model, set, kin$links, spanning))
+    vctrs::vec_rbind(!!!lapply(joined_groups(groups, kernels$links), function(set) {
+      joined_rows(rows, set, spanning, freed_component(model, set, kernels$links, spanning))
     }))
   )
 }

@@ -151,9 +151,9 @@ apart_loading <- function(base, pairs) {
 
 # Falconer's formulas would take the effect of living apart for one of zygosity.
 check_households_allowed_for <- function(data, model) {
-  kin <- sem_kernels(data, model)
-  twins_apart <- any(kin$pairs$C < 1 & kin$pairs$relation %in% c("MZ", "DZ"))
-  if (twins_apart && !"apart" %in% kin$components$name) {
+  kernels <- sem_kernels(data, model)
+  twins_apart <- any(kernels$pairs$C < 1 & kernels$pairs$relation %in% c("MZ", "DZ"))
+  if (twins_apart && !"apart" %in% kernels$components$name) {
     abort_heritwin(c(
       "Some twins live apart, and the {.val {model$type}} model cannot allow for that: they are
        fewer than {min_free_pairs} pairs, or are the whole of one zygosity.",

@@ -30,9 +30,9 @@ large_family_kernels <- function(data, model, y) {
   if (is.null(route)) {
     return(NULL)
   }
-  kin <- c(sem_kernels(average_pairs(data), model), list(route = route))
-  if (route == "rotated") kin$families <- rotated_families(data, model$components)
-  kin
+  kernels <- c(sem_kernels(average_pairs(data), model), list(route = route))
+  if (route == "rotated") kernels$families <- rotated_families(data, model$components)
+  kernels
 }
 
 # Data that have a family of two for each kind of relative, and a single person.
@@ -88,17 +88,17 @@ by_spectrum <- function(related, x, f) {
 # sem_spec() for the route.
 with_large_families <- function(spec, built) {
   data <- built$data
-  if (is.null(built$kin$route)) {
+  if (is.null(built$kernels$route)) {
     return(spec)
   }
-  if (built$kin$route == "rotated") {
+  if (built$kernels$route == "rotated") {
     rotate <- function(x) by_spectrum(data$related, x, function(s, y) crossprod(s$vectors, y))
     return(replace(spec, c("y", "x"), lapply(spec[c("y", "x")], rotate)))
   }
   effects <- latent_effects(data$related, setdiff(built$model$components, "E"))
   spec$latent <- c(effects, list(family = data$people$family, y = spec$y, x = spec$x))
   # The average pairs stay, to show whether the model is identified.
-  rows <- sum(built$kin$pairs$self)
+  rows <- sum(built$kernels$pairs$self)
   replace(spec, c("y", "x"), list(matrix(0, rows, 1), matrix(0, rows, 0)))
 }
 
@@ -129,7 +129,7 @@ large_family_sampler <- function(built) {
   roots <- lapply(component_matrices(built, built$estimates), covariance_root)
   noise <- function(rows) matrix(stats::rnorm(rows * ncol(built$data$y)), rows)
   draw <- function(name) {
-    if (name == "A" && built$kin$route == "rotated") {
+    if (name == "A" && built$kernels$route == "rotated") {
       spread <- function(s, z) s$vectors %*% (sqrt(pmax(s$values, 0)) * z)
       return(by_spectrum(related, noise(length(related$family)), spread))
     }
@@ -156,5 +156,6 @@ inherit <- function(latent, values) {
 
 # The families with their whole covariance matrices, whatever the route.
 dense_families <- function(built) {
-  (if (is.null(built$kin$route)) built$kin else sem_kernels(built$data, built$model))$families
+  is_dense <- is.null(built$kernels$route)
+  (if (is_dense) built$kernels else sem_kernels(built$data, built$model))$families
 }

@@ -89,7 +89,7 @@ relation_values <- function(pairs, shares) {
 # The shares, and the correlation of every other kind of relative that the model gives one.
 relation_quantities <- function(built) {
   shares <- share_quantities(built)
-  relations <- named_relations(built$kin$pairs$relation)
+  relations <- named_relations(built$kernels$pairs$relation)
   relations <- relations[!paste0("r", relations) %in% shares$component]
   others <- if (length(relations) > 0) {
     quantities_by_group(built, function(view, group) {

@@ -155,13 +155,13 @@ simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
 # A function that draws everyone's deviations from their means. It draws the sources that each
 # pattern's members use, and weighs them as each person does.
 deviation_sampler <- function(built) {
-  if (!is.null(built$kin$route)) {
+  if (!is.null(built$kernels$route)) {
     return(large_family_sampler(built))
   }
   structure <- built$structure
   family <- built$data$people$family
   moments <- list_moments(structure)
-  design <- engine_design(built, moments, built$kin$families, seq_along(family))
+  design <- engine_design(built, moments, built$kernels$families, seq_along(family))
   values <- c(0, node_values(as_nodes(moments$nodes, structure$tape), built$estimates))
   covariances <- lapply(design$numbers, function(numbers) array(values[numbers + 1], dim(numbers)))
   weights <- design$basis[, design$entries[, 3], drop = FALSE]

@@ -58,8 +58,8 @@ is_quick_to_profile <- function(built, quantities) {
     built$structure$size^2 * if (structure_of(built$model)$is_unrestricted) 5 else 50
   if (has_kin(data)) {
     size <- tabulate(data$people$family)[!duplicated(data$related$pattern)] * ncol(data$y)
-    evaluation <- evaluation * is.null(built$kin$route) +
-      if (is.null(built$kin$route)) sum(size^3) else 300 * length(data$y)
+    evaluation <- evaluation * is.null(built$kernels$route) +
+      if (is.null(built$kernels$route)) sum(size^3) else 300 * length(data$y)
   }
   nrow(quantities) * evaluation < 5e7
 }
@@ -77,7 +77,7 @@ resemblance <- function(fit, level, always_profile) {
     quietly_if_unconverged(fit, profile_quantities(built, quantities, level, cores))
   }
   shares <- work_out(quantities)
-  distant <- setdiff(named_relations(built$kin$pairs$relation), c("MZ", "DZ"))
+  distant <- setdiff(named_relations(built$kernels$pairs$relation), c("MZ", "DZ"))
   shown <- shares[!shares$component %in% paste0("r", distant), ]
   if (!is.null(fit$data$moderators)) shown <- work_out(share_quantities(at_moderators(built, fit)))
   observed <- observed_correlations(fit)

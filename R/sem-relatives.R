@@ -12,7 +12,7 @@ named_relations <- function(relations) {
 # The quantities "rsibling" and so on, for the average pair of each of these `relations` within a
 # group. `variances` are by component, and `error` is taken out of their total.
 kind_quantities <- function(built, variances, relations, error = 0) {
-  pairs <- built$kin$pairs
+  pairs <- built$kernels$pairs
   total <- weighted_sum(variances, built$structure$components$own) - error
   if (is.null(built$model$components)) relations <- intersect(relations, names(variances))
   is_bounded <- built$model$bounded && is.null(built$data$assortment) && all(error == 0)
@@ -22,7 +22,7 @@ kind_quantities <- function(built, variances, relations, error = 0) {
       return(NULL)
     }
     weights <- colSums(
-      built$kin$shared[at, , drop = FALSE] * pairs$count[at]
+      built$kernels$shared[at, , drop = FALSE] * pairs$count[at]
     ) / sum(pairs$count[at])
     limits <- if (is_bounded) range(0, weights) else c(-1, 1)
     new_quantities(

@@ -2,7 +2,7 @@
 
 # Those of `wanted` of which the data have pairs.
 present_relations <- function(built, wanted = c("MZ", "DZ")) {
-  intersect(wanted, built$kin$pairs$relation)
+  intersect(wanted, built$kernels$pairs$relation)
 }
 
 # `error` is a variance per group and trait, in the engine's units, to take out of the total.
@@ -98,7 +98,7 @@ falconer_quantities <- function(built, variances) {
     )
   }
   if (length(r) == 0) {
-    return(kind_quantities(built, variances, named_relations(built$kin$pairs$relation)))
+    return(kind_quantities(built, variances, named_relations(built$kernels$pairs$relation)))
   }
   bind_quantities(c(shares, Map(quantity, r, paste0("r", relations), 1)))
 }
@@ -110,7 +110,7 @@ link_quantities <- function(built) {
     return(NULL)
   }
   traits <- colnames(built$data$y)
-  bind_quantities(lapply(vctrs::vec_chop(built$kin$links), function(link) {
+  bind_quantities(lapply(vctrs::vec_chop(built$kernels$links), function(link) {
     quantities_by_point(built, function(at) {
       within <- lapply(c(link$group, link$other), function(group) {
         lapply(view_covariances(structure, group, at), `[`, cbind(traits, traits))
@@ -148,7 +148,7 @@ free_between <- function(table, link) {
 }
 
 linked_twins <- function(built, link) {
-  pairs <- built$kin$pairs
+  pairs <- built$kernels$pairs
   spanning <- pairs$relation[pairs$group1 == link$group & pairs$group2 == link$other]
   intersect(c("MZ", "DZ"), if (nzchar(link$relation)) link$relation else spanning)
 }

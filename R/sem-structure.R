@@ -9,7 +9,7 @@
 #   echoes       from with_echoes()
 #   and the `tape`, the `components`, the `personal` values that rows are weighted `by`, and the
 #   number of parameters (`size`).
-sem_structure <- function(table, data, model, kin, scale) {
+sem_structure <- function(table, data, model, kernels, scale) {
   structure <- with_echoes(list_variables(table, colnames(data$y), levels(data$people$group)))
   personal <- with_products(personal_values(data), structure$variables$by)
   table <- structure$table
@@ -23,10 +23,10 @@ sem_structure <- function(table, data, model, kin, scale) {
   scaled <- with_group_scales(
     with_centred_intercepts(row_nodes(table, tape), table, structure$variables, data), table
   )
-  shared_out <- with_fixed_totals(scaled$nodes, table, kin$components)
+  shared_out <- with_fixed_totals(scaled$nodes, table, kernels$components)
   table$node <- as.vector(shared_out$nodes)
   structure[c("table", "tape", "components", "personal", "size", "scales")] <- list(
-    table, tape, kin$components, personal, length(parameter_row(table)),
+    table, tape, kernels$components, personal, length(parameter_row(table)),
     c(scaled$scales, shared_out$scales)
   )
   structure$covariances <- implied_covariances(structure)
@@ -39,7 +39,7 @@ sem_structure <- function(table, data, model, kin, scale) {
   if (!is.null(written)) {
     structure$constraints <- vctrs::vec_rbind(equalities, stated_constraints(structure, written))
   }
-  if (model$equal == "free") with_averaged_links(structure, kin$links) else structure
+  if (model$equal == "free") with_averaged_links(structure, kernels$links) else structure
 }
 
 # Equal parameters can make one scale of several.

@@ -1,7 +1,7 @@
 peer <- readRDS(test_path("fixtures", "kinship.rds"))
 large <- peer$people
 small <- random_pedigrees(40, generations = 3, couples = 2)
-route_of <- function(fit) rebuild_model(fit)$kin$route %||% "dense"
+route_of <- function(fit) rebuild_model(fit)$kernels$route %||% "dense"
 ace <- fit_pedigree(y ~ age, small, type = "ace")
 ae <- fit_pedigree(y ~ age, large, type = "ae")
 kinship <- Matrix::bdiag(peer$kinship)
