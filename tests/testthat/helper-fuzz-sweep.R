@@ -24,6 +24,8 @@ probe_values <- alist(NA, "{x}", c(0.1, NA), list(1, "y"))
 # Most calls of one function check an argument in the same way. Where the probes meet the same
 # messages as in an earlier call, the values that were refused there are not tried again.
 sweep_argument <- function(call, argument, values, env, seen) {
+  # An empty list of differences is valid, and starts a simulation.
+  if (call[[1]] == "twin_plan" && argument %in% c("sex", "moderator")) call$replicates <- 1
   try_value <- function(value) {
     seen$value <- deparse1(value)
     seen$message <- NULL
