@@ -38,6 +38,9 @@ contrast_weights <- function(contrast, latent) {
   valid <- rlang::is_dictionaryish(contrast) &&
     all(names(contrast) %in% effects, is.finite(contrast))
   if (!valid || all(contrast == 0)) abort_contrast(latent)
+  if (abs(log10(max(abs(contrast)))) > 50) {
+    abort_heritwin("The weights of {.arg contrast} are too large or too small. Rescale them.")
+  }
   replace(stats::setNames(numeric(length(effects)), effects), names(contrast), contrast)
 }
 

@@ -46,7 +46,9 @@ twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, ...) 
   check_no_dots(...)
   results <- check_reported(check_given(fit))
   check_flag(overwrite)
-  if (!is_string(title %||% "")) abort_heritwin("{.arg title} must be one string.")
+  if (!is.null(title) && !(is_string(title) && grepl("\\S", title))) {
+    abort_heritwin("{.arg title} must be one string, and not a blank one.")
+  }
   if (is.null(file) && isTRUE(getOption("knitr.in.progress"))) {
     return(report_in_place(lapply(results, report_content), title))
   }

@@ -100,6 +100,7 @@ print.twin_scan <- function(x, alpha = 0.05, digits = 3, ...) {
 #' @export
 summary.twin_scan <- function(object, alpha = 0.05, ...) {
   object <- check_method(object, ...)
+  check_probability(alpha)
   fitted <- object$table[object$table$status == "ok", scan_estimates(object)]
   quartiles <- c(min = 0, q25 = 0, median = 0, q75 = 0, max = 0)
   quantiles <- t(vapply(fitted, stats::quantile, quartiles, na.rm = TRUE))

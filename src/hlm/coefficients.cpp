@@ -28,7 +28,7 @@ void CoefficientBlock::set_stand_in(const Matrix& curvature, const Matrix& coupl
   order_.clear();
   for (Index i = 0; i < size_; ++i) {
     order_.push_back(static_cast<int>(first_) + rows[i]);
-    transposed.col(i) = coupling.row(rows[i]);
+    if (crossed_ > 0) transposed.col(i) = coupling.row(rows[i]);
     pull_[i] = pull[rows[i]];
     for (Index j = 0; j < size_; ++j) factor(j, i) = curvature(rows[j], rows[i]);
   }

@@ -21,7 +21,7 @@ test_that("counts, means and SDs are those of the rows, and correlations twin_fa
     expect_equal(table$mean[i], mean(values, na.rm = TRUE))
     expect_equal(table$sd[i], sd(values, na.rm = TRUE))
   }
-  falconer <- heritability(twin_falconer(people, "y", "fam", "zyg"))
+  falconer <- heritability(twin_falconer(people, "y", "fam", "zyg", same_sex = FALSE))
   expect_equal(describe("y")[limits], falconer[4:5, 3:5], ignore_attr = TRUE)
   people$y <- residuals(lm(y ~ age + sex, people, na.action = na.exclude))
   expect_equal(table[limits], describe("y", people)[limits])

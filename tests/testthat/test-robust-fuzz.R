@@ -30,6 +30,13 @@ test_that("a formula for groups, a symbol for a type and identical spouses are r
   expect_equal(outcome("sem_pedigree", "assortment", 1 - 1e-16), "refusal")
 })
 
+test_that("a scan's missing alpha, an enormous contrast and a blank title are refused", {
+  expect_refusal(summary(run_small_call("scan_with"), alpha = NA), "alpha")
+  fit <- run_small_call("hlm_prior")
+  expect_refusal(heritability(fit, contrast = 1e300), "too large or too small")
+  expect_refusal(twin_report(fit, tempfile(fileext = ".html"), " "), "blank")
+})
+
 test_that("the sweep reaches a call and its methods, and leaves messages as they were", {
   rows <- sweep_arguments("plan_pilot", alist(NA, 0.5))
   expect_no_faults(rows)

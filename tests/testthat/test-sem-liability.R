@@ -23,7 +23,7 @@ test_that("binary fits agree with mets::bptwin", {
   free <- update(fit, type = "u")
   expect_within(free$loglik, -6719.579, 1e-3)
   expect_within(coef(free), c(-1.70124, 0.46280, -0.00319), 1e-4)
-  expect_equal(unname(sqrt(diag(vcov(free)))), c(0.0418, 0.0241, 0.000855), tolerance = 0.05)
+  expect_within(sqrt(diag(vcov(free))) / c(0.0418, 0.0241, 0.000855), 1, 0.05)
   expect_within(share_of(heritability(free), c("rMZ", "rDZ")), c(0.79812, 0.15209), 1e-4)
   expect_within(update(fit, type = "flex")$loglik, -6718.115, 1e-3)
 })
