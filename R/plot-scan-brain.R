@@ -32,7 +32,7 @@ plot_brain <- function(geometry, unit_of, paint, type, look) {
     replace(picture, "extent", list(stretch * picture$extent))
   }, min(frame / common_frame(slices)))
   pictures <- c(surfaces, slices)
-  columns <- if (is.null(slices) || length(pictures) == 4 && !is.null(surfaces)) 2 else 4
+  columns <- if (is.null(slices)) 2 else if (is.null(surfaces) && length(slices) <= 6) 6 else 4
   if (type == "slices" && !all(is_in_volume(geometry))) {
     paint$caption <- as_sentences(c(paint$caption, "The cortex is not shown: that needs a surface"))
   }
@@ -197,6 +197,7 @@ telling_slices <- function(volume, heights, is_marked) {
 # A row per slice, with its `axis` and where it is `at`.
 check_slices <- function(slices, box) {
   if (is.numeric(slices) && is.null(names(slices))) slices <- list(z = slices)
+  if (!is.list(slices) && !is.numeric(slices)) slices <- list()
   at <- unlist(slices, use.names = FALSE)
   axis <- rep(match(rlang::names2(slices), c("x", "y", "z")), lengths(slices))
   if (any(!is.numeric(at), length(at) == 0, length(at) != length(axis), anyNA(c(at, axis)))) {

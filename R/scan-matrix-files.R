@@ -13,6 +13,7 @@ read_text_matrix <- function(path) {
   lines <- matrix_lines(path)
   last <- lines[length(lines)]
   sep <- Find(function(sep) grepl(sep, last, fixed = TRUE), c("\t", ";", "|", ",")) %||% " "
+  if (sep != " ") lines <- without_titles(lines)
   first <- while_reading(path, read_cells(text = paste0(lines[1], "\n"), sep = sep))
   first <- trimws(unlist(first, use.names = FALSE))
   body <- function(lines) {
@@ -36,6 +37,14 @@ is_header_line <- function(cells, lines) {
   rest <- without_empty_end(cells)[-1]
   has_corner <- cells[1] == "" || is_word(cells[1])
   any(is_word(rest)) || is_numbering(rest) && (has_corner || lines > length(cells))
+}
+
+# A title, or a spreadsheet's "sep=;", fills only the first cell of its line.
+without_titles <- function(lines) {
+  is_title <- function(line) {
+    !grepl("[,;\t|][^,;\t|]", line) && is_word(sub("[,;\t|]*$", "", line))
+  }
+  lines[seq_along(lines) >= Position(Negate(is_title), lines, nomatch = 1)]
 }
 
 without_empty_end <- function(cells) cells[seq_len(max(which(cells != ""), 0))]

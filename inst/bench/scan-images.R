@@ -1,10 +1,10 @@
 # A whole study from image files, with TFCE and 1,000 permutations. The images are synthetic. It
 # needs about 8 GB in tempdir().
 #
-#   Rscript inst/bench/scan-images.R
+#   Rscript inst/bench/scan-images.R          # or add `cifti` for the first study alone
 
 library(heritwin)
-source("inst/bench/timing.R")
+source("inst/bench/scan-timing.R")
 people <- twin_simulate(300, 300, seed = 1)
 set.seed(1)
 people$age <- rnorm(600)[people$fam]
@@ -72,9 +72,11 @@ run_study <- function(what, make_geometry, has_surfaces) {
   stopifnot(run$value$table$status == "ok")
   report(what, run$seconds, "s")
   report("  memory added", added, "MB")
+  report_figure_time("of the map", run$value)
   run$seconds
 }
 
 small <- run_study("91,282 traits of 1,200 people, from CIFTI files", cifti_geometry, TRUE)
+if (identical(commandArgs(TRUE), "cifti")) quit()
 large <- run_study("500,000 voxels", \(folder) nifti_geometry(folder, c(100, 100, 50)), FALSE)
 report("  times as long", large / small)

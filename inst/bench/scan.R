@@ -31,15 +31,23 @@ y <- y[, rep(1:1000, 60)]
 plain <- beside_openmx("y1", 7, y, people)
 report_micro("  R's sum() of the same values", median_seconds(function() sum(y), 3) / ncol(y))
 
+some <- y[, 1:20000]
 few <- y[, 1:3000]
-report_micro("  with intervals", trait_seconds(few, people, intervals = TRUE))
-report_micro("  with normal scores", trait_seconds(few, people, inverse_normal = TRUE))
-report_micro("  with known errors", trait_seconds(y[, 1:300], people, se = 0 * y[, 1:300] + 0.3))
-gaps <- replace(few, runif(length(few)) < 0.05, NA)
-report_micro("  with 5% missing at random", trait_seconds(gaps, people))
+# Each is timed in turn with a plain scan.
+report_in_plain_scans <- function(what, values, ...) {
+  round <- function(i) c(trait_seconds(values, people, ...), trait_seconds(y, people))
+  seconds <- vapply(1:3, round, numeric(2))
+  report_micro(what, median(seconds[1, ]))
+  report("    in plain scans", median(seconds[1, ] / seconds[2, ]))
+}
+report_in_plain_scans("  with intervals", some, intervals = TRUE)
+report_in_plain_scans("  with normal scores", few, inverse_normal = TRUE)
+report_in_plain_scans(
+  "  with known errors", few, se = array(runif(length(few), 0.2, 0.5), dim(few))
+)
+report_in_plain_scans("  with 5% missing at random", replace(y, runif(length(y)) < 0.05, NA))
 beside_openmx(c("y1", "iq"), 3, few, people, with = "iq")
 
-some <- y[, 1:20000]
 grid <- heritwin:::grid_edges(1:20000, c(25, 25, 32))
 permuted <- function(...) trait_seconds(some, people, permutations = 1000, ...) / plain
 report("1,000 permutations, in plain scans", permuted())

@@ -14,14 +14,6 @@ constexpr double kTolerance = 1e-7;
 constexpr double kLoosestTolerance = 1e-4;
 constexpr int kMaxFree = 12;
 
-double quadratic_form(const Matrix& matrix, const Vector& x) {
-  double sum = 0;
-  for (Index k = 0; k < x.size(); ++k) {
-    for (Index l = 0; l < x.size(); ++l) sum += x[k] * matrix(l, k) * x[l];
-  }
-  return sum;
-}
-
 // Gaussian elimination on the stack: a library's set-up would cost more than the work. With a
 // constant `Size`, which is 0 otherwise, it all stays in registers.
 template <int Size>
@@ -63,6 +55,14 @@ double newton_tolerance(const Likelihood& likelihood) {
 
 }  // namespace
 
+double quadratic_form(const Matrix& matrix, const Vector& x) {
+  double sum = 0;
+  for (Index k = 0; k < x.size(); ++k) {
+    for (Index l = 0; l < x.size(); ++l) sum += x[k] * matrix(l, k) * x[l];
+  }
+  return sum;
+}
+
 bool solve_free(const Matrix& curvature, const Components free, Vector& x) {
   std::array<Index, kMaxFree> index;
   int n = 0;
@@ -78,6 +78,22 @@ bool solve_free(const Matrix& curvature, const Components free, Vector& x) {
   return eliminate<0>(curvature, index.data(), n, x);
 }
 
+bool step_on_face(const Point& point, const Matrix& curvature, const Components held,
+                  Vector& step) {
+  const Index count = step.size();
+  for (Index k = 0; k < count; ++k) {
+    step[k] = -point.gradient[k];
+    for (Index l = 0; l < count; ++l) {
+      if (has(held, l)) step[k] += curvature(k, l) * point.variances[l];
+    }
+  }
+  if (!solve_free(curvature, ~held, step)) return false;
+  for (Index k = 0; k < count; ++k) {
+    if (has(held, k)) step[k] = -point.variances[k];
+  }
+  return true;
+}
+
 Fit::Fit(Likelihood& likelihood)
     : likelihood_(likelihood),
       trial_(likelihood.components()),
@@ -89,15 +105,8 @@ Fit::Fit(Likelihood& likelihood)
 bool Fit::try_step(const Point& point, const Matrix& curvature, const Components free,
                    const Components held) {
   const Index count = step_.size();
+  if (!step_on_face(point, curvature, held, step_)) return false;
   for (Index k = 0; k < count; ++k) {
-    step_[k] = -point.gradient[k];
-    for (Index l = 0; l < count; ++l) {
-      if (has(held, l)) step_[k] += curvature(k, l) * point.variances[l];
-    }
-  }
-  if (!solve_free(curvature, ~held, step_)) return false;
-  for (Index k = 0; k < count; ++k) {
-    if (has(held, k)) step_[k] = -point.variances[k];
     if (point.variances[k] + step_[k] < 0) return false;
   }
   for (Index k = 0; k < count; ++k) {
@@ -107,14 +116,9 @@ bool Fit::try_step(const Point& point, const Matrix& curvature, const Components
   return point.gradient.dot(step_) <= 0;
 }
 
-// Tries each face of the bounds. The present one is usually right, and goes first.
 bool Fit::find_step(const Point& point, const Matrix& curvature, const Components free) {
-  Components at_zero = 0;
-  for (Index k = 0; k < step_.size(); ++k) at_zero |= point.variances[k] == 0 ? 1U << k : 0;
-  for (Components change = 0; change <= free; ++change) {
-    if ((change & ~free) == 0 && try_step(point, curvature, free, at_zero ^ change)) return true;
-  }
-  return false;
+  return any_face(point.variances, free,
+                  [&](const Components held) { return try_step(point, curvature, free, held); });
 }
 
 // Fisher scoring, which is sure-footed, until the optimum is near enough for Newton's method.
@@ -145,12 +149,9 @@ bool Fit::minimise(Point& point, const Components free) {
 }
 
 // Outliers can give the likelihood a second peak, but only if the first leaves some pool, such as
-// the differences within MZ pairs, far from its own variance. Small samples, and known errors,
-// which leave nothing pooled, cannot show that.
+// the differences within MZ pairs, far from its own variance. Small samples cannot show that.
 bool Fit::may_have_rival() const {
-  const Summary& summary = likelihood_.summary();
-  return summary.cells() < 200 || summary.errors(summary.pools().front()) != nullptr ||
-         likelihood_.has_misfit();
+  return likelihood_.summary().cells() < 200 || likelihood_.has_misfit();
 }
 
 bool Fit::find_best(Point& point, const Components free) {

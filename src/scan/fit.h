@@ -11,6 +11,24 @@ namespace heritwin::scan {
 // whether that part of the curvature is positive definite.
 bool solve_free(const Matrix& curvature, Components free, Vector& x);
 
+double quadratic_form(const Matrix& matrix, const Vector& x);
+
+// Writes the step to the minimum of the quadratic model with the `held` variances at zero, if it
+// has one.
+bool step_on_face(const Point& point, const Matrix& curvature, Components held, Vector& step);
+
+// Whether `accepts` takes some set of variances to hold at zero. The present set is usually right,
+// and goes first.
+template <typename Test>
+bool any_face(const Vector& variances, const Components free, const Test& accepts) {
+  Components at_zero = 0;
+  for (Index k = 0; k < variances.size(); ++k) at_zero |= variances[k] == 0 ? 1U << k : 0;
+  for (Components change = 0; change <= free; ++change) {
+    if ((change & ~free) == 0 && accepts(at_zero ^ change)) return true;
+  }
+  return false;
+}
+
 // Fits variances of which the last is E. They are few enough for each step to respect their bounds
 // exactly.
 class Fit {

@@ -21,35 +21,47 @@ Likelihood::Likelihood(const Sample& sample, const bool has_errors)
     : sample_(sample),
       complete_(sample, has_errors),
       partial_(sample, has_errors),
-      observed_(sample.rows.size(), '\1'),
       packed_(triangle_size(complete_.width())),
       normal_(complete_.width() * complete_.width()),
       scratch_(complete_.width()),
       overlap_(components(), components()) {
-  complete_.prepare(observed_);
+  complete_.prepare();
 }
 
-// Most traits have no gaps, and trying is quicker than looking.
+// Trying is quicker than looking for gaps, unless the last trait had some.
 Likelihood::Spread Likelihood::load(const double* const y, const double* const se,
                                     const double* const next) {
-  use(complete_, y, se, next);
-  const Spread spread = least_squares();
-  if (std::isfinite(spread.total)) return spread;
-  std::transform(sample_.rows.begin(), sample_.rows.end(), observed_.begin(),
-                 [y](const int row) { return !std::isnan(y[row]); });
-  if (observed_ != prepared_for_) partial_.prepare(prepared_for_ = observed_);
-  use(partial_, y, se, nullptr);
-  return partial_.cells() > 0 ? least_squares() : spread;
+  if (gaps_.empty()) {
+    use(complete_, y, se, next);
+    const Spread spread = least_squares();
+    if (std::isfinite(spread.total)) return spread;
+  }
+  complete_.find_gaps(y, gaps_);
+  if (!gaps_.empty() && gaps_ != prepared_for_) partial_.prepare(complete_, prepared_for_ = gaps_);
+  use(gaps_.empty() ? complete_ : partial_, y, se, next);
+  return summary_->cells() > 0 ? least_squares() : Spread{kNotANumber, kNotANumber};
 }
 
 void Likelihood::use(Summary& summary, const double* const y, const double* const se,
                      const double* const next) {
   summary_ = &summary;
   if (summary.cells() > 0) summary.summarise(y, se, next);
-  const Index pairs = summary.products().cols();
-  weights_.resize(pairs);
-  squares_.resize(pairs);
-  precisions_.resize(2 * pairs);
+  weights_.resize(summary.pairs());
+  squares_.resize(summary.pairs());
+  precisions_.resize(2 * summary.products().cols());
+  if (!summary.sheets().empty()) weighted_.resize(summary.cells());
+}
+
+void Likelihood::add_overlap(const double* const kernels, const Index size) {
+  const Index entries = size * size;
+  for (Index k = 0; k < overlap_.cols(); ++k) {
+    for (Index l = 0; l <= k; ++l) {
+      for (Index i = 0; i < entries; ++i) {
+        overlap_(l, k) += kernels[k * entries + i] * kernels[l * entries + i];
+      }
+      overlap_(k, l) = overlap_(l, k);
+    }
+  }
 }
 
 // The kernels must be linearly independent over the people observed.
@@ -57,18 +69,8 @@ bool Likelihood::is_identified(const Components free) {
   if (summary_ == &complete_ && free == identified_without_gaps_) return true;
   const Index count = components();
   overlap_.setZero();
-  for (const Pool& pool : summary_->pools()) {
-    const Index entries = static_cast<Index>(pool.size) * pool.size;
-    const double* const kernels = summary_->kernels(pool);
-    for (Index k = 0; k < count; ++k) {
-      for (Index l = 0; l <= k; ++l) {
-        for (Index i = 0; i < entries; ++i) {
-          overlap_(l, k) += kernels[k * entries + i] * kernels[l * entries + i];
-        }
-        overlap_(k, l) = overlap_(l, k);
-      }
-    }
-  }
+  for (const Pool& pool : summary_->pools()) add_overlap(summary_->kernels(pool), pool.size);
+  for (const Sheet& sheet : summary_->sheets()) add_overlap(sheet.kernels(), sheet.size());
   diagonal_ = overlap_.diagonal();
   for (Index k = 0; k < count; ++k) {
     if (!has(free, k)) continue;
@@ -79,10 +81,32 @@ bool Likelihood::is_identified(const Components free) {
   return true;
 }
 
+void Likelihood::add_sheet_products() {
+  const Index width = summary_->width();
+  const Matrix& values = summary_->values();
+  for (Index j = 0; j < width; ++j) {
+    scratch_.setZero();
+    for (const Sheet& sheet : summary_->sheets()) {
+      sheet.weigh(weights_, values.col(j).data(), weighted_);
+      const Index first = sheet.place().first_value;
+      sample_.loops->add_dots(
+          {values.data() + first, sheet.size() * sheet.families(), values.rows(), j + 1},
+          &weighted_[first], scratch_.data());
+    }
+    if (j + 1 == width) {
+      scratch_ *= summary_->factor();
+      scratch_[j] *= summary_->factor();
+    }
+    packed_.segment(triangle_size(j), j + 1) += scratch_.head(j + 1);
+  }
+}
+
 // Returns the residual sum of squares. The last column of `normal_` gets the coefficients and -1.
 double Likelihood::solve_regression() {
   const Index width = summary_->width();
-  packed_.noalias() = summary_->products().lazyProduct(weights_);
+  const Matrix& products = summary_->products();
+  packed_.noalias() = products.lazyProduct(weights_.head(products.cols()));
+  if (!summary_->sheets().empty()) add_sheet_products();
   for (Index j = 0, at = 0; j < width; ++j) {
     for (Index i = 0; i <= j; ++i) normal_[j * width + i] = normal_[i * width + j] = packed_[at++];
   }
@@ -99,6 +123,7 @@ Likelihood::Spread Likelihood::least_squares() {
   for (const Pool& pool : summary_->pools()) {
     for (Index s = 1; s <= pool.size; ++s) weights_[pool.first_pair + triangle_size(s) - 1] = 1;
   }
+  for (const Sheet& sheet : summary_->sheets()) sheet.set_unit_weights(weights_);
   const double residual = solve_regression();
   return {residual, packed_[packed_.size() - 1]};
 }
@@ -107,6 +132,9 @@ Likelihood::Spread Likelihood::least_squares() {
 double Likelihood::set_weights(const Vector& variances) {
   double logarithm = 0;
   double product = 1;
+  for (const Sheet& sheet : summary_->sheets()) {
+    logarithm += sheet.set_weights(variances, summary_->errors(), weights_);
+  }
   for (const Pool& pool : summary_->pools()) {
     if (pool.size > 1 || summary_->errors(pool) != nullptr) {
       logarithm += set_block_weights(pool, variances);
@@ -194,6 +222,17 @@ void Likelihood::add_single_derivatives(const Pool& pool, Point& point) {
   }
 }
 
+void Likelihood::add_sheet_derivatives(Point& point) {
+  const Index width = summary_->width();
+  summary_->find_residuals(&normal_[width * (width - 1)], residuals_);
+  has_residuals_ = true;
+  for (const Sheet& sheet : summary_->sheets()) {
+    sheet.weigh(weights_, residuals_.data(), weighted_);
+    sheet.set_squares(weighted_, squares_);
+    sheet.add_derivatives(weights_, squares_, point);
+  }
+}
+
 void Likelihood::evaluate(Point& point) {
   has_residuals_ = false;
   point.deviance = kInfinity;
@@ -212,8 +251,10 @@ void Likelihood::evaluate(Point& point) {
       packed_[at++] = (i == j ? 1 : 2) * coefficients[i] * coefficients[j];
     }
   }
-  squares_.noalias() = summary_->products().transpose().lazyProduct(packed_);
-  summary_->absorbed().adjust_squares(coefficients, squares_);
+  const Matrix& products = summary_->products();
+  squares_.head(products.cols()).noalias() = products.transpose().lazyProduct(packed_);
+  if (products.cols() > 0) summary_->absorbed().adjust_squares(coefficients, squares_);
+  if (!summary_->sheets().empty()) add_sheet_derivatives(point);
   for (const Pool& pool : summary_->pools()) {
     if (pool.size == 1) {
       add_single_derivatives(pool, point);
@@ -256,11 +297,17 @@ double Likelihood::fitted(const Index cell) const {
 // A pedigree's single values are too few per pool to show anything.
 bool Likelihood::has_misfit() const {
   const std::vector<Pool>& pools = summary_->pools();
-  return std::any_of(pools.begin(), pools.end(), [&](const Pool& pool) {
+  const auto pool_misfits = [&](const Pool& pool) {
+    if (summary_->errors(pool) != nullptr) return true;
     if (pool.size > 1 || (pool.count < 3 && pools.size() > kManyPools)) return false;
-    const double ratio = weights_[pool.first_pair] * squares_[pool.first_pair] / pool.count;
-    return !(pool.count * (ratio - 1 - std::log(ratio)) < std::max(4.0, 0.1 * pool.count));
-  });
+    return is_misfit(weights_[pool.first_pair] * squares_[pool.first_pair] / pool.count,
+                     pool.count);
+  };
+  const auto sheet_misfits = [&](const Sheet& sheet) {
+    return sheet.has_misfit(weights_, squares_);
+  };
+  return std::any_of(pools.begin(), pools.end(), pool_misfits) ||
+         std::any_of(summary_->sheets().begin(), summary_->sheets().end(), sheet_misfits);
 }
 
 void Likelihood::add_single_slopes(const Strip& strip, const Vector& direction) {
@@ -303,6 +350,9 @@ const Vector& Likelihood::family_slopes(const Vector& direction) {
   if (!has_residuals_) summary_->find_residuals(&normal_[width * (width - 1)], residuals_);
   has_residuals_ = true;
   slopes_.setZero(static_cast<Index>(summary_->slots().size()));
+  for (const Sheet& sheet : summary_->sheets()) {
+    sheet.set_slopes(weights_, squares_, direction, slopes_);
+  }
   for (const Strip& strip : summary_->strips()) {
     const int size = summary_->pools()[strip.pool].size;
     if (size == 1) {

@@ -1,32 +1,15 @@
 #ifndef HERITWIN_SCAN_LIKELIHOOD_H
 #define HERITWIN_SCAN_LIKELIHOOD_H
 
-#include <string>
+#include <vector>
 
 #include "scan/summary.h"
 
 namespace heritwin::scan {
 
-// A set of components, or of their moments, as bits.
-using Components = unsigned;
-
-inline bool has(const Components set, const Index component) {
-  return ((set >> component) & 1U) != 0;
-}
-
-// Minus twice the log-likelihood at some variances, with its gradient and its two curvatures.
-struct Point {
-  explicit Point(const Index count)
-      : variances(count), gradient(count), expected(count, count), observed(count, count) {}
-
-  Vector variances;
-  double deviance = kInfinity;
-  Vector gradient;
-  Matrix expected, observed;
-};
-
 // The Gaussian likelihood of one trait after another, as a function of the sample's moments, with
-// the coefficients profiled out. It allocates nothing while the traits have the same gaps.
+// the coefficients profiled out. Without known errors, it allocates nothing while the traits have
+// the same gaps.
 class Likelihood {
  public:
   struct Spread {
@@ -56,7 +39,8 @@ class Likelihood {
   Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> coefficient_covariance() const;
   // What the regression gives for one cell, on the scale of the trait as it was last divided.
   double fitted(Index cell) const;
-  // Whether some pool of single values lies far from its own variance.
+  // Whether some pool of single values, or some sheet, lies far from its own variance. A large
+  // family with known errors cannot show that, and is taken to.
   bool has_misfit() const;
   // Each family's slope of the deviance along `direction`, in the order of Summary::slots().
   const Vector& family_slopes(const Vector& direction);
@@ -65,6 +49,9 @@ class Likelihood {
   void use(Summary& summary, const double* y, const double* se, const double* next);
   Spread least_squares();
   double solve_regression();
+  void add_sheet_products();
+  void add_sheet_derivatives(Point& point);
+  void add_overlap(const double* kernels, Index size);
   double* precision(const Pool& pool) { return &precisions_[2 * pool.first_pair]; }
   double set_weights(const Vector& variances);
   double set_block_weights(const Pool& pool, const Vector& variances);
@@ -78,13 +65,13 @@ class Likelihood {
   const Sample& sample_;
   Summary complete_, partial_;
   Summary* summary_ = &complete_;
-  std::string observed_, prepared_for_;
+  std::vector<int> gaps_, prepared_for_;
   // By pair of cells: the precision, and the products of residuals.
   Vector weights_, squares_;
   Vector precisions_, packed_, normal_, scratch_, parts_, diagonal_;
   Matrix overlap_;
   Index rank_ = 0;
-  Vector residuals_, slopes_;
+  Vector residuals_, weighted_, slopes_;
   bool has_residuals_ = false;
   Components identified_without_gaps_ = 0;
 };

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "scan/limits.h"
 #include "scan/pair.h"
 #include "scan/zygosity.h"
 
@@ -24,6 +25,7 @@ class Scanner {
         pair_(job.behaviour.empty() ? std::nullopt : std::make_optional<PairFit>(job, progress)),
         likelihood_(pair_ ? pair_->likelihood() : single_.likelihood()),
         estimate_(pair_ ? pair_->estimate() : single_.estimate()),
+        share_limits_(likelihood_),
         tested_(pair_ ? PairFit::kGeneticCovariance : 0),
         gradient_(likelihood_.components()),
         by_family_(job.sample.families->size()) {
@@ -98,14 +100,28 @@ class Scanner {
     out_.influence.col(row).tail(families) = by_family_.cast<float>();
   }
 
+  // Known errors, or the error of one scan, can account for all of a share's whole.
+  bool may_vanish(const Share& share) const {
+    return !job_.se.empty() || share.whole != job_.shares.front().whole;
+  }
+
   void add_limits(const Index row) {
+    const auto vanishes = [this](const Share& share) { return may_vanish(share); };
+    // Where the likelihood may have a second peak, the quick search can stop short.
+    if (!pair_ && !single_.may_have_rival() &&
+        std::none_of(job_.shares.begin(), job_.shares.end(), vanishes)) {
+      if (const auto limits = share_limits_.find(estimate_.full, estimate_.free, job_.shares,
+                                                 job_.critical, job_.robust)) {
+        out_.limits.row(row) = *limits;
+        return;
+      }
+      likelihood_.evaluate(estimate_.full);
+    }
     GeneralModel model(likelihood_, pair_ ? 2 : 1, estimate_.free, progress_);
     std::vector<sem::Quantity> quantities;
     quantities.reserve(job_.shares.size() + 1);
-    for (const Share& share : job_.shares) {
-      const bool lacks_error = share.whole != job_.shares.front().whole;
-      quantities.push_back(model.share(share, !job_.se.empty() || lacks_error));
-    }
+    for (const Share& share : job_.shares)
+      quantities.push_back(model.share(share, vanishes(share)));
     if (pair_) quantities.push_back(model.genetic_correlation());
     out_.limits.row(row) = model.limits(estimate_.full, quantities, job_.critical, job_.robust);
   }
@@ -136,6 +152,7 @@ class Scanner {
   std::optional<PairFit> pair_;
   Likelihood& likelihood_;
   Estimate& estimate_;
+  ShareLimits share_limits_;
   const Index tested_;
   Vector gradient_, by_family_;
   std::optional<ZygosityScores> zygosity_;

@@ -1,7 +1,7 @@
 #include "scan/summary.h"
 
+#include <algorithm>
 #include <cmath>
-#include <string_view>
 #include <utility>
 
 #include "core/vectors.h"
@@ -33,85 +33,88 @@ void rotate_pairs(const Index families, const double* const values, const int* c
 
 }  // namespace
 
-void Summary::prepare(const std::string& observed) {
-  rotations_.trim();
-  sort_into_batches(observed);
-  list_runs();
-  if (sample_.levels.size() > 0) absorb_levels();
-  gathered_.resize(cells());
+void Summary::prepare() {
+  layout_.arrange();
+  prepare_covariates(nullptr);
+}
+
+void Summary::prepare(const Summary& complete, const std::vector<int>& gaps) {
+  layout_.arrange(complete.layout_, gaps);
+  prepare_covariates(&complete);
+}
+
+// What whole families hold is copied from any `complete` summary.
+void Summary::prepare_covariates(const Summary* const complete) {
+  gathered_.resize(static_cast<Index>(sample_.rows.size()));
   weights_.resize(width());
   rotated_.resize(cells(), width());
+  next_ = nullptr;
   for (Index j = 0; j < sample_.x.cols(); ++j) {
-    rotate(sample_.x.col(j).data(), cells_, 0, rotated_.col(j).data());
-    // The intercept cancels in twins' differences, as do the age and most else that they share.
-    for (Run& run : runs_) {
-      const auto is_zero = [&](const Index first) {
-        return (rotated_.col(j).segment(first, run.length).array() == 0).all();
-      };
-      if (run.zeros == j && is_zero(run.left) && is_zero(run.right)) ++run.zeros;
+    double* const column = rotated_.data() + j * cells();
+    if (complete != nullptr) {
+      layout_.copy_kept(complete->layout_, complete->rotated_.col(j).data(), column);
     }
-    add_products(j);
+    rotate(sample_.x.col(j).data(), layout_.cells(), 0, layout_.kept(), column);
+  }
+  count_zeros(complete);
+  list_runs();
+  list_sheets();
+  if (cells() == 0) return;
+  if (sample_.levels.size() > 0) absorb_levels();
+  for (Index j = 0; j < sample_.x.cols(); ++j) add_products(j);
+}
+
+// The intercept cancels in twins' differences, as do the age and most else that they share.
+void Summary::count_zeros(const Summary* const complete) {
+  first_zeros_.clear();
+  zeros_.clear();
+  for (std::size_t k = 0; k < layout_.batches().size(); ++k) {
+    const Batch& batch = layout_.batches()[k];
+    const bool is_kept = complete != nullptr && k < layout_.kept();
+    first_zeros_.push_back(zeros_.size());
+    for (Index cell = 0; cell < batch.rotation->size(); ++cell) {
+      const auto values =
+          rotated_.middleRows(batch.first_value + cell * batch.families, batch.families);
+      Index zeros =
+          is_kept ? complete->zeros_[complete->first_zeros_[layout_.source_of(k)] + cell] : 0;
+      while (!is_kept && zeros < sample_.x.cols() && (values.col(zeros).array() == 0).all())
+        ++zeros;
+      zeros_.push_back(zeros);
+    }
   }
 }
 
-void Summary::sort_into_batches(const std::string& observed) {
-  const Families& families = *sample_.families;
-  const std::vector<int>& patterns = families.pattern;
-  // Each pattern has few sets of gaps, so a short list beats a map.
-  std::vector<std::vector<std::pair<std::string_view, int>>> known(families.kernels.size());
-  std::vector<std::pair<int, int>> places(patterns.size(), {-1, 0});
-  batches_.clear();
-  for (std::size_t family = 0; family < patterns.size(); ++family) {
-    const std::string_view own(&observed[families.first_row[family] * sample_.traits],
-                               families.members(family) * sample_.traits);
-    int batch = -1;
-    for (const auto& [cells, number] : known[patterns[family]]) {
-      if (cells != own) continue;
-      batch = number;
-      break;
-    }
-    if (batch < 0) {
-      if (own.find('\1') == std::string_view::npos) continue;
-      batch = static_cast<int>(batches_.size());
-      batches_.push_back({&rotations_.find(patterns[family], own), 0, 0, 0});
-      if (rotations_.rotates()) known[patterns[family]].emplace_back(own, batch);
-    }
-    places[family] = {batch, static_cast<int>(batches_[batch].families++)};
-  }
-  Index values = 0;
-  Index slots = 0;
-  for (Batch& batch : batches_) {
-    batch.first_value = values;
-    batch.first_slot = std::exchange(slots, slots + batch.families);
-    values += batch.families * batch.rotation->size();
-  }
-  cells_.resize(values);
-  rows_.resize(values);
-  slots_.resize(slots);
-  for (std::size_t family = 0; family < patterns.size(); ++family) {
-    if (places[family].first < 0) continue;
-    const Batch& batch = batches_[places[family].first];
-    slots_[batch.first_slot + places[family].second] = static_cast<int>(family);
-    Index at = batch.first_value + places[family].second;
-    for (const int cell : batch.rotation->cells) {
-      cells_[at] = families.first_row[family] * sample_.traits + cell;
-      rows_[at] = sample_.rows[cells_[at]];
-      at += batch.families;
-    }
+bool Summary::is_sheet(const Batch& batch) const {
+  return !layout_.rotations().rotates() && batch.rotation->size() <= kLargestSheet;
+}
+
+void Summary::list_sheets() {
+  sheets_.clear();
+  pairs_ = products_.cols();
+  for (const Batch& batch : layout_.batches()) {
+    if (!is_sheet(batch)) continue;
+    const Shape& shape = layout_.rotations().shape(batch.rotation->shapes.front());
+    sheets_.emplace_back(*sample_.loops, shape.kernels.data(), shape.size, batch.families,
+                         Sheet::Place{batch.first_value, batch.first_slot, pairs_});
+    pairs_ += triangle_size(shape.size) * batch.families;
   }
 }
 
 void Summary::list_runs() {
-  std::vector<int> pool_of(rotations_.shape_count(), -1);
+  const Rotations& rotations = layout_.rotations();
+  std::vector<int> pool_of(rotations.shape_count(), -1);
   pools_.clear();
   runs_.clear();
   strips_.clear();
   Index pairs = 0;
-  for (const Batch& batch : batches_) {
+  for (std::size_t k = 0; k < layout_.batches().size(); ++k) {
+    const Batch& batch = layout_.batches()[k];
+    if (is_sheet(batch)) continue;
     Index first = batch.first_value;
+    const Index* zeros = &zeros_[first_zeros_[k]];
     for (const int shape : batch.rotation->shapes) {
-      const int size = rotations_.shape(shape).size;
-      if (pool_of[shape] < 0 || !rotations_.rotates()) {
+      const int size = rotations.shape(shape).size;
+      if (pool_of[shape] < 0 || !rotations.rotates()) {
         pool_of[shape] = static_cast<int>(pools_.size());
         pools_.push_back({shape, size, 0, pairs, first});
         pairs += triangle_size(size);
@@ -122,11 +125,12 @@ void Summary::list_runs() {
       Index pair = pool.first_pair;
       for (Index s = 0; s < size; ++s) {
         for (Index r = 0; r <= s; ++r) {
-          runs_.push_back(
-              {first + r * batch.families, first + s * batch.families, batch.families, pair++});
+          runs_.push_back({first + r * batch.families, first + s * batch.families, batch.families,
+                           pair++, std::min(zeros[r], zeros[s])});
         }
       }
       first += size * batch.families;
+      zeros += size;
     }
   }
   products_.resize(triangle_size(width()), pairs);
@@ -134,12 +138,12 @@ void Summary::list_runs() {
 
 void Summary::absorb_levels() {
   std::vector<Absorbed::Entry> entries;
-  for (const auto& [rotation, families, first, slot] : batches_) {
+  for (const auto& [rotation, families, first, slot] : layout_.batches()) {
     const Index size = rotation->size();
     for (Index entry = 0; entry < size * size; ++entry) {
       const double weight = rotation->basis()[entry];
       for (Index family = 0; weight != 0 && family < families; ++family) {
-        const int cell = cells_[first + entry % size * families + family];
+        const int cell = layout_.cells()[first + entry % size * families + family];
         const Index value = first + entry / size * families + family;
         for (Index factor = 0; factor < sample_.levels.cols(); ++factor) {
           entries.push_back({value, sample_.levels(cell, factor), weight});
@@ -147,7 +151,18 @@ void Summary::absorb_levels() {
       }
     }
   }
-  absorbed_.prepare(std::move(entries), runs_, sample_.levels.maxCoeff() + 1, cells(), width());
+  // In a sheet, each family has pairs of its own.
+  std::vector<Run> runs = runs_;
+  for (const Sheet& sheet : sheets_) {
+    const Index first = sheet.place().first_value;
+    const Index families = sheet.families();
+    for (Index s = 0, pair = sheet.place().first_pair; s < sheet.size(); ++s) {
+      for (Index value = 0; value < (s + 1) * families; ++value) {
+        runs.push_back({first + value, first + s * families + value % families, 1, pair++});
+      }
+    }
+  }
+  absorbed_.prepare(std::move(entries), runs, sample_.levels.maxCoeff() + 1, cells(), width());
 }
 
 // The long loop runs over the families or, in a pedigree, over its cells.
@@ -172,14 +187,14 @@ void Summary::rotate_batch(const Batch& batch, const double* const values, const
 }
 
 void Summary::rotate(const double* const values, const std::vector<int>& index, const double centre,
-                     double* const out) {
-  if (!rotations_.rotates()) {
-    for (Index i = 0; i < cells(); ++i) out[i] = values[index[i]] - centre;
-    return;
-  }
-  for (const Batch& batch : batches_) {
+                     const std::size_t first_batch, double* const out) {
+  for (std::size_t k = first_batch; k < layout_.batches().size(); ++k) {
+    const Batch& batch = layout_.batches()[k];
     const Index first = batch.first_value;
-    if (batch.rotation->is_sum_and_difference) {
+    if (!layout_.rotations().rotates()) {
+      const Index last = first + batch.families * batch.rotation->size();
+      for (Index i = first; i < last; ++i) out[i] = values[index[i]] - centre;
+    } else if (batch.rotation->is_sum_and_difference) {
       const double* const next = next_ != nullptr ? next_ : out;
       rotate_pairs(batch.families, values, &index[first], centre, next + first, out + first);
     } else {
@@ -208,13 +223,14 @@ void Summary::add_products(const Index column) {
 void Summary::summarise(const double* const y, const double* const se, const double* const next) {
   next_ = next;
   // Any one value is near enough to the mean to keep a large mean from costing precision.
-  centre_ = y[rows_.front()];
+  const std::vector<int>& rows = layout_.rows();
+  centre_ = y[rows.front()];
   factor_ = 1;
-  rotate(y, rows_, centre_, rotated_.col(width() - 1).data());
+  rotate(y, rows, centre_, 0, rotated_.col(width() - 1).data());
   add_products(width() - 1);
   if (se == nullptr) return;
   errors_.resize(cells());
-  for (Index i = 0; i < cells(); ++i) errors_[i] = se[rows_[i]] * se[rows_[i]];
+  for (Index i = 0; i < cells(); ++i) errors_[i] = se[rows[i]] * se[rows[i]];
 }
 
 void Summary::divide_trait(const double scale) {
@@ -236,6 +252,11 @@ void Summary::find_residuals(const double* const coefficients, Vector& residuals
     if (left != right) continue;
     sample_.loops->combine({&rotated_(left, zeros), length, cells(), width() - zeros},
                            &weights_[zeros], &residuals[left]);
+  }
+  for (const Sheet& sheet : sheets_) {
+    const Index first = sheet.place().first_value;
+    sample_.loops->combine({&rotated_(first, 0), sheet.size() * sheet.families(), cells(), width()},
+                           weights_.data(), &residuals[first]);
   }
   absorbed_.adjust_residuals(residuals);
 }

@@ -1,11 +1,11 @@
 #ifndef HERITWIN_SCAN_SUMMARY_H
 #define HERITWIN_SCAN_SUMMARY_H
 
-#include <string>
 #include <vector>
 
 #include "scan/absorbed.h"
-#include "scan/blocks.h"
+#include "scan/layout.h"
+#include "scan/sheet.h"
 
 namespace heritwin::scan {
 
@@ -30,10 +30,12 @@ struct Strip {
 class Summary {
  public:
   Summary(const Sample& sample, const bool has_errors)
-      : sample_(sample), rotations_(sample, !has_errors) {}
+      : sample_(sample), layout_(sample, !has_errors) {}
 
-  // `observed` has 0 or 1 for each cell.
-  void prepare(const std::string& observed);
+  // For traits without gaps, or for those with the `gaps` that `complete` has found.
+  void prepare();
+  void prepare(const Summary& complete, const std::vector<int>& gaps);
+  void find_gaps(const double* const y, std::vector<int>& gaps) { layout_.find_gaps(y, gaps); }
   // Both are indexed by row, and `se` may be null. A missing value makes the products NaN.
   // `next` is null, or as many values as are observed, to fetch into the cache meanwhile.
   void summarise(const double* y, const double* se, const double* next);
@@ -42,48 +44,57 @@ class Summary {
   void find_residuals(const double* coefficients, Vector& residuals);
 
   // The values that are observed.
-  Index cells() const { return static_cast<Index>(rows_.size()); }
+  Index cells() const { return static_cast<Index>(layout_.rows().size()); }
   // The covariates and the trait.
   Index width() const { return sample_.x.cols() + 1; }
   // What was taken from the trait's values.
   double centre() const { return centre_; }
   // The families that have a value, in the order in which they are stored.
-  const std::vector<int>& slots() const { return slots_; }
+  const std::vector<int>& slots() const { return layout_.slots(); }
   const std::vector<Strip>& strips() const { return strips_; }
   const std::vector<Pool>& pools() const { return pools_; }
   const double* kernels(const Pool& pool) const {
-    return rotations_.shape(pool.shape).kernels.data();
+    return layout_.rotations().shape(pool.shape).kernels.data();
   }
   // Null without known errors.
   const double* errors(const Pool& pool) const {
-    return rotations_.rotates() ? nullptr : &errors_[pool.first_value];
+    return layout_.rotations().rotates() ? nullptr : &errors_[pool.first_value];
   }
+  // With known errors, small families are in these and not in pools. They work on the values.
+  const std::vector<Sheet>& sheets() const { return sheets_; }
+  const Vector& errors() const { return errors_; }
+  // A column per covariate, and one that gives the trait as it was last divided, times factor().
+  const Matrix& values() const { return rotated_; }
+  double factor() const { return factor_; }
+  // The pairs of cells: the pools', and then the sheets'.
+  Index pairs() const { return pairs_; }
   // A column for each pool's cells r <= s, with r running fastest. With z = (x, y), it holds the
   // upper triangle of the sum of z_r z_s', plus its transpose if r < s.
   const Matrix& products() const { return products_; }
   Absorbed& absorbed() { return absorbed_; }
 
  private:
-  // Families with one rotation. Their values are stored cell by cell.
-  struct Batch {
-    const Rotation* rotation;
-    Index families;
-    Index first_value, first_slot;
-  };
-
-  void sort_into_batches(const std::string& observed);
+  void prepare_covariates(const Summary* complete);
+  void count_zeros(const Summary* complete);
   void list_runs();
+  void list_sheets();
+  bool is_sheet(const Batch& batch) const;
   void absorb_levels();
-  void rotate(const double* values, const std::vector<int>& index, double centre, double* out);
+  // From the batch numbered `first_batch` on.
+  void rotate(const double* values, const std::vector<int>& index, double centre,
+              std::size_t first_batch, double* out);
   void rotate_batch(const Batch& batch, const double* values, const int* index, double centre,
                     double* out);
   void add_products(Index column);
 
   const Sample& sample_;
-  Rotations rotations_;
+  Layout layout_;
   Absorbed absorbed_;
-  std::vector<Batch> batches_;
-  std::vector<int> cells_, rows_, slots_;
+  // By batch, and then by rotated cell: the leading covariates that are zero in all its families.
+  std::vector<std::size_t> first_zeros_;
+  std::vector<Index> zeros_;
+  std::vector<Sheet> sheets_;
+  Index pairs_ = 0;
   std::vector<Strip> strips_;
   std::vector<Pool> pools_;
   std::vector<Run> runs_;

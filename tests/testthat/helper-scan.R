@@ -33,6 +33,13 @@ rejection_rate <- function(y, people, ...) {
   mean(quick_scan(y, people, ..., na_codes = FALSE)$table$p < 0.05, na.rm = TRUE)
 }
 
+# The log-likelihood of one trait with a dense covariance, and its coefficients profiled out.
+dense_loglik <- function(y, x, covariance) {
+  root <- chol(covariance[!is.na(y), !is.na(y)])
+  whitened <- backsolve(root, cbind(y, x)[!is.na(y), ], transpose = TRUE)
+  sum(dnorm(lm.fit(whitened[, -1], whitened[, 1])$residuals, log = TRUE) - log(diag(root)))
+}
+
 # Rates are printed only in the full runs, whose figures the manual quotes.
 show_rates <- function(rates) if (is_slow_run()) print(round(rates, 3))
 

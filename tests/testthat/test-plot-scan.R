@@ -46,6 +46,7 @@ test_that("a voxel is drawn at its place in the world, in the slices that are na
   }
   expect_refusal(plot(volume, slices = 40), "z = 40 mm misses the images")
   expect_refusal(plot(volume, slices = list(w = 1)), "must be millimetres")
+  expect_refusal(plot(volume, slices = mean), "must be millimetres")
   expect_refusal(plot(volume, "surface"), "needs .surface")
 })
 

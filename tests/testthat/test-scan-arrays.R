@@ -62,6 +62,7 @@ test_that("a text matrix is read however its names are laid out", {
   expect_identical(read(",0,1,2", "0,,.5,2", "1,.5,,3", "2,2,3,", ",,,"), named("0", "1", "2"))
   expect_identical(read("4;7;9", "NA;0,5;2", "0,5;NA;3", "2;3;NA"), named("4", "7", "9"))
   expect_identical(read("0,1,2", "1,0,3", "2,3,0"), matrix(c(0, 1, 2, 1, 0, 3, 2, 3, 0), 3))
+  expect_identical(read("sep=;", "Visit 1;;", ";0,5;2", "0,5;;3", "2;3;"), values)
   expect_refusal(read("1,2,3", "2,1,x", "3,4,1"), "has .x. in place of a number")
   expect_refusal(read("1,.2,3", ".2,1,4"), "2 rows and 3 columns")
 })

@@ -5,13 +5,6 @@ y <- y[, -1]
 y[, 5:6][withr::with_seed(2, runif(2 * nrow(y)) < 0.1)] <- NA
 y[, 7] <- 1e6 - exp(y[, 7])
 
-# The log-likelihood of one trait with a dense covariance, and its coefficients profiled out.
-dense_loglik <- function(y, x, covariance) {
-  root <- chol(covariance[!is.na(y), !is.na(y)])
-  whitened <- backsolve(root, cbind(y, x)[!is.na(y), ], transpose = TRUE)
-  sum(dnorm(lm.fit(whitened[, -1], whitened[, 1])$residuals, log = TRUE) - log(diag(root)))
-}
-
 test_that("with a behaviour, every column equals twin_sem() on the two", {
   people$iq[c(3, 10, 11, 50)] <- NA
   for (type in c("ace", "acte", "ae")) {

@@ -1,0 +1,176 @@
+#include "scan/sheet.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace heritwin::scan {
+namespace {
+
+Index pair_of(const Index r, const Index s) {
+  return std::max(r, s) * (std::max(r, s) + 1) / 2 + std::min(r, s);
+}
+
+// Of the pivots' sizes. A run of moderate ones shares one logarithm.
+double sum_of_logs(const Eigen::Map<Eigen::ArrayXd>& pivots) {
+  constexpr Index kRun = 32;
+  double sum = 0;
+  for (Index first = 0; first < pivots.size(); first += kRun) {
+    const auto run = pivots.segment(first, std::min(kRun, pivots.size() - first));
+    const double product = std::abs(run.prod());
+    sum += product > 1e-100 && product < 1e100 ? std::log(product) : run.abs().log().sum();
+  }
+  return sum;
+}
+
+}  // namespace
+
+bool is_misfit(const double mean_square, const double count) {
+  return !(count * (mean_square - 1 - std::log(mean_square)) < std::max(4.0, 0.1 * count));
+}
+
+Eigen::Map<const Matrix> Sheet::kernel(const Index component) const {
+  return {kernels_ + component * size_ * size_, size_, size_};
+}
+
+Eigen::Map<Eigen::ArrayXd> Sheet::column(Vector& by_pair, const Index r, const Index s) const {
+  return {&by_pair[place_.first_pair + pair_of(r, s) * families_], families_};
+}
+
+Slab Sheet::columns(const Vector& by_pair) const {
+  return {by_pair.data() + place_.first_pair, families_, families_, pairs()};
+}
+
+Sheet::Form Sheet::form_of(const Square& square) const {
+  Form form = Form::Zero(pairs());
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r < size_; ++r) form[pair_of(r, s)] += square(r, s);
+  }
+  return form;
+}
+
+void Sheet::set_unit_weights(Vector& weights) const {
+  for (Index r = 0; r < size_; ++r) column(weights, r, r).setOnes();
+}
+
+// Sweeping every pivot of minus the covariance leaves its inverse.
+double Sheet::set_weights(const Vector& variances, const Vector& errors, Vector& weights) const {
+  const auto entry = [&](const Index r, const Index s) { return column(weights, r, s); };
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r <= s; ++r) {
+      double shared = 0;
+      for (Index k = 0; k < variances.size(); ++k) shared -= variances[k] * kernel(k)(r, s);
+      if (r < s) entry(r, s).setConstant(shared);
+      if (r == s) {
+        entry(r, s) =
+            shared - errors.segment(place_.first_value + r * families_, families_).array();
+      }
+    }
+  }
+  double logarithm = 0;
+  for (Index k = 0; k < size_; ++k) {
+    Eigen::Map<Eigen::ArrayXd> pivot = entry(k, k);
+    if (!(pivot.maxCoeff() < -1e-13)) return std::nan("");
+    logarithm += sum_of_logs(pivot);
+    pivot = -pivot.inverse();
+    for (Index s = 0; s < size_; ++s) {
+      for (Index r = 0; r <= s && s != k; ++r) {
+        if (r != k) entry(r, s) += entry(r, k) * entry(s, k) * pivot;
+      }
+    }
+    for (Index r = 0; r < size_; ++r) {
+      if (r != k) entry(r, k) *= -pivot;
+    }
+  }
+  return logarithm;
+}
+
+void Sheet::weigh(const Vector& weights, const double* const values, Vector& weighted) const {
+  weighted.segment(place_.first_value, size_ * families_).setZero();
+  for (Index r = 0; r < size_; ++r) {
+    for (Index s = 0; s < size_; ++s) {
+      loops_->add_product(0, 1, weights.data() + place_.first_pair + pair_of(r, s) * families_,
+                          values + place_.first_value + s * families_, families_,
+                          &weighted[place_.first_value + r * families_]);
+    }
+  }
+}
+
+void Sheet::set_squares(const Vector& weighted, Vector& squares) const {
+  const auto cell = [&](const Index r) {
+    return weighted.segment(place_.first_value + r * families_, families_).array();
+  };
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r <= s; ++r) column(squares, r, s) = cell(r) * cell(s);
+  }
+}
+
+Sheet::Square Sheet::cross_columns(const Vector& left, const Vector& right) const {
+  Square sums = Square::Zero(pairs(), pairs());
+  for (Index pair = 0; pair < pairs(); ++pair) {
+    loops_->add_dots(columns(left), columns(right).values + pair * families_, &sums(0, pair));
+  }
+  return sums;
+}
+
+// The gradient is tr(K_k (P - u u')), the expected curvature tr(P K_k P K_l), and the observed
+// needs tr(P K_k u u' K_l). The sums over the families are taken before any kernel enters.
+void Sheet::add_derivatives(const Vector& weights, const Vector& squares, Point& point) const {
+  const auto by_pair = [&](const Vector& x) {
+    return Eigen::Map<const Matrix>(columns(x).values, families_, pairs());
+  };
+  const Form excess = (by_pair(weights) - by_pair(squares)).colwise().sum();
+  const Square with_weights = cross_columns(weights, weights);
+  const Square with_squares = cross_columns(weights, squares);
+  Square expected(size_, size_);
+  Square observed(size_, size_);
+  for (Index k = 0; k < point.gradient.size(); ++k) {
+    point.gradient[k] += form_of(kernel(k)).dot(excess);
+    expected.setZero();
+    observed.setZero();
+    for (Index entry = 0; entry < Index{size_} * size_; ++entry) {
+      const double weight = kernel(k)(entry);
+      for (Index s = 0; s < size_ && weight != 0; ++s) {
+        const Index right = pair_of(entry / size_, s);
+        for (Index r = 0; r < size_; ++r) {
+          expected(r, s) += weight * with_weights(pair_of(r, entry % size_), right);
+          observed(r, s) += weight * with_squares(pair_of(r, entry % size_), right);
+        }
+      }
+    }
+    for (Index l = 0; l <= k; ++l) {
+      point.expected(l, k) += expected.cwiseProduct(kernel(l)).sum();
+      point.observed(l, k) += 2 * observed.cwiseProduct(kernel(l)).sum();
+    }
+  }
+}
+
+void Sheet::set_slopes(const Vector& weights, const Vector& squares, const Vector& direction,
+                       Vector& slopes) const {
+  Form form = Form::Zero(pairs());
+  for (Index k = 0; k < direction.size(); ++k) form += direction[k] * form_of(kernel(k));
+  Vector fitted(families_);
+  loops_->combine(columns(weights), form.data(), &slopes[place_.first_slot]);
+  loops_->combine(columns(squares), form.data(), fitted.data());
+  slopes.segment(place_.first_slot, families_) -= fitted;
+}
+
+// Errors that differ widely can give a second peak even where the mean square is right, but the
+// squares are then very uneven.
+bool Sheet::has_misfit(const Vector& weights, const Vector& squares) const {
+  const auto count = static_cast<double>(families_);
+  Eigen::ArrayXd expected(families_);
+  Eigen::ArrayXd ratios(families_);
+  const auto misfits = [&](const Form& contrast) {
+    const Form form = form_of(contrast * contrast.transpose());
+    loops_->combine(columns(weights), form.data(), expected.data());
+    loops_->combine(columns(squares), form.data(), ratios.data());
+    ratios /= expected;
+    const double mean = ratios.mean();
+    const double kurtosis = ratios.square().mean() / (mean * mean);
+    return is_misfit(mean, count) || !(kurtosis < 4 + 3 * std::sqrt(24 / count));
+  };
+  return misfits(Form::Ones(size_)) ||
+         (size_ > 1 && misfits(Form::Unit(size_, 0) - Form::Unit(size_, 1)));
+}
+
+}  // namespace heritwin::scan
