@@ -48,3 +48,6 @@ warn_binary <- function(traits) {
     ))
   }
 }
+
+# NULL where the package refuses.
+unless_refused <- function(code) tryCatch(code, heritwin_error = function(error) NULL)

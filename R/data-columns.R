@@ -279,3 +279,6 @@ is_two_valued <- function(x) {
   # The first few values mostly settle it.
   count(x[seq_len(min(length(x), 20))]) <= 2 && count(x) == 2
 }
+
+# Keeps facets and axes in the order of the result table.
+in_given_order <- function(x) factor(x, unique(x))

@@ -13,9 +13,6 @@ plot_theme <- function() {
     )
 }
 
-# Keeps facets and axes in the order of the result table.
-in_given_order <- function(x) factor(x, unique(x))
-
 down_the_page <- function(x, order = unique(x)) factor(x, rev(order))
 
 # Colours by group, with the package's own palette for as long as it lasts.

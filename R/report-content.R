@@ -49,9 +49,6 @@ report_figures.default <- function(x) {
   if (!is.null(drawing)) list(Results = report_figure(drawing))
 }
 
-# A report leaves out what does not apply to its result.
-unless_refused <- function(code) tryCatch(code, heritwin_error = function(error) NULL)
-
 # `rows` counts the lines of text down the figure's side. Sizes are in inches.
 report_figure <- function(plot, rows = 0, width = 7, height = NULL) {
   list(plot = plot, width = width, height = height %||% min(max(3.5, 1.5 + 0.15 * rows), 20))

@@ -3,12 +3,14 @@
 # `seen` and `done` are whole sentences: what the data showed, and what was done about it. `undo` is
 # the argument that decides otherwise, as the user would type it.
 new_choice <- function(seen, done, undo) {
-  vctrs::new_data_frame(vctrs::vec_recycle_common(seen = seen, done = done, undo = undo))
+  entries <- vctrs::vec_recycle_common(seen = seen, done = done, undo = undo)
+  if (length(entries$seen) > 0) vctrs::new_data_frame(entries)
 }
 
 # `...` holds entries, or NULL where nothing was decided.
 bind_choices <- function(...) {
-  entries <- Filter(NROW, list(...))
+  entries <- list(...)
+  entries <- entries[lengths(entries) > 0]
   if (length(entries) > 1) vctrs::vec_unique(vctrs::vec_rbind(!!!entries)) else entries[1][[1]]
 }
 

@@ -66,13 +66,13 @@ sem_values <- function(formulas, data, columns) {
   errors <- known_errors(frame, columns$se, response)
   times <- individual_times(frame, time_columns, response)
   weight <- if (!is.null(columns$weights)) check_not_negative(frame, columns$weights)
-  gaps <- lapply(own, function(names) any_reason(missing_values(frame[setdiff(names, shared)])))
+  gaps <- lapply(own, function(names) has_gaps(frame, setdiff(names, shared)))
   found <- without_values(response$y, list(
     "standard error" = is.na(errors), time = is.na(times),
     covariate = if (any(unlist(gaps))) unlist(lapply(gaps[response$formula], rep_len, nrow(frame)))
   ))
   leave_out <- c(
-    unusable_rows(response$y), found$leave_out, missing_values(frame[shared]),
+    unusable_rows(response$y), found$leave_out, missing_values(Filter(anyNA, .subset(frame, shared))),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
   response$y <- found$y
@@ -96,9 +96,9 @@ without_values <- function(y, gaps) {
 # `lost` comes from without_values(), and these `rows` are analysed all the same.
 lost_values_note <- function(lost, rows) {
   counts <- vapply(lost, function(cells) sum(cells[rows, ]), 0)
-  sprintf(
-    "Single values left out for a missing %s: %s.", names(counts), format_count(counts)
-  )[counts > 0]
+  vapply(names(which(counts > 0)), USE.NAMES = FALSE, FUN.VALUE = "", function(name) {
+    sprintf("Single values left out for a missing %s: %s.", name, format_count(counts[[name]]))
+  })
 }
 
 # Those of the people in the `sample`, with their designs.

@@ -60,7 +60,7 @@ is_same_side <- function(a, b) {
 }
 
 new_design <- function(side, frame) {
-  is_complete <- !any_reason(missing_values(frame[intersect(all.vars(side), names(frame))]))
+  is_complete <- !has_gaps(frame, all.vars(side))
   covariates <- covariate_frame(side, keep_rows(frame, is_complete))
   x <- design_matrix(covariates)
   design <- list(
@@ -126,4 +126,10 @@ design_rows <- function(data, columns = NULL, fitted = NULL) {
 
 has_intercepts <- function(data) {
   all(vapply(data$designs, function(design) attr(design$terms, "intercept") == 1, NA))
+}
+
+# By row, or a single FALSE if none of these columns has a missing value.
+has_gaps <- function(frame, names) {
+  columns <- .subset(frame, names(frame) %in% names)
+  if (anyNA(columns, recursive = TRUE)) any_reason(missing_values(columns)) else FALSE
 }

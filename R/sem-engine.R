@@ -5,8 +5,8 @@
 build_model <- function(data, model, table = NULL, location = NULL) {
   owner <- sample_owner(data)
   location <- location %||%
-    remembered(owner, "location", list(data, model$means), sem_location(data, model))
-  kernels <- remembered(owner, "kernels", list(data, model), {
+    remembered(owner, "location", list(owner, data, model$means), sem_location(data, model))
+  kernels <- remembered(owner, "kernels", list(owner, data, model), {
     large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
   })
   table <- table %||% sem_table(data, model, kernels)

@@ -29,7 +29,7 @@ at_times <- function(data, traits, columns, options) {
   )
   with_sample_choices(data, if (is.null(columns$times)) new_choice(
     paste0("The quartiles of the cases' times are ", toString(times), "."),
-    "Events are counted by each of these times.", "times = "
+    "Events are counted by each of these times.", "times = c(...)"
   ))
 }
 

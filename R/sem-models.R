@@ -103,7 +103,7 @@ new_structure <- function(title, rows, fewest = 1, settings = character(),
                           diagram = function(fit) list(fit = as_paths(fit), graph = model_graph),
                           written = NULL, is_unrestricted = FALSE, is_moderated = FALSE,
                           is_identified = FALSE) {
-  mget(names(formals(new_structure)))
+  as.list(environment())
 }
 
 structure_cholesky <- function(model) {

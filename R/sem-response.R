@@ -6,11 +6,11 @@ joined_response <- function(formulas, frame, cause) {
     abort_censored("Surv()")
   }
   parts <- lapply(formulas, sem_response, frame, cause)
-  field <- function(name, join = c) do.call(join, lapply(parts, `[[`, name))
+  field <- function(name) do.call(c, lapply(parts, `[[`, name))
   traits <- field("traits")
   check_trait_names(names(traits))
   list(
-    y = field("y", cbind), traits = traits, is_declared = field("is_declared"),
+    y = Reduce(cbind, lapply(parts, `[[`, "y")), traits = traits, is_declared = field("is_declared"),
     formula = rep(seq_along(parts), lengths(lapply(parts, `[[`, "traits")))
   )
 }

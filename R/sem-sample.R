@@ -21,10 +21,9 @@ new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames
                            census = NULL) {
   data <- mget(names(formals(new_sem_sample)))
   by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows)
-  stopifnot(
-    vapply(by_person, NROW, 0) %in% c(0, nrow(people)), identical(names(traits), colnames(y)),
-    length(weight) == max(people$family)
-  )
+  is_in_step <- all(vapply(by_person, NROW, 0) %in% c(0, nrow(people))) &&
+    identical(names(traits), colnames(y)) && length(weight) == people$family[nrow(people)]
+  if (!is_in_step) stop("The fields of a sample disagree.")
   data$levels <- if (length(trait_levels(data)) > 0) trait_levels(data)
   data$estimator$name <- choose_estimator(data)
   data
@@ -38,7 +37,8 @@ revise_sample <- function(data, ...) {
 }
 
 with_sample_choices <- function(data, ...) {
-  replace(data, "census", list(with_choices(data$census, ...)))
+  entries <- bind_choices(...)
+  if (is.null(entries)) data else replace(data, "census", list(with_choices(data$census, entries)))
 }
 
 # The same people, with some of the traits.

@@ -107,7 +107,7 @@ row_matrix <- function(structure, rows, is_symmetric) {
   size <- nrow(structure$variables)
   nodes <- rep(zero_node, size^2)
   echoes <- structure$echoes
-  again <- order(match(echoes$row, rows), na.last = NA)
+  again <- if (!is.null(echoes)) order(match(echoes$row, rows), na.last = NA)
   to <- c(table$to[rows], echoes$to[again])
   from <- c(table$from[rows], echoes$from[again])
   nodes[to + size * (from - 1L)] <- table$node[c(rows, echoes$row[again])]

@@ -289,7 +289,7 @@ check_changes <- function(rows, terms, base, moves_means) {
 
 # What can only be checked once the type is known.
 check_structure <- function(data, model) {
-  check_means_allowed(data, model)
+  if (!is.null(c(model$syntax, model$growth_means))) check_means_allowed(data, model)
   written <- structure_of(model)$written
   absent <- match(FALSE, written$marks$component %in% c("", model$components))
   if (!is.na(absent)) {
