@@ -163,9 +163,11 @@ test_that("intervals of means and covariates' paths cover their true values", {
     ages = c("slope:(Intercept)" = 1, "slope:pgs" = 0.1, "level:sexM" = 0.5),
     change = c("gain:(Intercept)" = 5)
   )
+  # Sex acts on every wave, so the true model has it in each formula.
+  calls <- c(alist(own = fit_sem(list(w1 ~ a1 + sex, w2 ~ a2 + sex), people)), mean_calls)
   covered <- t(vapply(1:200, FUN.VALUE = logical(10), function(seed) {
     people <- mean_twins(300, seed)
-    fits <- lapply(mean_calls[names(truths)], eval, environment())
+    fits <- lapply(calls[names(truths)], eval, environment())
     limits <- do.call(rbind, Map(function(fit, true) confint(fit, names(true)), fits, truths))
     profiled <- function(fit, label) {
       built <- rebuild_model(fit)
