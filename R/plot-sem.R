@@ -42,7 +42,7 @@ plot.twin_sem <- function(x, type = NULL, level = 0.95, standardized = TRUE, mod
   x <- check_method(x, ...)
   plots <- c(leading_kind(x$data)$plots, moderation = "moderation")
   type <- type %||% if (is.null(x$data$moderators)) names(plots)[1] else "moderation"
-  if (isTRUE(type %in% setdiff(names(trait_kinds$timed$plots), names(plots)))) {
+  if (is_string(type) && type %in% setdiff(names(trait_kinds$timed$plots), names(plots))) {
     abort_heritwin("The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.")
   }
   plot <- switch(plots[[check_choice(type, names(plots))]],

@@ -15,8 +15,8 @@ method_arguments <- alist(
 
 # Columns in which the help pages allow NA or an infinite value.
 open_columns <- c(
-  "std.error", "statistic", "p.value", "p_fwe", "chisq", "df", "rhat", "ess_bulk", "ess_tail",
-  "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2", "cluster"
+  "std.error", "statistic", "p.value", "p", "p_fdr", "p_fwe", "chisq", "df", "rhat", "ess_bulk",
+  "ess_tail", "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2", "cluster"
 )
 
 # Returns a row per call made: its `outcome` ("result", "refusal" or "fault") and any `problem`.

@@ -27,6 +27,7 @@ test_that("a formula for groups, a symbol for a type and identical spouses are r
   }
   expect_equal(outcome("sem", "group", quote(~sex)), "refusal")
   expect_equal(outcome("sem_wide", "type", quote(quote(y))), "refusal")
+  expect_refusal(plot(run_small_call("sem", env), type = ~1), "must be one of")
   expect_equal(outcome("sem_pedigree", "assortment", 1 - 1e-16), "refusal")
 })
 
