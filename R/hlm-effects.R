@@ -1,7 +1,7 @@
 # The fixed effects as fitted values over a grid: for plot(), brms and emmeans.
 
 # The columns that a typical trial depends on, in the rows of the response.
-effect_columns <- function(fit, r) {
+typical_columns <- function(fit, r) {
   response <- fit$model$responses[[r]]
   others <- response$predictors[family_of(response)$typical_needs]
   names <- c(all.vars(effect_formula(fit, r)), unlist(lapply(others, `[[`, "columns")))
@@ -69,7 +69,7 @@ curve_labels <- function(x) if (is.numeric(x)) format(x, digits = 3) else as.cha
 # Per effect, the grid with the columns that brms gives it.
 effect_tables <- function(fit, effects, resp, level, ndraws = NULL) {
   r <- chosen_response(fit, resp)
-  columns <- effect_columns(fit, r)
+  columns <- typical_columns(fit, r)
   lapply(chosen_effects(fit, r, effects, columns), function(effect) {
     values <- Map(
       grid_values, columns, match(names(columns), effect, 3),
@@ -131,7 +131,7 @@ recover_data.twin_hlm <- function(object, data = NULL, resp = NULL, ...) {
   r <- chosen_response(object, resp)
   formula <- effect_formula(object, r)
   emmeans::recover_data(call("twin_hlm"), stats::terms(formula), NULL,
-    data = data %||% effect_columns(object, r),
+    data = data %||% typical_columns(object, r),
     params = setdiff(all.vars(formula), object$model$columns)
   )
 }

@@ -30,7 +30,7 @@ build_hlm_model <- function(parts, data, labels) {
 
   guarded <- isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
   people <- sample$people
-  if (guarded && labels$structure == "zygosity") people$apart <- opposite_sex_twins(input, parts)
+  if (guarded && labels$structure == "zygosity") people$apart <- twins_set_apart(input, parts)
   model <- list(
     family = families, structure = labels$structure,
     trait = vapply(parts$responses, function(part) deparse1(part$response), ""),

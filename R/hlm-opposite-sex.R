@@ -2,7 +2,7 @@
 # structure they are a third side, with matrices of their own.
 
 # Whether each person of the sample is such a twin, or NULL if there are too few to set apart.
-opposite_sex_twins <- function(input, parts) {
+twins_set_apart <- function(input, parts) {
   people <- input$sample$people
   person <- input$sample$person
   covariates <- all.vars(as.expression(unlist(lapply(parts$responses, covariate_terms))))

@@ -83,7 +83,7 @@ void Posterior::tune(const Vector& values, VectorSlot latent) {
   for (Index j = 0; j < count; ++j) {
     const Vector fall = (slope - slope_after(Vector::Unit(here.size(), first + j))) / kStep;
     curvature.col(j) = fall.segment(first, count);
-    coupling.row(j) = fall.tail(crossed);
+    if (crossed > 0) coupling.row(j) = fall.tail(crossed);
   }
   curvature = made_definite(curvature);
   coefficients_.set_stand_in(curvature, coupling,

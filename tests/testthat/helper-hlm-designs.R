@@ -74,8 +74,6 @@ simulated_shares <- function(studies, simulate, fits, shares) {
   })
 }
 
-misses <- function(intervals, truth) intervals$lower > truth | intervals$upper < truth
-
 # The default must cover the `truth`, on data where the model as it is written does not.
 expect_remedied <- function(label, studies, simulate, formula, share, truth,
                             restoring = list(robust = FALSE)) {
