@@ -51,9 +51,12 @@ zygosity_from_covariates <- function(x, pairs, cell) {
   factors <- Filter(is_factor, terms)
   categories <- lapply(factors, function(own) group_index(drop(first[, own] %*% seq_along(own))))
   rest <- setdiff(seq_len(ncol(x)), unlist(factors))
-  means <- (first[, rest, drop = FALSE] + x[pairs$second, rest, drop = FALSE]) / 2
+  twins <- list(first[, rest, drop = FALSE], x[pairs$second, rest, drop = FALSE])
+  means <- (twins[[1]] + twins[[2]]) / 2
   is_graded <- !apply(first[, rest, drop = FALSE], 2, is_two_valued)
-  squares <- centre_within(means[, is_graded, drop = FALSE], cell)^2
+  # The twins' own squares, since any heritable covariate gives MZ pairs a larger squared mean.
+  squares <- centre_within(means, cell)^2 + (twins[[1]] - twins[[2]])^2 / 4
+  squares <- squares[, is_graded, drop = FALSE]
   predict_zygosity(pairs$relation == "MZ", cell, cbind(means, squares), unname(categories))
 }
 
@@ -124,10 +127,19 @@ balanced_ratios <- function(smaller, larger) {
 
 balance_caution <- function(fit) {
   if (!is.null(fit$model$components) && !is.null(balanced_data(fit))) {
-    paste(
-      "Zygosity is confounded with the covariates, and the trait's spread may follow them. So the",
-      "tests of components weigh MZ and DZ pairs to be alike. To keep that out of the shares too,",
-      "name the covariate in `group` or `moderator`."
+    c(balance = paste(
+      "Zygosity is confounded with the covariates, and the trait's spread may follow them. To keep",
+      "that out of the shares, name the covariate in `group` or `moderator`."
+    ))
+  }
+}
+
+# The tests are balanced only when they are asked for, so this entry joins the record in summary().
+balance_choice <- function(cautions) {
+  if ("balance" %in% names(cautions)) {
+    new_choice(
+      "The covariates predict both zygosity and the trait's spread.",
+      "The tests of components weigh MZ and DZ pairs to be alike.", "robust = FALSE"
     )
   }
 }

@@ -122,7 +122,9 @@ analysed_values <- function(values, sample, formulas, columns) {
   group <- group_term(frame, columns$group)
   implied <- Map(with_implied_terms, sides, list(columns$exogenous), own_times, list(group))
   c(sem_designs(implied, frame), list(
-    exogenous = exogenous_values(columns$exogenous, frame, sides),
+    exogenous = exogenous_values(
+      columns$exogenous, frame, sides, sem_groups(values$frame, rows, columns$group)
+    ),
     formula = if (length(formulas) > 1) formulas else formulas[[1]], y = response$y,
     traits = response$traits, errors = values$errors[rows, , drop = FALSE], census = census,
     times = times, moderators = moderators, weight = weight,

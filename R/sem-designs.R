@@ -15,7 +15,23 @@ sem_formulas <- function(formula, data, columns) {
   }
   check_size(length(formulas), max_sem_traits, "formulas")
   roles <- c(named_columns(columns), unlist(lapply(formulas, function(x) all.vars(x[[2]]))))
-  lapply(formulas, sem_formula, data, roles)
+  check_no_trait_covariates(lapply(formulas, sem_formula, data, roles))
+}
+
+# A trait that is modelled cannot also be taken as given: its covariance with the other trait would
+# stand for the same thing as its slope.
+check_no_trait_covariates <- function(formulas) {
+  for (k in seq_along(formulas)[length(formulas) > 1]) {
+    traits <- unlist(lapply(formulas[-k], function(formula) all.vars(formula[[2]])))
+    both <- intersect(all.vars(formulas[[k]][[3]]), traits)
+    if (length(both) > 0) {
+      abort_heritwin(c(
+        "{.field {both}} cannot be a trait in one formula and a covariate in another.",
+        i = "Write a path between traits in {.arg model}, as in {.code model = \"y ~ x\"}."
+      ))
+    }
+  }
+  formulas
 }
 
 sem_formula <- function(formula, data, roles) {

@@ -176,7 +176,9 @@ chosen_form <- function(sample, columns, options) {
 fit_as_asked <- function(sample, columns, options) {
   form <- chosen_form(sample, columns, options)
   model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)
-  sample <- with_sample_choices(sample, growth_means_choice(form$growth_means, colnames(sample$y)))
+  sample <- with_sample_choices(
+    sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model)
+  )
   sample <- with_mating(sample, options$assortment, options$type, structure_of(model))
   fit <- fit_chosen_type(sample, options$type, model)
   # This copy of the formula holds nothing of its caller.

@@ -37,18 +37,18 @@ departure_from_line <- function(data) {
   stats::pchisq(statistic, length(departure), lower.tail = FALSE)
 }
 
-growth_means_choice <- function(means, traits) {
+# `lines` are the user's `model`, which the argument that undoes the choice keeps.
+growth_means_choice <- function(means, traits, lines) {
+  undo <- function(...) paste("model =", deparse1(c(syntax_lines(lines), "slope ~ 1", ...)))
   if (identical(means, "line")) {
-    lines <- toString(dQuote(paste(syntax_names(traits[-1]), "~ 1"), FALSE))
     new_choice(
       "Each person has their own times.", "The means follow one line, with a mean level and slope.",
-      sprintf('model = c("growth", "slope ~ 1", %s)', lines)
+      undo(paste(syntax_names(traits[-1]), "~ 1"))
     )
   } else if (identical(means, "waves")) {
     new_choice(
       "The waves' means do not lie on one line over people's own times.",
-      "Each later wave has an intercept beside the mean level and slope.",
-      'model = c("growth", "slope ~ 1")'
+      "Each later wave has an intercept beside the mean level and slope.", undo()
     )
   }
 }

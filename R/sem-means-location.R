@@ -17,7 +17,8 @@ with_implied_means <- function(location, structure, data) {
   location$own <- which(!is_implied)
   # The implied effects fix as many of the engine's values, given the others.
   to_user <- location$to_user[location$is_implied, , drop = FALSE]
-  inverse <- solve(to_user[, is_implied, drop = FALSE], tol = 0)
+  inverse <- to_user[, is_implied, drop = FALSE]
+  if (any(is_implied)) inverse <- solve(inverse, tol = 0)
   nodes <- zero_nodes(length(is_implied), 1, structure$tape)
   nodes[location$own] <- parameter_nodes(structure$size + seq_along(location$own), structure$tape)
   shift <- location$implied - location$effects$estimate[location$is_implied]

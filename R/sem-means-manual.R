@@ -16,7 +16,9 @@
 #' In the lines of `model`, a column that is no trait is a covariate, and its paths are direct. So
 #' `"x ~ pgs; y ~ x + direct * pgs"` splits the effect of `pgs` on `y`, and `"x ~ pgs; y ~ x"` says
 #' that all of it passes through `x`. Such a covariate is a number or has two levels. It can predict
-#' a trait or a factor, and its paths take labels and constraints like any others.
+#' a trait or a factor, and its paths take labels and constraints like any others. Unlike in
+#' lavaan, they change none of the default covariances: two factors still covary when a covariate
+#' predicts one of them.
 #'
 #' `coef()` lists the total effects of the formula's terms, and then the direct effects of the
 #' model's. Its attribute `kind` says which is which, and `summary()` marks the direct ones.
@@ -33,7 +35,10 @@
 #' direct effect of it, unless one of that trait's factors has one.
 #'
 #' Each group has its own means, unless a label makes them equal. An ordered trait's first threshold
-#' stands for its intercept, and its other thresholds stay free.
+#' stands for its intercept, and its other thresholds stay free. Thresholds and
+#' `predict(type = "link")` are in units of each liability's SD, and the thresholds have the
+#' factors' means taken off. Those means, and the covariates' paths, are in the factors' own units,
+#' which in a growth model are the waves' residual SDs.
 #'
 #' Where `times` names the columns of each person's own times, a growth model has a mean level and a
 #' mean slope by default. If the waves' means depart from that line (p < 0.001), as they do after

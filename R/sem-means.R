@@ -12,12 +12,27 @@ exogenous_columns <- function(model, factors, formulas, data) {
   form <- list(form = parsed$named, factors = check_factors(factors, max_sem_traits))
   base <- if (!is.null(form$form)) structure_of(form)$rows(traits, character())
   causes <- parsed$terms$rhs[parsed$terms$op == "~"]
-  intersect(setdiff(causes, c(traits, parsed$terms$lhs, base$lhs)), names(data))
+  columns <- setdiff(names(data), c(traits, parsed$terms$lhs, base$lhs))
+  check_no_products(parsed$terms[parsed$terms$op == "~" & parsed$terms$rhs %in% columns, ], columns)
+  intersect(causes, columns)
+}
+
+# In a formula sex * age is an interaction, but in these lines sex would be a label.
+check_no_products <- function(terms, columns) {
+  for (k in seq_len(nrow(terms))) {
+    label <- intersect(unlist(terms$modifiers[[k]]), columns[nchar(columns, "bytes") > 2])
+    if (length(label) > 0) {
+      abort_line(
+        terms$line[k], "has the column {.field {label}} where a label stands.",
+        "For an interaction, compute the product as a column. For a label, choose another name."
+      )
+    }
+  }
 }
 
 # Their `values` as numbers, the `labels` of their coefficients, and the traits whose own formula
 # has `adjusted` for each.
-exogenous_values <- function(names, frame, sides) {
+exogenous_values <- function(names, frame, sides, group) {
   if (length(names) == 0) {
     return(NULL)
   }
@@ -25,12 +40,17 @@ exogenous_values <- function(names, frame, sides) {
     side <- stats::as.formula(call("~", as.name(name)), baseenv())
     x <- covariate_frame(side, frame)[[1]]
     if (is.logical(x)) x <- factor(x)
-    if (nlevels(x) > 2 || NCOL(x) > 1 || !varies(as.double(x))) {
+    if (nlevels(x) > 2 || NCOL(x) > 1) {
       abort_heritwin(c(
-        "{.field {name}} must be a number that varies, or have two levels, to have a path in
-         {.arg model}.",
+        "{.field {name}} must be a number, or have two levels, to have a path in {.arg model}.",
         i = "For more levels, give each but the first a column of 0 and 1, or use {.arg formula}."
       ))
+    }
+    if (!all(vapply(split(as.double(x), group), varies, NA))) {
+      abort_heritwin(c(
+        "{.field {name}} must vary within each group to have a path in {.arg model}.",
+        i = "Groups have their own means already, so take it out of the lines."
+      )[seq_len(min(nlevels(group), 2))])
     }
     list(values = as.double(x) - is.factor(x), label = paste0(name, levels(x)[2]))
   })
@@ -70,6 +90,19 @@ default_mean_rows <- function(written, loadings, traits, adjusted) {
     names <- setdiff(c(others, own), named)
     model_rows(names, if (term == "") "~1" else "~", term, value = ifelse(names %in% below, 0, NA))
   }))
+}
+
+# Whether each of the `written` rows changes the means, or NA unless it names what its variable
+# could have by default. A trait has its intercept and its formula's covariates until a factor takes
+# them.
+changes_means <- function(written, data) {
+  is_trait <- written$lhs %in% colnames(data$y)
+  is_default <- written$op == "~1" | written$rhs %in% names(Filter(length, data$exogenous$adjusted))
+  has_own <- written$op == "~1" | vapply(seq_along(is_trait), function(k) {
+    written$lhs[k] %in% data$exogenous$adjusted[[written$rhs[k]]]
+  }, NA)
+  is_taken <- written$rhs %in% written$rhs[!is_trait] | !is.null(data$times)
+  replace(is_taken | !has_own | !is.na(written$value), !is_default, NA)
 }
 
 # Directly, or through other factors.

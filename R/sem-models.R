@@ -203,14 +203,29 @@ read_form <- function(data, model, factors, times, equal) {
   if (nrow(parsed$terms) + nrow(parsed$statements) == 0) {
     return(form)
   }
-  has_paths <- structure$is_unrestricted && "=~" %in% parsed$terms$op
-  form$named <- if (has_paths) "triangular" else parsed$named
+  form$named <- parsed$named
+  if (structure$is_unrestricted) form$named <- paths_or_covariances(parsed, traits)
   form <- read_syntax(parsed, with_liabilities(form, data), data)
   check_group_lines(form$written$marks, equal)
   # One trait's free variance is the default model, which alone can have spouses who correlate.
   is_default <- identical(form$rows, variance_rows(traits, mark = 1L))
   form$form <- if (is_default && length(traits) == 1) "cholesky" else "syntax"
   c(form, syntax = paste(model, collapse = "\n"))
+}
+
+# Lines change the unrestricted model either as its Cholesky paths or as its covariances.
+paths_or_covariances <- function(parsed, traits) {
+  terms <- parsed$terms
+  if (!"=~" %in% terms$op) {
+    return(parsed$named)
+  }
+  for (line in terms$line[terms$op == "~~" & terms$lhs %in% traits]) {
+    abort_line(
+      line, "names a covariance, and other lines name Cholesky paths.",
+      "Change the model by one or the other. The path for E would be written {.code E1 =~ 0 * y}."
+    )
+  }
+  "triangular"
 }
 
 # Lines can take each person's own times too.

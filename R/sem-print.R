@@ -129,6 +129,7 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
     coefficients = coefficient_table(fit), coefficients_title = coefficients_title(fit),
     converged = fit$converged
   ))
+  summary$census <- with_choices(summary$census, balance_choice(summary$cautions))
   if (fit$converged) {
     summary$tests <- stats::anova(fit)
     if (length(binary_traits(fit$data)) > 0) summary$concordance <- sem_concordance(fit, level)

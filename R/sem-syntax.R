@@ -26,7 +26,7 @@ read_syntax <- function(parsed, model, data) {
   terms <- with_equal_labels(terms, statements$equated)
   rows <- written_rows(terms)
   means <- default_mean_rows(rows, vctrs::vec_rbind(base, rows), traits, data$exogenous$adjusted)
-  if (!is.null(base)) check_changes(rows, terms, base, rows$rhs %in% means$rhs)
+  if (!is.null(base)) check_changes(rows, terms, base, changes_means(rows, data))
   if (is.null(base)) rows <- with_default_rows(rows, traits)
   model$rows <- vctrs::vec_rbind(rows, means)
   terms$value[!varies_by_group(terms$value), ] <- NA
@@ -220,6 +220,8 @@ with_default_rows <- function(rows, traits) {
 default_rows <- function(rows, traits) {
   side <- function(side, op) rows[[side]][rows$op == op]
   variables <- unique(c(traits, side("lhs", "=~")))
+  # Means and covariates change no covariance.
+  rows <- rows[rows$rhs %in% variables, ]
   indicators <- side("rhs", "=~")
   free <- covariance_rows(setdiff(variables, c(indicators, side("lhs", "~"))))
   among <- function(names) free$lhs %in% names & free$rhs %in% names
@@ -269,8 +271,8 @@ changed_rows <- function(base, rows) {
   rows[order(both[-seq_len(nrow(base))]), ]
 }
 
-# A row that `moves_means` brings defaults of its own.
-check_changes <- function(rows, terms, base, moves_means) {
+# `changes_means` is NA for the rows whose effect the named model alone shows.
+check_changes <- function(rows, terms, base, changes_means) {
   parts <- split_variances(base, list(name = names(correlation_names), own = 1))
   before <- vctrs::vec_rbind(base, replace(parts, "total", NA_real_))
   old <- before[match_rows(rows, before, "component"), ]
@@ -279,8 +281,8 @@ check_changes <- function(rows, terms, base, moves_means) {
     is.na(old$lhs), rows$value %in% 0 & !has_rows(rows, base),
     vctrs::vec_equal(rows[fields], old[fields], na_equal = TRUE)
   )
-  has_effect <- !is_same | moves_means | rowSums(terms$label != "") > 0 |
-    varies_by_group(terms$value)
+  has_effect <- ifelse(is.na(changes_means), !is_same, changes_means) |
+    rowSums(terms$label != "") > 0 | varies_by_group(terms$value)
   idle <- setdiff(terms$line, terms$line[has_effect])
   if (length(idle) > 0) {
     abort_idle(idle[1], "The named model has that already. {.fn twin_syntax} prints a fit's lines.")
@@ -299,12 +301,27 @@ check_structure <- function(data, model) {
       "Take it out, or change {.arg type}."
     )
   }
+  if (!is.null(written$marks) && model$bounded) check_fixed_parts(data, model, written$marks)
   absent <- setdiff(names(model$factors), model$components)
   if (length(absent) > 0) {
     abort_heritwin("{.arg factors} names {absent}, which the {.val {model$type}} model lacks.")
   }
   if (NROW(written$constraints) > 0) {
     check_constraints(build_model(data, model)$structure, written$constraints$line)
+  }
+}
+
+check_fixed_parts <- function(data, model, marks) {
+  rows <- structure_of(with_liabilities(model, data))$rows(colnames(data$y), model$components)
+  rows <- rows[rows$op == "~~" & rows$lhs == rows$rhs, ]
+  for (k in which(!is.na(rows$total))) {
+    parts <- rows[rows$lhs == rows$lhs[k] & !is.na(rows$value) & !is.na(rows$mark), ]
+    if (sum(parts$value) > rows$total[k] * (1 + 1e-9)) {
+      abort_line(
+        marks$line[max(parts$mark)],
+        "takes the parts of the variance of {.field {rows$lhs[k]}} past its total, {rows$total[k]}."
+      )
+    }
   }
 }
 

@@ -23,7 +23,9 @@ A formula's coefficient is a total effect. With \code{model = "y ~ x"}, a covari
 In the lines of \code{model}, a column that is no trait is a covariate, and its paths are direct. So
 \code{"x ~ pgs; y ~ x + direct * pgs"} splits the effect of \code{pgs} on \code{y}, and \code{"x ~ pgs; y ~ x"} says
 that all of it passes through \code{x}. Such a covariate is a number or has two levels. It can predict
-a trait or a factor, and its paths take labels and constraints like any others.
+a trait or a factor, and its paths take labels and constraints like any others. Unlike in
+lavaan, they change none of the default covariances: two factors still covary when a covariate
+predicts one of them.
 
 \code{coef()} lists the total effects of the formula's terms, and then the direct effects of the
 model's. Its attribute \code{kind} says which is which, and \code{summary()} marks the direct ones.
@@ -42,7 +44,10 @@ The same rule holds for a covariate that is in both the formula and the model. E
 direct effect of it, unless one of that trait's factors has one.
 
 Each group has its own means, unless a label makes them equal. An ordered trait's first threshold
-stands for its intercept, and its other thresholds stay free.
+stands for its intercept, and its other thresholds stay free. Thresholds and
+\code{predict(type = "link")} are in units of each liability's SD, and the thresholds have the
+factors' means taken off. Those means, and the covariates' paths, are in the factors' own units,
+which in a growth model are the waves' residual SDs.
 
 Where \code{times} names the columns of each person's own times, a growth model has a mean level and a
 mean slope by default. If the waves' means depart from that line (p < 0.001), as they do after

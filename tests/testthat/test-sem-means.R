@@ -69,6 +69,17 @@ test_that("a covariate's paths are direct, and coef() says which kind it shows",
   expect_equal(both$loglik, total$loglik)
 })
 
+test_that("a covariate takes no covariance away, and a heritable one confounds nothing", {
+  predicted <- update(fits$change, model = c(dual_change_lines, "s1 + gain ~ sex"), data = people)
+  expect_equal(anova(fits$change, predicted)$df[1], 2)
+  is_balanced <- vapply(1:12, function(seed) {
+    people <- twin_simulate(400, 400, seed = seed)
+    people$score <- twin_simulate(400, 400, h2 = 0.99, c2 = 0, seed = 100 + seed)$y
+    !is.null(balanced_data(fit_sem(y ~ score, people)))
+  }, NA)
+  expect_rate_at_most(is_balanced, 0.05)
+})
+
 test_that("liabilities take covariates' paths and factors' means", {
   people$ill <- people$y > 1
   total <- fit_sem(cbind(x, ill) ~ pgs, people, model = "ill ~ x", type = "ae")
@@ -145,13 +156,19 @@ test_that("their syntax fits them again, and units and order change nothing", {
 test_that("means that cannot be fitted are refused with their cause", {
   people$site <- letters[people$fam %% 3 + 1]
   fit <- function(...) fit_sem(cbind(x, y) ~ 1, people, ...)
-  expect_refusal(fit(model = "y ~ x + site"), "site must be a number .* or have two levels")
+  expect_refusal(fit(model = "y ~ x + site"), "site must be a number, or have two levels")
   expect_refusal(fit(model = "y ~ x + absent"), "y ~ x \\+ absent.*names absent")
   expect_refusal(fit(model = "block: A \n y ~ pgs"), "y ~ pgs.*belongs to no component")
   expect_refusal(fit(model = "y ~ pgs", moderator = ~a1), "cannot be combined with a moderator")
   expect_refusal(fit(model = "y ~ pgs", type = "sat"), "cannot be combined with the types")
   expect_refusal(fit(model = "f =~ 1 * x + 1 * y \n f + x + y ~ 1"), "not identified.*~ 1")
   expect_refusal(fit_sem(list(x ~ 1, x ~ sex), people), "x must be listed only once")
+  expect_refusal(fit_sem(list(x ~ pgs, y ~ x), people), "x cannot be a trait in one formula")
+  expect_refusal(fit(model = "y ~ x + sex", group = "sex"), "sex must vary within each group")
+  expect_refusal(fit(model = "y ~ x + male * pgs"), "column male where a label stands")
+  expect_refusal(fit(model = c("cholesky", "x ~ 1")), "x ~ 1.*changes nothing")
+  expect_refusal(fit(model = "cholesky; A1 =~ 0 * y; block: E; x ~~ 0 * y"), "names a covariance")
+  expect_refusal(fit(model = "common; block: A; F1 ~~ 1.5 * F1"), "1.5 \\* F1.*past its total")
   expect_refusal(fit_sem(list(x ~ 1, "y"), people), "or a list of such formulas")
 })
 
