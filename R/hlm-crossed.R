@@ -93,9 +93,7 @@ draw_crossed_from_prior <- function(model, values) {
     own <- model$parameters$owner == -i
     size <- length(terms[[i]]$names)
     apply(values[own, , drop = FALSE], 2, function(x) {
-      half <- diag(size) / 2
-      half[upper.tri(half)] <- x[-seq_len(size)]
-      root <- x[seq_len(size)] * covariance_root(half + t(half))
+      root <- x[seq_len(size)] * covariance_root(correlation_matrix(x[-seq_len(size)]))
       root %*% matrix(stats::rnorm(length(terms[[i]]$rows)), size)
     })
   }))

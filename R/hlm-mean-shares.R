@@ -58,3 +58,16 @@ with_pooled_shares <- function(values, model, sweeps = 120) {
   values[unlist(positions), ] <- sqrt(do.call(rbind, squares)) * width
   values
 }
+
+# The logarithm of what makes the pooled prior integrate to 1, which is the mean under that prior of
+# the factor's inverse.
+pooled_shares_constant <- function(model, count = 2000) {
+  rows <- lapply(pooled_sds(model), match, model$priors$position)
+  if (length(rows) == 0) {
+    return(log_mean_exp(0))
+  }
+  drawn <- matrix(0, nrow(model$priors), count)
+  for (i in unlist(rows)) drawn[i, ] <- draw_one_prior(model$priors[i, ], count)
+  drawn <- with_pooled_shares(drawn, model)
+  log_mean_exp(-mean_shares_factor(lapply(rows, function(own) drawn[own, ]^2)))
+}

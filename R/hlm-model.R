@@ -111,6 +111,11 @@ add_relatedness <- function(model, occasions = NULL, varying = NULL) {
     }
     if (own) own_occasion_effects(varying, model, occasions) else varying
   })
+  if (nrow(components) == 0) {
+    # The engine takes at least one component, so E stays as one that reaches no effect.
+    components <- transform(stable, stable = FALSE)
+    components$effects <- list(integer())
+  }
   kin <- family_kernels(model$structure, components, model$people)
   model$components <- components
   model$families <- structure(

@@ -31,7 +31,7 @@ draw_from_prior <- function(model, draws) {
 draw_each_prior <- function(model, draws) {
   priors <- model$priors
   drawn <- matrix(NA_real_, nrow(priors), draws, dimnames = list(priors$name))
-  is_proper <- priors$distribution != "flat" | is.finite(priors$upper)
+  is_proper <- !is_improper(priors)
   for (i in which(priors$class != "cor" & is_proper)) {
     drawn[i, ] <- draw_one_prior(priors[i, ], draws)
   }
@@ -64,38 +64,10 @@ prior_beside_posterior <- function(fit) {
 
 # By inversion within the parameter's range.
 draw_one_prior <- function(prior, draws) {
-  range <- c(prior$lower, prior$upper) * prior$multiplier
-  if (prior$logged) {
-    linked <- draw_one_prior(transform(prior, lower = -Inf, upper = Inf, logged = FALSE), draws)
-    return(range[1] + inverse_links[[prior$link]](linked))
-  }
-  if (prior$role == "gap") range <- c(-Inf, Inf)
-  between <- function(cdf, quantile, ...) {
-    ends <- cdf(range, ...)
-    quantile(stats::runif(draws, ends[1], ends[2]), ...)
-  }
-  student <- function(nu, centre, scale) {
-    between(
-      function(x) stats::pt((x - centre) / scale, nu), function(p) centre + scale * stats::qt(p, nu)
-    )
-  }
-  a <- prior$a
-  b <- prior$b
-  switch(prior$distribution,
-    flat = stats::runif(draws, range[1], range[2]),
-    normal = between(stats::pnorm, stats::qnorm, a, b),
-    student_t = student(a, b, prior$c),
-    cauchy = student(1, a, b),
-    logistic = between(stats::plogis, stats::qlogis, a, b),
-    exponential = between(stats::pexp, stats::qexp, a),
-    gamma = between(stats::pgamma, stats::qgamma, a, b),
-    beta = between(stats::pbeta, stats::qbeta, a, b),
-    lognormal = between(stats::plnorm, stats::qlnorm, a, b),
-    inv_gamma = between(
-      function(x) stats::pgamma(1 / x, a, b, lower.tail = FALSE),
-      function(p) 1 / stats::qgamma(p, a, b, lower.tail = FALSE)
-    )
-  )
+  law <- prior_law(prior)
+  ends <- law$p(prior_range(prior))
+  drawn <- law$q(stats::runif(draws, ends[1], ends[2]))
+  if (prior$logged) prior$lower * prior$multiplier + inverse_links[[prior$link]](drawn) else drawn
 }
 
 # The correlation matrix of a Wishart draw with size - 1 + 2 eta degrees of freedom is LKJ(eta).

@@ -54,7 +54,7 @@ distribution_rows <- function(distributions) {
 }
 
 # The more specific of two priors for a parameter wins, as in brms.
-resolve_priors <- function(prior, model) {
+resolve_priors <- function(prior, model, is_variant = FALSE) {
   given <- user_priors(prior)
   centred <- vapply(seq_along(model$responses), FUN.VALUE = TRUE, function(r) {
     intercept <- model$parameters[parameter_positions(model, "b", r)[1], ]
@@ -63,9 +63,12 @@ resolve_priors <- function(prior, model) {
       !any(by_coef, given$class == intercept$name & intercept$coef == "Intercept")
   })
   priors <- default_priors(model, centred)
-  targets <- lapply(seq_len(NROW(given)), function(i) prior_targets(given[i, ], priors, model))
+  targets <- lapply(seq_len(NROW(given)), function(i) {
+    may_lack <- is_variant && grepl("^(sd|cor|sigma)(_|$)", given$class[i])
+    (if (may_lack) unless_refused else identity)(prior_targets(given[i, ], priors, model))
+  })
   specificity <- 2 * (nzchar(given$coef) | !given$class %in% priors$class) + nzchar(given$group)
-  for (i in order(specificity)) {
+  for (i in intersect(order(specificity), which(lengths(targets) > 0))) {
     distribution <- parse_prior(given$prior[i], priors[targets[[i]][1], ], given$logged[i])
     priors$logged[targets[[i]]] <- given$logged[i]
     priors[targets[[i]], c("distribution", "a", "b", "c")] <- distribution_rows(list(distribution))
@@ -231,7 +234,8 @@ linear_priors <- function(model, r) {
 engine_priors <- function(model, width) {
   priors <- model$priors
   map <- matrix(0, nrow(priors), nrow(model$parameters))
-  map[cbind(seq_len(nrow(priors)), priors$position)[!is.na(priors$position), ]] <- 1
+  placed <- which(!is.na(priors$position))
+  map[cbind(placed, priors$position[placed])] <- 1
   offset <- numeric(nrow(priors))
   for (r in seq_along(model$responses)) {
     linear <- linear_priors(model, r)

@@ -93,7 +93,8 @@ ranef.twin_hlm <- function(object, summary = TRUE, level = 0.95, ndraws = NULL,
     )
   }
   level <- if (summary) level
-  groups <- split(seq_len(nrow(model$components)), in_given_order(model$components$group))
+  reaching <- which(lengths(model$components$effects) > 0)
+  groups <- split(reaching, in_given_order(model$components$group[reaching]))
   families <- seq_along(model$families$pattern)
   width <- 2 * length(ids) * effect_count(model) / length(families)
   blocks <- lapply(draw_blocks(families, width), function(block) {

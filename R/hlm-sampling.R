@@ -38,7 +38,7 @@ sampling_settings <- function(chains, iter, warmup, thin, control, seed, structu
 
 # Returns the `draws` and the `sampler`'s diagnostics as iterations x chains x variables. Any
 # sampled latent `effects`, and any `crossed` ones, are in the engine's units with a column per
-# draw.
+# draw. So are the `offsets` that probe_posterior() takes, if the settings keep them.
 run_sampler <- function(model, settings, init, cores) {
   # Summaries make a few copies of the parameters' draws, but none of the latent effects'.
   levels <- sum(vapply(each_predictor(model$responses), function(at) NROW(at$predictor$slopes), 0))
@@ -49,25 +49,28 @@ run_sampler <- function(model, settings, init, cores) {
   )
   spec <- engine_spec(model)
   settings <- c(settings, starting_values(init, model, settings))
+  settings$keeps_offsets <- isTRUE(settings$keeps_offsets)
   result <- run_engine(
     function(job) hlm_sample_cpp(spec, settings, job), "Sampling",
     settings$chains * (settings$warmup + as.double(settings$draws) * settings$thin), cores
   )
   parameters <- seq_len(nrow(model$parameters))
   values <- to_user_values(result$values[parameters, , drop = FALSE], model)
-  list(
+  sampled <- list(
     draws = by_chain(values, model$parameters$name, settings),
     sampler = by_chain(result$diagnostics, sampler_variables, settings),
     effects = if (!model$conjugate) result$effects,
     crossed = if (crossed_count(model) > 0) result$values[-parameters, , drop = FALSE]
   )
+  c(sampled, if (settings$keeps_offsets) result["offsets"])
 }
 
 by_chain <- function(values, names, settings) {
   array(t(values), c(settings$draws, settings$chains, length(names)), list(NULL, NULL, names))
 }
 
-# The posterior at the mode's coordinates plus each column of `offsets`.
+# The posterior at the mode's coordinates plus each column of `offsets`. Without rows for any latent
+# coordinates, it has only the values and their `log_prior`.
 probe_posterior <- function(model, offsets = matrix(0, coordinate_count(model))) {
   run_engine(
     function(job) hlm_probe_cpp(engine_spec(model), offsets, job), "Finding the mode", 1, 1
@@ -140,6 +143,8 @@ judge_convergence <- function(fit) {
   shares <- share_draws(fit)
   # e2 is 1 - rMZ, and so has its diagnostics.
   shares <- shares$draws[shares$table$component != "e2"]
+  # Under the structure "e" the shares are constants, and the parameters stand in for them.
+  if (fit$model$structure == "e") shares <- parameter_draws(fit)
   # Coefficients are many and close to normal, so the cheaper R-hat serves for them.
   is_coefficient <- fit$model$parameters$role %in% c("b", "s", "gap", "slope")
   rhat <- c(

@@ -23,7 +23,7 @@ engine_spec <- function(model) {
       }),
       parameters = engine_parameters(model), first_coefficient = coefficients[1],
       coefficients = length(coefficients), conjugate = model$conjugate,
-      pooled_sds = pooled_sds(model)
+      pooled_sds = pooled_sds(model), tempering = model$tempering %||% 1
     ),
     engine_priors(model, width), coordinate_order(coefficients, count, crossed, width)
   )

@@ -1,6 +1,6 @@
 # How the latent effects of relatives covary.
 
-hlm_structures <- c("zygosity", "ace", "acte", "ade", "ae")
+hlm_structures <- c("zygosity", "ace", "acte", "ade", "ae", "ce", "e")
 
 # A component is a covariance matrix of the latent effects. Its `group` is what ranef() and priors
 # call it. A person's total is that of the `stable` ones, which hold on every occasion.

@@ -130,7 +130,9 @@
 #' Under `"ace"`, `"ade"` and `"ae"`, each source of variance has one matrix. Shares stay within 0
 #' to 1, siblings and half siblings count, and [genetic_cor()] relates the conditions. With siblings
 #' use `"acte"`, which adds `t2`, an environment that only twins share. Without it, twins who are
-#' merely closer than siblings look genetic.
+#' merely closer than siblings look genetic. `"ce"` and `"e"` have no genes.
+#' [twin_compare()][twin_compare.twin_hlm] gives the evidence for each structure. An interval of a
+#' bounded share never holds 0, so it is no test.
 #'
 #' @section Intervals:
 #' A row's `status` in [heritability()] is `"unresolved"` where its 95% interval is wider than 0.8.
@@ -152,7 +154,8 @@
 #'   values (see Intervals), sessions' means, trials that resemble the last (see Occasions), pairs
 #'   of opposite sex (see Structures), and a source that is absent from many effects (see
 #'   [twin_hlm_priors]).
-#' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"` or `"ae"`; see Structures.
+#' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"` or `"e"`; see
+#'   Structures.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response. `"yes"` adds
 #'   draws of each proper prior and of the shares to the posterior's, named as in `prior_h2[y]`.
@@ -227,15 +230,20 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygo
   fit
 }
 
-fit_hlm <- function(parts, data, arguments, init, cores) {
-  settings <- do.call(sampling_settings, arguments[names(formals(sampling_settings))], quote = TRUE)
+# A variant of a fit's model, under another structure, may lack SDs that have priors there.
+hlm_model <- function(parts, data, arguments, is_variant = FALSE) {
   model <- build_hlm_model(parts, data, arguments)
   model$parameters <- parameter_table(model)
-  model$priors <- resolve_priors(arguments$prior, model)
+  model$priors <- resolve_priors(arguments$prior, model, is_variant)
   model$pools_shares <- arguments$robust && may_pool_shares(model)
   model$census <- with_choices(model$census, pooling_choice(model))
   model$pilot <- pilot_estimates(model)
+  model
+}
 
+fit_hlm <- function(parts, data, arguments, init, cores) {
+  settings <- do.call(sampling_settings, arguments[names(formals(sampling_settings))], quote = TRUE)
+  model <- hlm_model(parts, data, arguments)
   arguments$formula <- lapply(arguments$formula, function(formula) {
     rlang::new_formula(formula[[2]], without_bar_labels(formula[[3]]), model$constants)
   })

@@ -19,6 +19,7 @@
 #' | [twin_hlm()] | Coefficients, with those of smooths | `r format_count(max_coefficients)` |
 #' | | Latent effects per person | `r max_effects` |
 #' | | Levels of a crossed term | `r format_count(max_crossed_levels)` |
+#' | | Parameters and crossed effects, for [twin_compare()] | `r format_count(max_bridged_values)` |
 #' | | Latent effects per family | `r max_family_effects` |
 #' | | `iter`, `warmup` | `r format_count(max_iterations)` |
 #' | | `chains` | `r format_count(max_chains)` |
@@ -89,6 +90,7 @@ max_cores <- 1024L
 max_coefficients <- 1200L
 max_effects <- 12L
 max_crossed_levels <- 20000L
+max_bridged_values <- 2000L
 max_family_effects <- 200L
 max_iterations <- 1e7
 max_chains <- 1000L

@@ -8,11 +8,13 @@ report_parts.twin_hlm <- function(x) {
   cautions <- c(unresolved_note(shares), wide_interval_note(shares), check$misfit)
   problems <- x$convergence$problems
   correlations <- unless_refused(genetic_cor(x))
+  evidence <- unless_refused(twin_compare(x))
   list(
     title = paste("Heritability of", toString(x$model$trait)), census = x$census,
     problems = problems, cautions = cautions,
     method = c(
-      describe_method(x), describe_priors(x), glossary(c(shares$component, correlations$component))
+      describe_method(x), describe_priors(x), glossary(c(shares$component, correlations$component)),
+      if (!is.null(evidence)) paste(evidence_method, evidence_for_genes(evidence))
     ),
     tables = c(
       heritability_tables(
@@ -21,6 +23,7 @@ report_parts.twin_hlm <- function(x) {
       ),
       list(
         "Correlations between effects" = correlations,
+        "Evidence for each structure" = if (!is.null(evidence)) tidy(evidence),
         Parameters = parameter_cells(parameter_summary(x)), Priors = prior_table(x)
       )
     ),

@@ -14,7 +14,8 @@
 #' of [anova()][anova.twin_sem]. Where [twin_sem()] would refuse the saturated model because of
 #' twins who live apart, its correlations here are those of all pairs.
 #'
-#' @param fit A fit from [twin_sem()] or [twin_sem_wide()].
+#' @param fit A fit from [twin_sem()] or [twin_sem_wide()]. For one from [twin_hlm()], see
+#'   [twin_compare.twin_hlm()].
 #' @param ... Must be empty.
 #' @return A data frame with one row per model, which prints and knits as a rounded table: `model`,
 #'   `parameters`, `logLik`, `AIC`, `BIC`, the test (`against`, `chisq`, `df`, `p.value`, its
@@ -29,8 +30,13 @@
 #' twin_compare(fit)
 #' @export
 twin_compare <- function(fit, ...) {
-  check_no_dots(...)
-  fit <- check_result(fit, "twin_sem")
+  check_result(fit, c("twin_sem", "twin_hlm"))
+  UseMethod("twin_compare")
+}
+
+#' @export
+twin_compare.twin_sem <- function(fit, ...) {
+  fit <- check_method(fit, ...)
   assumptions <- assumption_models(fit)
   candidates <- candidate_models(fit$model)
   models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)

@@ -7,7 +7,8 @@
 twin_compare(fit, ...)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}} or \code{\link[=twin_sem_wide]{twin_sem_wide()}}.}
+\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}} or \code{\link[=twin_sem_wide]{twin_sem_wide()}}. For one from \code{\link[=twin_hlm]{twin_hlm()}}, see
+\code{\link[=twin_compare.twin_hlm]{twin_compare.twin_hlm()}}.}
 
 \item{...}{Must be empty.}
 }

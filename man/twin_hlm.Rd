@@ -43,7 +43,8 @@ twin_hlm(
 a response with two values, \code{"cumulative"} for an ordered factor, \code{"wiener"} with \code{dec()}, and
 otherwise \code{"gaussian"}. For several responses, also a list.}
 
-\item{structure}{String: \code{"zygosity"}, \code{"ace"}, \code{"acte"}, \code{"ade"} or \code{"ae"}; see Structures.}
+\item{structure}{String: \code{"zygosity"}, \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"} or \code{"e"}; see
+Structures.}
 
 \item{prior}{Named character vector, or the result of \code{brms::prior()}; see \link{twin_hlm_priors}.}
 
@@ -241,7 +242,9 @@ often differ. The other structures count them as any DZ pair.
 Under \code{"ace"}, \code{"ade"} and \code{"ae"}, each source of variance has one matrix. Shares stay within 0
 to 1, siblings and half siblings count, and \code{\link[=genetic_cor]{genetic_cor()}} relates the conditions. With siblings
 use \code{"acte"}, which adds \code{t2}, an environment that only twins share. Without it, twins who are
-merely closer than siblings look genetic.
+merely closer than siblings look genetic. \code{"ce"} and \code{"e"} have no genes.
+\link[=twin_compare.twin_hlm]{twin_compare()} gives the evidence for each structure. An interval of a
+bounded share never holds 0, so it is no test.
 }
 
 \section{Intervals}{

@@ -24,6 +24,7 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
    \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 1,200 \cr
     \tab Latent effects per person \tab 12 \cr
     \tab Levels of a crossed term \tab 20,000 \cr
+    \tab Parameters and crossed effects, for \code{\link[=twin_compare]{twin_compare()}} \tab 2,000 \cr
     \tab Latent effects per family \tab 200 \cr
     \tab \code{iter}, \code{warmup} \tab 10,000,000 \cr
     \tab \code{chains} \tab 1,000 \cr

@@ -103,6 +103,7 @@ hlm::Model to_model(const Rcpp::List& spec) {
   model.priors = to_priors(to_matrix(spec["priors"]));
   for (SEXP sds : Rcpp::List(spec["pooled_sds"])) model.pooled_sds.push_back(to_indices(sds));
   model.conjugate = spec["conjugate"];
+  model.tempering = spec["tempering"];
   model.order = to_indices(spec["order"]);
   model.dense = Rcpp::as<int>(spec["dense"]);
   return model;
@@ -140,37 +141,27 @@ Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings,
   Rcpp::NumericMatrix values(static_cast<int>(model.values()), count);
   Rcpp::NumericMatrix diagnostics(hlm::kDiagnostics, count);
   Rcpp::NumericMatrix effects(model.conjugate ? 0 : effect_count(model), count);
-  hlm::Draws draws{writable(values), writable(diagnostics), writable(effects)};
+  Rcpp::NumericMatrix offsets(Rcpp::as<bool>(settings["keeps_offsets"]) ? values.nrow() : 0, count);
+  hlm::Draws draws{writable(values), writable(diagnostics), writable(effects), writable(offsets)};
   hlm::sample(hlm::calibrate(model, workers), sampling, workers, draws);
   return Rcpp::List::create(Rcpp::Named("values") = values,
                             Rcpp::Named("diagnostics") = diagnostics,
-                            Rcpp::Named("effects") = effects);
+                            Rcpp::Named("effects") = effects, Rcpp::Named("offsets") = offsets);
 }
 
-// The posterior at each column of `offsets`, which are added to the coordinates of the mode.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List hlm_probe_cpp(const Rcpp::List& spec, const Rcpp::NumericMatrix& offsets,
                          const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
-  auto [posterior, mode] = hlm::calibrate(model, glue::to_workers(job));
-  const heritwin::Index size = posterior.size();
-  if (offsets.nrow() != size) Rcpp::stop("The posterior has %d coordinates.", size);
-  Matrix densities(2, offsets.ncol());
-  Matrix gradients(size, offsets.ncol());
-  Matrix values(model.values(), offsets.ncol());
-  Vector gradient(size);
-  for (int j = 0; j < offsets.ncol(); ++j) {
-    Vector x = glue::view(offsets).col(j);
-    x.head(mode.position.size()) += mode.position;
-    densities(0, j) = posterior.log_density(x, gradient);
-    densities(1, j) = posterior.log_likelihood();
-    gradients.col(j) = gradient;
-    values.col(j) = posterior.values(x);
-  }
-  return Rcpp::List::create(Rcpp::Named("log_density") = glue::from_vector(densities.row(0)),
-                            Rcpp::Named("log_likelihood") = glue::from_vector(densities.row(1)),
-                            Rcpp::Named("gradient") = glue::from_matrix(gradients),
-                            Rcpp::Named("values") = glue::from_matrix(values));
+  const heritwin::Workers workers = glue::to_workers(job);
+  const hlm::Probed probed =
+      hlm::probe(hlm::calibrate(model, workers), glue::view(offsets), model.values(), workers);
+  return Rcpp::List::create(
+      Rcpp::Named("log_density") = glue::from_vector(probed.log_density),
+      Rcpp::Named("log_likelihood") = glue::from_vector(probed.log_likelihood),
+      Rcpp::Named("log_prior") = glue::from_vector(probed.log_prior),
+      Rcpp::Named("gradient") = glue::from_matrix(probed.gradients),
+      Rcpp::Named("values") = glue::from_matrix(probed.values));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <stdexcept>
 
 namespace heritwin::hlm {
 namespace {
@@ -106,12 +107,40 @@ void sample(const Calibrated& calibrated, const Sampling& sampling, const Worker
       draws.diagnostics.col(column) << draw.log_density, step.acceptance, draw.step_size,
           step.depth, step.leapfrogs, step.divergent, step.energy;
       if (draws.effects.rows() > 0) draws.effects.col(column) = posterior.effects(draw.position);
+      if (draws.offsets.rows() == 0) return;
+      draws.offsets.col(column) = draw.position.head(draws.offsets.rows());
+      draws.offsets.col(column).head(calibrated.mode.position.size()) -= calibrated.mode.position;
     };
     const Vector start = starting_point(posterior, calibrated.mode, sampling, chain, random);
     const Matrix& spread = calibrated.mode.spread;
     const mcmc::Metric metric{spread, Vector::Ones(posterior.size() - spread.rows())};
     mcmc::run_chain(target, start, metric, sampling.settings, random, progress, write);
   });
+}
+
+Probed probe(Calibrated calibrated, const Matrix& offsets, const Index values,
+             const Workers& workers) {
+  Posterior& posterior = calibrated.posterior;
+  const bool is_whole = offsets.rows() == posterior.size();
+  if (!is_whole && offsets.rows() != values) throw std::invalid_argument("Wrong coordinates.");
+  const Vector none = Vector::Zero(offsets.cols());
+  Probed probed{none, none, none, Matrix::Zero(offsets.rows(), none.size()),
+                Matrix(values, none.size())};
+  run_tasks(1, workers, [&](std::size_t, Progress& progress) {
+    Vector gradient(offsets.rows());
+    for (Index j = 0; j < offsets.cols(); ++j) {
+      progress.advance(0);
+      Vector x = offsets.col(j);
+      x.head(calibrated.mode.position.size()) += calibrated.mode.position;
+      probed.log_prior[j] = posterior.log_prior(x);
+      probed.values.col(j) = posterior.values(x);
+      if (!is_whole) continue;
+      probed.log_density[j] = posterior.log_density(x, gradient);
+      probed.log_likelihood[j] = posterior.log_likelihood();
+      probed.gradients.col(j) = gradient;
+    }
+  });
+  return probed;
 }
 
 }  // namespace heritwin::hlm

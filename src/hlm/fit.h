@@ -30,11 +30,22 @@ struct Draws {
   Eigen::Map<Matrix> values;
   Eigen::Map<Matrix> diagnostics;  // In the order of `sampler_variables` in R.
   Eigen::Map<Matrix> effects;
+  Eigen::Map<Matrix> offsets;  // The values' coordinates less the mode's, unless it has no rows.
 };
 constexpr int kDiagnostics = 7;
 
 void sample(const Calibrated& calibrated, const Sampling& sampling, const Workers& workers,
             Draws& draws);
+
+// The posterior at some points, each with a column.
+struct Probed {
+  Vector log_density, log_likelihood, log_prior;
+  Matrix gradients, values;
+};
+
+// Each column of `offsets` is added to the coordinates of the mode. Without rows for the latent
+// coordinates, only the prior and the values are found.
+Probed probe(Calibrated calibrated, const Matrix& offsets, Index values, const Workers& workers);
 
 }  // namespace heritwin::hlm
 

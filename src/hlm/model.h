@@ -100,6 +100,7 @@ struct Model {
   std::vector<std::vector<int>> pooled_sds;  // Those that add_mean_shares() takes, if any.
 
   bool conjugate = false;  // Whether the latent effects integrate out in closed form.
+  double tempering = 1;    // What divides a conjugate model's log-likelihood.
   // The value that each coordinate stands for. The sampler's metric is dense for the first few.
   std::vector<int> order;
   Index dense = 0;

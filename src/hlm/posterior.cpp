@@ -39,7 +39,7 @@ Posterior::Posterior(const Model& model)
       coefficients_(model) {
   for (Index i = 0; i < model.parameter_count(); ++i) start_[i] = model.parameters[i].start;
   frames_.move_to(start_);
-  free_ = by_free_ = by_natural_ = relative_ = frames_.to_relative(start_);
+  free_ = by_free_ = by_natural_ = by_relative_ = relative_ = frames_.to_relative(start_);
   link_values(model, relative_, at_);
   by_at_ = at_;
 
@@ -65,8 +65,7 @@ void Posterior::tune(const Vector& values, VectorSlot latent) {
   Vector by_latent(latent.size());
   const auto slope_after = [&](const Vector& change) -> Vector {
     at_.linked = here + kStep * change;
-    by_at_.set_zero();
-    log_likelihood_ = likelihood_->evaluate(at_, latent, by_at_, by_latent);
+    add_likelihood(latent, by_latent);
     return by_at_.linked;
   };
   Vector slope = slope_after(0 * here);
@@ -121,9 +120,7 @@ double Posterior::constrain(const Vector& x) {
 
 double Posterior::log_density(const Vector& x, Vector& gradient) {
   double total = constrain(x);
-  by_at_.set_zero();
-  total += log_likelihood_ =
-      likelihood_->evaluate(at_, x.tail(latent_size()), by_at_, gradient.tail(latent_size()));
+  total += add_likelihood(x.tail(latent_size()), gradient.tail(latent_size()));
   reverse_links(model_, relative_, by_at_, by_relative_);
   total += add_priors();
 
@@ -135,6 +132,21 @@ double Posterior::log_density(const Vector& x, Vector& gradient) {
   for (const ScalarBlock& block : scalars_) block.reverse(free_, relative_, by_relative_, by_free_);
   for (Index i = 0; i < free_.size(); ++i) gradient[i] = by_free_[model_.order[i]];
   return total;
+}
+
+double Posterior::log_prior(const Vector& x) {
+  const double blocks = constrain(x);
+  by_relative_.setZero();
+  return blocks + add_priors();
+}
+
+double Posterior::add_likelihood(const VectorView& latent, VectorSlot by_latent) {
+  by_at_.set_zero();
+  log_likelihood_ = likelihood_->evaluate(at_, latent, by_at_, by_latent);
+  if (model_.tempering == 1) return log_likelihood_;
+  by_at_.linked /= model_.tempering;
+  for (Matrix& component : by_at_.covariance) component /= model_.tempering;
+  return log_likelihood_ /= model_.tempering;
 }
 
 double Posterior::add_priors() {

@@ -26,6 +26,9 @@ class Posterior {
   // Its likelihood part at the last call, up to a constant.
   double log_likelihood() const { return log_likelihood_; }
 
+  // The rest of it, which depends on the values' coordinates alone.
+  double log_prior(const Vector& x);
+
   Vector values(const Vector& x);
   Vector effects(const Vector& x);
   // The inverse of values(), except that the crossed effects are put at their centre.
@@ -33,6 +36,7 @@ class Posterior {
 
  private:
   double constrain(const Vector& x);
+  double add_likelihood(const VectorView& latent, VectorSlot by_latent);
   double add_priors();
 
   const Model& model_;

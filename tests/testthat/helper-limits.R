@@ -28,6 +28,10 @@ past_limits <- alist(
     y ~ (1 | fam / subj) + (1 | word),
     transform(twin_simulate(500, 500, trials = 25), word = 1:25000), "zyg"
   ),
+  max_bridged_values = twin_compare(suppressWarnings(twin_hlm(
+    y ~ (1 | fam / subj) + (1 | word), transform(trials, word = 1:2400), "zyg",
+    chains = 1, warmup = 20, iter = 220, control = list(max_treedepth = 2)
+  ))),
   max_effects = twin_hlm(y ~ 1 + (0 + factor(trial) | fam / subj), trials, "zyg"),
   max_family_effects = twin_hlm(list(y ~ 1 + (1 | fam / subj), sigma ~ trial), trials, "zyg"),
   max_iterations = twin_hlm(y ~ 1 + (1 | fam), people, "zyg", iter = 1e9),

@@ -9,6 +9,8 @@ test_that("the shares of the synthetic Stroop study are recovered, in the docume
     zyg = "zyg", family = "shifted_lognormal", seed = 1
   )
   table <- heritability(fit)
+  expect_equal(which(table$component == "rOS"), c(6, 13, 20))
+  table <- table[table$component != "rOS", ]
   expect_named(
     table,
     c("effect", "component", "estimate", "lower", "upper", "rhat", "ess_bulk", "ess_tail", "status")
