@@ -72,7 +72,8 @@ sem_values <- function(formulas, data, columns) {
     covariate = if (any(unlist(gaps))) unlist(lapply(gaps[response$formula], rep_len, nrow(frame)))
   ))
   leave_out <- c(
-    unusable_rows(response$y), found$leave_out, missing_values(Filter(anyNA, .subset(frame, shared))),
+    unusable_rows(response$y), found$leave_out,
+    missing_values(Filter(anyNA, .subset(frame, shared))),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
   response$y <- found$y

@@ -44,7 +44,7 @@ implied_effects <- function(trait, location, structure, data, effects) {
   seen <- !is.na(data$y[, trait])
   paths <- mean_paths(structure, data, number)
   paths$x <- paths$x[seen, , drop = FALSE] * location$scale[number]
-  x <- effect_columns(location, data, trait)[seen, , drop = FALSE]
+  x <- mean_columns(location, data, trait)[seen, , drop = FALSE]
   is_kept <- !location$effects$aliased[location$effects$trait == trait]
   groups <- indicators(data$people$group)[seen, , drop = FALSE]
   is_within <- function(others) colSums(qr.resid(qr(others), x)^2) < 1e-20 * colSums(x^2)
@@ -74,7 +74,7 @@ mean_paths <- function(structure, data, trait) {
 
 # People x a trait's effects: how each moves its mean. A liability's first threshold stands for its
 # intercept, and its others are no part of the mean.
-effect_columns <- function(location, data, trait) {
+mean_columns <- function(location, data, trait) {
   terms <- location$effects$term[location$effects$trait == trait]
   cuts <- location$thresholds[location$thresholds$trait == trait, ]
   sign <- if (trait %in% binary_traits(data)) 1 else -1

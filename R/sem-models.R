@@ -193,11 +193,7 @@ read_form <- function(data, model, factors, times, equal) {
   form <- list(form = parsed$named %||% "syntax", times = check_times(times, traits))
   structure <- structure_of(form)
   check_settings(structure$settings, factors, times, parsed$terms)
-  if (length(traits) < structure$fewest) {
-    abort_heritwin(
-      "The {.val {form$form}} model needs {structure$fewest} or more traits in {.fn cbind}."
-    )
-  }
+  check_enough_traits(length(traits), structure$fewest, form$form)
   form$growth_means <- growth_means(data, parsed$terms, structure$settings)
   form$factors <- check_factors(factors, max(length(traits) - 1, 1))
   if (nrow(parsed$terms) + nrow(parsed$statements) == 0) {
@@ -211,6 +207,12 @@ read_form <- function(data, model, factors, times, equal) {
   is_default <- identical(form$rows, variance_rows(traits, mark = 1L))
   form$form <- if (is_default && length(traits) == 1) "cholesky" else "syntax"
   c(form, syntax = paste(model, collapse = "\n"))
+}
+
+check_enough_traits <- function(count, fewest, name) {
+  if (count < fewest) {
+    abort_heritwin("The {.val {name}} model needs {fewest} or more traits in {.fn cbind}.")
+  }
 }
 
 # Lines change the unrestricted model either as its Cholesky paths or as its covariances.
