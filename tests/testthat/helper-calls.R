@@ -50,9 +50,9 @@ small_calls <- alist(
   hlm_errors = twin_hlm(
     y | se(se) ~ age + (1 | fam), people, "zyg", structure = "ae", chains = 2, iter = 60, seed = 1
   ),
-  evidence = twin_compare(
-    twin_hlm(y ~ age + (1 | fam), people, "zyg", chains = 1, warmup = 60, iter = 260, seed = 1)
-  ),
+  evidence = twin_compare(twin_hlm(
+    y ~ age + (1 | fam), people, "zyg", structure = "acte", chains = 1, iter = 400, seed = 1
+  )),
   hlm_counts = twin_hlm(
     hits | trials(n) ~ age + (1 | fam / subj), trials, "zyg", "binomial",
     chains = 2, iter = 40, seed = 1
