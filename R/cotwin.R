@@ -88,7 +88,10 @@ twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure =
   fit$formula <- deparse1(formula)
   fit$census <- study$census
   fit$census$notes <- c(fit$census$notes, infinite_note(fit$table))
-  new_result(fit, "twin_cotwin")
+  columns <- .subset(data, intersect(all.vars(formula), names(data)))
+  columns <- Filter(function(x) is.atomic(x) && !is.array(x), columns)
+  sources <- list(formulas = list(formula), columns = columns, family = data[[id]], declared = id)
+  new_result(without_written_ids(fit, sources), "twin_cotwin")
 }
 
 # The people analysed, sorted by family: their `y`, `x`, `family`, `zygosity` and `set` of co-twins.

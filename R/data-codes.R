@@ -206,7 +206,7 @@ is_off_scale <- function(code, values) {
 check_group_names <- function(x, name, setting) {
   values <- if (!is.numeric(x) && !isFALSE(setting)) distinct_text(x)
   numbers <- suppressWarnings(as.double(values))
-  is_code <- grepl("^(n/a|unknown|missing|refused|[.?])$", values, ignore.case = TRUE) |
+  is_code <- names_no_group(as.character(values)) |
     numbers %in% setdiff(main_codes, 9) & sum(is.na(numbers)) > 1
   if (any(is_code)) {
     abort_heritwin(c(
@@ -215,6 +215,13 @@ check_group_names <- function(x, name, setting) {
       i = "To leave it out, set it to NA. If it is data, give {.code {na_codes_text(name, FALSE)}}."
     ))
   }
+}
+
+# DK and NA can be places, and people who "declined" or are "other or unknown" can be a group.
+names_no_group <- function(values) {
+  could_be_group <- grepl("^(dk|nk|declined?|skip(ped)?)$|other", values, ignore.case = TRUE) |
+    values == "NA" & all(grepl("^[A-Z]{2,3}$", values))
+  values %in% c(".", "?") | says_missing(values) & !could_be_group
 }
 
 abort_bare_codes <- function(x, codes, name) {

@@ -53,13 +53,33 @@ pairs_scale <- function(links, people) {
         "relatedness = a table that pairs everyone with themselves at 1"
       )
     }
-  } else if (grepl("kinship", links$name, ignore.case = TRUE) && all(links$value < 0.75)) {
+  } else if (is_called_kinship(links)) {
     new_choice(
       paste0("The coefficients are called ", links$name, "."), kinship_doubled,
       "another name for that column"
     )
   }
   list(unit = if (is.null(choice)) 1 else 0.5, choice = choice)
+}
+
+# Coefficients that go up to about 1/4 are the kinship of siblings or the relatedness of half
+# siblings, so their name must say which. SOLAR's phi2 is twice the kinship.
+is_called_kinship <- function(links) {
+  name <- tolower(gsub("([a-z])([A-Z])", "\\1_\\2", links$name))
+  largest <- max(links$value, 0)
+  is_twice <- grepl("phi_?2|(2|two|twice)[_.x*]?(phi|kin)", name)
+  if (!is_twice && grepl("kinship|co.?ancestry|(^|[^a-z])(kin|phi|theta)([^a-z]|$)", name)) {
+    return(largest < 0.75)
+  }
+  is_relatedness <- is_twice || grepl("relat|pi.?hat|ibd|grm|additive|^(r|a|rel)$", name)
+  if (!is_relatedness && largest > 0.177 && largest < 0.354) {
+    abort_heritwin(c(
+      "The coefficients in {.field {links$name}} go up to {signif(largest, 2)}. They could be
+       kinship, which is 1/4 for siblings, or relatedness, which is 1/2 for them.",
+      i = "Say which, by calling that column {.field kinship} or {.field relatedness}."
+    ))
+  }
+  FALSE
 }
 
 # Rounding, thresholds and missing genotypes leave a singular matrix short of semi-definite, the

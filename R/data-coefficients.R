@@ -78,10 +78,11 @@ column_links <- function(data, name, rows, people) {
 }
 
 named_links <- function(relatedness, keys, people) {
+  if (is.data.frame(relatedness)) relatedness <- pair_columns(relatedness)
   read <- if (is_pair_table(relatedness)) pair_entries else matrix_entries
   entries <- read(relatedness)
   keys <- keys[people$row]
-  person <- match(entries$ids, keys, incomparables = NA)
+  person <- match(spelt_out(entries$ids), spelt_out(keys), incomparables = NA)
   if (all(is.na(person))) {
     abort_heritwin(c(
       "No person of the data is in {.arg relatedness}.",
@@ -93,6 +94,20 @@ named_links <- function(relatedness, keys, people) {
     first = person[entries$first[kept]], second = person[entries$second[kept]],
     value = entries$value[kept], known = seq_along(keys) %in% person, name = entries$name
   )
+}
+
+# R writes the number 100000 as "1e+05" where it makes a name of it.
+spelt_out <- function(ids) {
+  short <- grep("^[1-9](\\.[0-9]+)?e\\+[01][0-9]$", ids, perl = TRUE, useBytes = TRUE)
+  replace(ids, short, format_id(as.double(ids[short])))
+}
+
+# The two ids and the coefficient of a whole table from KING or PLINK. Any other stays as it is.
+pair_columns <- function(table) {
+  names <- sub("^(x\\.|#)", "", tolower(names(table)))
+  wanted <- list(c("iid1", "id1"), c("iid2", "id2"), c("kinship", "pi_hat", "kin", "propibd"))
+  found <- vapply(wanted, function(choices) c(stats::na.omit(match(choices, names)), NA)[1], 0L)
+  if (anyNA(found)) table else vctrs::new_data_frame(.subset(table, found))
 }
 
 is_pair_table <- function(x) is.data.frame(x) && ncol(x) == 3 && !identical(rownames(x), names(x))
@@ -124,10 +139,11 @@ matrix_entries <- function(x) {
   if (is.data.frame(x)) x <- as.matrix(x)
   ids <- if (is.matrix(x) && is.numeric(x) || inherits(x, "Matrix")) rownames(x) %||% colnames(x)
   if (is.null(ids) || nrow(x) != ncol(x) || !identical(colnames(x) %||% ids, ids)) {
-    abort_heritwin(
+    abort_heritwin(c(
       "{.arg relatedness} must name a column, or be a table of two ids and a coefficient, or a
-       square matrix whose row and column names are the people's ids."
-    )
+       square matrix whose row and column names are the people's ids.",
+      i = "Of a wider table, give three columns: the two people's own ids, then the coefficient."
+    ))
   }
   abort_for_people(ids[duplicated(ids)], "two rows in `relatedness`", "Make its names unique.")
   at <- Matrix::which(x != 0 | is.na(x), arr.ind = TRUE, useNames = FALSE)

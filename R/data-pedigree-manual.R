@@ -39,7 +39,8 @@
 #' In the place of a pedigree, `relatedness` can be
 #'
 #' - the name of a column with one coefficient per family, which is usually a pair;
-#' - a data frame with two columns of ids and one of coefficients, in which other pairs are 0;
+#' - a data frame with two columns of ids and one of coefficients, in which other pairs are 0, or a
+#'   whole table from KING or PLINK;
 #' - a matrix, dense or sparse, named by the people's ids.
 #'
 #' The last two need `person`, and people whom they lack are left out and counted. The summary says
@@ -50,7 +51,8 @@
 #' | A matrix, or a table that pairs everyone with themselves | Divided by the mean diagonal |
 #' | The same from a pedigree, in which many have the lowest value | Divided by that value |
 #' | Pairs in which MZ twins have about 1/2 | Kinship, which is doubled |
-#' | Pairs without MZ labels, in a column named like KING's `Kinship` | Kinship, which is doubled |
+#' | Pairs without MZ labels, in a column named `kinship`, `kin`, `phi` or `coancestry` | Kinship, which is doubled |
+#' | Other such pairs, whose largest value is about 1/4 | An error, until the column is named `kinship` or `relatedness` |
 #'
 #' Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
 #' -0.1, or -0.5 in a family of over `r max_family_size`, is an error.

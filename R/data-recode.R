@@ -2,19 +2,23 @@
 
 # Returns `data` with the missing-value codes of the model's columns set to NA, and with covariates
 # whose every value has a label as factors. `traits` and `covariates` are column names, a formula or
-# other expressions, and `groups` are column names.
+# other expressions, and `groups` and sampling `weights` are column names.
 # Whatever is wrong with those is left for the caller's own checks.
 #
 # codes_note() of the result counts the codes, and twin_sample() puts that in the census, with the
-# attribute `choices`.
-recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, groups = NULL) {
+# attribute `choices`. It checks the labels against the model's `sex_columns`.
+recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, groups = NULL,
+                           weights = NULL) {
   check_data(data)
   traits <- variable_uses(if (!missing(traits)) check_quoted(traits))
   covariates <- rethrow_as_heritwin(covariates, "{.arg covariates} must be a formula.")
   covariates <- variable_uses(covariates)
   settings <- check_na_codes(na_codes)
   check_table_size(nrow(data), length(unique(names(traits))))
-  uses <- c(traits, covariates, rlang::rep_named(as.character(groups), "group"))
+  uses <- c(
+    traits, covariates, rlang::rep_named(as.character(groups), "group"),
+    rlang::rep_named(as.character(weights), "weight")
+  )
   results <- lapply(stats::setNames(nm = intersect(names(uses), names(data))), function(name) {
     own <- uses[names(uses) == name]
     recode_column(.subset2(data, name), name, own, name %in% names(traits), settings)
@@ -22,6 +26,8 @@ recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, gro
   results <- results[lengths(results) > 0]
   if (length(results) > 0) data <- replace_columns(data, lapply(results, `[[`, "x"))
   counts <- vapply(results, `[[`, 0L, "count")
+  predictors <- intersect(c(names(covariates), groups), names(data))
+  attr(data, "sex_columns") <- sex_columns_among(predictors)
   attr(data, "codes_found") <- counts[counts > 0]
   choices <- c(list(attr(data, "choices")), unname(lapply(results, `[[`, "choices")))
   attr(data, "choices") <- do.call(bind_choices, choices)
@@ -43,7 +49,8 @@ recode_column <- function(given, name, uses, is_trait, settings) {
   is_scale <- is.numeric(given) || is.ordered(given)
   search <- any(c("converted", "group") %in% uses) || is_scale && any(uses != "factor")
   setting <- codes_for(settings, name)
-  column <- without_codes(given, name, setting, search)
+  # A stratum's weight may well be a digit that stands apart.
+  column <- without_codes(given, name, setting, search, if (all(uses == "weight")) 10 else 0)
   if ("group" %in% uses) check_group_names(column$x, name, setting)
   is_category <- !is_trait && "term" %in% uses && all(uses %in% c("term", "factor", "group"))
   categories <- if (is_category) as_categories(column$x, value_labels(given))
@@ -121,8 +128,8 @@ value_labels <- function(x) {
   if (is.atomic(labels) && !is.null(names(labels))) labels[!is.na(labels)]
 }
 
-# The plain column `x` with its codes as NA, and their `count`.
-without_codes <- function(given, name, setting, search = TRUE) {
+# The plain column `x` with its codes as NA, and their `count`. Bare codes are at `least` so large.
+without_codes <- function(given, name, setting, search = TRUE, least = 0) {
   x <- plain_column(given, name)
   numbers <- if (is.numeric(x)) x else text_as_numbers(x)
   if (is.null(numbers)) {
@@ -132,7 +139,8 @@ without_codes <- function(given, name, setting, search = TRUE) {
   coded <- unlist(lapply(seq_len(NCOL(x)), function(j) {
     column <- as.double(if (is.matrix(x)) numbers[, j] else numbers)
     codes <- sort_codes(column, setting, if (is.numeric(labels)) labels)
-    if (search && length(codes$bare) > 0) abort_bare_codes(column, codes$bare, name)
+    bare <- as.double(codes$bare)
+    if (search && any(abs(bare) >= least)) abort_bare_codes(column, bare, name)
     (j - 1) * length(column) + if (length(codes$missing) > 0) which(column %in% codes$missing)
   }))
   list(x = if (length(coded) > 0) replace(x, coded, NA) else x, count = length(coded))

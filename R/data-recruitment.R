@@ -1,20 +1,57 @@
 # Samples that were recruited through an affected member, whose likeness a model would misread.
 
-# `y` has a column for each categorical trait. `family` (1, 2, ...) is by row, and `weight` by
-# family.
-check_recruitment <- function(y, family, weight = rep(1, max(family))) {
+# `y` has a column for each categorical trait. `family` (1, 2, ...) and any `group` are by row, and
+# `weight` by family. A clinic's group may stand beside a population's, so each is judged too.
+check_recruitment <- function(y, family, weight = rep(1, max(family)), group = NULL) {
+  groups <- if (ncol(y) > 0 && nlevels(group) > 1) split(seq_along(family), group, drop = TRUE)
   for (j in seq_len(ncol(y))) {
-    if (seems_recruited(y[, j], family, weight)) abort_recruited(colnames(y)[j])
+    if (seems_recruited(y[, j], family, weight, ncol(y))) abort_recruited(colnames(y)[j])
+    for (k in seq_along(groups)) {
+      rows <- groups[[k]]
+      if (seems_recruited(y[rows, j], family[rows], weight, ncol(y) * length(groups))) {
+        abort_recruited(colnames(y)[j], names(groups)[k])
+      }
+    }
   }
 }
 
-# Either side of any threshold may be the affected one.
-seems_recruited <- function(y, family, weight = rep(1, max(family))) {
+check_sample_recruitment <- function(y, data) {
+  check_recruitment(y, data$people$family, data$weight, data$people$group)
+}
+
+# Either side of any threshold may be the affected one. This is one of several `looks` at the data.
+seems_recruited <- function(y, family, weight = rep(1, max(family)), looks = 1) {
   size <- tabulate(family[!is.na(y)], length(weight))
-  any(vapply(sort(unique(y))[-1], FUN.VALUE = TRUE, function(threshold) {
+  thresholds <- sort(unique(y))[-1]
+  lacks <- function(affected) {
+    lacks_unaffected(affected, size, weight) ||
+      lacks_unaffected_pairs(affected[size == 2], weight[size == 2], looks * length(thresholds))
+  }
+  any(vapply(thresholds, FUN.VALUE = TRUE, function(threshold) {
     above <- tabulate(family[which(y >= threshold)], length(weight))
-    lacks_unaffected(above, size, weight) || lacks_unaffected(size - above, size, weight)
+    lacks(above) || lacks(size - above)
   }))
+}
+
+# Pairs allow an exact test, which finds a small sample, and one with some unaffected pairs. To have
+# none at all is the mark of recruitment, and needs less evidence.
+lacks_unaffected_pairs <- function(affected, weight, looks) {
+  pairs <- sum(weight)
+  found <- sum(weight[affected == 0])
+  share <- 1 - sum(weight * affected) / (2 * pairs)
+  if (!isTRUE(share > 0.1) || found >= pairs * share^2 / 2) {
+    return(FALSE)
+  }
+  counts <- round(c(found, 2 * pairs * share, pairs) * min(1, 1e5 / pairs))
+  chance_of_so_few(counts[1], counts[2], counts[3]) * looks < if (found == 0) 0.01 else 1e-4
+}
+
+# Of at most `found` unaffected pairs, if `unaffected` people were dealt into `pairs` at random.
+chance_of_so_few <- function(found, unaffected, pairs) {
+  both <- 0:(unaffected %/% 2)
+  one <- unaffected - 2 * both
+  ways <- lchoose(pairs, both) + lchoose(pairs - both, one) + one * log(2)
+  sum(exp(ways - lchoose(2 * pairs, unaffected))[both <= found])
 }
 
 # Relatives are alike, so families without a case are at least as frequent as if they were not.
@@ -30,13 +67,14 @@ lacks_unaffected <- function(affected, size, weight) {
     stats::pbinom(floor(found), ceiling(sum(weight)), expected / sum(weight)) < 0.001
 }
 
-abort_recruited <- function(trait) {
+abort_recruited <- function(trait, group = NULL) {
+  where <- if (is.null(group)) "" else paste(" of the group", group) # nolint: object_usage_linter.
   abort_heritwin(c(
-    "The families seem to be recruited through an affected member: next to none is unaffected in
+    "The families{where} seem to be recruited through an affected member: too few are unaffected in
      {.field {trait}}. Taken as a population sample, they would hide the relatives' likeness.",
     i = "A model of such data needs the population's {.code prevalence}, and this version of
          heritwin has no argument for it.",
-    i = "If you have the unaffected pairs or their number, add them, as with {.arg weights} in
+    i = "If you have all the unaffected pairs or their number, add them, as with {.arg weights} in
          {.fn twin_sem}. {.fn twin_cotwin} compares twins within such pairs."
   ))
 }

@@ -40,7 +40,8 @@ twin_sample <- function(data, id, zyg, MZ = NULL, DZ = NULL, person = NULL, moth
   sample$related <- family_relatedness(sample$people)
   census <- take_census(sample, left_out, copies[sample$rows])
   census$notes <- c(
-    codes_note(data), check_mz_sexes(sample, data, sex), pairs_note(sample, copies[sample$rows])
+    codes_note(data), check_sexes(sample, data, sex, columns$zyg),
+    pairs_note(sample, copies[sample$rows])
   )
   sample$census <- with_choices(census, attr(data, "choices"), attr(given, "choices"))
   sample$given <- list(family_id = given$family_id, zygosity = given$zygosity)

@@ -108,6 +108,8 @@ wide_people <- function(frames, layout, variables, traits = NULL) {
     chosen <- layout$chosen
     list(wide_labels(frames[[1]], layout$zyg, layout$MZ, layout$DZ, chosen[[1]], chosen[[2]]))
   }
+  from_labels <- sex_in_labels(variables, frames, layout)
+  frames <- Map(with_pairs_sex, frames, labels, list(from_labels), list(layout$zyg))
   personal <- union(traits, variables[twin_columns(variables, layout)[, 1] %in% names(frames[[1]])])
   needed <- c(twin_columns(personal, layout), setdiff(variables, personal))
   optional <- outer(personal, sprintf("%s%s", layout$sep, layout$siblings), paste0)
@@ -135,7 +137,46 @@ wide_people <- function(frames, layout, variables, traits = NULL) {
   if (!is.null(layout$dz_share)) {
     long$.relatedness <- unname(c(MZ = 1, DZ = layout$dz_share)[long$.zygosity])
   }
+  if (length(sex_columns_among(variables)) > 0) {
+    long$.labelled_sex <- wide_labelled_sexes(frames, layout$zyg)[long$.family]
+  }
+  if (length(from_labels) > 0) {
+    long[[from_labels]][!long$.zygosity %in% c("MZ", "DZ")] <- NA
+    attr(long, "choices") <- attr(frames[[1]], "choices")
+  }
   long
+}
+
+# Those of the `variables` that the frames can give.
+wide_available <- function(variables, frames, layout) {
+  columns <- names(frames[[1]])
+  present <- variables %in% columns | twin_columns(variables, layout)[, 1] %in% columns
+  c(variables[present], sex_in_labels(variables, frames, layout))
+}
+
+# The name under which `variables` ask for a sex that only the zygosity labels hold, if they do.
+sex_in_labels <- function(variables, frames, layout) {
+  name <- utils::head(intersect(variables, c("sex", "gender")), 1)
+  is_absent <- length(name) > 0 && !any(c(name, twin_columns(name, layout)) %in% names(frames[[1]]))
+  has_sexes <- function(frame) !is.null(labelled_sexes(frame, layout$zyg))
+  if (is_absent && all(vapply(frames, has_sexes, NA))) name
+}
+
+# Families without a zygosity among the `labels` are left out, and need no sex.
+with_pairs_sex <- function(frame, labels, name, zyg) {
+  if (length(name) == 0) {
+    return(frame)
+  }
+  text <- replace(zygosity_text(frame, zyg), is.na(labels), NA)
+  read <- with_sex_from_labels(stats::setNames(list(text), zyg), name, zyg)
+  frame[[name]] <- read[[name]]
+  structure(frame, choices = attr(read, "choices"))
+}
+
+wide_labelled_sexes <- function(frames, zyg) {
+  unlist(use.names = FALSE, lapply(frames, function(frame) {
+    labelled_sexes(frame, zyg) %||% rep(NA_character_, nrow(frame))
+  }))
 }
 
 # The twins' sexes are stacked even if the model does not use them, to check their zygosity.
@@ -153,9 +194,8 @@ is_stacked <- function(data) is.data.frame(data) && ".family" %in% names(data)
 # from the frame `given`, or else from the original frames if those still give the same columns.
 restacked_data <- function(layout, variables, given, kept, env) {
   stack <- function(frames, variables) {
-    columns <- names(frames[[1]])
-    present <- variables %in% columns | twin_columns(variables, layout)[, 1] %in% columns
-    wide_people(frames, layout, setdiff(variables[present], c(".family", ".zygosity", "member")))
+    present <- wide_available(variables, frames, layout)
+    wide_people(frames, layout, setdiff(present, c(".family", ".zygosity", "member")))
   }
   if (!is.null(given)) {
     return(if (is_stacked(given)) given else stack(list(check_data(given, "data")), variables))

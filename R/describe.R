@@ -85,8 +85,9 @@ sample_to_describe <- function(data, traits, covariates, group, na_codes, ...) {
   reasons <- c(unusable_rows(values$y, columns), missing_values(groups))
   sample <- twin_sample(data, ..., leave_out = reasons)
   people <- sample$people
-  check_recruitment(values$y[sample$rows, names(values$levels), drop = FALSE], people$family)
   people$group <- combined_groups(vctrs::vec_slice(groups, sample$rows))
+  categories <- values$y[sample$rows, names(values$levels), drop = FALSE]
+  check_recruitment(categories, people$family, group = people$group)
   harm <- "lowers the DZ correlation, unless sex is a covariate or the group"
   sample$census$notes <- c(
     sample$census$notes, if (is.null(group)) dz_sex_note(sample, data, covariates, harm),

@@ -29,7 +29,8 @@ refit <- function(fit, fitter, arguments, changes, kept, env) {
   given <- changes[["data"]]
   if (!is.null(fit[["wide"]])) {
     arguments <- with_selected_variables(arguments, fit$wide)
-    arguments$data <- restacked_data(fit$wide, needed_columns(arguments), given, kept, env)
+    variables <- union(needed_columns(arguments), model_covariates(arguments))
+    arguments$data <- restacked_data(fit$wide, variables, given, kept, env)
   } else if (is.null(given)) {
     arguments$data <- fuller_data(kept, fit[["data_name"]], env)
   }
@@ -45,6 +46,15 @@ needed_columns <- function(arguments) {
   # The left side of a second formula is sigma, which is no column.
   sides <- c(formulas[1], lapply(formulas[-1], function(formula) formula[-2]))
   unique(c(unlist(lapply(sides, all.vars)), named_columns(arguments)))
+}
+
+# The names that `model` regresses on, and that could be columns.
+model_covariates <- function(arguments) {
+  model <- arguments[["model"]]
+  if (is_text(model)) {
+    named <- stats::setNames(nm = as.character(parse_model(model)$terms$rhs))
+    exogenous_columns(model, arguments[["factors"]] %||% 1, c(arguments$formula), named)
+  }
 }
 
 check_still_available <- function(arguments) {

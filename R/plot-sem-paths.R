@@ -51,7 +51,11 @@ diagram_rows <- function(fit, standardized) {
   has_root <- is_spread & !(rows$estimate < 0) %in% TRUE
   rows$text <- path_text(ifelse(has_root, sqrt(abs(rows$estimate)), rows$estimate), standardized)
   rows$text[is_spread & !has_root] <- paste("var", rows$text[is_spread & !has_root])
-  if (is.null(fit$data$moderators)) with_personal_times(rows, fit$parameters) else with_slopes(rows)
+  if (is.null(fit$data$moderators)) {
+    return(with_personal_times(rows, fit$parameters))
+  }
+  rows$moderator <- masked(fit, names = rows$moderator)$names
+  with_slopes(rows)
 }
 
 # A loading that is each person's own time has that column's name.

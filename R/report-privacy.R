@@ -1,5 +1,6 @@
-# Keeps ids out of a report. They could enter through a formula in two ways: as the levels that name
-# its coefficients, as from factor(mother), and as constants written in it, as in I(fam == "F12").
+# Keeps ids out of reports, prints and plots. They could enter through a formula in two ways: as the
+# levels that name its coefficients, as from factor(mother), and as constants written in it, as in
+# I(fam == "F12").
 
 # A column is taken for an id if most of its values occur in fewer families than this.
 min_families_named <- 3L
@@ -17,28 +18,51 @@ id_sources.default <- function(x) {
 }
 
 without_ids <- function(content, sources) {
-  ids <- possible_ids(sources)
-  for (formula in sources$formulas) {
-    for (term in formula_variables(formula)) {
-      used <- intersect(all.vars(term), ids)
-      if (length(used) == 0) next
-      if (!is.null(sources$columns)) {
-        levels <- private_levels(term, used, sources, environment(formula))
-        content <- without_levels(content, term, levels)
-        if (length(levels) > 0) content <- without_level_parameters(content, used, sources$by_level)
+  for (found in terms_with_ids(sources)) {
+    if (!is.null(sources$columns)) {
+      levels <- private_levels(found$term, found$used, sources, found$env)
+      if (length(levels) > 0) {
+        content <- without_levels(content, found$term, levels)
+        content <- without_level_parameters(content, found$used, sources$by_level)
       }
-      content <- without_constants(content, term, sources$columns[used])
     }
+    content <- without_constants(content, found$term, sources$columns[found$used])
   }
   content
 }
 
+# For a result that is about to lose its columns, and names no level of an id.
+without_written_ids <- function(content, sources) {
+  for (found in terms_with_ids(sources)) {
+    content <- without_constants(content, found$term, sources$columns[found$used])
+  }
+  content
+}
+
+# Each `term` that has `used` possible ids, with its `env`. A plain number has neither levels nor
+# constants, so most columns need no search.
+terms_with_ids <- function(sources) {
+  is_plain <- function(term) {
+    x <- if (is.symbol(term)) sources$columns[[as.character(term)]]
+    is.numeric(x) && !is.array(x)
+  }
+  terms <- lapply(sources$formulas, function(x) Filter(Negate(is_plain), formula_variables(x)))
+  ids <- possible_ids(sources, all.vars(as.expression(unlist(terms, use.names = FALSE))))
+  found <- Map(terms, sources$formulas, f = function(own, formula) {
+    lapply(own, function(term) {
+      list(term = term, used = intersect(all.vars(term), ids), env = environment(formula))
+    })
+  })
+  Filter(function(x) length(x$used) > 0, unlist(found, recursive = FALSE, use.names = FALSE))
+}
+
 # Where a result does not keep its columns, any of them could be an id.
-possible_ids <- function(sources) {
+possible_ids <- function(sources, among = names(sources$columns)) {
   if (is.null(sources$columns)) {
     return(all.vars(as.expression(sources$formulas)))
   }
-  rare <- vapply(sources$columns, function(x) mean(is_rare_level(x, sources$family)), 0)
+  columns <- .subset(sources$columns, intersect(among, names(sources$columns)))
+  rare <- vapply(columns, function(x) mean(is_rare_level(x, sources$family)), 0)
   c(sources$declared, names(which(rare > 0.5)))
 }
 

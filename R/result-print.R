@@ -43,12 +43,15 @@ print_result <- function(x, title, table, digits, notes = NULL) {
 print.twin_result <- function(x, digits = 3, ...) {
   check_method(x, ...)
   summary <- summary(x)
-  print_result(x, names(summary$tables)[1], summary$tables[[1]], digits, summary$notes)
+  title <- names(summary$tables)[1]
+  print_result(summary["census"], title, summary$tables[[1]], digits, summary$notes)
+  invisible(x)
 }
 
 # What summary() returns for all but the two models: a census, the titled tables `...`, and notes.
 new_summary <- function(x, ..., notes = NULL) {
-  summary <- list(census = census_of(x), tables = rlang::list2(...), notes = notes)
+  census <- masked(x, census = census_of(x))$census
+  summary <- list(census = census, tables = rlang::list2(...), notes = notes)
   structure(summary, class = "twin_summary")
 }
 

@@ -8,7 +8,7 @@ sem_data <- function(formula, data, columns, options) {
   data <- recode_columns(
     data, c(lapply(formulas, `[[`, 2), list(columns$se, columns$times)),
     c(lapply(formulas, `[[`, 3), columns$moderator[[2]], rlang::syms(columns$exogenous)),
-    columns$na_codes, columns$group
+    columns$na_codes, columns$group, if (columns$weight_type == "sampling") columns$weights
   )
   values <- sem_values(formulas, data, columns)
   sample <- twin_sample(

@@ -105,6 +105,11 @@ censoring_notes <- function(data, traits) {
 censored_kind <- list(
   is_exact = FALSE,
   settle = settle_censoring,
+  prepare = function(data, traits, ...) {
+    sides <- bind_columns(lapply(data$traits[traits], `[[`, "cells"))
+    check_sample_recruitment(replace(sides, is.na(data$y[, traits]), NA), data)
+    data
+  },
   locate = censored_location,
   finite_limits = function(trait, values) abs(trait$cells),
   observe = function(fit, trait, table) with_free_correlations(fit, trait, table),

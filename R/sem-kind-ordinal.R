@@ -111,7 +111,7 @@ ordinal_kind <- list(
     )
   },
   prepare = function(data, traits, ...) {
-    check_recruitment(data$y[, traits, drop = FALSE], data$people$family, data$weight)
+    check_sample_recruitment(data$y[, traits, drop = FALSE], data)
     check_distinct_traits(data, traits)
     data
   },

@@ -7,7 +7,7 @@ at_times <- function(data, traits, columns, options) {
   check_timed_options(columns, options)
   timed <- data$traits[[1]]
   spells <- timed$cells
-  check_recruitment(cbind(event = spells$outcome == "case"), data$people$family, data$weight)
+  check_sample_recruitment(cbind(event = spells$outcome == "case"), data)
   times <- check_event_times(columns$times %||% case_quartiles(data, spells))
   is_code <- all(grepl("^([0-9.]+|true|yes)$", timed$labels$case, ignore.case = TRUE))
   event <- paste(timed$labels$case, collapse = " or ")

@@ -43,8 +43,8 @@ observed_moderators <- function(fit) shown_moderators(fit)$values
 
 # What tables and plots run over: the moderators' columns, but a term itself where its columns could
 # give someone away, as in I(postcode %in% urban). The user may have `given` those columns. Returns
-# everyone's `values`, the `predvars` that make the model's terms of them, and whether a function
-# that those call `is_lost`.
+# everyone's `values`, the `predvars` that make the model's terms of them, and whether any of
+# those `is_looked_up` among the fitted rows, and so may have no value elsewhere.
 shown_moderators <- function(fit, given = NULL) {
   terms <- fit$data$moderators$recipe$terms
   used <- intersect(all.vars(terms), names(fit$data$frame))
@@ -69,7 +69,7 @@ shown_moderators <- function(fit, given = NULL) {
   }
   list(
     values = values, predvars = as.call(c(quote(list), calls)),
-    is_lost = any(vapply(parts, `[[`, NA, "is_lost"))
+    is_looked_up = any(vapply(parts, `[[`, NA, "is_looked_up"))
   )
 }
 
@@ -90,7 +90,8 @@ term_part <- function(written, call, raw, env, term_values) {
   list(
     written = if (is_inner) written[[2]] else written, call = call, columns = columns,
     value = if (NCOL(value) == 1 && is.matrix(value)) as.vector(value) else value,
-    is_inner = is_inner, is_lost = is_lost
+    is_inner = is_inner,
+    is_looked_up = is_lost || is.call(call) && is.function(term_as_fitted(call, raw, env)[[1]])
   )
 }
 
@@ -103,7 +104,7 @@ hides_columns <- function(part, columns, ids) {
   }
   is_code <- vapply(columns, function(x) !is_graded(x) && vctrs::vec_unique_count(x) > 5, NA)
   looks_up <- any(c("[", "[[", "%in%", "match", "ave") %in% all.names(part$written))
-  if (any(names(columns) %in% ids) || looks_up) {
+  if (any(names(columns) %in% ids) || looks_up || part$is_looked_up && length(columns) > 1) {
     return(TRUE)
   }
   merges <- vctrs::vec_unique_count(part$value) < vctrs::vec_unique_count(columns)
@@ -162,7 +163,7 @@ moderation_curves <- function(fit, moderator, level, count = 11) {
   ends <- if (is_graded(x)) moderator_quantiles(x, c(0.025, 0.975))
   steps <- seq(0, 1, length.out = count)
   values <- if (is_graded(x)) ends[1] + steps * (rev(ends)[1] - ends[1]) else distinct_in_order(x)
-  if (shown$is_lost && is_graded(x)) {
+  if (shown$is_looked_up && is_graded(x)) {
     values <- unique(sort(x)[pmax(findInterval(values, sort(x)), 1)])
   }
   built <- at_moderators(rebuild_model(fit), fit, stats::setNames(list(values), moderator))

@@ -114,8 +114,13 @@ print_resemblance <- function(x, digits) {
 #' @export
 print.twin_sem <- function(x, digits = 3, ...) {
   fit <- check_method(x, ...)
-  print_result(fit, model_title(fit), NULL, digits, fit_statistics(fit))
-  print_resemblance(resemblance(fit, 0.95, FALSE), digits)
+  check_count(digits, 0, 15)
+  shown <- masked(
+    fit,
+    title = model_title(fit), census = fit$census, resemblance = resemblance(fit, 0.95, FALSE)
+  )
+  print_result(shown["census"], shown$title, NULL, digits, fit_statistics(fit))
+  print_resemblance(shown$resemblance, digits)
   invisible(x)
 }
 
@@ -135,7 +140,16 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
     if (length(binary_traits(fit$data)) > 0) summary$concordance <- sem_concordance(fit, level)
     if (!structure_of(fit$model)$is_unrestricted) summary$paths <- twin_paths(fit, TRUE, level)
   }
-  structure(summary, class = "summary.twin_sem")
+  structure(summary_without_ids(summary, fit), class = "summary.twin_sem")
+}
+
+summary_without_ids <- function(summary, fit) {
+  others <- summary[names(summary) != "coefficients"]
+  shown <- masked(fit, others = others, tables = summary["coefficients"])
+  summary[names(others)] <- shown$others
+  summary$coefficients <- shown$tables$coefficients %||% summary$coefficients[0, ]
+  summary$model <- c(summary$model, shown$method)
+  summary
 }
 
 #' @export

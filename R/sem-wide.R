@@ -82,8 +82,10 @@ twin_sem_wide <- function(selDVs, selCovs = NULL, dzData = NULL, mzData = NULL, 
   )
   traits <- trait_stems(selDVs, names(frames[[1]]), layout)
   covariates <- covariate_stems(selCovs, layout)
-  check_wide_options(options, frames[[1]], layout)
-  long <- wide_people(frames, layout, c(traits, covariates, named_columns(options)), traits)
+  check_wide_options(options, frames, layout)
+  in_model <- model_covariates(c(options, formula = wide_formula(traits, NULL, FALSE, TRUE)))
+  others <- c(named_columns(options), wide_available(in_model, frames, layout))
+  long <- wide_people(frames, layout, unique(c(traits, covariates, others)), traits)
   if (!is.null(layout$dz_share)) options$relatedness <- ".relatedness"
 
   as_number <- vapply(twin_columns(traits, layout)[, 1], function(name) {
@@ -114,10 +116,12 @@ wide_options <- function(options, weight_column) {
 }
 
 # Each column that the `options` name is one per family, or one per twin.
-check_wide_options <- function(options, frame, layout) {
+check_wide_options <- function(options, frames, layout) {
+  frame <- frames[[1]]
   for (arg in names(options)) {
     named <- named_columns(options[arg])
     named <- named[!twin_columns(named, layout)[, 1] %in% names(frame)]
+    named <- setdiff(named, sex_in_labels(named, frames, layout))
     if (arg %in% c("mother", "father") && !all(vapply(named, holds_ids, TRUE, frame))) {
       abort_heritwin(c(
         "{.arg {arg}} must name a column of parents' ids, as whole numbers or text.

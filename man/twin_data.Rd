@@ -26,8 +26,10 @@ A label may carry its code or the twins' sex, as in \code{"1: monozygotic"}, \co
 another kind of relative, such as \code{"cousin"} or 0.25. haven's value labels are read too.
 
 MZ twins of different sexes are an error, where a column called \code{sex}, \code{gender}, \code{female} or
-\code{male} shows them. Co-twins can differ in gender, so up to two pairs, or 2\% of a large sample,
-are kept and counted in the summary.
+\code{male} shows them, or one that the model uses, such as \code{sex_at_birth}. Where the model uses the
+sexes, so are labels that they contradict, such as DZOS for two women or MZF for men. Co-twins
+can differ in gender, so up to two pairs, or 2\% of a large sample, are kept and counted in the
+summary.
 }
 
 \section{Families}{
@@ -45,9 +47,11 @@ doubled them. A doubled single twin cannot be told from a concordant pair. Paren
 labelled as siblings are refused where columns of person and parent ids show them.
 \link{twin_pedigrees} says how to fit parents and any other relatives.
 
-The models take families to be a sample of the population. If a categorical trait leaves next to
-no family unaffected, they were probably recruited through an affected member, and that is an
-error. \code{\link[=twin_cotwin]{twin_cotwin()}} still compares the twins within such pairs.
+The models take families to be a sample of the population. If a categorical or censored trait
+leaves far fewer families unaffected than chance would, in the sample or in one \code{group}, they
+were probably recruited through an affected member, and that is an error. The check can miss 30
+pairs or fewer, and a sample with many control pairs, whose estimates are wrong all the same.
+\code{\link[=twin_cotwin]{twin_cotwin()}} still compares the twins within such pairs.
 
 \code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, double-entered or
 doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
@@ -89,7 +93,9 @@ and the ends of a scale are data. So is a code that adjoins the data, such as -1
 99 among ages, and so is 0: name those in \code{na_codes}. Zeros in images have a rule of their own,
 in \link{twin_scan_images}.
 
-Among the names of a \code{group}, "unknown", "n/a" and a number such as -9 are refused too.
+Among the names of a \code{group}, "unknown", "NA", "Prefer not to say" and the like are refused too,
+and so is a number such as -9. Sampling weights are searched for codes of two digits or more.
+Frequency weights are always data.
 
 In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
 how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give

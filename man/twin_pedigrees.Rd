@@ -46,7 +46,8 @@ of people who are not inbred.
 In the place of a pedigree, \code{relatedness} can be
 \itemize{
 \item the name of a column with one coefficient per family, which is usually a pair;
-\item a data frame with two columns of ids and one of coefficients, in which other pairs are 0;
+\item a data frame with two columns of ids and one of coefficients, in which other pairs are 0, or a
+whole table from KING or PLINK;
 \item a matrix, dense or sparse, named by the people's ids.
 }
 
@@ -56,7 +57,8 @@ how the coefficients were scaled:\tabular{ll}{
    A matrix, or a table that pairs everyone with themselves \tab Divided by the mean diagonal \cr
    The same from a pedigree, in which many have the lowest value \tab Divided by that value \cr
    Pairs in which MZ twins have about 1/2 \tab Kinship, which is doubled \cr
-   Pairs without MZ labels, in a column named like KING's \code{Kinship} \tab Kinship, which is doubled \cr
+   Pairs without MZ labels, in a column named \code{kinship}, \code{kin}, \code{phi} or \code{coancestry} \tab Kinship, which is doubled \cr
+   Other such pairs, whose largest value is about 1/4 \tab An error, until the column is named \code{kinship} or \code{relatedness} \cr
 }
 
 
