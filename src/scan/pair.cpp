@@ -25,7 +25,7 @@ Sample with_second_trait(const Sample& one, const Index rows) {
     const int trait = static_cast<int>(cell % 2);
     two.rows[cell] = one.rows[cell / 2] + trait * static_cast<int>(rows);
     two.x.row(cell).segment(trait * width, width) = one.x.row(cell / 2);
-    two.levels.row(cell) = one.levels.row(cell / 2).array() + trait * levels;
+    if (levels > 0) two.levels.row(cell) = one.levels.row(cell / 2).array() + trait * levels;
   }
   return two;
 }

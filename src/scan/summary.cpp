@@ -206,7 +206,7 @@ void Summary::rotate(const double* const values, const std::vector<int>& index, 
 // The products of one column with itself and with those before it.
 void Summary::add_products(const Index column) {
   const Index first = triangle_size(column);
-  products_.middleRows(first, column + 1).setZero();
+  if (products_.size() > 0) products_.middleRows(first, column + 1).setZero();
   const double* const own = rotated_.col(column).data();
   for (const auto& [left, right, length, pair, zeros] : runs_) {
     if (zeros > column) continue;
