@@ -200,7 +200,10 @@ methods_for <- function(x) {
   own <- own[order(match(table[own, 2], class(x)))]
   arguments <- function(name) names(formals(get(name, asNamespace("heritwin"))))[-1]
   methods <- stats::setNames(lapply(table[own, 3], arguments), table[own, 1])
-  called_by_others <- c("[", "names<-", "rbind", "knit_print", "as_draws")
+  called_by_others <- c(
+    "[", "names<-", "rbind", "knit_print", "as_draws", "conditional_effects", "emm_basis",
+    "recover_data"
+  )
   internal <- setdiff(ls(asNamespace("heritwin")), getNamespaceExports("heritwin"))
   methods[!names(methods) %in% c(called_by_others, internal) & !startsWith(names(methods), "dplyr")]
 }
