@@ -51,8 +51,11 @@
 #' | A matrix, or a table that pairs everyone with themselves | Divided by the mean diagonal |
 #' | The same from a pedigree, in which many have the lowest value | Divided by that value |
 #' | Pairs in which MZ twins have about 1/2 | Kinship, which is doubled |
-#' | Pairs without MZ labels, in a column named `kinship`, `kin`, `phi` or `coancestry` | Kinship, which is doubled |
-#' | Other such pairs, whose largest value is about 1/4 | An error, until the column is named `kinship` or `relatedness` |
+#' | Pairs without MZ labels, in a column named for kinship | Kinship, which is doubled |
+#'
+#' Such names are `kinship`, `kin`, `phi` and `coancestry`. Without MZ labels, coefficients that go
+#' up to about 1/4 could be either kind, and are an error until their column has such a name, or one
+#' such as `relatedness` or `PI_HAT`.
 #'
 #' Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
 #' -0.1, or -0.5 in a family of over `r max_family_size`, is an error.

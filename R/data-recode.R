@@ -49,8 +49,7 @@ recode_column <- function(given, name, uses, is_trait, settings) {
   is_scale <- is.numeric(given) || is.ordered(given)
   search <- any(c("converted", "group") %in% uses) || is_scale && any(uses != "factor")
   setting <- codes_for(settings, name)
-  # A stratum's weight may well be a digit that stands apart.
-  column <- without_codes(given, name, setting, search, if (all(uses == "weight")) 10 else 0)
+  column <- without_codes(given, name, setting, search, smallest_code(uses))
   if ("group" %in% uses) check_group_names(column$x, name, setting)
   is_category <- !is_trait && "term" %in% uses && all(uses %in% c("term", "factor", "group"))
   categories <- if (is_category) as_categories(column$x, value_labels(given))
@@ -61,6 +60,9 @@ recode_column <- function(given, name, uses, is_trait, settings) {
     )
   }
 }
+
+# A stratum's weight may well be a digit that stands apart.
+smallest_code <- function(uses) if (all(uses == "weight")) 10 else 0
 
 # What a column's value labels decided.
 label_choices <- function(name, has_codes, is_category) {

@@ -103,8 +103,11 @@ hides_columns <- function(part, columns, ids) {
     return(FALSE)
   }
   is_code <- vapply(columns, function(x) !is_graded(x) && vctrs::vec_unique_count(x) > 5, NA)
-  looks_up <- any(c("[", "[[", "%in%", "match", "ave") %in% all.names(part$written))
-  if (any(names(columns) %in% ids) || looks_up || part$is_looked_up && length(columns) > 1) {
+  looks_up <- any(
+    c("[", "[[", "%in%", "match", "ave") %in% all.names(part$written),
+    part$is_looked_up & length(columns) > 1
+  )
+  if (any(names(columns) %in% ids) || looks_up) {
     return(TRUE)
   }
   merges <- vctrs::vec_unique_count(part$value) < vctrs::vec_unique_count(columns)

@@ -57,10 +57,13 @@ how the coefficients were scaled:\tabular{ll}{
    A matrix, or a table that pairs everyone with themselves \tab Divided by the mean diagonal \cr
    The same from a pedigree, in which many have the lowest value \tab Divided by that value \cr
    Pairs in which MZ twins have about 1/2 \tab Kinship, which is doubled \cr
-   Pairs without MZ labels, in a column named \code{kinship}, \code{kin}, \code{phi} or \code{coancestry} \tab Kinship, which is doubled \cr
-   Other such pairs, whose largest value is about 1/4 \tab An error, until the column is named \code{kinship} or \code{relatedness} \cr
+   Pairs without MZ labels, in a column named for kinship \tab Kinship, which is doubled \cr
 }
 
+
+Such names are \code{kinship}, \code{kin}, \code{phi} and \code{coancestry}. Without MZ labels, coefficients that go
+up to about 1/4 could be either kind, and are an error until their column has such a name, or one
+such as \code{relatedness} or \code{PI_HAT}.
 
 Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
 -0.1, or -0.5 in a family of over 40, is an error.
