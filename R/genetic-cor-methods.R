@@ -3,7 +3,8 @@
 #' `as.matrix()` arranges one component of [genetic_cor()] as a square, symmetric matrix.
 #' `tidy(x, "clusters")` divides the traits into clusters that correlate strongly, in either
 #' direction. It cuts the tree by which `plot(x, cluster = TRUE)` orders them: average linkage, with
-#' 1 - |r| as the distance, and a missing correlation taken as 0.
+#' 1 - |r| as the distance. A correlation that is missing, or whose interval runs from -1 to 1, is
+#' taken as 0 there, and a trait that has no other is in no cluster.
 #'
 #' @param x A result of [genetic_cor()]. If it has several groups, pick the rows of one.
 #' @param component String: the component, such as `"rG"` or `"rE"`. The default is the first.
@@ -59,19 +60,76 @@ tidy.twin_cor <- function(x, table = "pairs", k = NULL, component = x$component[
     }
     return(plain_table(x))
   }
-  r <- as.matrix(x, component)
-  tree <- trait_tree(r)
-  most <- max(min(nrow(r) - 1, most_trait_clusters), 2)
-  counts <- if (is.null(k)) 2:most else check_count(k, 1, nrow(r))
+  trait_clusters(as.matrix(without_open_estimates(x), component), k)
+}
+
+# Where a trait is hardly heritable, rG is -1 or 1 by chance, and its interval is the whole range.
+without_open_estimates <- function(x) {
+  is_open <- x$component %in% correlation_names & x$lower < -0.999 & x$upper > 0.999
+  x$estimate[which(is_open)] <- NA
+  x
+}
+
+# The traits of the correlations `r`, in the order of their tree. Those without any come last.
+trait_clusters <- function(r, k = NULL) {
+  is_known <- rowSums(!is.na(`diag<-`(r, NA))) > 0
+  apart <- data.frame(trait = rownames(r)[!is_known], cluster = rep(NA_integer_, sum(!is_known)))
+  if (!any(is_known)) {
+    return(apart)
+  }
+  distances <- trait_distances(r[is_known, is_known])
+  tree <- stats::hclust(stats::as.dist(distances), "average")
+  most <- max(min(nrow(distances) - 1, most_trait_clusters), 2)
+  counts <- if (is.null(k)) 2:most else check_count(k, 1, nrow(distances))
   cuts <- lapply(counts, function(count) stats::cutree(tree, count))
-  best <- which.max(vapply(cuts, mean_silhouette, 0, trait_distances(r)))
-  cluster <- cuts[[best]][tree$order]
-  data.frame(trait = rownames(r)[tree$order], cluster = match(cluster, unique(cluster)))
+  cluster <- cuts[[which.max(vapply(cuts, mean_silhouette, 0, distances))]][tree$order]
+  rbind(data.frame(trait = names(cluster), cluster = match(cluster, unique(cluster))), apart)
+}
+
+# A longer table is cut to its strongest genetic correlations.
+most_printed_correlations <- 60L
+
+#' @export
+summary.twin_cor <- function(object, ...) {
+  object <- check_method(object, ...)
+  table <- tidy(object)
+  tested <- which(!is.na(table[["p"]]))
+  if (length(tested) == 0) {
+    return(new_summary(object, "Correlations between traits" = table))
+  }
+  clusters <- trait_clusters(as.matrix(without_open_estimates(object), "rG"))
+  notes <- c(
+    sprintf(
+      "Of %s, %s have p of at most 0.05, and %s by FDR.",
+      count_of(length(tested), "genetic correlation"), format_count(sum(table$p[tested] <= 0.05)),
+      format_count(sum(table$p_fdr[tested] <= 0.05))
+    ),
+    if_given(
+      "The data leave every rG of these traits open, from -1 to 1: %s.",
+      clusters$trait[is.na(clusters$cluster)]
+    )
+  )
+  if (nrow(table) <= most_printed_correlations) {
+    return(new_summary(object, "Correlations between traits" = table, notes = notes))
+  }
+  strongest <- utils::head(order(table$p, na.last = NA), 10)
+  new_summary(
+    object,
+    "The strongest genetic correlations" = table[strongest, ],
+    notes = c(notes, "as.data.frame() gives every row.")
+  )
+}
+
+# For a report, which lists them only where the figure is too large to read cell by cell.
+cluster_members <- function(x) {
+  if (length(unique(c(x$trait1, x$trait2))) > most_numbered_traits && any(!is.na(x[["p"]]))) {
+    clusters <- tidy(x, "clusters", component = "rG")
+    members <- vapply(split(clusters$trait, clusters$cluster), toString, "")
+    data.frame(cluster = seq_along(members), traits = unname(members))
+  }
 }
 
 trait_distances <- function(r) `diag<-`(1 - pmin(abs(replace(r, is.na(r), 0)), 1), 0)
-
-trait_tree <- function(r) stats::hclust(stats::as.dist(trait_distances(r)), "average")
 
 # How much nearer each trait is to its own cluster than to the next. A trait alone counts as 0.
 mean_silhouette <- function(cluster, distances) {
@@ -83,3 +141,6 @@ mean_silhouette <- function(cluster, distances) {
   widths <- (nearest - within) / pmax(nearest, within)
   sum(widths, na.rm = TRUE) / length(widths)
 }
+
+cluster_sentence <- "Traits were clustered by average linkage on 1 - |rG|, into the number of
+                     clusters with the largest mean silhouette width."

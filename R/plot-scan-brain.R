@@ -28,11 +28,13 @@ plot_brain <- function(geometry, unit_of, paint, type, look) {
     slice_pictures(geometry, unit_of, paint, look$slices, backgrounds)
   }
   frame <- common_frame(surfaces %||% slices)
+  # A title needs some width.
+  frame[1] <- max(frame[1], 0.65 * frame[2])
   slices <- lapply(slices, function(picture, stretch) {
     replace(picture, "extent", list(stretch * picture$extent))
   }, min(frame / common_frame(slices)))
   pictures <- c(surfaces, slices)
-  columns <- if (is.null(slices)) 2 else if (is.null(surfaces) && length(slices) <= 6) 6 else 4
+  columns <- picture_columns(length(surfaces), length(slices), frame)
   if (type == "slices" && !all(is_in_volume(geometry))) {
     paint$caption <- as_sentences(c(paint$caption, "The cortex is not shown: that needs a surface"))
   }
@@ -44,6 +46,14 @@ plot_brain <- function(geometry, unit_of, paint, type, look) {
   columns <- min(columns, length(pictures))
   panel_height <- min(6.5 / columns * frame[2] / frame[1], 4)
   structure(plot, inches = 1 + ceiling(length(pictures) / columns) * (panel_height + 0.3))
+}
+
+# Hemispheres stay in pairs. Those seen from above or from an end are narrow.
+picture_columns <- function(surfaces, slices, frame) {
+  if (slices == 0) {
+    return(if (frame[1] > frame[2]) 2 else 6)
+  }
+  if (surfaces == 0 && slices <= 6) 6 else 4
 }
 
 # Half of the largest width and height. These pictures are centred on the origin.
@@ -91,7 +101,8 @@ surface_pictures <- function(geometry, unit_of, views, backgrounds) {
   drawn <- drawn[order(endsWith(vapply(geometry$parts[drawn], `[[`, "", "name"), "right"))]
   at <- trait_places(geometry)
   pictures <- lapply(views, function(view) {
-    lapply(drawn, function(k) {
+    # From below or from the front, the left hemisphere is on the right.
+    lapply(if (view %in% c("ventral", "anterior")) rev(drawn) else drawn, function(k) {
       units <- unit_of[traits_by_place(geometry, k, at)]
       surface_picture(geometry$parts[[k]], view, units, backgrounds$surfaces[[k]]$values)
     })
@@ -149,7 +160,7 @@ slice_pictures <- function(geometry, unit_of, paint, slices, backgrounds) {
   if (!is.null(anatomy)) {
     anatomy$values <- as.double(anatomy$values)
     # Beside a cortex the volume is only the brain's centre, which is better seen close up.
-    box <- if (length(own) < length(at$part)) box + c(-8, 8) else with_head(box, anatomy)
+    box <- if (length(own) < length(at$part)) box + c(-25, 25) else with_head(box, anatomy)
   }
   is_marked <- (paint$significant %||% logical())[unit_of[own]] %in% TRUE
   slices <- check_slices(slices %||% telling_slices(volume, points[, 3], is_marked), box)

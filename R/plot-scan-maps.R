@@ -31,7 +31,10 @@ atlas_canvas <- function(pieces, traits, surface) {
       regions = regions[places]
     )
   })
-  if (!is.null(surface) || length(volumes) == 0) parts <- with_meshes(parts, surface)
+  if (is.null(surface) && length(volumes) == 0) {
+    abort_heritwin("An atlas of the cortex needs {.arg surface}: the mesh of each hemisphere.")
+  }
+  if (!is.null(surface)) parts <- with_meshes(parts, surface)
   traits <- unlist(lapply(parts, function(part) {
     match_region_names(levels(part$regions), part$name, traits)[part$regions]
   }))
@@ -135,11 +138,11 @@ plot_scan_map <- function(scan, canvas, type, map, marks, look) {
            regions needs its {.arg atlas}. A matrix is for connectomes, and a grid for arrays."
     ))
   }
-  absent <- nrow(scan$table) - sum(tabulate(canvas$traits) > 0)
-  if (absent > 0) {
-    paint$caption <- as_sentences(
-      c(paint$caption, paste("Not in the atlas:", count_of(absent, "trait")))
-    )
+  absent <- scan$table$trait[tabulate(canvas$traits, nrow(scan$table)) == 0]
+  if (length(absent) > 0) {
+    paint$caption <- paste(collapse = "\n", c(paint$caption, sprintf(
+      "Not in the atlas: %s (%s)", count_of(length(absent), "trait"), toString(first_few(absent))
+    )))
   }
   switch(type,
     matrix = plot_connectome(canvas$geometry, unit_of, paint, scan$networks),

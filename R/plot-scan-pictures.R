@@ -63,6 +63,7 @@ plot_pictures <- function(pictures, paint, columns = 1) {
     plot_theme() +
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(), strip.background = ggplot2::element_blank(),
+      strip.clip = "off",
       legend.key.width = ggplot2::unit(1.8, "lines"),
       legend.key.height = ggplot2::unit(0.7, "lines"),
       legend.title = ggplot2::element_text(vjust = 1)

@@ -22,7 +22,7 @@ report_parts.twin_scan <- function(x) {
   content$settings <- scan_arguments_used(x$settings)
   content$method <- c(content$method, glossary(names(table)))
   content$tables <- c(
-    list(Clusters = utils::head(leading_clusters(x, 0.05), 30), Regions = x$regions),
+    list(Clusters = cluster_cells(utils::head(leading_clusters(x, 0.05), 30)), Regions = x$regions),
     trait_tables(x, table), content$tables["Shares across traits"]
   )
   outcomes <- as.data.frame(table(status = x$table$status), responseName = "traits")
@@ -50,10 +50,30 @@ report_figures.twin_scan <- function(x) {
 }
 # nolint end
 
+# A peak's place is one cell, so that the table fits the page.
+cluster_cells <- function(clusters) {
+  places <- intersect(c("structure", "vertex", "x_mm", "y_mm", "z_mm"), names(clusters))
+  if (length(places) == 0 || nrow(clusters) == 0) {
+    return(clusters)
+  }
+  part <- function(form, ...) {
+    values <- unname(as.list(clusters[intersect(c(...), places)]))
+    if (length(values) > 0) ifelse(is.na(values[[1]]), "", do.call(sprintf, c(form, values)))
+  }
+  clusters[[places[1]]] <- trimws(paste(
+    part("%s", "structure"), part("vertex %d", "vertex"),
+    part("(%d, %d, %d mm)", "x_mm", "y_mm", "z_mm")
+  ))
+  names(clusters)[names(clusters) == places[1]] <- "peak"
+  clusters[!names(clusters) %in% places]
+}
+
 trait_tables <- function(x, table) {
   if (has_places(x)) {
     rows <- strongest_first(x$table, 10)
-    return(list("The places with the smallest p-values" = with_places(x, table[rows, ], rows)))
+    shown <- with_places(x, table[rows, ], rows)
+    if (!is.null(shown[["vertex"]])) shown$vertex <- as.character(shown$vertex)
+    return(list("The places with the smallest p-values" = shown))
   }
   if (nrow(table) <= most_report_rows) {
     return(list(Traits = table))
@@ -130,11 +150,12 @@ describe_scan_maps <- function(x) {
     if (!is.null(x$clusters[["vertex"]])) "Vertices are counted from 0.",
     if (!is.null(x$regions)) {
       "A region has the plain mean of its traits' heritabilities, and an estimate of that mean
-       without bounds, with a sandwich interval."
+       that lets each trait's variances pass their bounds, with a sandwich interval. Both are then
+       held within 0 to 1."
     },
     if (!is.null(x$regions$h2_pattern)) {
       "The heritability of its pattern is the sum of its traits' additive genetic variances over the
-       sum of their total variances (Ge et al., 2016), likewise without bounds."
+       sum of their total variances (Ge et al., 2016), found in the same way."
     }
   )
 }

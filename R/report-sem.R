@@ -260,11 +260,17 @@ report_parts.twin_comparison <- function(x) {
 report_parts.twin_cor <- function(x) {
   traits <- length(unique(c(x$trait1, x$trait2)))
   components <- rlang::set_names(unique(x$component))
+  members <- cluster_members(x)
   list(
     title = "Genetic correlations", census = census_of(x), settings = settings_of(x),
-    method = c(describe_method(x), glossary(components)),
-    tables = list("Correlations between traits" = with_genetic_p(format(x), x)),
-    figures = lapply(components, function(name) report_figure(plot(x, name), traits + 10))
+    method = c(describe_method(x), glossary(components), if (NROW(members) > 0) cluster_sentence),
+    tables = list(
+      "Clusters of genetically correlated traits" = members,
+      "Correlations between traits" = with_genetic_p(format(x), x)
+    ),
+    figures = lapply(components, function(name) {
+      report_figure(plot(x, name, cluster = NROW(members) > 0 && name == "rG"), traits + 10)
+    })
   )
 }
 

@@ -43,7 +43,7 @@ check_array_layers <- function(layers) {
     x <- layers[[arg]]
     if (!holds_numbers(x) || length(x) == 0) abort_heritwin("{.arg {arg}} must hold numbers.")
     if (!identical(dim(x), dim(layers$y)) || !are_same_names(dimnames(x), dimnames(layers$y))) {
-      abort_heritwin("{.arg {arg}} must have the people and traits of {.arg y}, in the same order.")
+      abort_unlike_y(arg)
     }
   }
 }
@@ -82,11 +82,13 @@ abort_asymmetric <- function(people, arg) {
   }
 }
 
-# Square matrices are connectomes.
+# Square matrices are connectomes, unless their two axes are named as different things.
 list_source <- function(layers, mask) {
   first <- layers$y[[1]]
   for (arg in names(layers)) check_matrix_list(layers[[arg]], layers$y, arg)
-  geometry <- with_mask(mask = mask, if (is_square(dim(first))) {
+  axes <- dimnames(first)
+  has_two_kinds <- length(setdiff(names(axes), "")) == 2 && !identical(axes[[1]], axes[[2]])
+  geometry <- with_mask(mask = mask, if (is_square(dim(first)) && !has_two_kinds) {
     connectome_geometry(nrow(first), node_names(dimnames(first)))
   } else {
     grid_geometry(dim(first), dimnames(first))
@@ -100,7 +102,7 @@ list_source <- function(layers, mask) {
 check_matrix_list <- function(x, y, arg) {
   has_same_people <- length(x) == length(y) && are_same_names(list(names(x)), list(names(y)))
   if (!is_matrix_list(x) || !has_same_people) {
-    abort_heritwin("{.arg {arg}} must have the people and traits of {.arg y}, in the same order.")
+    abort_unlike_y(arg)
   }
   is_like_first <- function(own) {
     holds_numbers(own) && length(own) > 0 && identical(dim(own), dim(y[[1]])) &&

@@ -49,7 +49,8 @@
 #'
 #' @section Change:
 #' With `baseline`, each trait is its value in `y` less that in `baseline`, and `data` has one row
-#' per person. Someone who lacks either value is missing for that trait. The time between the visits
+#' per person. Matrices and data frames that both have ids are matched by them.
+#' Someone who lacks either value is missing for that trait. The time between the visits
 #' can be a covariate. Any `se` is that of the change. A difference holds the errors of both visits,
 #' and they count in `e2`.
 #'

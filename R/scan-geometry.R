@@ -162,7 +162,7 @@ trait_names.default <- function(geometry) {
     return(geometry[["names"]][geometry$elements] %||% as.character(geometry$elements))
   }
   at <- trait_places(geometry)
-  paste(side_words(vapply(geometry$parts, `[[`, "", "name"))[at$part], at$place)
+  paste(side_words(vapply(geometry$parts, `[[`, "", "name"))[at$part], at$place - 1L)
 }
 
 # No edge joins two structures.

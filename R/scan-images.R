@@ -21,12 +21,14 @@ path_columns <- function(x, arg) {
   stats::setNames(columns, colnames(x))
 }
 
+first_few <- function(x) c(utils::head(x, 3), if (length(x) > 3) "...")
+
 check_paths <- function(paths, arg) {
   if (length(paths) == 0 || !is_text(paths)) {
     abort_heritwin("{.arg {arg}} must be paths of image files, none of them NA.")
   }
   twice <- unname(paths[duplicated(normalizePath(paths, mustWork = FALSE))])
-  if (length(twice) > 0) abort_heritwin("{.arg {arg}} names {.file {twice}} twice.")
+  if (length(twice) > 0) abort_heritwin("{.arg {arg}} names {.file {first_few(twice)}} twice.")
   paths
 }
 
@@ -119,10 +121,12 @@ checked_height <- function(columns, rows) {
   odd <- which(heights != (rows %||% heights[1]))[1]
   if (!is.na(odd)) {
     abort_heritwin(c(
-      "The files {.file {paths[[odd]]}} hold {count_of(heights[odd], 'image')}, but {.arg data} has
+      "The files {.file {first_few(paths[[odd]])}} hold {count_of(heights[odd], 'image')}, but
+       {.arg data} has
        {count_of(rows %||% heights[1], 'row')}.",
       i = "Give an image per row, in the same order. Or name the paths by the people's ids, or give
-           the column of the ids that they hold as {.arg person}."
+           the column of the ids that they hold as {.arg person}.",
+      i = if (heights[odd] %in% (2 * rows)) "For both hemispheres, give {.code cbind(left, right)}."
     ))
   }
   for (k in which(lengths(columns) == 1)[-1]) {

@@ -22,7 +22,8 @@
 #' All images must have one shape and orientation. A file that differs, is
 #' missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
 #' left and right hemispheres. A trait is named by its parcel, or else by its position among an
-#' image's values, from 1, with the first axis running fastest.
+#' image's values, from 1, with the first axis running fastest. With both hemispheres it is
+#' named by its side and its vertex, from 0.
 #'
 #' The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 #' [tempdir()], at 8 bytes for each person and trait in the mask. Workers of a future plan are sent
@@ -46,8 +47,10 @@
 #' | `c("lh.aparc.annot", "rh.aparc.annot")` | Regions such as `left precentral` |
 #' | `"atlas.nii.gz"` | Regions by number |
 #' | `list("atlas.nii.gz", names = c("V1", "V2"))` | Those regions by name, from number 1 |
+#' | `list("aseg.mgz", names = c("17" = "hippocampus"))` | The same, for any numbers |
 #'
-#' The number 0, and the labels `unknown` and `???`, are no region.
+#' The number 0, and the labels `unknown` and `???`, are no region. `names` must name every other
+#' number in the file.
 #'
 #' @section Whose image is whose:
 #' | `y` | Is matched to `data` |
@@ -91,7 +94,8 @@
 #' `p_cluster` is the share of permutations in which some cluster reaches a trait's value, and
 #' controls the family-wise error. It says that a cluster holds a heritable trait, not that each of
 #' its traits is heritable. Surfaces and volumes are each ranked against their own kind, and then
-#' corrected together. With `with`, negative `z` forms clusters too.
+#' corrected together. With both, the smallest possible `p_cluster` is usually
+#' 2 / (permutations + 1). With `with`, negative `z` forms clusters too.
 #'
 #' The scan's table gains `mass` or `tfce`, `p_cluster` and the number of each trait's `cluster`.
 #' `tidy(scan, "clusters")` gives each cluster's `size`, its mean `h2` and its smallest `p_cluster`.
@@ -135,7 +139,7 @@ NULL
 #' | `y` | Is scanned as |
 #' |---|---|
 #' | An array of people x nodes x nodes that are symmetric | A connectome |
-#' | A list with a square matrix per person | A connectome |
+#' | A list of square matrices, unless their axes are named as different things | A connectome |
 #' | A `.pconn.nii`, `.csv`, `.tsv` or `.txt` file per person | A connectome |
 #' | Any other array of people, or list of matrices | A grid |
 #'

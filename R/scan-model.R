@@ -44,11 +44,11 @@ scan_model <- function(type, has_rescans = FALSE) {
 # A trait whose gaps hide a component that nobody asked for goes without it.
 choose_scan_model <- function(type, sample, has_errors) {
   is_large <- has_large_families(sample)
-  default <- if (is_large) "ae" else if (has_enough_siblings(sample$related)) "acte" else "ace"
-  chosen <- check_choice(type %||% default, c("ace", "acte", "ade", "ae"), arg = "type")
+  default <- if (is.null(type)) default_scan_type(sample)
+  chosen <- check_choice(type %||% default$type, c("ace", "acte", "ade", "ae"), arg = "type")
   model <- scan_model(chosen, sample$has_rescans)
   model$free <- free_sets(model$components, c(if (is.null(type)) "T", "S"))
-  if (is.null(type)) model$choice <- scan_type_choice(chosen)
+  model$choice <- default$choice
   is_rotated <- all(chosen == "ae", is_any_kin(sample), !sample$has_rescans, !has_errors)
   model$kernels <- if (is_rotated) {
     rotated_kernels(sample$related)
@@ -59,18 +59,29 @@ choose_scan_model <- function(type, sample, has_errors) {
   model
 }
 
-scan_type_choice <- function(type) {
-  switch(type,
-    ae = new_choice(
-      "The families are too large for any model but AE.",
-      "The model has no C, so any shared environment counts as A.",
-      "type = \"ace\", on smaller families"
-    ),
-    acte = new_choice(
-      "There are enough siblings to tell a twin environment from a shared one.",
-      "The model has a twin environment, T.", "type = \"ace\""
-    )
-  )
+# The `type`, and the `choice` unless that is plain ACE.
+default_scan_type <- function(sample) {
+  without_c <- function(seen, undo) {
+    done <- "The model has no C, so any shared environment counts as A."
+    list(type = "ae", choice = new_choice(seen, done, undo))
+  }
+  if (has_large_families(sample)) {
+    return(without_c(
+      "The families are too large for any model but AE.", "type = \"ace\", on smaller families"
+    ))
+  }
+  pairs <- if (is_any_kin(sample)) sample$related$pairs
+  homes <- if (!is.null(pairs)) kin_shares(sample$related$kin, pairs$first, pairs$second, "C")$C
+  if (!is.null(homes) && !any(homes > 0)) {
+    return(without_c("No two people share a home.", "household = \"<column>\""))
+  }
+  if (!has_enough_siblings(sample$related)) {
+    return(list(type = "ace"))
+  }
+  list(type = "acte", choice = new_choice(
+    "There are enough siblings to tell a twin environment from a shared one.",
+    "The model has a twin environment, T.", "type = \"ace\""
+  ))
 }
 
 is_any_kin <- function(sample) !are_sibships(sample$related)

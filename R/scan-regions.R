@@ -95,8 +95,12 @@ region_table <- function(regions, result, table, spec, level, cores) {
 # `influence` has a row per family and a column per estimate.
 share_interval <- function(estimate, influence, level) {
   margin <- stats::qnorm((1 + level) / 2) * sqrt(colSums(scale(influence, scale = FALSE)^2))
-  limits <- list(estimate = estimate, lower = estimate - margin, upper = estimate + margin)
-  lapply(limits, function(x) pmin(pmax(x, 0), 1))
+  as_share <- function(x) pmin(pmax(x, 0), 1)
+  # Around an estimate far past a bound, the interval would shrink to that bound.
+  estimate <- as_share(estimate)
+  list(
+    estimate = estimate, lower = as_share(estimate - margin), upper = as_share(estimate + margin)
+  )
 }
 
 # The trace of A over the trace of the total (Ge et al. 2016), each after its step of scoring.

@@ -131,7 +131,7 @@ as_trait_table <- function(x, person, arg) {
   if (!holds_numbers(x) || length(dim(x)) > 2) {
     abort_heritwin(
       "{.arg {arg}} must give a numeric matrix, a data frame or image files. {.arg y} may also be an
-       array or a list of matrices."
+       array or a list of matrices, which {.fn as.matrix} makes of data frames."
     )
   }
   if (!is.matrix(x)) x <- as.matrix(x)
@@ -160,6 +160,7 @@ frame_as_trait_table <- function(x, person, arg) {
 # traits' numbers in the scan.
 as_block <- function(layers, person, columns = NULL) {
   tables <- Map(as_trait_table, layers, list(person), names(layers))
+  if (are_matched_visits(tables$y, tables$baseline)) tables <- aligned_visits(tables)
   y <- tables$y
   if (any(y$size == 0)) abort_heritwin("{.arg y} has no rows or no traits.")
   for (arg in names(tables)[-1]) check_same_table(tables[[arg]], y, arg)
@@ -167,6 +168,35 @@ as_block <- function(layers, person, columns = NULL) {
   c(lapply(tables, `[[`, "values"), list(
     labels = y$labels, ids = y$ids, height = y$size[1], stored = seq_len(y$size[2]),
     columns = columns, names = y$names %||% as.character(columns)
+  ))
+}
+
+# Whether two visits have ids and the same traits, but other people or another order.
+are_matched_visits <- function(y, baseline) {
+  has_ids <- function(table) !is.null(table$ids) && !anyDuplicated(table$ids)
+  has_ids(y) && has_ids(baseline) && y$size[2] == baseline$size[2] &&
+    !identical(y$ids, baseline$ids) && any(y$ids %in% baseline$ids)
+}
+
+# Someone who missed a visit has no values in it.
+aligned_visits <- function(tables) {
+  if (!is.null(tables$se)) check_same_table(tables$se, tables$y, "se")
+  ids <- union(tables$y$ids, tables$baseline$ids)
+  lapply(tables, function(table) {
+    rows <- match(ids, table$ids %||% tables$y$ids)
+    values <- table$values
+    values <- if (is.list(values)) lapply(values, `[`, rows) else values[rows, , drop = FALSE]
+    replace(table, c("values", "ids", "size"), list(values, ids, c(length(ids), table$size[2])))
+  })
+}
+
+abort_unlike_y <- function(arg) {
+  abort_heritwin(c(
+    "{.arg {arg}} must have the people and traits of {.arg y}, in the same order.",
+    i = if (arg == "baseline") {
+      "Matrices and data frames are matched by their ids, if both have them. In any other form, keep
+       the people who came to both visits."
+    }
   ))
 }
 
@@ -178,7 +208,7 @@ check_same_table <- function(other, y, arg) {
   }
   agree <- function(field) are_same_names(list(y[[field]]), list(other[[field]]))
   if (!agree("size") || !agree("ids") || setequal(y$names, other$names) && !agree("names")) {
-    abort_heritwin("{.arg {arg}} must have the people and traits of {.arg y}, in the same order.")
+    abort_unlike_y(arg)
   }
 }
 

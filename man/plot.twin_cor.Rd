@@ -11,7 +11,8 @@
 
 \item{components}{Character vector: the components to draw, each in a panel.}
 
-\item{cluster}{Logical: whether to put traits that correlate next to each other.}
+\item{cluster}{Logical: whether to put traits that correlate next to each other, and to outline
+their \link[=twin_cor_methods]{clusters}.}
 
 \item{...}{Must be empty.}
 }
@@ -20,7 +21,9 @@ A ggplot.
 }
 \description{
 Draws the result of \code{\link[=genetic_cor]{genetic_cor()}} as a heat map, with the traits in the order given. Up to 12
-traits, the cells show their values. Beyond that, a dot marks an interval that excludes zero.
+traits, the cells show their values. Beyond that, a dot marks a \code{p_fdr} of at most 0.05 or, in a
+row without a p-value, an interval that excludes zero. A cell is grey if the data leave it open,
+from -1 to 1.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -216,7 +216,8 @@ the correlation of one person's scans, and \code{h2_corrected}, the heritability
 \section{Change}{
 
 With \code{baseline}, each trait is its value in \code{y} less that in \code{baseline}, and \code{data} has one row
-per person. Someone who lacks either value is missing for that trait. The time between the visits
+per person. Matrices and data frames that both have ids are matched by them.
+Someone who lacks either value is missing for that trait. The time between the visits
 can be a covariate. Any \code{se} is that of the change. A difference holds the errors of both visits,
 and they count in \code{e2}.
 }

@@ -11,7 +11,7 @@
 \tabular{ll}{
    \code{y} \tab Is scanned as \cr
    An array of people x nodes x nodes that are symmetric \tab A connectome \cr
-   A list with a square matrix per person \tab A connectome \cr
+   A list of square matrices, unless their axes are named as different things \tab A connectome \cr
    A \code{.pconn.nii}, \code{.csv}, \code{.tsv} or \code{.txt} file per person \tab A connectome \cr
    Any other array of people, or list of matrices \tab A grid \cr
 }

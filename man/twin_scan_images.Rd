@@ -27,7 +27,8 @@ holds several maps, \code{map} chooses one by its number or its name. For connec
 All images must have one shape and orientation. A file that differs, is
 missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
 left and right hemispheres. A trait is named by its parcel, or else by its position among an
-image's values, from 1, with the first axis running fastest.
+image's values, from 1, with the first axis running fastest. With both hemispheres it is
+named by its side and its vertex, from 0.
 
 The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 \code{\link[=tempdir]{tempdir()}}, at 8 bytes for each person and trait in the mask. Workers of a future plan are sent
@@ -53,10 +54,12 @@ medial wall that the images leave out. It must have the images' mesh or grid of 
    \code{c("lh.aparc.annot", "rh.aparc.annot")} \tab Regions such as \verb{left precentral} \cr
    \code{"atlas.nii.gz"} \tab Regions by number \cr
    \code{list("atlas.nii.gz", names = c("V1", "V2"))} \tab Those regions by name, from number 1 \cr
+   \code{list("aseg.mgz", names = c("17" = "hippocampus"))} \tab The same, for any numbers \cr
 }
 
 
-The number 0, and the labels \code{unknown} and \verb{???}, are no region.
+The number 0, and the labels \code{unknown} and \verb{???}, are no region. \code{names} must name every other
+number in the file.
 }
 
 \section{Whose image is whose}{
@@ -109,7 +112,8 @@ height. \eqn{E} is 0.5 in a volume, a grid or a connectome, and otherwise 1.
 \code{p_cluster} is the share of permutations in which some cluster reaches a trait's value, and
 controls the family-wise error. It says that a cluster holds a heritable trait, not that each of
 its traits is heritable. Surfaces and volumes are each ranked against their own kind, and then
-corrected together. With \code{with}, negative \code{z} forms clusters too.
+corrected together. With both, the smallest possible \code{p_cluster} is usually
+2 / (permutations + 1). With \code{with}, negative \code{z} forms clusters too.
 
 The scan's table gains \code{mass} or \code{tfce}, \code{p_cluster} and the number of each trait's \code{cluster}.
 \code{tidy(scan, "clusters")} gives each cluster's \code{size}, its mean \code{h2} and its smallest \code{p_cluster}.

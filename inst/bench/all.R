@@ -6,7 +6,7 @@
 cat(R.version.string, "on", utils::osVersion, "with", parallel::detectCores(), "cores\n")
 scripts <- c(
   "hlm", "hlm-designs", "hlm-scale", "sem", "sem-models", "clinical", "pedigree", "scan",
-  "scan-images", "classify", "plan", "scaling", "hlm-brms"
+  "scan-images", "scan-arrays", "classify", "plan", "scaling", "hlm-brms"
 )
 status <- vapply(scripts, function(name) {
   script <- sprintf("inst/bench/%s.R", name)

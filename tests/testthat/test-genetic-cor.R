@@ -42,3 +42,27 @@ test_that("the clusters are the traits that share genes, in the order of the plo
   expect_refusal(tidy(result, "clusters", k = 7), "from 1 to 6")
   expect_refusal(tidy(result, k = 2), "go with")
 })
+
+test_that("a correlation that the data leave open is grey, and joins no cluster", {
+  of_last <- result$component == "rG" & result$trait2 == "t6"
+  result[of_last, c("estimate", "lower", "upper")] <- list(1, -1, 1)
+  clusters <- tidy(result, "clusters")
+  expect_identical(as.list(clusters[6, ]), list(trait = "t6", cluster = NA_integer_))
+  expect_identical(sort(tabulate(clusters$cluster)), 2:3)
+  plot <- plot(result, cluster = TRUE)
+  expect_identical(is.na(plot$data$value), plot$data$row == "t6" | plot$data$column == "t6")
+  expect_equal(ggplot2::layer_data(plot, 4)$xmax[2], 5.5, ignore_attr = TRUE)
+  expect_output(print(result), "open, from -1 to 1: t6")
+})
+
+test_that("many traits print briefly, and their figure and report have the FDR and the clusters", {
+  many <- paste0("m", 1:13)
+  people[many] <- genes[, rep_len(1:2, 13)] + scan_traits(people, 13, a = 0.3, c = 0, seed = 3)
+  result <- genetic_cor(people, many, "fam", "zyg", type = "ae", cores = 1)
+  expect_lt(length(utils::capture.output(print(result))), 20)
+  expect_identical(
+    nrow(ggplot2::layer_data(plot(result), 3)), 2L * sum(result$p_fdr <= 0.05, na.rm = TRUE)
+  )
+  members <- strsplit(report_content(result)$tables[[1]]$traits, ", ")
+  expect_identical(sort(lengths(members)), 6:7)
+})

@@ -108,7 +108,8 @@ test_that("regions are drawn on their atlas, as means or as a table's traits", {
   expect_identical(
     split(plot$data$unit, plot$data$view)[1:2], list("left lateral" = 2:3, "right lateral" = 1L)
   )
-  expect_match(plot$labels$caption, "Not in the atlas: 1 trait")
+  expect_match(plot$labels$caption, "Not in the atlas: 1 trait .brain")
+  expect_refusal(plot(scan_files(table), atlas = annots), "needs .surface")
   expect_refusal(plot(scan_files(image_values()), atlas = annots, surface = meshes), "No trait has")
   parcels <- plot(scan_files(image_fixture("stack.pscalar.nii")), surface = meshes[1])
   expect_setequal(parcels$data$unit, 1:60)

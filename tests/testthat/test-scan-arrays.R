@@ -132,6 +132,8 @@ test_that("any other array is a grid, with its own axes", {
   expect_identical(
     scan_of(lapply(seq_len(nrow(edges)), function(i) power[i, , ]))$table, scan$table
   )
+  square <- lapply(seq_len(nrow(edges)), function(i) power[i, 1:3, ])
+  expect_identical(scan_of(square)$table$h2, scan$table$h2[c(1:3, 6:8, 11:13)])
   directed <- scan_of(array(edges[, 1:9], c(nrow(edges), 3, 3)))
   expect_identical(nrow(directed$table), 9L)
   expect_match(directed$census$choices$seen, "not symmetric", all = FALSE)
@@ -158,6 +160,11 @@ test_that("change is the scan of the difference, in every form", {
   expect_output(print(change(edges, before)), "the change in 15 traits")
   expect_refusal(change(edges, before[, -1]), "baseline. must have the people and traits")
   expect_refusal(change(connectomes, before), "baseline. must have the people and traits")
+
+  people$subject <- paste0("s", seq_len(nrow(people)))
+  named <- function(x, rows) `rownames<-`(x, people$subject)[rows, ]
+  dropouts <- quick_scan(named(edges, -(1:5)), people, baseline = named(before, 159:1))
+  expect_equal(dropouts$table, quick_scan((edges - before)[6:159, ], people[6:159, ])$table)
 
   # A code in both visits would pass for no change.
   edges[3, 2] <- before[3, 2] <- -999
@@ -193,4 +200,8 @@ test_that("a pattern's heritability weights the traits by their variance", {
   expect_within(scan$regions$h2_pattern_upper[3:4], scan$regions$upper[3:4], 1e-3)
   tiny <- quick_scan(1e-60 * y, people, regions = c(1, 1, 1, 1, 2, 3))
   expect_equal(tiny$regions, scan$regions, tolerance = 1e-5)
+  # DZ twins who are more alike than MZ twins put the estimate far below zero.
+  swapped <- quick_scan(y, transform(people, zyg = rev(zyg), sex = NULL), regions = TRUE)$regions
+  expect_identical(swapped$estimate, 0)
+  expect_gt(min(swapped$upper, swapped$h2_pattern_upper), 0.03)
 })

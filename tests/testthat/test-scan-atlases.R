@@ -67,7 +67,7 @@ test_that("a label or an annotation is a mask", {
   expect_identical(scan_files(stacks[1], mask = local_label(60:11, "lh.a.label"))$table, wanted)
   expect_identical(scan_files(stacks[1], mask = annots[1])$table, wanted)
   labels <- c(local_label(1:2, "rh.a.label"), local_label(5, "lh.a.label"))
-  expect_identical(scan_files(stacks, mask = labels)$table$trait, c("left 5", "right 1", "right 2"))
+  expect_identical(scan_files(stacks, mask = labels)$table$trait, c("left 4", "right 0", "right 1"))
   expect_refusal(scan_files(stacks, mask = labels[1]), "a file for each hemisphere")
 })
 
@@ -80,9 +80,9 @@ test_that("both hemispheres are one scan, stacked or a file per person", {
     scan <- scan_files(given, cluster = "tfce", surface = rev(meshes), block_size = 50)
     expect_identical(scan$table[-1], wanted$table[-1])
   }
-  expect_identical(scan$table$trait[c(1, 120)], c("left 1", "right 60"))
+  expect_identical(scan$table$trait[c(1, 120)], c("left 0", "right 59"))
   expect_length(grepRaw("sub1", serialize(scan, NULL)), 0)
-  expect_identical(scan_files(stacks[, 2:1, drop = FALSE])$table$trait[1], "right 1")
+  expect_identical(scan_files(stacks[, 2:1, drop = FALSE])$table$trait[1], "right 0")
   expect_identical(
     regions_of(stacks, annots)$region[-1], paste(rep(c("left", "right"), each = 2), levels(areas))
   )
@@ -99,7 +99,7 @@ test_that("a cluster's peak has its vertex, and the cluster its regions", {
   )
   clusters <- tidy(scan, "clusters")
   side <- sub("cortex_", "", clusters$structure)
-  expect_identical(paste(side, clusters$vertex + 1), clusters$peak)
+  expect_identical(paste(side, clusters$vertex), clusters$peak)
   expect_equal(clusters$y_mm, clusters$vertex %/% 6 / 2)
   first <- sort(table(scan$atlas[scan$table$cluster %in% 1]), decreasing = TRUE)[1]
   share <- round(100 * first / clusters$size[1])
@@ -107,7 +107,10 @@ test_that("a cluster's peak has its vertex, and the cluster its regions", {
   expect_output(print(summary(scan)), "z > 0.71")
   tables <- report_content(scan)$tables
   expect_identical(names(tables)[1:2], c("Clusters", "Regions"))
-  expect_false(any(c("trait", "peak") %in% unlist(lapply(tables, names))))
+  expect_false("trait" %in% unlist(lapply(tables, names)))
+  expect_match(
+    tables$Clusters$peak[1], paste(side[1], "cortex vertex", clusters$vertex[1], ".* mm")
+  )
 })
 
 test_that("hemispheres of different people, or of one side, are refused", {
@@ -124,6 +127,7 @@ test_that("hemispheres of different people, or of one side, are refused", {
   expect_refusal(scan_files(cbind(right = stacks[1], left = stacks[2])), "column right .*lh.all")
   expect_refusal(scan_files(cbind(image_fixture("stack.mgz"), stacks[2])), "not of one surface")
   expect_refusal(scan_files(c(stacks)), "cbind.left, right")
+  expect_refusal(scan_files(c(files)), "hold 80 images.*cbind.left, right")
   random <- withr::with_seed(1, replicate(2, paste0("f", as.hexmode(sample(1e9, 40)), ".mgh")))
   expect_identical(first_stranger(random[, 1], random[, 2], TRUE), NA)
   expect_identical(first_stranger(paste0(1:40, ".mgh"), paste0(41:80, ".mgh"), TRUE), NA)

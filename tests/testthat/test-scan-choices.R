@@ -39,3 +39,15 @@ test_that("no id in a covariate reaches a scan's summary, plot or report", {
   expect_length(grepRaw("PRIVATE", serialize(plot(scan), NULL)), 0)
   expect_length(grepRaw("PRIVATE", serialize(report_content(scan), NULL)), 0)
 })
+
+test_that("relatives who share no home get AE, as in twin_sem()", {
+  people <- flat_families(60, 60)
+  people$subject <- paste0("s", seq_len(nrow(people)))
+  related <- outer(people$fam, people$fam, `==`) * twin_relatedness(people)
+  related[related == 1 & row(related) != col(related)] <- 0.25
+  dimnames(related) <- list(people$subject, people$subject)
+  y <- scan_traits(people, 2)
+  scan <- twin_scan(y, people["subject"], person = "subject", relatedness = related, cores = 1)
+  expect_identical(scan$type, "ae")
+  expect_match(scan$census$choices$seen, "share a home", all = FALSE)
+})
