@@ -15,7 +15,7 @@ one_node <- 2L
 new_tape <- function() {
   list2env(list(
     operation = c(1L, 1L), value = c(0, 1), node = integer(), left = integer(), right = integer()
-  ))
+  ), parent = emptyenv())
 }
 
 utils::globalVariables(".Generic")

@@ -133,12 +133,12 @@ analysed_values <- function(values, sample, formulas, columns) {
   ))
 }
 
-# The formula with only its constants for an environment, and as its `side` all that its means need.
+# The formula with only its constants for an environment. Its `side` has all that its means need,
+# and is evaluated where the user wrote it.
 kept_formula <- function(formula, frame, group, moderators) {
   side <- with_moderator_means(with_group_means(formula[-2], frame, group), moderators)
-  constants <- formula_constants(call("~", formula, side), frame, environment(side))
-  environment(formula) <- environment(side) <- constants
-  structure(formula, side = side)
+  environment(formula) <- formula_constants(call("~", formula, side), frame, environment(side))
+  structure(formula, side = structure(side, constants = environment(formula)))
 }
 
 check_not_negative <- function(frame, name) {

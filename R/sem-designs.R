@@ -14,8 +14,8 @@ sem_formulas <- function(formula, data, columns) {
     )
   }
   check_size(length(formulas), max_sem_traits, "formulas")
-  roles <- c(named_columns(columns), unlist(lapply(formulas, function(x) all.vars(x[[2]]))))
-  check_no_trait_covariates(lapply(formulas, sem_formula, data, roles))
+  roles <- function() c(named_columns(columns), all.vars(as.expression(lapply(formulas, `[[`, 2))))
+  check_no_trait_covariates(lapply(formulas, sem_formula, data, roles()))
 }
 
 # A trait that is modelled cannot also be taken as given: its covariance with the other trait would
@@ -58,7 +58,8 @@ with_terms <- function(side, terms) {
   side
 }
 
-# The sample's `x` and `designs`. `sides` holds each trait's one-sided formula, under its name.
+# The sample's `x` and `designs`. `sides` holds each trait's one-sided formula, under its name, with
+# the `constants` that a fit keeps for it.
 sem_designs <- function(sides, frame) {
   first <- vapply(sides, function(side) Position(function(x) is_same_side(x, side), sides), 0L)
   designs <- lapply(unique(first), function(k) new_design(sides[[k]], frame))
@@ -72,15 +73,17 @@ sem_designs <- function(sides, frame) {
 }
 
 is_same_side <- function(a, b) {
-  identical(a[[2]], b[[2]]) && identical(as.list(environment(a)), as.list(environment(b)))
+  identical(a[[2]], b[[2]]) &&
+    (identical(environment(a), environment(b)) || length(attr(a, "constants")) == 0)
 }
 
 new_design <- function(side, frame) {
   is_complete <- !has_gaps(frame, all.vars(side))
-  covariates <- covariate_frame(side, keep_rows(frame, is_complete))
+  covariates <- covariate_frame(`attr<-`(side, "constants", NULL), keep_rows(frame, is_complete))
   x <- design_matrix(covariates)
+  terms <- `environment<-`(attr(covariates, "terms"), attr(side, "constants"))
   design <- list(
-    x = x, terms = attr(covariates, "terms"), contrasts = attr(x, "contrasts"),
+    x = x, terms = terms, contrasts = attr(x, "contrasts"),
     levels = lapply(Filter(is.factor, as.list(covariates)), levels),
     offset = stats::model.offset(covariates), lacking = which(!is_complete)
   )

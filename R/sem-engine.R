@@ -11,7 +11,11 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   })
   table <- table %||% sem_table(data, model, kernels)
   check_model_size(table)
-  structure <- sem_structure(table, data, model, kernels, location$scale)
+  rows <- vctrs::new_data_frame(.subset(table, names(table) != "estimate"))
+  structure <- on_own_tape(remembered(owner, "structure", list(owner, data, model, rows), {
+    sem_structure(rows, data, model, kernels, location$scale)
+  }))
+  structure$table$estimate <- table[["estimate"]]
   location <- with_implied_means(location, structure, data)
   list(data = data, model = model, kernels = kernels, location = location, structure = structure)
 }

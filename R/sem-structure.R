@@ -189,3 +189,11 @@ total_variances <- function(structure, view) {
 
 # The factors that all components share, and that therefore have shares of their own.
 shared_factors <- function(table) unique(table$lhs[table$op == "=~" & table$component == ""])
+
+# A copy of a structure, whose tape can grow without changing the original's.
+on_own_tape <- function(structure) {
+  tape <- structure$tape <- list2env(as.list(structure$tape), parent = emptyenv())
+  structure$covariances <- lapply(structure$covariances, as_nodes, tape)
+  if (!is.null(structure$transmission)) attr(structure$transmission, "tape") <- tape
+  structure
+}
