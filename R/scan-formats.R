@@ -64,7 +64,7 @@ open_image <- function(path) if (is_packed(path)) gzfile(path, "rb") else file(p
 read_to_end <- function(connection, path, done = 0) {
   pieces <- list(raw())
   withCallingHandlers(
-    while (length(piece <- readBin(connection, "raw", 2^16)) > 0) {
+    while (length(piece <- readBin(connection, "raw", 2^13)) > 0) {
       pieces[[length(pieces) + 1]] <- piece
     },
     warning = function(warning) abort_damaged(path), error = function(error) abort_damaged(path)
@@ -79,7 +79,8 @@ read_to_end <- function(connection, path, done = 0) {
 }
 
 stated_length <- function(path) {
-  connection <- withr::local_connection(file(path, "rb", raw = TRUE))
+  connection <- file(path, "rb", raw = TRUE)
+  on.exit(close(connection))
   seek(connection, -4, "end")
   sum(as.double(readBin(connection, "raw", 4)) * 256^(0:3))
 }
@@ -108,7 +109,9 @@ read_bytes <- function(connection, count, path) {
 }
 
 first_bytes <- function(path, count) {
-  read_bytes(withr::local_connection(open_image(path)), count, path)
+  connection <- open_image(path)
+  on.exit(close(connection))
+  read_bytes(connection, count, path)
 }
 
 write_and_close <- function(values, connection) {

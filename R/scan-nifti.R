@@ -25,11 +25,13 @@ nifti_dims <- function(template, path) {
 
 nifti_header <- function(path) {
   need_packages("RNifti", "NIfTI and CIFTI files")
-  start <- first_bytes(path, 4)
+  connection <- open_image(path)
+  on.exit(close(connection))
+  start <- read_bytes(connection, 4, path)
   endian <- if (start[1] == 0) "big" else "little"
   length <- readBin(start, "integer", endian = endian)
   if (!length %in% c(348, 540)) abort_damaged(path)
-  template <- list(bytes = first_bytes(path, length), endian = endian)
+  template <- list(bytes = c(start, read_bytes(connection, length - 4, path)), endian = endian)
   dims <- nifti_dims(template, path)
   header <- list(template = template, storage = nifti_storage(template, path))
   if (!isTRUE(header$storage$offset < 2^30)) abort_damaged(path)
