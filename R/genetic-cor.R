@@ -125,7 +125,8 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
     relatedness = check_quoted(relatedness)
   )
   sample <- rlang::exec(
-    covariate_sample, data, covariates, unusable_rows(y), !!!roles, one_row = TRUE, shares_ids = TRUE
+    covariate_sample, data, covariates, unusable_rows(y), !!!roles, one_row = TRUE,
+    shares_ids = TRUE
   )
   check_case_control_codes(data, traits, sample, na_codes)
   y <- y[sample$rows, , drop = FALSE]
