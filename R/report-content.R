@@ -82,6 +82,7 @@ glossary <- function(components) {
     t2 = "the share of an environment that co-twins have in common and siblings do not",
     e2 = "the unique environment's share", H2 = "the whole genetic share",
     rMZ = "the MZ twin correlation", rDZ = "the DZ twin correlation",
+    rOS = "the correlation of twins of opposite sex",
     Rv = "the SD between trials over the SD between people",
     rG = "the correlation of two traits' additive genetic parts",
     rC = "that of their shared environments", rD = "that of their dominance parts",

@@ -10,7 +10,7 @@ new_choice <- function(seen, done, undo) {
 # `...` holds entries, or NULL where nothing was decided.
 bind_choices <- function(...) {
   entries <- list(...)
-  entries <- entries[lengths(entries) > 0]
+  entries <- entries[vapply(entries, function(entry) length(entry$seen) > 0, NA)]
   if (length(entries) > 1) vctrs::vec_unique(vctrs::vec_rbind(!!!entries)) else entries[1][[1]]
 }
 

@@ -64,8 +64,8 @@
 #' Terms with the same label are equal, in all groups. Two split variances are equal in each
 #' component, and one in a block equals that component's part. Everywhere else a split variance
 #' stands for its total over the components: where it is fixed, where a path has its label, and in
-#' arithmetic. Arithmetic may use `sqrt()`, `exp()`, `log()` and `abs()`, and is in the traits'
-#' units.
+#' arithmetic. Arithmetic may use `sqrt()`, `exp()`, `log()` and `abs()`, and works in the
+#' traits' own units.
 #'
 #' A definition or a constraint applies in each group that has all of its labels. If no group has
 #' them all, as in `gap := k - m`, it applies once, and its `group` is `"all"`.

@@ -232,7 +232,7 @@ paths_or_covariances <- function(parsed, traits) {
 
 # Lines can take each person's own times too.
 check_settings <- function(settings, factors, times, terms) {
-  is_one <- is_number(factors) && factors == 1 && is.null(names(factors))
+  is_one <- identical(factors, 1) || identical(factors, 1L)
   if (!is_one && !"factors" %in% settings) {
     abort_heritwin("{.arg factors} applies to the {.val common} and {.val independent} models.")
   }

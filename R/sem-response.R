@@ -10,7 +10,8 @@ joined_response <- function(formulas, frame, cause) {
   traits <- field("traits")
   check_trait_names(names(traits))
   list(
-    y = Reduce(cbind, lapply(parts, `[[`, "y")), traits = traits, is_declared = field("is_declared"),
+    y = Reduce(cbind, lapply(parts, `[[`, "y")), traits = traits,
+    is_declared = field("is_declared"),
     formula = rep(seq_along(parts), lengths(lapply(parts, `[[`, "traits")))
   )
 }

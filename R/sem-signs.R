@@ -33,24 +33,29 @@ aligned_groups <- function(structure, estimates) {
   table <- structure$table
   structure$table <- table[!is_repeated_across(table), ]
   first <- free_factors(structure, groups[1])
+  for (group in groups[-1]) {
+    is_apart <- !any(table$group != table$other & (table$group == group | table$other == group))
+    estimates <- aligned_factors(estimates, free_factors(structure, group), first, is_apart)
+  }
+  estimates
+}
+
+# One group's `factors`, like the `first` group's. They can change places only if it `is_apart`.
+aligned_factors <- function(estimates, factors, first, is_apart) {
   likeness <- function(factor, name) {
     theirs <- estimates[first[[name]]$loadings]
     if (length(theirs) == length(factor$loadings)) sum(theirs * estimates[factor$loadings]) else 0
   }
-  for (group in groups[-1]) {
-    factors <- free_factors(structure, group)
-    is_apart <- !any(table$group != table$other & (table$group == group | table$other == group))
-    for (alike in if (is_apart) split(factors, vapply(factors, `[[`, "", "kind"))) {
-      order <- integer()
-      for (name in names(alike)) {
-        order <- c(order, which.max(replace(abs(vapply(alike, likeness, 0, name)), order, -1)))
-      }
-      estimates <- reorder_factors(estimates, alike, order)
+  for (alike in if (is_apart) split(factors, vapply(factors, `[[`, "", "kind"))) {
+    order <- integer()
+    for (name in names(alike)) {
+      order <- c(order, which.max(replace(abs(vapply(alike, likeness, 0, name)), order, -1)))
     }
-    for (name in names(factors)) {
-      signed <- factors[[name]]$signed
-      if (likeness(factors[[name]], name) < 0) estimates[signed] <- -estimates[signed]
-    }
+    estimates <- reorder_factors(estimates, alike, order)
+  }
+  for (name in names(factors)) {
+    signed <- factors[[name]]$signed
+    if (likeness(factors[[name]], name) < 0) estimates[signed] <- -estimates[signed]
   }
   estimates
 }
