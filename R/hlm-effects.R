@@ -103,6 +103,7 @@ effect_tables <- function(fit, effects, resp, level, ndraws = NULL) {
 #' @param effects Character vector of covariates, or of pairs such as `"age:sex"`. `NULL` takes each
 #'   term of the formula, and `plot()` draws the last.
 #' @param prob Number between 0 and 1: the probability of the equal-tailed intervals.
+#' @param ndraws Whole number: the draws to use, spread over the chains. `NULL` uses all.
 #' @inheritParams predict.twin_hlm
 #' @param data,trms,xlev,grid What emmeans passes.
 #' @param ... For emmeans, its own arguments. Otherwise empty.

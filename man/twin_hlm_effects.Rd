@@ -30,6 +30,8 @@ term of the formula, and \code{plot()} draws the last.}
 
 \item{resp}{String: which of several responses. \code{NULL} is the first.}
 
+\item{ndraws}{Whole number: the draws to use, spread over the chains. \code{NULL} uses all.}
+
 \item{...}{For emmeans, its own arguments. Otherwise empty.}
 
 \item{data, trms, xlev, grid}{What emmeans passes.}

@@ -76,8 +76,8 @@ A model that is not identified is refused, with the parameters at fault named.
 Terms with the same label are equal, in all groups. Two split variances are equal in each
 component, and one in a block equals that component's part. Everywhere else a split variance
 stands for its total over the components: where it is fixed, where a path has its label, and in
-arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and is in the traits'
-units.
+arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and works in the
+traits' own units.
 
 A definition or a constraint applies in each group that has all of its labels. If no group has
 them all, as in \code{gap := k - m}, it applies once, and its \code{group} is \code{"all"}.

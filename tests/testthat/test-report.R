@@ -160,7 +160,8 @@ test_that("a scan with a behaviour is reported as a test of genetic covariance",
   )
   content <- report_content(scan)
   expect_equal(content$title, "Genetic correlations of 3 traits with ReadEng_Unadj")
-  expect_match(toString(content$method), "jointly.*two-sided.*signs.*mass.*exceeds [0-9]")
+  expect_match(toString(content$method), "jointly.*two-sided.*signs.*sum of the squared z")
+  expect_match(toString(content$method), "neighbours with \\|z\\| > [0-9]")
   expect_true(all(c("rG", "p_cluster") %in% names(format(scan))))
 })
 
