@@ -72,7 +72,8 @@ void Regression::add_family(const Block& block, const int family, const Matrix& 
       const double weight = sample_.design.families.weight[family] * precision(r, s);
       const auto add = [&](const Index to, const double factor) {
         double* const column = &normal_(left.trait * p, to);
-        for (const auto& [i, x] : sample_.covariates(first + left.member, left.trait)) column[i] += factor * x;
+        for (const auto& [i, x] : sample_.covariates(first + left.member, left.trait))
+          column[i] += factor * x;
       };
       add(count_, weight * y);
       if (left.trait > right.trait) continue;

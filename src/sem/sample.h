@@ -101,12 +101,12 @@ struct Sample {
   const Design& design;
   const Observations data;
   const SparseRows x;
-  std::vector<int> elimination_order;     // of the coefficients that are not aliased, rarest first
+  std::vector<int> elimination_order;  // of the coefficients that are not aliased, rarest first
   std::vector<std::pair<int, int>> used_columns;  // by trait, the first and last of those
-  std::vector<Block> blocks;              // those of a pattern are adjacent
-  std::vector<int> block_of;              // by family, or -1 if it has no value
-  std::vector<std::vector<int>> sources;  // by pattern
-  std::vector<std::vector<int>> kernels;  // by pattern: those that are not zero
+  std::vector<Block> blocks;                      // those of a pattern are adjacent
+  std::vector<int> block_of;                      // by family, or -1 if it has no value
+  std::vector<std::vector<int>> sources;          // by pattern
+  std::vector<std::vector<int>> kernels;          // by pattern: those that are not zero
 };
 
 template <typename Visit>
