@@ -30,6 +30,7 @@
 #' twin_compare(fit)
 #' @export
 twin_compare <- function(fit, ...) {
+  if (missing(fit)) check_no_dots(...)
   check_result(fit, c("twin_sem", "twin_hlm"))
   UseMethod("twin_compare")
 }

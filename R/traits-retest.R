@@ -20,8 +20,7 @@
 #' twin_reliability(hcp_synthetic, hcp_measures$trait[1:5], retest, person = "subj")
 #' @export
 twin_reliability <- function(data, ...) {
-  check_given(data)
-  UseMethod("twin_reliability", data)
+  UseMethod("twin_reliability", if (!missing(data)) check_given(data))
 }
 
 #' @rdname twin_reliability

@@ -140,7 +140,7 @@ double Posterior::log_prior(const Vector& x) {
   return blocks + add_priors();
 }
 
-double Posterior::add_likelihood(const VectorView& latent, VectorSlot by_latent) {
+double Posterior::add_likelihood(const VectorView& latent, const VectorSlot& by_latent) {
   by_at_.set_zero();
   log_likelihood_ = likelihood_->evaluate(at_, latent, by_at_, by_latent);
   if (model_.tempering == 1) return log_likelihood_;

@@ -36,7 +36,7 @@ class Posterior {
 
  private:
   double constrain(const Vector& x);
-  double add_likelihood(const VectorView& latent, VectorSlot by_latent);
+  double add_likelihood(const VectorView& latent, const VectorSlot& by_latent);
   double add_priors();
 
   const Model& model_;
