@@ -105,7 +105,11 @@ void Likelihood::add_sheet_products() {
 double Likelihood::solve_regression() {
   const Index width = summary_->width();
   const Matrix& products = summary_->products();
-  packed_.noalias() = products.lazyProduct(weights_.head(products.cols()));
+  if (products.cols() > 0) {
+    packed_.noalias() = products.lazyProduct(weights_.head(products.cols()));
+  } else {
+    packed_.setZero(products.rows());
+  }
   if (!summary_->sheets().empty()) add_sheet_products();
   for (Index j = 0, at = 0; j < width; ++j) {
     for (Index i = 0; i <= j; ++i) normal_[j * width + i] = normal_[i * width + j] = packed_[at++];

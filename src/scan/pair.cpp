@@ -24,7 +24,7 @@ Sample with_second_trait(const Sample& one, const Index rows) {
   for (Index cell = 0; cell < 2 * people; ++cell) {
     const int trait = static_cast<int>(cell % 2);
     two.rows[cell] = one.rows[cell / 2] + trait * static_cast<int>(rows);
-    two.x.row(cell).segment(trait * width, width) = one.x.row(cell / 2);
+    if (width > 0) two.x.row(cell).segment(trait * width, width) = one.x.row(cell / 2);
     if (levels > 0) two.levels.row(cell) = one.levels.row(cell / 2).array() + trait * levels;
   }
   return two;
