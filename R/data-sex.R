@@ -123,14 +123,15 @@ contradicted_sets <- function(labelled, sex, set) {
   is_opposite <- labelled %in% "opposite"
   # Any value but the two most frequent is a code for unknown, or for a mixed pair.
   sexes <- utils::head(names(sort(table(sex[!is_opposite]), decreasing = TRUE)), 2)
+  code <- match(sex, sexes, 3L)
   count <- function(is_counted) tabulate(set[is_counted], max(set, 0))
-  alike <- lapply(sexes, function(one) {
-    which(count(is_opposite & sex %in% one) > 1 & count(!sex %in% one) == 0)
+  alike <- lapply(seq_along(sexes), function(k) {
+    which(count(is_opposite & code == k) > 1 & count(code != k) == 0)
   })
   # Codes such as 1 and 2 are read in the way that agrees best.
   readings <- if (setequal(sexes, c("f", "m"))) list(sexes) else list(c("f", "m"), c("m", "f"))
   others <- lapply(readings, function(reading) {
-    unique(set[which(!is_opposite & labelled != reading[match(sex, sexes)])])
+    unique(set[which(!is_opposite & labelled != reading[code])])
   })
   union(unlist(alike), others[[which.min(lengths(others))]])
 }

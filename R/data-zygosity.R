@@ -73,6 +73,9 @@ read_zygosity <- function(data, zyg, MZ = NULL, DZ = NULL) {
 # The value labels of a haven column, or else the values themselves.
 value_captions <- function(column, values) {
   labels <- attr(column, "labels")
+  if (is.null(labels)) {
+    return(as.character(values))
+  }
   position <- match(values, labels)
   ifelse(is.na(position), as.character(values), names(labels)[position])
 }
