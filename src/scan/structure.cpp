@@ -44,7 +44,7 @@ sem::Structure GeneralModel::make_structure() {
       bounded.emplace_back(2, 2) << parameter, parameter + 1, parameter + 1, parameter + 2;
     }
   }
-  return {{tape_, nodes_}, sem::Bounds(bounded), {}};
+  return {{tape_, nodes_}, sem::Bounds(bounded), {}, {}};
 }
 
 sem::Evaluation GeneralModel::evaluate(const Vector& moments, const sem::Curvature curvature) {
