@@ -282,3 +282,14 @@ is_two_valued <- function(x) {
 
 # Keeps facets and axes in the order of the result table.
 in_given_order <- function(x) factor(x, unique(x))
+
+# Whether a number is taken for a liability's categories: it has two values, or up to four whole
+# ones, as an item scored 0, 1 and 2 has.
+has_few_values <- function(x) {
+  distinct <- function(values) vctrs::vec_unique(values[is.finite(values)])
+  if (length(distinct(x[seq_len(min(length(x), 20))])) > 4) {
+    return(FALSE)
+  }
+  values <- distinct(as.vector(x))
+  length(values) == 2 || length(values) %in% 3:4 && all(values == round(values))
+}

@@ -105,7 +105,7 @@ described_values <- function(data, traits) {
   ordered <- if (named) Filter(is.ordered, as.list(data)[intersect(traits, names(data))])
   scores <- Map(function(x, name) as.integer(as_trait(x, name)), ordered, names(ordered))
   y <- trait_matrix(replace_columns(data, scores), traits)
-  categorical <- colnames(y)[colnames(y) %in% names(ordered) | apply(y, 2, is_two_valued)]
+  categorical <- colnames(y)[colnames(y) %in% names(ordered) | apply(y, 2, has_few_values)]
   levels <- lapply(rlang::set_names(categorical), function(name) {
     levels(factor(plain_column(data[[name]], name)))
   })

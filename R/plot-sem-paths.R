@@ -21,7 +21,7 @@ plot_sem_paths <- function(fit, standardized) {
   draw_diagram(lapply(graphs, lay_out_diagram)) +
     ggplot2::labs(caption = paste(collapse = "\n", c(
       diagram_caption(rows, standardized, diagram$pair_trait), spouses_caption(fit),
-      correlations_across_groups(fit)
+      correlations_across_groups(fit), cholesky_note(fit, diagram$fit)
     )))
 }
 
@@ -126,7 +126,7 @@ model_graph <- function(rows, traits) {
     ifelse(is.na(found), 1, sources$estimate[found])
   }
   product <- pmax(variance_of(links$from), 0) * pmax(variance_of(links$to), 0)
-  links$text <- path_text(links$estimate / sqrt(product))
+  links$text <- path_text(pmin(pmax(links$estimate / sqrt(product), -1), 1))
   paths <- rows[rows$op != "~~", ]
   name <- unique(c(paths$to[paths$op == "=~"], traits, rows$from, rows$to))
   list(

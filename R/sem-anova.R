@@ -127,10 +127,3 @@ reduced_fits <- function(fit) {
   }
   c(lapply(models, try_sem_model, data = fit$data), random_mating_fit(fit))
 }
-
-# Adds the tests of groups to `fits`, each of which is tested `against` the one in that position.
-with_group_tests <- function(fit, fits, against) {
-  steps <- if (nlevels(fit$data$people$group) > 1) equality_fits(fit)
-  before <- length(fits) + seq_along(steps) - 1L
-  list(fits = c(fits, steps), against = c(against, replace(before, seq_along(before) == 1, NA)))
-}

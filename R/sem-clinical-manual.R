@@ -4,7 +4,8 @@
 #' missing values, groups and weights work as for any trait. `vignette("clinical")` has examples.
 #'
 #' @section Binary and ordered traits:
-#' A logical, a trait with two values or an ordered factor is taken as a normal liability of
+#' A logical, an ordered factor, or a number with two values or with three or four whole ones, is
+#' taken as a normal liability of
 #' variance 1, cut by thresholds. Its twin correlations are tetrachoric or polychoric, and its
 #' coefficients are probit coefficients. `summary()` adds the concordances of a binary trait.
 #'

@@ -85,7 +85,8 @@ candidate_models <- function(model) {
   )
   bounded <- model$bounded || is.null(model$components)
   types <- stats::setNames(tolower(names(against)), names(against))
-  models <- lapply(types, sem_model, bounded, equal = sub("free", "none", model$equal))
+  equal <- sub("free", "none", model$equal)
+  models <- lapply(types, sem_model, bounded, equal = equal, definite = model$definite)
   if (!structure_of(model)$is_unrestricted || model$type %in% mating_types) {
     models[[model_name(model)]] <- model
     unrestricted <- toupper(model$type)

@@ -37,7 +37,7 @@ prepared_sample <- function(data, columns, options) {
     abort_heritwin(c(
       "{.arg se} applies to continuous traits only, and so not to
        {.field {names(which(is_liability(data)))}}.",
-      i = "Leave out {.arg se}, or wrap a number that has two values in {.fn as.numeric}."
+      i = "Leave out {.arg se}, or wrap a number that has few values in {.fn as.numeric}."
     ))
   }
   kinds <- vapply(data$traits, `[[`, "", "kind")

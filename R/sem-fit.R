@@ -27,8 +27,12 @@
 #' covariances differ by one free amount, and the twin correlations are those within a household.
 #' Where twins live apart but that amount cannot be estimated, these three types are refused.
 #'
-#' With several traits each component is a covariance matrix, as in a Cholesky model, and the order
-#' of the traits plays no part. Covariances between relatives are symmetric in the traits.
+#' With several traits each component has a variance per trait and a covariance per pair of traits,
+#' and the order of the traits plays no part. The variances cannot be negative, and the covariances
+#' are free. So a trait's shares hardly depend on which other traits are in the model. A correlation
+#' that comes out beyond -1 or 1 is reported at that end. The Cholesky model bounds each whole
+#' matrix instead, which makes an absent component look present once there are a few traits.
+#' Covariances between relatives are symmetric in the traits.
 #' [twin_sem_models] has the pathway and longitudinal models and model syntax, and [twin_sem_groups]
 #' has sex limitation and moderation. See [twin_limits] for the most traits, levels and groups.
 #'
@@ -39,8 +43,8 @@
 #' change. `vignette("methods")` has the error rates.
 #'
 #' @section Binary, ordered, censored and timed traits:
-#' A trait with two values, an ordered factor, `y | cens(column)` and `Surv(time, status)` are
-#' fitted as liabilities. See [twin_clinical].
+#' A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
+#' ordered factor, `y | cens(column)` and `Surv(time, status)`. See [twin_clinical].
 #'
 #' @section Weights:
 #' A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
@@ -59,7 +63,9 @@
 #' @param type String: `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"`, `"de"`, `"e"`, `"u"`, `"flex"` or
 #'   `"sat"`. `NULL` chooses between the first two. [twin_pedigrees] has the types that parents
 #'   allow, and says where the default is `"ae"`.
-#' @param bounded Logical. `FALSE` lets variance components be negative, as `umx::umxACEv()` does.
+#' @param bounded Logical, or `"matrices"`. `TRUE` keeps each variance from being negative, and
+#'   `"matrices"` keeps each component's matrix positive semi-definite, as a Cholesky model does.
+#'   `FALSE` lets variances be negative, as `umx::umxACEv()` does.
 #' @param robust Logical. `FALSE` gives the tests and intervals of OpenMx, which assume normality.
 #' @param model Character vector: `"common"`, `"independent"`, `"simplex"`, `"growth"` or
 #'   `"cholesky"`, with any lines that change it, or a whole model in lavaan's syntax. `NULL` leaves
@@ -145,7 +151,7 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
                         pairwise) {
   if (!is.null(type)) type <- check_type(type)
   list(
-    type = type, bounded = check_flag(bounded),
+    type = type, bounded = check_bounds(bounded),
     robust = check_flag(robust) && !is_from_covariances(data),
     model = check_quoted(model), factors = factors,
     equal = check_equality(equal, check_quoted(group), type, bounded),
@@ -184,6 +190,7 @@ fit_as_asked <- function(sample, columns, options) {
   # This copy of the formula holds nothing of its caller.
   columns["moderator"] <- list(sample$moderators$formula)
   fit$arguments <- c(columns, options)
+  fit$census <- with_choices(fit$census, bounds_choice(fit))
   fit$census$notes <- c(
     fit$census$notes, weight_note(fit), mating_note(fit), few_families_note(fit)
   )

@@ -2,7 +2,7 @@
 
 # What `equal` can be, from the largest model to the smallest. Fits also know "free": there,
 # relatives in different groups have a covariance that no component explains, as models without
-# components or without bounds need.
+# components or without bounds need. The tests of groups also fit "correlations".
 equalities <- c("none", "only genes", "genes", "shares", "variances")
 
 # The `equal` of sem_model() for a type.
@@ -13,7 +13,7 @@ applicable_equality <- function(equal, bounded) {
 check_equality <- function(equal, group, type, bounded) {
   equal <- check_choice(equal, equalities)
   if (equal != "none" && is.null(group)) abort_heritwin("{.arg equal} needs {.arg group}.")
-  if (endsWith(equal, "genes") && (!bounded || isTRUE(type %in% names(correlation_types)))) {
+  if (endsWith(equal, "genes") && (isFALSE(bounded) || isTRUE(type %in% names(correlation_types)))) {
     abort_heritwin(c(
       "{.code equal = \"{equal}\"} needs components with bounds, such as those of ACE.",
       i = "Variances that may be negative have no correlation to fix."
@@ -84,8 +84,11 @@ group_table <- function(rows, data, model, kernels) {
   spanning <- kernels$components$name[kernels$components$spans]
   switch(model$equal,
     free = vctrs::vec_rbind(in_groups(rows, groups), free_link_rows(kernels$links, traits)),
-    variances = equal_groups(rows, groups, spanning),
-    shares = vctrs::vec_rbind(equal_groups(rows, groups, spanning), scale_rows(traits, groups)),
+    variances = equal_groups(rows, groups, spanning, model),
+    shares = vctrs::vec_rbind(
+      equal_groups(rows, groups, spanning, model), scale_rows(traits, groups)
+    ),
+    correlations = joined_rows(rows, groups, spanning, NULL, model$components),
     vctrs::vec_rbind(!!!lapply(joined_groups(groups, kernels$links), function(set) {
       joined_rows(rows, set, spanning, freed_component(model, set, kernels$links, spanning))
     }))
@@ -133,11 +136,13 @@ is_repeated_across <- function(table) {
   !is_within & table$tie %in% c(NA, table$tie[is_within])
 }
 
-equal_groups <- function(rows, groups, spanning) {
+# A model with `own_covariances` leaves each group those of the components that it shares with none.
+equal_groups <- function(rows, groups, spanning, model) {
   table <- vctrs::vec_rbind(
     in_groups(rows, groups), crossing_rows(rows[rows$component %in% spanning, ], groups)
   )
-  table$place[table$op != "~1"] <- ""
+  is_own <- isTRUE(model$own_covariances) & table$lhs != table$rhs & !table$component %in% spanning
+  table$place[table$op != "~1" & !is_own] <- ""
   table
 }
 
@@ -149,16 +154,17 @@ scale_rows <- function(traits, groups) {
 # Each group has its own paths. A component that relatives share across groups is one set of
 # variances and covariances, which each group scales, so that its correlations are the same in all
 # and the order of the traits plays no part (Neale, Roysamb and Jacobson 2006). The `freed` one
-# instead has free covariances within and between the groups.
-joined_rows <- function(rows, set, spanning, freed) {
+# instead has free covariances within and between the groups. Others can be `scaled` too.
+joined_rows <- function(rows, set, spanning, freed, scaled = spanning) {
   if (length(set) == 1) {
     return(in_groups(rows, set))
   }
   check_scalable(rows)
-  is_shared <- rows$op == "~~" & rows$component %in% setdiff(spanning, freed)
+  is_shared <- rows$op == "~~" & rows$component %in% setdiff(scaled, freed)
   is_freed <- rows$op == "~~" & rows$component %in% freed
   shared <- vctrs::vec_rbind(
-    in_groups(rows[is_shared, ], set), crossing_rows(rows[is_shared, ], set)
+    in_groups(rows[is_shared, ], set),
+    crossing_rows(rows[is_shared & rows$component %in% spanning, ], set)
   )
   shared$place <- rep(set[1], nrow(shared))
   scales <- rows[is_shared & rows$lhs == rows$rhs & is.na(rows$value), ]
@@ -275,23 +281,4 @@ equality_note <- function(fit) {
 fit_links <- function(fit) {
   table <- fit$parameters
   vctrs::vec_unique(table[table$group != table$other, c("group", "other")])
-}
-
-# The four models of sex limitation, each within the one before, as far as they differ here.
-equality_fits <- function(fit) {
-  steps <- c(
-    "Each group its own" = "none", "Same genes?" = "genes", "Same shares?" = "shares",
-    "Same variance?" = "variances"
-  )
-  if (fit$model$equal == "only genes") {
-    steps[1:2] <- c("only genes", "genes")
-    names(steps)[2] <- "Same shared environment?"
-  }
-  steps <- vapply(steps, applicable_equality, "", fit$model$bounded)
-  fits <- lapply(steps[!duplicated(steps)], function(equal) {
-    model <- replace(fit$model, "equal", equal)
-    if (identical(model, fit$model)) fit else try_sem_model(fit$data, model)
-  })
-  sizes <- vapply(fits, function(x) x$df %||% NA_real_, 0)
-  fits[!duplicated(sizes, incomparables = NA)]
 }

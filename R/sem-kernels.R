@@ -16,8 +16,8 @@ sem_strata <- function(data, by) {
 
 # Returns
 #   families    what the engine takes
-#   components  for each kernel, its `name` and `kind`, whether it is `bounded`, whether it `spans`
-#               groups, and its weight in a person's `own` variance
+#   components  for each kernel, its `name` and `kind`, whether it is `bounded` and `definite`,
+#               whether it `spans` groups, and its weight in a person's `own` variance
 #   links       the pairs of groups that relatives span, from group_links()
 #   pairs       from pattern_pairs(), and what they have `shared` of each kernel
 sem_kernels <- function(data, model) {
@@ -44,9 +44,11 @@ sem_kernels <- function(data, model) {
     size <- rep(sqrt(length(entries)), 2)
     lapply(seq_len(ncol(shared)), function(k) `dim<-`(shared[entries, k], size))
   })
+  components <- describe_components(shared, pairs, bounded, links$table$component)
+  components$definite <- components$bounded & !has_free_covariances(model)
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
-    components = describe_components(shared, pairs, bounded, links$table$component),
+    components = components,
     links = links$table, pairs = pairs, shared = shared
   )
 }

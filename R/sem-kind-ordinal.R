@@ -1,9 +1,8 @@
 # Binary and ordered traits, each a liability that thresholds cut into its `levels`.
 
-# The shares of a 0/1 score understate those of the trait behind it, so a number with two values is
-# a binary trait.
+# The shares of a score with few values understate those of the trait behind it.
 recognise_levels <- function(values, people) {
-  if (is_two_valued(values)) {
+  if (has_few_values(values)) {
     levels <- sort(unique(values))
     list(
       trait = new_trait("ordinal", levels = make.unique(as.character(levels))),
@@ -105,8 +104,8 @@ ordinal_kind <- list(
   recognise = recognise_levels,
   choice = function(traits) {
     new_choice(
-      paste(toString(traits), if (length(traits) > 1) "have" else "has", "only two values."),
-      "Such a trait is fitted as a liability with a threshold.",
+      paste(toString(traits), if (length(traits) > 1) "have" else "has", "four values or fewer."),
+      "Such a trait is fitted as a liability with thresholds.",
       sprintf("as.numeric(%s) in the formula", traits[1])
     )
   },

@@ -107,7 +107,12 @@ NULL
 #' C in a model without A, and that of C under `equal = "only genes"`. A liability has no scale,
 #' and so no test of one.
 #'
-#' With several traits, a component that the groups share has the same correlations in each, so the
+#' With several traits, "Same correlations?" tests the correlations between the traits within each
+#' component. The two tests after it leave those free, so that they ask about shares and variances
+#' alone. In a model with paths, or with `bounded = "matrices"`, one test covers both shares and
+#' correlations.
+#'
+#' A component that the groups share has the same correlations between traits in each, so the
 #' order of the traits plays no part (Neale, Røysamb and Jacobson 2006). In a
 #' [model][twin_sem_models] with paths, each group has its own. Without bounds or without
 #' components, relatives in different groups get a free covariance, or the average of the two

@@ -5,21 +5,25 @@ component_types <- c("ace", "acte", "ade", "ae", "ce", "de", "e")
 correlation_types <- c(u = "none", flex = "zygosity", sat = "order")
 
 # `form` names the structure among traits, and `...` holds what it needs, such as `factors`. `means`
-# and `variances` say what they differ by, and `equal` what groups have in common.
+# and `variances` say what they differ by, and `equal` what groups have in common. A model that is
+# `bounded` has no variance below 0, and one that is `definite` has no matrix with a negative root.
 sem_model <- function(type, bounded = TRUE, robust = FALSE, form = "cholesky", means = NULL,
-                      equal = "none", ...) {
+                      equal = "none", definite = identical(bounded, "matrices"), ...) {
   has_components <- !type %in% names(correlation_types)
   by <- if (has_components) "none" else correlation_types[[type]]
+  is_bounded <- !isFALSE(bounded) && has_components
   list(
     type = type, components = if (has_components) strsplit(toupper(type), "")[[1]],
-    bounded = bounded && has_components, robust = robust, form = form, means = means %||% by,
-    variances = by, equal = applicable_equality(equal, bounded && has_components), ...
+    bounded = is_bounded, definite = definite, robust = robust, form = form, means = means %||% by,
+    variances = by, equal = applicable_equality(equal, is_bounded), ...
   )
 }
 
 # The same structure among traits, with other components.
 with_type <- function(model, type) {
-  typed <- sem_model(type, model$bounded, model$robust, model$form, equal = model$equal)
+  typed <- sem_model(
+    type, model$bounded, model$robust, model$form, equal = model$equal, definite = model$definite
+  )
   replace(model, names(typed), typed)
 }
 

@@ -2,8 +2,9 @@
 # each free path is linear in a person's moderators.
 
 # The fields of sem_model() that moderate the structure of `form`, which becomes their `base`.
+# Paths imply definite matrices, and so must the models that they are tested against.
 moderated_form <- function(data, form, type, bounded) {
-  if (!bounded || isTRUE(type %in% names(correlation_types))) {
+  if (isFALSE(bounded) || isTRUE(type %in% names(correlation_types))) {
     abort_heritwin(c(
       "{.arg moderator} acts on the paths of components, such as those of ACE.",
       i = "Leave out {.code bounded = FALSE}, and choose such a {.arg type}."
@@ -21,7 +22,7 @@ moderated_form <- function(data, form, type, bounded) {
   }
   c(replace(form, "form", "moderated"), list(
     base = form$form, moderators = colnames(moderators$values), causes = moderators$traits,
-    binary = binary_traits(data), unmoderated = character()
+    binary = binary_traits(data), unmoderated = character(), definite = TRUE
   ))
 }
 

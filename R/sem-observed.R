@@ -170,14 +170,10 @@ sex_caution <- function(data) {
 }
 
 indefinite_caution <- function(fit) {
-  parts <- fit$components[sub(".*:", "", names(fit$components)) %in% fit$model$components]
-  is_indefinite <- vapply(parts, function(x) {
-    spread <- sqrt(pmax(abs(diag(x)), 1e-300))
-    nrow(x) > 1 && min(eigen(x / outer(spread, spread), TRUE, TRUE)$values) < -1e-4
-  }, TRUE)
-  if (any(is_indefinite)) {
+  names <- if (!fit$model$bounded) indefinite_components(fit)
+  if (length(names) > 0) {
     paste0(
-      "Not a covariance matrix: ", toString(names(parts)[is_indefinite]),
+      "Not a covariance matrix: ", toString(names),
       ". Ratios from such a component are not correlations, and can pass 1."
     )
   }

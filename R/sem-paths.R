@@ -4,7 +4,8 @@
 #' syntax defines with `:=`, each with its profile-likelihood interval.
 #'
 #' For the default model these are the Cholesky paths in the order of the traits, from the factors
-#' `A1`, `A2` and so on. They exist even where a component is singular. A model with unbounded
+#' `A1`, `A2` and so on. Such paths need positive semi-definite matrices, so they and their intervals
+#' are those of the fit with `bounded = "matrices"`, and a message says so. A model with unbounded
 #' variances, without components, or with groups that share families or parameters lists its
 #' covariances instead. A moderated model adds a row for each path's slope on each `moderator`,
 #' which is centred at its mean. A time to an event lists the variances at each time, since its
@@ -33,7 +34,10 @@ twin_paths <- function(fit, standardized = FALSE, level = 0.95, cores = getOptio
                        ...) {
   check_no_dots(...)
   fit <- check_result(fit, "twin_sem")
-  built <- rebuild_model(structure_of(fit$model)$as_paths(fit))
+  as_paths <- structure_of(fit$model)$as_paths(fit)
+  note <- cholesky_note(fit, as_paths)
+  if (!is.null(note)) inform_heritwin(note)
+  built <- rebuild_model(as_paths)
   profile_quantities(built, path_quantities(built, check_flag(standardized)), level, cores)
 }
 
@@ -45,6 +49,8 @@ with_cholesky_paths <- function(fit) {
   if (!has_cholesky_paths(fit) || is_joined) {
     return(fit)
   }
+  fit <- with_definite_matrices(fit)
+  table <- fit$parameters
   traits <- colnames(fit$data$y)
   sets <- vctrs::vec_split(table[is_own, ], table[is_own, c("group", "component")])$val
   table <- vctrs::vec_rbind(!!!lapply(sets, function(set) {
@@ -59,6 +65,13 @@ with_cholesky_paths <- function(fit) {
   }), table[!is_own, ])
   table$tie <- replace(cumsum(is.na(table$value)), !is.na(table$value), NA)
   replace(fit, "parameters", list(table))
+}
+
+cholesky_note <- function(fit, as_paths) {
+  is_changed <- has_free_covariances(fit$model) && !has_free_covariances(as_paths$model)
+  if (ncol(fit$data$y) > 1 && is_changed) {
+    'These Cholesky paths are from the fit with bounded = "matrices", whose shares can differ.'
+  }
 }
 
 # Factors would run between the times of an event, which the model does not relate.

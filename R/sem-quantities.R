@@ -3,15 +3,15 @@
 
 # A table with a row per node. `minimum` and `maximum` are what the model allows. `divisors` is a
 # list of nodes like `nodes`: the variances below the line, which the data `may_vanish`. A result is
-# multiplied by its `unit`. `...` labels the rows.
+# multiplied by its `unit`. Any `stand_in` is reported as the estimate. `...` labels the rows.
 new_quantities <- function(nodes, minimum = -Inf, maximum = Inf, divisors = list(),
-                           may_vanish = FALSE, unit = 1, ...) {
+                           may_vanish = FALSE, unit = 1, stand_in = NA, ...) {
   n <- length(nodes)
   below <- matrix(as.integer(unlist(divisors)), n)
   columns <- list(
     ...,
     node = as.vector(nodes), minimum = as.double(minimum), maximum = as.double(maximum),
-    may_vanish = may_vanish, unit = unit
+    may_vanish = may_vanish, unit = unit, stand_in = as.double(stand_in)
   )
   columns <- lapply(columns, function(x) rep_len(x, n))
   vctrs::new_data_frame(c(columns, list(divisors = lapply(seq_len(n), function(i) below[i, ]))))
@@ -52,12 +52,23 @@ estimate_quantities <- function(built, quantities) {
   quantity_table(quantities, cbind(estimate * (abs(estimate) > 1e-8), NA, NA))
 }
 
-quantity_fields <- c("node", "minimum", "maximum", "may_vanish", "unit", "divisors")
+quantity_fields <- c("node", "minimum", "maximum", "may_vanish", "unit", "stand_in", "divisors")
 
 quantity_table <- function(quantities, intervals) {
   labels <- as.list(quantities)[!names(quantities) %in% quantity_fields]
-  table <- c(labels, interval_columns(intervals * quantities$unit))
+  table <- c(labels, interval_columns(as_reported(intervals, quantities) * quantities$unit))
   without_empty_group(vctrs::new_data_frame(table))
+}
+
+# Within each quantity's range, and with limits that hold its estimate.
+as_reported <- function(intervals, quantities) {
+  stands_in <- !is.na(quantities$stand_in + intervals[, 1])
+  if (any(stands_in)) {
+    own <- quantities$stand_in[stands_in]
+    limits <- intervals[stands_in, 2:3, drop = FALSE]
+    intervals[stands_in, ] <- c(own, pmin(limits[, 1], own), pmax(limits[, 2], own))
+  }
+  pmin(pmax(intervals, quantities$minimum), quantities$maximum)
 }
 
 # The rows of `intervals` cycle through the quantities. The end of the range is always a safe limit.

@@ -52,9 +52,11 @@ component_quantities <- function(built, variances, error) {
   # Known errors can account for all of the variance, and a factor may have none.
   may_vanish <- is_adjusted | !is.null(built$data$errors) | seq_along(total) > ncol(built$data$y)
   limits <- vapply(name, share_limits, numeric(2), weights, model, is_adjusted)
+  mended <- if (!is_adjusted) mended_variances(built, variances[present])
   new_quantities(
     parts / total, limits[1, ], limits[2, ], list(rep_len(as.vector(total), length(parts))),
     may_vanish,
+    stand_in = if (is.null(mended)) NA else c(tcrossprod(mended, weights) / rowSums(mended)),
     component = name
   )
 }

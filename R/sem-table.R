@@ -120,47 +120,6 @@ row_units <- function(table, unit) unit[table$to] * unit[table$from]^ifelse(tabl
 # The first row of each parameter, whose unit is the parameter's.
 parameter_row <- function(table) match(seq_len(max(table$tie, 0, na.rm = TRUE)), table$tie)
 
-# The sets of parameters that must stay positive semi-definite, as symmetric matrices. Variables
-# whose covariances are all free form one set. Of any others, only the variances are bounded.
-bounded_sets <- function(table, components) {
-  table <- unclass(table)
-  is_used <- !is.na(table$tie) | table$value != 0
-  covariances <- table$op == "~~" & is_used & !is_repeated_across(table)
-  size <- max(table$from, table$to)
-  cell <- cbind(c(table$from, table$to), c(table$to, table$from))
-  sets <- list()
-  for (name in components$name[components$bounded]) {
-    own <- which(covariances & table$component == name)
-    ties <- matrix(0L, size, size)
-    ties[cell[c(own, own + length(covariances)), , drop = FALSE]] <- table$tie[own]
-    for (members in connected_sets(ties != 0 | is.na(ties))) {
-      sets <- c(sets, whole_or_diagonal(ties[members, members, drop = FALSE]))
-    }
-  }
-  sets <- unique(c(sets, lapply(table$tie[table$positive & !is.na(table$tie)], as.matrix)))
-  if (is.unsorted(-lengths(sets))) sets <- sets[order(-lengths(sets))]
-  without_shared_parameters(sets)
-}
-
-whole_or_diagonal <- function(ties) {
-  lower <- ties[row(ties) >= col(ties)]
-  if (!any(lower %in% c(0, NA)) && !anyDuplicated(lower)) {
-    return(list(ties))
-  }
-  lapply(setdiff(diag(ties), c(0, NA)), as.matrix)
-}
-
-# A parameter can have only one root. A set that overlaps an earlier one keeps its other variances.
-without_shared_parameters <- function(sets) {
-  kept <- list()
-  for (set in sets) {
-    taken <- unlist(kept)
-    own <- if (any(set %in% taken)) lapply(setdiff(diag(set), taken), as.matrix) else list(set)
-    kept <- c(kept, own)
-  }
-  kept
-}
-
 # The sets of vertices that are joined, directly or not, in a symmetric `adjacent` matrix.
 connected_sets <- function(adjacent) {
   edges <- true_cells(adjacent)

@@ -17,6 +17,8 @@ from_format_1.twin_sem <- function(x) { # nolint: object_name_linter.
 #' @export
 from_format_2.twin_sem <- function(x) { # nolint: object_name_linter.
   x <- sem_model_from_format_2(x)
+  x$model$definite <- x$model$bounded
+  if (isTRUE(x$arguments$bounded)) x$arguments$bounded <- "matrices"
   old <- x$data
   follow_up <- old[["follow_up"]]
   x$data[c("levels", "censoring", "spells", "follow_up", "exact_cells")] <- NULL
@@ -54,7 +56,7 @@ complete_upgrade.twin_sem <- function(x, format) { # nolint: object_name_linter.
 
 with_parameter_table <- function(x) {
   data <- x$data
-  model <- sem_model(x$model$type, x$model$bounded, means = x$model$means)
+  model <- rlang::exec(sem_model, !!!x$model[c("type", "bounded", "means", "definite")])
   if (nlevels(data$people$group) > 1) model$equal <- "free"
   table <- sem_table(data, model, sem_kernels(data, model))
   table$estimate <- unlist(Map(

@@ -55,7 +55,9 @@ are not self-evident.}
 \code{"sat"}. \code{NULL} chooses between the first two. \link{twin_pedigrees} has the types that parents
 allow, and says where the default is \code{"ae"}.}
 
-\item{bounded}{Logical. \code{FALSE} lets variance components be negative, as \code{umx::umxACEv()} does.}
+\item{bounded}{Logical, or \code{"matrices"}. \code{TRUE} keeps each variance from being negative, and
+\code{"matrices"} keeps each component's matrix positive semi-definite, as a Cholesky model does.
+\code{FALSE} lets variances be negative, as \code{umx::umxACEv()} does.}
 
 \item{group}{Character vector: columns, such as sex or cohort, whose values have their own
 components.}
@@ -146,8 +148,12 @@ zygosity has no estimate of that correlation. If 20 pairs live in different hous
 covariances differ by one free amount, and the twin correlations are those within a household.
 Where twins live apart but that amount cannot be estimated, these three types are refused.
 
-With several traits each component is a covariance matrix, as in a Cholesky model, and the order
-of the traits plays no part. Covariances between relatives are symmetric in the traits.
+With several traits each component has a variance per trait and a covariance per pair of traits,
+and the order of the traits plays no part. The variances cannot be negative, and the covariances
+are free. So a trait's shares hardly depend on which other traits are in the model. A correlation
+that comes out beyond -1 or 1 is reported at that end. The Cholesky model bounds each whole
+matrix instead, which makes an absent component look present once there are a few traits.
+Covariances between relatives are symmetric in the traits.
 \link{twin_sem_models} has the pathway and longitudinal models and model syntax, and \link{twin_sem_groups}
 has sex limitation and moderation. See \link{twin_limits} for the most traits, levels and groups.
 }
@@ -162,8 +168,8 @@ change. \code{vignette("methods")} has the error rates.
 
 \section{Binary, ordered, censored and timed traits}{
 
-A trait with two values, an ordered factor, \code{y | cens(column)} and \code{Surv(time, status)} are
-fitted as liabilities. See \link{twin_clinical}.
+A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
+ordered factor, \code{y | cens(column)} and \code{Surv(time, status)}. See \link{twin_clinical}.
 }
 
 \section{Weights}{

@@ -1,8 +1,8 @@
 # Synthetic twins for the models beyond plain ACE, and what is true of them.
 
 # The fit that OpenMx and mets give.
-fit_classic <- function(formula, data, ..., type = "ace") {
-  fit_sem(formula, data, ..., type = type, robust = FALSE)
+fit_classic <- function(formula, data, ..., type = "ace", bounded = "matrices") {
+  fit_sem(formula, data, ..., type = type, robust = FALSE, bounded = bounded)
 }
 
 four_traits <- cbind(y1, y2, y3, y4) ~ age
