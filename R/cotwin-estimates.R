@@ -117,10 +117,12 @@ conditional_logistic_fit <- function(y, x, set) {
 # The exposure's coefficients in these `rows`, each with its `std.error` and `df`, and a families x
 # terms matrix of `influence` whose squares sum to the variance. NA where there is no estimate.
 estimate_comparison <- function(rows, comparison, study, robust) {
-  is_within <- comparison != "population"
+  is_within <- startsWith(comparison, "within")
   set <- if (is_within) group_index(study$set[rows]) else rep(1L, length(rows))
-  design <- centred_design(study$x[rows, , drop = FALSE], set)
-  own <- match(ncol(study$x) - length(study$terms) + seq_along(study$terms), design$kept)
+  x <- study$x[rows, , drop = FALSE]
+  if (comparison == "between families") x <- with_family_means(x, study, rows)
+  design <- centred_design(x, set)
+  own <- match(ncol(x) - length(study$terms) + seq_along(study$terms), design$kept)
   if (all(is.na(own))) {
     abort_heritwin(
       "The covariates determine {.field {study$exposure}} ({comparison}), so it has no effect of
@@ -137,18 +139,39 @@ estimate_comparison <- function(rows, comparison, study, robust) {
     }
   )
   position <- own + length(fit$coefficients) - ncol(design$x)
-  family <- study$family[rows[fit$rows]]
-  influence <- matrix(0, max(study$family), length(own))
-  influence[sort(unique(family)), ] <- rowsum(fit$scores %*% fit$variance[, position], family)
+  influence <- family_totals(fit$scores %*% fit$variance[, position], rows[fit$rows], study)
   errors <- clustered_errors(influence, diag(fit$variance)[position], fit$df, is_within, robust)
   estimate <- unname(fit$coefficients[position])
   # A diverging logit or log hazard ends with an error of thousands per SD of the exposure.
   is_infinite <- study$kind != "continuous" & diag(fit$variance)[position] > 100^2
   estimate[is_infinite | fit$df < 1] <- NA
   spread <- design$spread[own]
-  list(
+  found <- list(
     estimate = estimate / spread, std.error = errors$std.error / spread, df = errors$df,
     influence = sweep(errors$influence, 2, spread, `/`)
+  )
+  if (is.null(study$reliability)) {
+    return(found)
+  }
+  ratio_of(found, true_share(design, set, rows, comparison, study))
+}
+
+# Families x columns: the sums of `x`, which belongs to these `rows` of the study.
+family_totals <- function(x, rows, study) {
+  family <- study$people$family
+  totals <- matrix(0, max(family), NCOL(x))
+  totals[sort(unique(family[rows])), ] <- rowsum(x, family[rows])
+  totals
+}
+
+# One estimate over another, like either. It keeps its `parts`, for Fieller's interval.
+ratio_of <- function(top, bottom) {
+  estimate <- top$estimate / bottom$estimate
+  influence <- top$influence - sweep(bottom$influence, 2, estimate, `*`)
+  influence <- sweep(influence, 2, bottom$estimate, `/`)
+  list(
+    estimate = estimate, std.error = sqrt(colSums(influence^2)), df = pmin(top$df, bottom$df),
+    influence = influence, parts = list(top, bottom)
   )
 }
 
@@ -204,6 +227,24 @@ t_inference <- function(estimate, error, df, level) {
   )
 }
 
+# The same for a ratio_of(). Its interval holds the ratios r for which top - r * bottom could be 0,
+# and has no ends where the bottom could be. The test is that the ratio is `null`.
+ratio_inference <- function(ratio, level, null = 0) {
+  table <- t_inference(ratio$estimate, ratio$std.error, ratio$df, level)
+  top <- ratio$parts[[1]]
+  bottom <- ratio$parts[[2]]
+  critical <- stats::qt((1 + level) / 2, table$df)^2
+  excess <- function(a, b) a$estimate * b$estimate - critical * colSums(a$influence * b$influence)
+  leading <- excess(bottom, bottom)
+  middle <- excess(top, bottom)
+  reach <- sqrt(pmax(middle^2 - leading * excess(top, top), 0))
+  table$lower <- ifelse(leading > 0, (middle - reach) / leading, -Inf)
+  table$upper <- ifelse(leading > 0, (middle + reach) / leading, Inf)
+  gap <- top$estimate - null * bottom$estimate
+  error <- sqrt(colSums((top$influence - null * bottom$influence)^2))
+  replace(table, "p.value", t_inference(gap, error, ratio$df, level)["p.value"])
+}
+
 # `rows` is a list of tables with a row per term, named by comparison.
 stack_by_term <- function(rows, terms) {
   table <- data.frame(
@@ -214,8 +255,13 @@ stack_by_term <- function(rows, terms) {
 
 cotwin_table <- function(estimates, counts, terms, level) {
   rows <- Map(estimates, vctrs::vec_chop(counts), f = function(found, count) {
-    df <- rep_len(found$df, length(terms))
-    vctrs::vec_cbind(t_inference(found$estimate, found$std.error, df, level), count)
+    found$df <- rep_len(found$df, length(terms))
+    table <- if (is.null(found[["parts"]])) {
+      t_inference(found$estimate, found$std.error, found$df, level)
+    } else {
+      ratio_inference(found, level)
+    }
+    vctrs::vec_cbind(table, count)
   })
   stack_by_term(rows, terms)
 }

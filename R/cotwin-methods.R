@@ -13,7 +13,10 @@ tidy.twin_cotwin <- function(x, exponentiate = FALSE, ...) {
 
 #' @rdname twin_cotwin
 #' @export
-anova.twin_cotwin <- function(object, ...) check_method(object, ...)$differences
+anova.twin_cotwin <- function(object, ...) {
+  object <- check_method(object, ...)
+  vctrs::vec_rbind(object$differences, object[["ratio"]])
+}
 
 #' @rdname twin_cotwin
 #' @export
@@ -31,6 +34,7 @@ summary.twin_cotwin <- function(object, ...) {
   new_summary(
     object, !!title := effects, !!differences := object$differences[c(term, "comparison", limits)],
     notes = c(
+      ratio_sentences(object[["ratio"]], object$level),
       sprintf(
         "%s, by %s. Intervals are %g%%, and tests two-sided.", object$formula, model$method,
         100 * object$level
@@ -47,14 +51,15 @@ plot.twin_cotwin <- function(x, ...) {
   is_ratio <- x$kind != "continuous"
   table <- tidy(x, is_ratio)[c("term", "comparison", "estimate", "lower", "upper", "discordant")]
   size <- ifelse(
-    table$comparison == "population", count_of(x$table$people, "person", "people"),
-    count_of(table$discordant, "discordant pair")
+    startsWith(table$comparison, "within"), count_of(table$discordant, "discordant pair"),
+    count_of(x$table$people, "person", "people")
   )
   table$label <- in_given_order(paste0(table$comparison, "\n", size))
   table$term <- in_given_order(table$term)
-  table$comparison <- factor(table$comparison, cotwin_comparisons)
+  comparisons <- c(cotwin_comparisons, "between families")
+  table$comparison <- factor(table$comparison, comparisons)
   measure <- cotwin_models()[[x$kind]]$measure
-  fills <- stats::setNames(c("grey70", "#9CCBE6", "#3D94C5"), cotwin_comparisons)
+  fills <- stats::setNames(c("grey70", "#9CCBE6", "#3D94C5", "grey45"), comparisons)
   plot <- ggplot2::ggplot(table, ggplot2::aes(.data$label, .data$estimate)) +
     ggplot2::geom_col(
       ggplot2::aes(fill = .data$comparison),

@@ -20,6 +20,30 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' squares, wrap the outcome in `as.numeric()`. For competing risks, give one cause as the event, as
 #' in `status == "cancer"`.
 #'
+#' @section Polygenic scores:
+#' MZ twins have the same polygenic score, so the rows of such an exposure are different.
+#'
+#' | Row | Compares |
+#' |---|---|
+#' | `population` | Everyone |
+#' | `within DZ` | DZ twins and full siblings with each other |
+#' | `between families` | The mean scores of those same families |
+#'
+#' The effect within families is that of a person's own genes. The other two add whatever goes with
+#' a family's genes: the home that the parents make, ancestry and assortative mating. `print()` and
+#' `anova()` give the ratio of the effect within families to the population's, with Fieller's
+#' interval and the test that it is 1.
+#'
+#' An exposure is taken for a score if its MZ twins agree, apart from errors of genotyping, and its
+#' DZ twins do not. In a sample without MZ twins, say `score = TRUE`.
+#'
+#' @section Error in the exposure:
+#' Error shrinks every effect, and those within pairs most, since co-twins' true differences are
+#' small. With `reliability`, each effect is divided by the share of the exposure's variance that is
+#' not error in that comparison, after covariates. That is exact for a slope, and for odds and
+#' hazards it is the approximation of regression calibration. It takes the reliability as known, and
+#' co-twins' errors as unrelated. The intervals are Fieller's, and the p-values do not change.
+#'
 #' @section Errors and tests:
 #' Errors are clustered by family, and never smaller than the model's own. The t distribution has
 #' Satterthwaite's degrees of freedom, which are few where a few families carry the variance. The
@@ -29,7 +53,7 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' An effect that is the same in all three is what a cause would give. One that halves in DZ pairs
 #' and vanishes in MZ pairs is what genes would give. Three things blur that picture.
 #'
-#' * Error in measuring the exposure shrinks the within-pair effects, the MZ one most.
+#' * Error in measuring the exposure shrinks the within-pair effects, unless you give `reliability`.
 #' * Confounders that co-twins do not share remain, and can weigh more within pairs.
 #' * An odds or hazard ratio within pairs lies further from 1 than the population's even without
 #'   confounding, because it holds more of the risk constant. So a smaller ratio within pairs is
@@ -43,6 +67,10 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' @inheritParams heritability
 #' @param robust Logical. `FALSE` gives the within-pair errors of [lm()], [survival::clogit()] and
 #'   [survival::coxph()], and the population's plain clustered ones.
+#' @param score Logical: whether MZ twins share the exposure, as they do a polygenic score. `NULL`
+#'   decides by the data.
+#' @param reliability Number above 0 and up to 1: the share of the exposure's variance that is not
+#'   error, such as its retest correlation. `NULL` makes no correction.
 #' @param x,object A result of `twin_cotwin()`.
 #' @param exponentiate Logical: whether to give odds or hazard ratios, and not their logarithms.
 #' @param ... Must be empty.
@@ -66,9 +94,14 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' plot(fit)
 #'
 #' twin_cotwin(y > 1 ~ x, people, id = "fam", zyg = "zyg")
+#'
+#' # A synthetic polygenic score, which also acts through the parents
+#' people <- twin_simulate(500, 1000, score = list(effect = 0.2, parents = 0.2), seed = 1)
+#' twin_cotwin(y ~ pgs, people, id = "fam", zyg = "zyg")
 #' @export
 twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure = NULL,
-                        level = 0.95, robust = TRUE, na_codes = NULL, ...) {
+                        level = 0.95, robust = TRUE, na_codes = NULL, score = NULL,
+                        reliability = NULL, ...) {
   check_no_dots(...)
   fit <- list(level = check_probability(level), robust = check_flag(robust))
   if (!rlang::is_formula(check_given(formula), scoped = TRUE, lhs = TRUE)) {
@@ -79,11 +112,13 @@ twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure =
   outcome <- if (!is_time_column(formula[[2]], data)) formula[[2]]
   data <- recode_columns(data, outcome, formula[[3]], na_codes)
   study <- cotwin_study(formula, data, exposure, id = id, zyg = zyg, MZ = MZ, DZ = DZ)
+  study <- with_exposure_error(with_shared_exposure(study, score), reliability)
   samples <- comparison_rows(study)
   estimates <- Map(estimate_comparison, samples, names(samples), list(study), robust)
   counts <- vctrs::vec_rbind(!!!lapply(unname(samples), count_discordant, study))
   fit$table <- cotwin_table(estimates, counts, study$terms, level)
   fit$differences <- cotwin_differences(estimates, study$terms, fit)
+  fit$ratio <- if (study$is_score) within_ratio(estimates, study$terms, fit)
   fit[c("kind", "outcome", "exposure")] <- study[c("kind", "outcome", "exposure")]
   fit$formula <- deparse1(formula)
   fit$census <- study$census
@@ -94,8 +129,8 @@ twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure =
   new_result(without_written_ids(fit, sources), "twin_cotwin")
 }
 
-# The people analysed, sorted by family: their `y`, `x`, `family`, `zygosity` and `set` of co-twins.
-# The last columns of `x` are the exposure's `terms`.
+# The `people` analysed, sorted by family, with their `y`, `x`, and the `set` within which they are
+# compared. The last columns of `x` are the exposure's `terms`.
 cotwin_study <- function(formula, data, exposure, ...) {
   env <- environment(formula)
   covariates <- plain_columns(data, used_columns(formula[[3]], data, env))
@@ -105,15 +140,15 @@ cotwin_study <- function(formula, data, exposure, ...) {
   design <- exposure_design(formula[-2], vctrs::vec_slice(covariates, sample$rows), exposure)
   people <- sample$people
   set <- group_index(people$family, people$zygosity)
+  set[has_zygosity(people$zygosity, "sibling")] <- NA
   harm <- "confounds the effect within DZ pairs, unless sex is in the formula"
   sample$census$notes <- c(sample$census$notes, dz_sex_note(sample, data, formula, harm))
   outcome <- analysed_outcome(outcome, sample$rows)
   sample$census$notes <- c(sample$census$notes, recruitment_note(outcome, people$family))
-  c(
-    outcome, design,
-    list(family = people$family, zygosity = people$zygosity, set = set, census = sample$census)
-  )
+  c(outcome, design, list(people = people, set = set, census = sample$census))
 }
+
+exposure_columns <- function(study) ncol(study$x) - length(study$terms) + seq_along(study$terms)
 
 # Pairs that were chosen for their outcome are a matched case-control study.
 recruitment_note <- function(outcome, family) {
@@ -222,22 +257,31 @@ exposure_design <- function(side, columns, exposure) {
 
 # By comparison, its rows. A zygosity without pairs has none.
 comparison_rows <- function(study) {
-  paired <- tabulate(study$set)[study$set] > 1
-  within <- lapply(c("DZ", "MZ"), function(kind) which(paired & study$zygosity == kind))
-  if (all(lengths(within) == 0)) {
-    abort_heritwin("No pair of twins has both the outcome and the exposure, so none is compared.")
+  paired <- which(tabulate(study$set)[study$set] > 1)
+  within <- if (study$is_score) {
+    list("within DZ" = paired)
+  } else {
+    is_mz <- has_zygosity(study$people$zygosity[paired], "MZ")
+    list("within DZ" = paired[!is_mz], "within MZ" = paired[is_mz])
   }
-  rows <- stats::setNames(c(list(seq_along(paired)), within), cotwin_comparisons)
-  for (name in names(Filter(length, rows[-1]))) check_discordant(rows[[name]], name, study)
-  Filter(length, rows)
+  within <- Filter(length, within)
+  if (length(within) == 0) {
+    abort_heritwin(paste(
+      "No pair of", if (study$is_score) "DZ twins or siblings" else "twins",
+      "has both the outcome and the exposure, so none is compared."
+    ))
+  }
+  for (name in names(within)) check_discordant(within[[name]], name, study)
+  between <- if (study$is_score) list("between families" = paired)
+  c(list(population = seq_along(study$set)), within, between)
 }
 
 count_discordant <- function(rows, study) {
-  twins <- rows[study$zygosity[rows] != "sibling"]
+  twins <- rows[!is.na(study$set[rows])]
   pairs <- pairs_in_sets(group_index(study$set[twins]))
   first <- twins[pairs[, 1]]
   second <- twins[pairs[, 2]]
-  x <- study$x[, ncol(study$x) + 1 - seq_along(study$terms), drop = FALSE]
+  x <- study$x[, exposure_columns(study), drop = FALSE]
   gap <- abs(x[first, , drop = FALSE] - x[second, , drop = FALSE])
   discordant <- rowSums(sweep(gap, 2, 1e-10 * column_sds(x), `>`)) > 0
   tells <- cotwin_models()[[study$kind]]$tells(study$y[first], study$y[second])

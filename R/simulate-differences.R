@@ -100,13 +100,21 @@ moderator_feature <- function(given, basis) {
 }
 
 exposure_feature <- function(given, basis) {
-  others <- list(effect = c(0, -Inf, Inf), prevalence = c(NA, 1e-6, 1 - 1e-6))
+  others <- list(
+    effect = c(0, -Inf, Inf), prevalence = c(NA, 1e-6, 1 - 1e-6), reliability = c(1, 0.01, 1)
+  )
   settings <- companion_settings(given, 0.5, 0.2, others, "exposure")
+  if (!is.na(settings$prevalence) && settings$reliability < 1) {
+    abort_heritwin("{.arg exposure} takes {.arg prevalence} or {.arg reliability}, not both.")
+  }
   list(values = function(study) {
     factors <- draw_factors(study$people)
     x <- draw_companion(settings, factors, study$people)
     if (!is.na(settings$prevalence)) x <- as.integer(x > -stats::qnorm(settings$prevalence))
     study$people$x <- x
+    if (settings$reliability < 1) {
+      study$people$x <- x + stats::rnorm(length(x), 0, sqrt(1 / settings$reliability - 1))
+    }
     study$latent <- t(basis$mean + factors %*% paths_of(basis) + settings$effect * x)
     study$truth <- exposure_truth(settings, paths_of(basis))
     study

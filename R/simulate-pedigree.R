@@ -67,8 +67,8 @@ simulation_pedigree <- function(twins, generations) {
   people
 }
 
-# Each person's standardised trait. A founder's genes follow from their trait, and their trait from
-# their partner's.
+# Each person's standardised trait, with their `genes`. A founder's genes follow from their trait,
+# and their trait from their partner's.
 draw_pedigree <- function(people, basis, mating) {
   genes <- trait <- numeric(nrow(people))
   draw <- function(group, share) {
@@ -90,11 +90,12 @@ draw_pedigree <- function(people, basis, mating) {
       draw(own$mother, basis$c2 + basis$d2 / 4) + draw(genotype, 3 * basis$d2 / 4) +
       draw(at, mating$e2)
   }
-  trait
+  structure(trait, genes = genes)
 }
 
+# Parents who are not `shown` are numbered after those who are.
 listed_pedigree <- function(pedigree, shown) {
-  renumbered <- function(parent) match(parent[shown], shown, 0L)
+  renumbered <- function(parent) match(parent[shown], union(shown, seq_along(parent)), 0L)
   data.frame(
     fam = pedigree$fam[shown], subj = seq_along(shown), mother = renumbered(pedigree$mother),
     father = renumbered(pedigree$father),

@@ -17,8 +17,8 @@
 #'   (1 by default); and the share of DZ families that are of `opposite` sex (0.5).
 #' * `moderator` adds the column `m`. Its list holds the change per unit of `m` in the `mean`, and
 #'   in the paths `a`, `c`, `d` and `e` as multiples of `sd` (all 0). At `m = 0`, `a` is `sqrt(h2)`.
-#' * `exposure` adds the column `x`. Its list holds the causal `effect` on `y` (0), and any
-#'   `prevalence` at which to cut `x` into 0 and 1.
+#' * `exposure` adds the column `x`. Its list holds the causal `effect` on `y` (0), and either a
+#'   `prevalence` at which to cut `x` into 0 and 1, or the `reliability` with which it is measured.
 #'
 #' `m` and `x` are standard normal. Their lists may also hold their own `h2` and `c2`, and the
 #' correlations `rG`, `rC` and `rE` of their factors with the trait's (0), which confound them. By
@@ -26,6 +26,27 @@
 #'
 #' The `"truth"` then holds the shares of each `group`, or the shares at `m` = -1, 0 and 1, or the
 #' three slopes that [twin_cotwin()] estimates.
+#'
+#' @section Scores, probands and relatives' effects:
+#' Each of these takes a named list, in which anything may be left out. `vignette("designs")` fits
+#' them all. Only `probands` can be combined with another of them.
+#'
+#' * `score` adds the standard normal polygenic score `pgs`. Its list holds the `effect` on `y` of a
+#'   person's own score (0.3), and that of the mean score of their `parents` (0). Both add to the
+#'   variance that the other arguments describe. The truth holds the slopes of [twin_cotwin()].
+#' * `instruments` adds an exposure `x`, and the scores `pgs_x` and `pgs_y`. Its list holds the
+#'   `effect` of `x` on `y` (0.3), the `reverse` effect (0), the `strength` of each score's effect
+#'   on its own trait (0.3), and the `direct` effect of `pgs_x` on `y` (0). It also takes the shares
+#'   and correlations that `exposure` does.
+#' * `relatives` holds the effect on `y` of each `sibling`'s `y` (0), or else those of the
+#'   `mother`'s and the `father`'s `x`, which `parent` sets together. With the latter, the twins
+#'   have a spouse and two children each. The parents have only `x`, and the children only `y`. The
+#'   list may then hold the spouses' correlation in `x` (`assortment`, 0), the `h2` and `c2` of `x`,
+#'   and its genetic correlation `rG` with `y`.
+#' * `probands` keeps only the families that have a proband, and marks those in the column
+#'   `proband`. So `mz` and `dz` count the families that were screened. Its list holds the `chance`
+#'   that an affected person becomes a proband (1). With `prevalence`, those at the highest level of
+#'   `y` are affected, and otherwise the share `top` (0.1) with the highest values.
 #'
 #' @section Clinical data:
 #' These make data for [twin_clinical]. The last three exclude each other, and need one value per
@@ -41,6 +62,8 @@
 #'   holds the lifetime `risk` (0.2), about what share is `censored` (0.5), a family at a time, and
 #'   the latest age of `entry` (0). Those whose time comes before their entry are not returned.
 #'
+#' @param score,instruments,relatives,probands Named lists, or `NULL`; see "Scores, probands and
+#'   relatives' effects".
 #' @param traits,follow_up Named lists, or `NULL`; see "Clinical data".
 #' @param prevalence,limits Numeric vectors, or `NULL`; see "Clinical data".
 #' @param mz,dz Whole numbers: the MZ and DZ families.
@@ -84,7 +107,9 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
                           conditions = NULL, mean = 0, sd = 1, twins = 2, siblings = 0,
                           family = "gaussian", parameters = list(), seed = NULL,
                           sex = NULL, moderator = NULL, exposure = NULL, pedigree = NULL,
-                          traits = NULL, prevalence = NULL, limits = NULL, follow_up = NULL, ...) {
+                          traits = NULL, prevalence = NULL, limits = NULL, follow_up = NULL,
+                          score = NULL, instruments = NULL, relatives = NULL, probands = NULL,
+                          ...) {
   check_no_dots(...)
   family <- hlm_families[[resolve_family(with_brms_names(rlang::enquo(family)))]]
   if (is.null(trials) && !"exact" %in% family$is) {
@@ -128,8 +153,10 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
 simulation_features <- function() {
   list(
     sex = sex_feature, moderator = moderator_feature, exposure = exposure_feature,
-    pedigree = pedigree_feature, traits = traits_feature, prevalence = prevalence_feature,
-    limits = limits_feature, follow_up = follow_up_feature
+    pedigree = pedigree_feature, traits = traits_feature, score = score_feature,
+    instruments = instruments_feature, relatives = relatives_feature,
+    prevalence = prevalence_feature, limits = limits_feature, follow_up = follow_up_feature,
+    probands = probands_feature
   )
 }
 

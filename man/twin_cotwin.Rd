@@ -27,6 +27,8 @@ twin_cotwin(
   level = 0.95,
   robust = TRUE,
   na_codes = NULL,
+  score = NULL,
+  reliability = NULL,
   ...
 )
 }
@@ -60,6 +62,12 @@ term. Every coefficient that involves it is reported, such as each level of a fa
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
+
+\item{score}{Logical: whether MZ twins share the exposure, as they do a polygenic score. \code{NULL}
+decides by the data.}
+
+\item{reliability}{Number above 0 and up to 1: the share of the exposure's variance that is not
+error, such as its retest correlation. \code{NULL} makes no correction.}
 }
 \value{
 A \code{twin_cotwin} object.
@@ -97,6 +105,34 @@ pairs. A covariate that co-twins share drops out within pairs. To fit two values
 squares, wrap the outcome in \code{as.numeric()}. For competing risks, give one cause as the event, as
 in \code{status == "cancer"}.
 }
+\section{Polygenic scores}{
+
+MZ twins have the same polygenic score, so the rows of such an exposure are different.\tabular{ll}{
+   Row \tab Compares \cr
+   \code{population} \tab Everyone \cr
+   \verb{within DZ} \tab DZ twins and full siblings with each other \cr
+   \verb{between families} \tab The mean scores of those same families \cr
+}
+
+
+The effect within families is that of a person's own genes. The other two add whatever goes with
+a family's genes: the home that the parents make, ancestry and assortative mating. \code{print()} and
+\code{anova()} give the ratio of the effect within families to the population's, with Fieller's
+interval and the test that it is 1.
+
+An exposure is taken for a score if its MZ twins agree, apart from errors of genotyping, and its
+DZ twins do not. In a sample without MZ twins, say \code{score = TRUE}.
+}
+
+\section{Error in the exposure}{
+
+Error shrinks every effect, and those within pairs most, since co-twins' true differences are
+small. With \code{reliability}, each effect is divided by the share of the exposure's variance that is
+not error in that comparison, after covariates. That is exact for a slope, and for odds and
+hazards it is the approximation of regression calibration. It takes the reliability as known, and
+co-twins' errors as unrelated. The intervals are Fieller's, and the p-values do not change.
+}
+
 \section{Errors and tests}{
 
 Errors are clustered by family, and never smaller than the model's own. The t distribution has
@@ -109,7 +145,7 @@ tests of the differences allow for the families that two estimates have in commo
 An effect that is the same in all three is what a cause would give. One that halves in DZ pairs
 and vanishes in MZ pairs is what genes would give. Three things blur that picture.
 \itemize{
-\item Error in measuring the exposure shrinks the within-pair effects, the MZ one most.
+\item Error in measuring the exposure shrinks the within-pair effects, unless you give \code{reliability}.
 \item Confounders that co-twins do not share remain, and can weigh more within pairs.
 \item An odds or hazard ratio within pairs lies further from 1 than the population's even without
 confounding, because it holds more of the risk constant. So a smaller ratio within pairs is
@@ -125,6 +161,10 @@ summary(fit)
 plot(fit)
 
 twin_cotwin(y > 1 ~ x, people, id = "fam", zyg = "zyg")
+
+# A synthetic polygenic score, which also acts through the parents
+people <- twin_simulate(500, 1000, score = list(effect = 0.2, parents = 0.2), seed = 1)
+twin_cotwin(y ~ pgs, people, id = "fam", zyg = "zyg")
 }
 \seealso{
 \code{\link[=twin_simulate]{twin_simulate()}}, which makes such data.

@@ -28,6 +28,10 @@ twin_simulate(
   prevalence = NULL,
   limits = NULL,
   follow_up = NULL,
+  score = NULL,
+  instruments = NULL,
+  relatives = NULL,
+  probands = NULL,
   ...
 )
 }
@@ -71,6 +75,9 @@ parent's value to a child's, and its share \code{f2} comes out of \code{e2}. The
 
 \item{prevalence, limits}{Numeric vectors, or \code{NULL}; see "Clinical data".}
 
+\item{score, instruments, relatives, probands}{Named lists, or \code{NULL}; see "Scores, probands and
+relatives' effects".}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -98,8 +105,8 @@ men's \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd}; the correlatio
 (1 by default); and the share of DZ families that are of \code{opposite} sex (0.5).
 \item \code{moderator} adds the column \code{m}. Its list holds the change per unit of \code{m} in the \code{mean}, and
 in the paths \code{a}, \code{c}, \code{d} and \code{e} as multiples of \code{sd} (all 0). At \code{m = 0}, \code{a} is \code{sqrt(h2)}.
-\item \code{exposure} adds the column \code{x}. Its list holds the causal \code{effect} on \code{y} (0), and any
-\code{prevalence} at which to cut \code{x} into 0 and 1.
+\item \code{exposure} adds the column \code{x}. Its list holds the causal \code{effect} on \code{y} (0), and either a
+\code{prevalence} at which to cut \code{x} into 0 and 1, or the \code{reliability} with which it is measured.
 }
 
 \code{m} and \code{x} are standard normal. Their lists may also hold their own \code{h2} and \code{c2}, and the
@@ -108,6 +115,30 @@ default a family shares its \code{m}, and \code{x} has an \code{h2} of 0.5 and a
 
 The \code{"truth"} then holds the shares of each \code{group}, or the shares at \code{m} = -1, 0 and 1, or the
 three slopes that \code{\link[=twin_cotwin]{twin_cotwin()}} estimates.
+}
+
+\section{Scores, probands and relatives' effects}{
+
+Each of these takes a named list, in which anything may be left out. \code{vignette("designs")} fits
+them all. Only \code{probands} can be combined with another of them.
+\itemize{
+\item \code{score} adds the standard normal polygenic score \code{pgs}. Its list holds the \code{effect} on \code{y} of a
+person's own score (0.3), and that of the mean score of their \code{parents} (0). Both add to the
+variance that the other arguments describe. The truth holds the slopes of \code{\link[=twin_cotwin]{twin_cotwin()}}.
+\item \code{instruments} adds an exposure \code{x}, and the scores \code{pgs_x} and \code{pgs_y}. Its list holds the
+\code{effect} of \code{x} on \code{y} (0.3), the \code{reverse} effect (0), the \code{strength} of each score's effect
+on its own trait (0.3), and the \code{direct} effect of \code{pgs_x} on \code{y} (0). It also takes the shares
+and correlations that \code{exposure} does.
+\item \code{relatives} holds the effect on \code{y} of each \code{sibling}'s \code{y} (0), or else those of the
+\code{mother}'s and the \code{father}'s \code{x}, which \code{parent} sets together. With the latter, the twins
+have a spouse and two children each. The parents have only \code{x}, and the children only \code{y}. The
+list may then hold the spouses' correlation in \code{x} (\code{assortment}, 0), the \code{h2} and \code{c2} of \code{x},
+and its genetic correlation \code{rG} with \code{y}.
+\item \code{probands} keeps only the families that have a proband, and marks those in the column
+\code{proband}. So \code{mz} and \code{dz} count the families that were screened. Its list holds the \code{chance}
+that an affected person becomes a proband (1). With \code{prevalence}, those at the highest level of
+\code{y} are affected, and otherwise the share \code{top} (0.1) with the highest values.
+}
 }
 
 \section{Clinical data}{
