@@ -105,6 +105,10 @@ sem_formula_cpp <- function(tape, nodes, parameters, differentiate) {
     .Call(`_heritwin_sem_formula_cpp`, tape, nodes, parameters, differentiate)
 }
 
+sem_fingerprint_cpp <- function(tape, quantities) {
+    .Call(`_heritwin_sem_fingerprint_cpp`, tape, quantities)
+}
+
 sem_overlap_cpp <- function(design, y) {
     .Call(`_heritwin_sem_overlap_cpp`, design, y)
 }

@@ -17,3 +17,36 @@ remembered <- function(owner, kind, key, value) {
   }
   kept$value
 }
+
+# A fit's confidence limits and the smaller models that test it are small and slow to find. So every
+# living owner has a shelf of them, which a weak reference finds by the owner's address.
+shelves <- new.env(parent = emptyenv())
+
+# A fit's resampled copies share its owner, and must not pile up.
+most_shelved <- 64
+
+# An environment for what is known of `key`, which is empty at first.
+shelved <- function(owner, key) {
+  if (is.null(owner)) {
+    return(new.env(parent = emptyenv()))
+  }
+  shelf <- shelf_of(owner)
+  entry <- Find(function(entry) identical(entry$key, key), shelf$entries)
+  if (is.null(entry)) {
+    entry <- list2env(list(key = key), parent = emptyenv())
+    shelf$entries <- c(entry, shelf$entries[seq_along(shelf$entries) < most_shelved])
+  }
+  entry
+}
+
+shelf_of <- function(owner) {
+  address <- rlang::obj_address(owner)
+  shelf <- if (!is.null(shelves[[address]])) rlang::wref_value(shelves[[address]])
+  if (is.null(shelf)) {
+    shelf <- new.env(parent = emptyenv())
+    shelves[[address]] <- rlang::new_weakref(owner, shelf, finalizer = forget_shelf)
+  }
+  shelf
+}
+
+forget_shelf <- function(owner) rm(list = rlang::obj_address(owner), envir = shelves)

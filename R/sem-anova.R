@@ -125,5 +125,5 @@ reduced_fits <- function(fit) {
     type <- paste(setdiff(model$components, dropped), collapse = "")
     models[[sprintf("%s (no %s)", type, dropped)]] <- with_type(model, tolower(type))
   }
-  c(lapply(models, try_sem_model, data = fit$data), random_mating_fit(fit))
+  c(lapply(models, related_fit, data = fit$data), random_mating_fit(fit))
 }

@@ -42,7 +42,7 @@ twin_compare.twin_sem <- function(fit, ...) {
   candidates <- candidate_models(fit$model)
   models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)
   fits <- lapply(models, function(model) {
-    if (identical(model, fit$model)) fit else try_sem_model(fit$data, model)
+    if (identical(model, fit$model)) fit else related_fit(fit$data, model)
   })
   against <- c(NA, seq_along(assumptions[-1]), match(candidates$against, names(fits)))
   # No model without people's own times or moderators contains one with them.
@@ -103,7 +103,7 @@ fit_indices <- function(fits) {
     return(data.frame(CFI = rep(NA_real_, length(fits)), RMSEA = NA_real_))
   }
   baseline <- sem_model("sat", form = "uncorrelated", unrelated = TRUE)
-  fits <- c(fits, list(try_sem_model(saturated$data, baseline)))
+  fits <- c(fits, list(related_fit(saturated$data, baseline)))
   tests <- likelihood_ratios(fits, c(NA, rep(1L, length(fits) - 1)))
   misfit <- pmax((tests$chisq - tests$df) * tests$scaling, 0)
   own <- seq_len(length(fits) - 1)

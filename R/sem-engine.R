@@ -125,6 +125,36 @@ try_sem_model <- function(data, model) {
   })
 }
 
+# The same for a model that a fit is compared with, which is fitted once for all of its methods.
+related_fit <- function(data, model) {
+  entry <- shelved(sample_owner(data), list(model, data))
+  entry$fit <- entry$fit %||% list(try_sem_model(data, model))
+  entry$fit[[1]]
+}
+
+# Each quantity's estimate and limits, which are searched for once in the life of a fit.
+known_intervals <- function(built, quantities, critical, cores) {
+  cores <- usable_cores(cores)
+  entry <- shelved(sample_owner(built$data), list(
+    built$estimates, critical, built$converged, built$model, built$structure$table, built$data
+  ))
+  keys <- paste(
+    sem_fingerprint_cpp(as.list(built$structure$tape), quantities), quantities$minimum,
+    quantities$maximum, quantities$may_vanish
+  )
+  is_new <- !keys %in% entry$known$keys & !duplicated(keys)
+  if (any(is_new)) {
+    wanted <- vctrs::vec_slice(quantities, is_new)
+    found <- run_engine(function(job) {
+      sem_profile_cpp(sem_spec(built), built$estimates, built$converged, wanted, critical, job)
+    }, "Profiling", nrow(wanted), cores)
+    entry$known <- list(
+      keys = c(entry$known$keys, keys[is_new]), intervals = rbind(entry$known$intervals, found)
+    )
+  }
+  (entry$known$intervals %||% matrix(0, 0, 3))[match(keys, entry$known$keys), , drop = FALSE]
+}
+
 fit_sem_model <- function(data, model) {
   built <- build_model(data, model)
   structure <- built$structure

@@ -5,7 +5,7 @@ with_group_tests <- function(fit, fits, against) {
   if (nlevels(fit$data$people$group) == 1) {
     return(list(fits = fits, against = against))
   }
-  refit <- function(model) if (identical(model, fit$model)) fit else try_sem_model(fit$data, model)
+  refit <- function(model) if (identical(model, fit$model)) fit else related_fit(fit$data, model)
   steps <- lapply(equality_models(fit), refit)
   steps <- steps[!duplicated(vapply(steps, function(x) x$df %||% NA_real_, 0), incomparables = NA)]
   above <- c(NA, utils::head(names(steps), -1))

@@ -66,7 +66,7 @@ observed_correlations <- function(fit) {
 # Where values are intervals, the correlations come from the model that frees them.
 with_free_correlations <- function(fit, trait, table) {
   table$observed <- table$variance <- NA_real_
-  free <- try_sem_model(with_traits(fit$data, trait), sem_model("u"))
+  free <- related_fit(with_traits(fit$data, trait), sem_model("u"))
   if (isTRUE(free$converged)) {
     built <- rebuild_model(free)
     shares <- estimate_quantities(built, relation_quantities(built))

@@ -30,9 +30,7 @@ profile_quantities <- function(built, quantities, level, cores) {
   critical <- critical_deviance(level)
   # The quantities add to the tape, so they come first.
   force(quantities)
-  intervals <- run_engine(function(job) {
-    sem_profile_cpp(sem_spec(built), built$estimates, built$converged, quantities, critical, job)
-  }, "Profiling", nrow(quantities), cores)
+  intervals <- known_intervals(built, quantities, critical, cores)
   if (!built$converged) {
     intervals[, 2:3] <- NA
     warn_unconverged(toupper(built$model$type))

@@ -330,6 +330,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// sem_fingerprint_cpp
+std::vector<std::string> sem_fingerprint_cpp(const Rcpp::List& tape, const Rcpp::List& quantities);
+RcppExport SEXP _heritwin_sem_fingerprint_cpp(SEXP tapeSEXP, SEXP quantitiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_fingerprint_cpp(tape, quantities));
+    return rcpp_result_gen;
+END_RCPP
+}
 // sem_overlap_cpp
 Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::NumericMatrix& y);
 RcppExport SEXP _heritwin_sem_overlap_cpp(SEXP designSEXP, SEXP ySEXP) {
@@ -459,6 +470,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_scan_triangles_cpp", (DL_FUNC) &_heritwin_scan_triangles_cpp, 2},
     {"_heritwin_scan_render_cpp", (DL_FUNC) &_heritwin_scan_render_cpp, 5},
     {"_heritwin_sem_formula_cpp", (DL_FUNC) &_heritwin_sem_formula_cpp, 4},
+    {"_heritwin_sem_fingerprint_cpp", (DL_FUNC) &_heritwin_sem_fingerprint_cpp, 2},
     {"_heritwin_sem_overlap_cpp", (DL_FUNC) &_heritwin_sem_overlap_cpp, 2},
     {"_heritwin_sem_evaluate_cpp", (DL_FUNC) &_heritwin_sem_evaluate_cpp, 2},
     {"_heritwin_sem_fit_cpp", (DL_FUNC) &_heritwin_sem_fit_cpp, 3},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "sem/curvature.h"
 #include "sem/inference.h"
@@ -107,6 +108,19 @@ Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes,
   }
   return Rcpp::List::create(Rcpp::Named("values") = glue::from_vector(values),
                             Rcpp::Named("jacobian") = glue::from_matrix(jacobian));
+}
+
+// Text that is the same for two quantities if they are the same arithmetic on the parameters.
+// [[Rcpp::export(rng = false)]]
+std::vector<std::string> sem_fingerprint_cpp(const Rcpp::List& tape, const Rcpp::List& quantities) {
+  std::vector<std::string> result;
+  for (const sem::Quantity& quantity : glue::to_quantities(glue::to_tape(tape), quantities)) {
+    std::string& text = result.emplace_back(std::to_string(quantity.value.fingerprint()));
+    for (const sem::Formula& divisor : quantity.divisors) {
+      text += "/" + std::to_string(divisor.fingerprint());
+    }
+  }
+  return result;
 }
 
 // [[Rcpp::export(rng = false)]]

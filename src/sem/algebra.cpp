@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <utility>
 
@@ -31,6 +32,12 @@ Local orthant(const double limit, const double correlation) {
           (ratio * ratio + r / (1 - r * r)) * density};
 }
 
+Local compress(const double x, const double bound) {
+  if (std::abs(x) <= bound) return {x, 1};
+  const double ratio = bound / x;
+  return {std::copysign(2 * bound, x) - bound * ratio, ratio * ratio, 0, -2 * ratio * ratio / x};
+}
+
 Local apply_function(const Operation operation, const double x, const double y) {
   if (operation == Operation::power) {
     return {std::pow(x, y), y * std::pow(x, y - 1), 0, y * (y - 1) * std::pow(x, y - 2)};
@@ -38,6 +45,7 @@ Local apply_function(const Operation operation, const double x, const double y) 
   if (operation == Operation::exp) return {std::exp(x), std::exp(x), 0, std::exp(x)};
   if (operation == Operation::log) return {std::log(x), 1 / x, 0, -1 / (x * x)};
   if (operation == Operation::orthant) return orthant(x, y);
+  if (operation == Operation::compress) return compress(x, y);
   const double density = std::exp(-0.5 * (x * x + kLogTwoPi));
   return {0.5 * std::erfc(-x * std::sqrt(0.5)), density, 0, -x * density};
 }
@@ -63,6 +71,14 @@ std::map<int, int> needed_nodes(const Tape& tape, std::vector<int> waiting) {
   return places;
 }
 
+// The finaliser of SplitMix64, on a running hash and a further number.
+std::uint64_t mixed(std::uint64_t hash, const std::uint64_t number) {
+  hash = hash * 0x9E3779B97F4A7C15U + number + 1;
+  hash = (hash ^ hash >> 30U) * 0xBF58476D1CE4E5B9U;
+  hash = (hash ^ hash >> 27U) * 0x94D049BB133111EBU;
+  return hash ^ hash >> 31U;
+}
+
 }  // namespace
 
 Formula::Formula(const Tape& tape, const std::vector<int>& outputs) {
@@ -82,6 +98,40 @@ Formula::Formula(const Tape& tape, const std::vector<int>& outputs) {
   }
   for (const int output : outputs) outputs_.push_back(places.at(output));
   list_dependencies();
+}
+
+Tape Formula::as_tape() const {
+  Tape tape;
+  for (Index i = 0; i < constants_.size(); ++i) tape.add(operations_[i], constants_[i]);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) tape.nodes[input_nodes_[i]].value = inputs_[i];
+  for (const auto& [node, left, right] : pairs_) tape.nodes[node].pairs.push_back({left, right});
+  return tape;
+}
+
+std::uint64_t Formula::fingerprint() const {
+  std::vector<std::uint64_t> hashes;
+  for (const auto& [operation, value, pairs] : as_tape().nodes) {
+    std::uint64_t hash = 0;
+    std::memcpy(&hash, &value, sizeof hash);
+    hash = mixed(mixed(0, hash), static_cast<std::uint64_t>(operation));
+    for (const auto& [left, right] : pairs) hash = mixed(mixed(hash, hashes[left]), hashes[right]);
+    hashes.push_back(hash);
+  }
+  return hashes[outputs_.front()];
+}
+
+Formula Formula::numerator() const {
+  const Tape tape = as_tape();
+  const Tape::Node& top = tape.nodes[outputs_.front()];
+  if (top.operation != Operation::product || top.pairs.size() != 1) return *this;
+  return {tape, {top.pairs.front().left}};
+}
+
+Formula Formula::compressed_beyond(const double bound) const {
+  Tape tape = as_tape();
+  const int limit = tape.add(Operation::constant, bound);
+  const int compressed = tape.add(Operation::compress, 0, {{outputs_.front(), limit}});
+  return {tape, {compressed}};
 }
 
 void Formula::list_dependencies() {

@@ -1,6 +1,7 @@
 #ifndef HERITWIN_SEM_ALGEBRA_H
 #define HERITWIN_SEM_ALGEBRA_H
 
+#include <cstdint>
 #include <vector>
 
 #include "sem/likelihood.h"
@@ -9,7 +10,18 @@ namespace heritwin::sem {
 
 // In the order of algebra_operations in R. The exponent of a power is a constant. An orthant is the
 // chance that two standard normals with the correlation `right` are both below `left`.
-enum class Operation { constant, parameter, product, power, exp, log, normal_cdf, orthant };
+// Only the engine uses `compress`: see Formula::compressed_beyond().
+enum class Operation {
+  constant,
+  parameter,
+  product,
+  power,
+  exp,
+  log,
+  normal_cdf,
+  orthant,
+  compress
+};
 
 // Arithmetic on a model's parameters. Each node is a constant, a parameter, or the sum of one
 // operation over pairs of earlier nodes.
@@ -47,12 +59,19 @@ class Formula {
   bool is_linear() const;
   // Whether the first output stays as it is around this point, as E's share does in an E model.
   bool is_constant(const Vector& parameters) const;
+  // A hash of the first output's arithmetic, which is the same wherever on a tape that stands.
+  std::uint64_t fingerprint() const;
+  // The first factor of the first output, which is a product or a ratio.
+  Formula numerator() const;
+  // The first output, unchanged within `bound` of zero, and smoothly held within twice that.
+  Formula compressed_beyond(double bound) const;
 
  private:
   struct Pair {
     int node, left, right;
   };
 
+  Tape as_tape() const;
   void list_dependencies();
   Vector node_values(const Vector& parameters) const;
   Vector node_slopes(const Vector& values) const;

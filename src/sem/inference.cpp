@@ -1,8 +1,33 @@
 #include "sem/inference.h"
 
+#include <cmath>
 #include <utility>
 
 namespace heritwin::sem {
+namespace {
+
+// A search on a Quadratic takes about twice the steps, and each has costs of its own.
+bool wants_surrogate(const Likelihood& likelihood, const Sample& sample, const Point& point) {
+  const auto covariates = static_cast<double>(sample.data.x.cols());
+  double cost = likelihood.cost() + std::pow(sample.data.coefficient_count(), 2);
+  for (const Block& block : sample.blocks) {
+    const auto cells = static_cast<double>(block.size());
+    cost += 200 + cells * cells * (cells + covariates * covariates);
+  }
+  return cost >
+         1e4 + 2 * (std::pow(point.moments.size(), 2) + std::pow(point.parameters.size(), 2));
+}
+
+// The observed curvature predicts best, but would lead a search away if it were indefinite.
+Matrix surrogate_curvature(const Problem& problem, const Point& informed) {
+  const Matrix observed =
+      problem.likelihood.evaluate(informed.moments, Curvature::observed).curvature;
+  const double rounding = 1e-7 * informed.fit.curvature.diagonal().maxCoeff();
+  return observed.size() > 0 && Factor(observed, rounding).is_positive() ? observed
+                                                                         : informed.fit.curvature;
+}
+
+}  // namespace
 
 Point informed_point(const Problem& problem, const Sample& sample, const Vector& parameters,
                      const Sandwich& sandwich) {
@@ -34,7 +59,9 @@ Profiler make_profiler(SampleLikelihood& likelihood, const Problem& problem, con
   if (!copies.empty()) {
     variability = likelihood.variability(point.moments, copies).topLeftCorner(size, size);
   }
-  return {problem.structure, std::move(point), variability, sandwich.floor};
+  Matrix surrogate;
+  if (wants_surrogate(likelihood, sample, point)) surrogate = surrogate_curvature(problem, point);
+  return {problem.structure, std::move(point), variability, sandwich.floor, std::move(surrogate)};
 }
 
 }  // namespace heritwin::sem

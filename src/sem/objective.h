@@ -62,6 +62,7 @@ class Objective {
 
   // Adds a penalty, in place of any that was added before.
   void pull(const Pull& pull);
+  void also_pull(const Pull& pull) { pulls_.push_back(pull); }
   // One step of the method of multipliers: moves each scale's and constraint's aim past its target
   // by as much as these parameters fall short. Returns the largest move.
   double tighten(const Vector& parameters);

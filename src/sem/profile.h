@@ -1,15 +1,15 @@
 #ifndef HERITWIN_SEM_PROFILE_H
 #define HERITWIN_SEM_PROFILE_H
 
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "sem/factor.h"
-#include "sem/objective.h"
+#include "sem/limit_search.h"
 
 namespace heritwin::sem {
 
-// Any function of the parameters, with the range that the model allows it.
+// Any function of the parameters, with the range in which it is reported.
 struct Quantity {
   Formula value;
   double minimum = -kInfinity;
@@ -30,8 +30,9 @@ class Profiler {
  public:
   // `optimum` has a curvature that is not indefinite, which serves as the information.
   // `variability` is the variance of the gradient by the moments, or empty to trust the model's.
+  // With a `surrogate` curvature, the searches spare the likelihood by running on a Quadratic.
   Profiler(const Structure& structure, Point optimum, const Matrix& variability,
-           double least_inflation = 1);
+           double least_inflation = 1, Matrix surrogate = {});
 
   // The values at which the deviance, minimised over all else, has risen by `critical` times the
   // quantity's inflation. A limit that cannot be found is NaN. A ratio with a variance of zero
@@ -39,23 +40,27 @@ class Profiler {
   Interval interval(const Problem& problem, const Quantity& quantity, double critical) const;
 
  private:
-  // The rise in deviance that is sought, and Wald's distance to it, which only starts the search.
-  struct Reach {
-    double critical, distance;
+  // Which ends of its range a ratio reaches as a divisor vanishes, and whether any can vanish.
+  struct Ends {
+    bool lower = false, upper = false, is_loose = false;
   };
-  class LimitSearch;
+  struct Vanishings;
 
-  Point start(const Problem& problem) const;
   Reach reach(const Vector& slope, double critical) const;
-  bool can_vanish(const Problem& problem, const Formula& variance, double critical) const;
+  std::optional<Vector> vanishing_point(const Problem& problem, const Formula& variance,
+                                        double critical) const;
+  bool vanish_together(const Problem& problem, const Formula& variance, const Formula& covariance,
+                       const Vector& start, double critical) const;
+  Ends ends_by_vanishing(const Problem& problem, const Quantity& quantity, double critical,
+                         const Reach& own) const;
+  double limit(const Problem& problem, const Quantity& quantity, const Goal& goal,
+               double critical) const;
 
-  Point optimum_;
-  Matrix curvature_;  // by the moments
-  Vector anchor_;     // where slopes by the parameters are taken
+  Summit summit_;
   Matrix information_, variability_;
   double least_inflation_, ridge_;
   Factor inverse_information_;
-  std::optional<Factor> guide_;
+  std::shared_ptr<Vanishings> vanishings_;
 };
 
 }  // namespace heritwin::sem

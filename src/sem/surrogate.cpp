@@ -33,6 +33,22 @@ Evaluation Quadratic::evaluate(const Vector& moments, const Curvature curvature)
           curvature == Curvature::none ? Matrix() : fit.curvature};
 }
 
+double Quadratic::distance_to(const Vector& moments) const {
+  const Vector move = moments - centre_.moments;
+  return std::sqrt(std::abs(move.dot(centre_.fit.curvature * move)) / 2);
+}
+
+void Quadratic::move_to(const Point& point, const bool was_exact) {
+  Matrix curvature = std::move(centre_.fit.curvature);
+  const Vector move = point.moments - centre_.moments;
+  Vector change = point.fit.gradient - centre_.fit.gradient;
+  // The change shows the curvature halfway, so at the far end that differs twice as much.
+  if (was_exact) change = 2 * change - curvature * move;
+  update_curvature(curvature, move, change);
+  centre_ = point;
+  centre_.fit.curvature = std::move(curvature);
+}
+
 bool is_costly(const Problem& problem, const Point& point) {
   const auto moments = static_cast<double>(point.moments.size());
   const auto parameters = static_cast<double>(point.parameters.size());

@@ -13,9 +13,14 @@ class Quadratic : public Likelihood {
   explicit Quadratic(Point centre) : centre_(std::move(centre)) {}
 
   Evaluation evaluate(const Vector& moments, Curvature curvature) override;
+  // From the centre, as the root of the deviance that the curvature alone would add.
+  double distance_to(const Vector& moments) const;
+  // Takes the value and slope of another point, and learns from the change in slope. If the
+  // curvature `was_exact`, what it failed to predict is the third derivative's doing.
+  void move_to(const Point& point, bool was_exact);
 
  private:
-  const Point centre_;
+  Point centre_;
 };
 
 // Whether one evaluation of the likelihood costs more than a whole search of a Quadratic.
