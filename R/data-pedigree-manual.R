@@ -76,7 +76,7 @@
 #' | `type` | Beside A and E | Assumed absent |
 #' |---|---|---|
 #' | `"acde"`, `"acdte"` | C and D, and with siblings T | F |
-#' | `"afe"`, `"acfe"` | F, and C | D |
+#' | `"afe"`, `"acfe"`, `"acfte"` | F, and C, and with siblings T | D |
 #' | `"adfe"` | F and D | C |
 #'
 #' F is cultural transmission: a child's trait gains `m` times each parent's. Its share `f2`
@@ -84,9 +84,17 @@
 #' is at its bound, `"acde"`, `"acfe"` and `"adfe"` fit equally well, so the data cannot choose
 #' among them.
 #'
+#' With 20 pairs each of MZ twins, DZ twins and parents with children, the default is `"acfe"`, or
+#' `"acfte"` with siblings. The evidence for genes then comes from the twins. `type = "ace"` has
+#' much more power, but takes all of a parent's likeness to a child for genes.
+#'
 #' Assortment and F need one trait, one group, no moderator and families of two generations.
 #' Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
-#' correlation.
+#' correlation. By default, parents and children then get a correlation of their own in place of F.
+#'
+#' Parents often vary more or less than their children. Where there are 50 of each, a continuous
+#' trait has a scale for each generation, with the same shares in both. With a given `type`, that is
+#' done only if their variances differ at the 0.001 level. `robust = FALSE` gives one scale.
 #'
 #' @section Large families:
 #' | Model | People in a family |

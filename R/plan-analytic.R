@@ -1,53 +1,65 @@
 # Bias, precision and power of twin designs in closed form, for all designs at once.
 #
 # The sums and differences of MZ and DZ pairs are four independent sets of values. Each has a
-# variance that is linear in A, C and E, with the weights below, plus the error of measurement.
+# variance that is linear in A, a second component and E, plus the error of measurement.
 
-pair_loadings <- 1 + c(1, -1) * relation_weights[c("MZ", "MZ", "DZ", "DZ"), c("A", "C", "E")]
-rownames(pair_loadings) <- NULL
+# "c2", or "d2" in the designs of an ADE plan.
+second_share <- function(designs) if ("d2" %in% names(designs)) "d2" else "c2"
+
+second_component <- function(designs) names(which(share_names == second_share(designs)))
+
+# Column names that were written for C, as they are for the second component.
+for_second <- function(names, designs) {
+  sub("(^|_)c(2?)$", paste0("\\1", tolower(second_component(designs)), "\\2"), names)
+}
 
 # As a multiple of the variance between people.
 error_variance <- function(designs) (1 + designs$contrast) * designs$Rv^2 / designs$trials
 
 attenuation <- function(designs) 1 / (1 + error_variance(designs))
 
-# Designs x 4 matrices.
+# The `size` and `variance` are designs x 4 matrices, and the `loadings` 4 x 3.
 pair_sets <- function(designs) {
-  shares <- cbind(designs$h2, designs$c2, 1 - designs$h2 - designs$c2)
+  second <- designs[[second_share(designs)]]
+  shared <- relation_weights[c("MZ", "MZ", "DZ", "DZ"), c("A", second_component(designs), "E")]
+  loadings <- unname(1 + c(1, -1) * shared)
+  shares <- cbind(designs$h2, second, 1 - designs$h2 - second)
   list(
-    size = cbind(designs$mz, designs$mz, designs$dz, designs$dz),
-    variance = tcrossprod(shares, pair_loadings) + error_variance(designs)
+    size = cbind(designs$mz, designs$mz, designs$dz, designs$dz), loadings = loadings,
+    variance = tcrossprod(shares, loadings) + error_variance(designs)
   )
 }
 
 expected_results <- function(designs, settings) {
   u <- attenuation(designs)
-  measures <- if (settings$type == "ae") c("width_h2", "power_a") else names(plan_measures)
+  measures <- for_second(c("width_h2", "width_c2", "power_a", "power_c"), designs)
+  if (settings$type == "ae") measures <- c("width_h2", "power_a")
   measures <- lapply(rlang::set_names(measures), expected_measure, designs, settings)
-  data.frame(
-    attenuation = u, bias_h2 = (u - 1) * designs$h2, bias_c2 = (u - 1) * designs$c2, measures
-  )
+  bias <- (u - 1) * designs[c("h2", second_share(designs))]
+  data.frame(attenuation = u, stats::setNames(bias, paste0("bias_", names(bias))), measures)
 }
 
 expected_measure <- function(measure, designs, settings) {
   sets <- pair_sets(designs)
-  has_c <- settings$type == "ace"
-  covariance <- if (has_c) component_covariance else covariance_without_c
+  has_second <- settings$type != "ae"
+  covariance <- if (has_second) component_covariance else covariance_without_c
   width <- function(part, share) share_width(designs, sets, covariance, part, share, settings$level)
   switch(measure,
     width_h2 = width(c(1, 0, 0), designs$h2),
-    width_c2 = width(c(0, 1, 0), designs$c2),
-    power_a = power_of_test(noncentrality(sets, has_c * pair_loadings[, "C"]), settings),
-    power_c = power_of_test(noncentrality(sets, pair_loadings[, "A"]), settings)
+    width_c2 = ,
+    width_d2 = width(c(0, 1, 0), designs[[second_share(designs)]]),
+    power_a = power_of_test(noncentrality(sets, has_second * sets$loadings[, 2]), settings),
+    power_c = ,
+    power_d = power_of_test(noncentrality(sets, sets$loadings[, 1]), settings)
   )
 }
 
-# The asymptotic covariance of two combinations of A, C and E. Four variances estimate three
+# The asymptotic covariance of two combinations of the components. Four variances estimate three
 # parameters, so it is the covariance under any unbiased weights, less the part that the one
 # redundant contrast (MZ and DZ totals are equal) explains.
 component_covariance <- function(sets, left, right) {
   noise <- 2 * sets$variance^2 / sets$size
-  weights <- pair_loadings %*% solve(crossprod(pair_loadings), cbind(left, right))
+  weights <- sets$loadings %*% solve(crossprod(sets$loadings), cbind(left, right))
   redundant <- c(1, 1, -1, -1)
   between <- function(a, b) drop(noise %*% (a * b))
   between(weights[, 1], weights[, 2]) -

@@ -4,18 +4,19 @@
 # lies `on_bound`.
 plan_tests <- data.frame(
   measure = paste0("power_", c(
-    "a", "c", "genes", "shares", "variance", "moderation", paste0("moderation_", c("a", "c", "e"))
+    "a", "c", "d", "genes", "shares", "variance", "moderation",
+    paste0("moderation_", c("a", "c", "d", "e"))
   )),
   row = c(
-    NA, NA, "Same genes?", "Same shares?", "Same variance?", "No moderation",
-    paste("No moderation of", c("A", "C", "E"))
+    NA, NA, NA, "Same genes?", "Same shares?", "Same variance?", "No moderation",
+    paste("No moderation of", c("A", "C", "D", "E"))
   ),
   null = c(
-    "A = 0", "C = 0", "the same genes in both sexes", "the same shares, given the same genes,",
-    "the same variance, given the same shares,", "no moderation",
-    paste("no moderation of", c("A", "C", "E"))
+    "A = 0", "C = 0", "D = 0", "the same genes in both sexes",
+    "the same shares, given the same genes,", "the same variance, given the same shares,",
+    "no moderation", paste("no moderation of", c("A", "C", "D", "E"))
   ),
-  on_bound = rep(c(TRUE, FALSE), c(3, 6))
+  on_bound = rep(c(TRUE, FALSE), c(4, 7))
 )
 
 check_difference_mode <- function(given, settings) {
@@ -34,14 +35,16 @@ check_difference_mode <- function(given, settings) {
 
 # A list that cannot be simulated would otherwise fail once in every replicate.
 check_differences <- function(designs, settings) {
-  for (design in vctrs::vec_chop(vctrs::vec_unique(designs[c("h2", "c2")]))) {
-    chosen_features(settings$feature, simulation_basis(design$h2, design$c2, 0, 0, 1, NULL))
+  for (design in vctrs::vec_chop(vctrs::vec_unique(designs[c("h2", second_share(designs))]))) {
+    basis <- simulation_basis(design$h2, design$c2 %||% 0, design$d2 %||% 0, 0, 1, NULL)
+    chosen_features(settings$feature, basis)
   }
 }
 
 simulate_differences <- function(design, settings) {
   people <- rlang::exec(
-    twin_simulate, design$mz, design$dz, design$h2, design$c2, !!!settings$feature
+    twin_simulate, design$mz, design$dz, design$h2, design$c2, design$d2 %||% 0,
+    !!!settings$feature
   )
   people$se <- sqrt(error_variance(design))
   people$y <- stats::rnorm(nrow(people), people$y, people$se)

@@ -2,13 +2,13 @@
 
 # `given` names the arguments that the user set, which the pilot leaves alone.
 inputs_from_pilot <- function(pilot, effect, inputs, given) {
-  table <- pilot_table(pilot)
+  table <- pilot_table(pilot, second_share(inputs))
   effects <- unique(table$effect)
   if (is.null(effect) && length(effects) == 1) effect <- effects
   effect <- check_choice(effect, effects)
   estimates <- as.list(stats::setNames(table$estimate, table$component)[table$effect == effect])
   found <- c(
-    pilot_shares(estimates, setdiff(c("h2", "c2"), given)),
+    pilot_shares(estimates, c("h2", second_share(inputs)), given),
     if (!"mz" %in% given) pilot_families(pilot),
     pilot_error(pilot, match(effect, effects), estimates$Rv, given)
   )
@@ -19,12 +19,13 @@ inputs_from_pilot <- function(pilot, effect, inputs, given) {
   utils::modifyList(inputs, found[setdiff(names(found), given)])
 }
 
-pilot_table <- function(pilot) {
+pilot_table <- function(pilot, second) {
   table <- heritability(check_result(pilot, c("twin_hlm", "twin_sem")))
-  if (!is.null(table$group) || "d2" %in% table$component || !is.null(pilot$data[["levels"]])) {
+  has_other <- setdiff(c("c2", "d2"), second) %in% table$component
+  if (!is.null(table$group) || has_other || !is.null(pilot$data[["levels"]])) {
     abort_heritwin(
-      "A plan is for the ACE model of a continuous trait in one group. Refit {.arg pilot} so, or
-       give {.arg h2} and {.arg c2}."
+      "A plan is for the {if (second == 'c2') 'ACE' else 'ADE'} model of a continuous trait in one
+       group. Refit {.arg pilot} so, or give {.arg h2} and {.arg {second}}."
     )
   }
   table
@@ -32,14 +33,15 @@ pilot_table <- function(pilot) {
 
 # A share below zero is dropped and the other takes the MZ correlation, much as a bounded fit would.
 # A plan is for twins alone, whose shared environment includes the twin environment.
-pilot_shares <- function(estimates, wanted) {
-  found <- c(h2 = estimates$h2 %||% 0, c2 = sum(estimates$c2, estimates$t2))
+pilot_shares <- function(estimates, names, given) {
+  found <- c(estimates$h2 %||% 0, sum(estimates$c2, estimates$t2, estimates$f2, estimates$d2))
+  names(found) <- names
   if (anyNA(found)) abort_heritwin("{.arg pilot} has no estimate of this effect's shares.")
   shares <- proportions(pmax(found, 1e-12)) * min(max(sum(found), 0), 0.99)
-  if (any(abs(shares - found)[wanted] > 1e-6)) {
+  if (any(abs(shares - found)[setdiff(names, given)] > 1e-6)) {
     inform_heritwin(sprintf(
-      "The pilot's h2 and c2, %.2f and %.2f, are out of range, and were taken as %.2f and %.2f.",
-      found[1], found[2], shares[1], shares[2]
+      "The pilot's h2 and %s, %.2f and %.2f, are out of range, and were taken as %.2f and %.2f.",
+      names[2], found[1], found[2], shares[1], shares[2]
     ))
   }
   as.list(round(shares, 6))
@@ -47,6 +49,8 @@ pilot_shares <- function(estimates, wanted) {
 
 pilot_families <- function(pilot) {
   people <- if (inherits(pilot, "twin_hlm")) pilot$model$people else pilot$data$people
+  # Pairs with a correlation of their own say nothing of the shares.
+  people <- keep_rows(people, !(people[["is_apart"]] %||% people[["apart"]] %||% FALSE))
   pairs <- function(zygosity) max(count_related(people$family[people$zygosity == zygosity]), 1)
   list(mz = pairs("MZ"), dz = pairs("DZ"))
 }

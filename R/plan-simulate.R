@@ -1,7 +1,8 @@
 # Plans by simulation: synthetic studies, fitted by the package's own estimators.
 
 plan_estimators <- c("means", "adjusted", "known_errors", "hlm")
-plan_components <- c("h2", "c2", "rMZ", "rDZ")
+
+plan_components <- function(design) c("h2", second_share(design), "rMZ", "rDZ")
 
 simulation_settings <- function(settings, estimators, replicates, sampler) {
   if (length(estimators) == 0) estimators <- NA
@@ -110,12 +111,12 @@ simulate_study <- function(design, settings) {
   # Drawn in any case, so that a study's results do not depend on which estimators are asked for.
   seed <- resolve_seed(NULL)
   shared <- new.env()
-  delayedAssign("on_means", fit_study_sem(study, settings), assign.env = shared)
+  delayedAssign("on_means", fit_study_sem(study, design, settings), assign.env = shared)
   vctrs::vec_rbind(!!!lapply(settings$estimators, function(estimator) {
     record_fit(estimator, switch(estimator,
       means = sem_outcome(shared$on_means, settings),
       adjusted = sem_outcome(shared$on_means, settings, adjust = study$people$se),
-      known_errors = sem_outcome(fit_study_sem(study, settings, "se"), settings),
+      known_errors = sem_outcome(fit_study_sem(study, design, settings, "se"), settings),
       hlm = hlm_outcome(study, design, settings, seed)
     ))
   }))
@@ -125,7 +126,7 @@ simulate_study <- function(design, settings) {
 # The effect planned for has an SD of 1 between people.
 draw_study <- function(design) {
   cells <- twin_simulate(
-    design$mz, design$dz, design$h2, design$c2,
+    design$mz, design$dz, design$h2, design$c2, design$d2 %||% 0,
     conditions = if (design$contrast) c("a", "b"), sd = c(if (design$contrast) 3, 1)
   )
   has_error <- error_variance(design) > 0
@@ -142,13 +143,14 @@ draw_study <- function(design) {
   list(cells = if (has_error) cells, people = people)
 }
 
-fit_study_sem <- function(study, settings, se = NULL) {
+fit_study_sem <- function(study, design, settings, se = NULL) {
   if (is.null(study$cells)) se <- NULL
   fit <- fit_planned_sem(study$people, settings, list(se = se))
   tests <- stats::anova(fit)
   # A component that the model leaves out is not detected.
   p <- function(dropped) min(tests$p.value[grepl(paste("no", dropped), tests$model)], 1)
-  list(fit = fit, detected = c(p("A"), p("C")) < settings$alpha)
+  detected <- c(p("A"), p(second_component(design))) < settings$alpha
+  list(fit = fit, design = design, detected = detected)
 }
 
 # `model` has further arguments of twin_sem().
@@ -161,14 +163,15 @@ fit_planned_sem <- function(people, settings, model) {
 
 sem_outcome <- function(sem, settings, adjust = NULL) {
   table <- heritability(sem$fit, settings$level, adjust = adjust, cores = 1)
-  table <- table[match(plan_components, table$component), c("estimate", "lower", "upper")]
-  if (settings$type == "ae") table[plan_components == "c2", ] <- 0
-  outcome_values(table, sem$detected)
+  components <- plan_components(sem$design)
+  table <- table[match(components, table$component), c("estimate", "lower", "upper")]
+  if (settings$type == "ae") table[components == "c2", ] <- 0
+  outcome_values(table, sem$detected, sem$design)
 }
 
 hlm_outcome <- function(study, design, settings, seed) {
   arguments <- c(list(zyg = "zyg", seed = seed, cores = 1), settings$sampler)
-  if (settings$type == "ae") arguments$structure <- arguments$structure %||% "ae"
+  if (settings$type != "ace") arguments$structure <- arguments$structure %||% settings$type
   fit <- if (is.null(study$cells)) {
     do.call(twin_hlm, c(list(y ~ 1 + (1 | fam), study$people), arguments))
   } else {
@@ -178,18 +181,19 @@ hlm_outcome <- function(study, design, settings, seed) {
   }
   shares <- share_draws(fit)
   planned <- shares$table$effect == utils::tail(shares$table$effect, 1)
-  draws <- shares$draws[planned][match(plan_components, shares$table$component[planned])]
+  draws <- shares$draws[planned][match(plan_components(design), shares$table$component[planned])]
   # A share that the structure leaves out is zero.
   draws[lengths(draws) == 0] <- list(0)
   detected <- summarise_intervals(draws[1:2], 1 - settings$alpha)$lower > 0
-  outcome_values(summarise_intervals(draws, settings$level), detected)
+  outcome_values(summarise_intervals(draws, settings$level), detected, design)
 }
 
-outcome_values <- function(table, detected) {
+outcome_values <- function(table, detected, design) {
   values <- as.matrix(table[c("estimate", "lower", "upper")])
   if (anyNA(values) || anyNA(detected)) abort_heritwin("A share or a test is undefined.")
-  names <- outer(plan_components, colnames(values), paste, sep = "_")
-  c(stats::setNames(as.list(values), names), detected_a = detected[1], detected_c = detected[2])
+  names <- outer(plan_components(design), colnames(values), paste, sep = "_")
+  tests <- for_second(c("detected_a", "detected_c"), design)
+  stats::setNames(c(as.list(values), as.list(detected)), c(names, tests))
 }
 
 # Evaluates one estimator's `outcome`, and keeps an error or the first warning as its problem.
@@ -211,9 +215,8 @@ record_fit <- function(estimator, outcome) {
 }
 
 summarise_replicates <- function(fits, design) {
-  truth <- c(
-    h2 = design$h2, c2 = design$c2, rMZ = design$h2 + design$c2, rDZ = design$h2 / 2 + design$c2
-  )
+  shares <- c("h2", second_share(design))
+  truth <- c(design, lapply(c(rMZ = "MZ", rDZ = "DZ"), implied_correlation, shares = design))
   rows <- lapply(unname(split(fits, in_given_order(fits$estimator))), function(all) {
     used <- all[!all$failed, ]
     column <- function(...) if (nrow(used) > 0) used[[paste(..., sep = "_")]] else NA_real_
@@ -224,13 +227,13 @@ summarise_replicates <- function(fits, design) {
     data.frame(
       design,
       estimator = all$estimator[1], attenuation = attenuation(design),
-      each("bias_", c("h2", "c2"), function(x) middle(x) - truth[[x]]),
-      each("width_", c("h2", "c2"), function(x) {
+      each("bias_", shares, function(x) middle(x) - truth[[x]]),
+      each("width_", shares, function(x) {
         stats::median(column(x, "upper") - column(x, "lower"))
       }),
-      each("power_", c("a", "c"), function(x) mean(column("detected", x))),
+      each("power_", for_second(c("a", "c"), design), function(x) mean(column("detected", x))),
       each("", c("rMZ", "rDZ"), middle),
-      each("coverage_", plan_components, function(x) {
+      each("coverage_", plan_components(design), function(x) {
         mean(column(x, "lower") <= truth[[x]] & truth[[x]] <= column(x, "upper"))
       }),
       count_replicates(all),

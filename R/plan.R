@@ -4,10 +4,14 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #'
 #' For every combination of the values given, works out how much averaging trials would bias
 #' heritability, how wide its interval will be, and the power to detect genetic (A) and shared
-#' environmental (C) variance. It can instead find the families or trials that reach a target.
+#' environmental (C) variance, or dominance (D). It can instead find the families or trials that
+#' reach a target.
 #'
 #' @section The analytic plan:
-#' Each family is one pair of twins, and trials are Gaussian. A person's mean of `T` trials carries
+#' Each family is one pair of twins of one sex, and trials are Gaussian. Leave pairs of opposite sex
+#' out of `dz`, since a default fit gives them their own correlation.
+#'
+#' A person's mean of `T` trials carries
 #' an error variance of `Rv^2 / T` times the true variance, and a contrast twice that. Analysing the
 #' means as they are multiplies `h2`, `c2` and the twin correlations by the `attenuation`,
 #' `1 / (1 + Rv^2 / T)` or `1 / (1 + 2 Rv^2 / T)`.
@@ -18,10 +22,11 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' Bounds and priors make intervals narrower than this.
 #'
 #' Power is that of the likelihood-ratio test of a default [twin_sem()] fit, from its
-#' non-centrality: of ACE against CE for A, and against AE for C. With `type = "ae"` it is of AE
-#' against E, which takes far fewer families, but counts any shared environment as genes. The test
-#' is one-sided, or two-sided with `bounded = FALSE`. The printed plan names it. All of these are
-#' large-sample results, so simulate a study of fewer than about 500 families.
+#' non-centrality: of ACE against CE for A, and against AE for C. With `type = "ade"` it is of ADE
+#' against DE for A, and against AE for D. With `type = "ae"` it is of AE against E, which takes far
+#' fewer families, but counts any shared environment as genes. The test is one-sided, or two-sided
+#' with `bounded = FALSE`. The printed plan names it. All of these are large-sample results, so
+#' simulate a study of fewer than about 500 families.
 #'
 #' @section Simulation:
 #' `method = "simulation"` draws synthetic studies and fits them with the package's own estimators:
@@ -44,9 +49,9 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #'
 #' @section Sex differences and moderation:
 #' With `sex` or `moderator`, the plan is simulated, and gives the power of each test that `anova()`
-#' makes of that model. `h2` and `c2` are then those of women, or those at the moderator's mean. Any
-#' error of measurement is known to the fit. A power from 200 `replicates` has a standard error of
-#' up to 0.035.
+#' makes of that model with its `type` given. `h2` and `c2` are then those of women, or those at the
+#' moderator's mean. Any error of measurement is known to the fit. A power from 200 `replicates` has
+#' a standard error of up to 0.035.
 #'
 #' | With | Column | Null hypothesis |
 #' |---|---|---|
@@ -62,14 +67,15 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' @param Rv Numeric vector: the SD between trials over the SD of the effect between people. For a
 #'   contrast it is often several times that of a condition. Leave out both `trials` and `Rv` for a
 #'   trait that is measured without error.
-#' @param h2,c2 Numeric vectors: the true shares, whose sum must be below 1.
+#' @param h2,c2,d2 Numeric vectors: the true shares, whose sum must be below 1. `d2` needs
+#'   `type = "ade"`.
 #' @param contrast Logical vector: whether the effect is the difference between two conditions.
 #' @param pilot A fit from [twin_hlm()] or [twin_sem()]. Its estimates and its size stand in for any
 #'   of the arguments above that are not given. Shares outside 0 to 1 are moved inside, with a
 #'   message. A pilot's estimates are uncertain, so try values on both sides of them.
 #' @param effect String: which `effect` of the pilot to plan for, where it has several.
-#' @param target Named number to solve for: a `power_a` or `power_c` to reach, or a `width_h2` or
-#'   `width_c2` not to exceed.
+#' @param target Named number to solve for: a `power_a`, `power_c` or `power_d` to reach, or a
+#'   `width_h2`, `width_c2` or `width_d2` not to exceed.
 #' @param solve String: `"families"`, which keeps the ratio of `mz` to `dz`, or `"trials"`.
 #' @inheritParams heritability
 #' @param alpha Number between 0 and 1: the significance level of the tests.
@@ -80,13 +86,14 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' @param replicates Whole number: the simulated studies per design.
 #' @param sampler Named list of `chains`, `iter`, `warmup`, `control`, `structure` or `prior`, for
 #'   the `"hlm"` estimator.
-#' @param type String: the model that will be fitted, `"ace"` or `"ae"`. With `"ae"`, `c2` is 0.
+#' @param type String: the model that will be fitted, `"ace"`, `"ade"` or `"ae"`. With the last
+#'   two, `c2` is 0.
 #' @param sex,moderator Named lists of the differences to detect, as in [twin_simulate()].
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
 #' @return A data frame of class `twin_plan` with a row per design: its inputs, the `attenuation`,
 #'   the bias of averaging (`bias_h2`, `bias_c2`), `width_h2`, `width_c2`, `power_a` and `power_c`.
-#'   An AE plan has no results for C.
+#'   An AE plan has no results for C, and an ADE plan has those for D instead.
 #'
 #' With a `target`, `reached` is `FALSE` where nothing suffices. That row shows the most that was
 #' tried: the most families that [twin_limits] allows, or infinitely many trials.
@@ -115,7 +122,7 @@ twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: o
                       target = NULL, solve = "families", level = 0.95, alpha = 0.05,
                       bounded = TRUE, method = "analytic", estimators = c("means", "known_errors"),
                       replicates = 200, sampler = list(), seed = NULL, type = "ace", sex = NULL,
-                      moderator = NULL, ...) {
+                      moderator = NULL, d2 = 0.2, ...) {
   check_no_dots(...)
   given <- names(match.call())
   feature <- Filter(Negate(is.null), list(sex = sex, moderator = moderator))
@@ -124,11 +131,12 @@ twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: o
     level = check_probability(level), alpha = check_probability(alpha),
     bounded = check_flag(bounded), method = check_choice(method, c("analytic", "simulation")),
     target = check_target(target), solve = check_choice(solve, c("families", "trials")),
-    type = check_choice(type, c("ace", "ae")), feature = feature
+    type = check_choice(type, c("ace", "ade", "ae")), feature = feature
   )
   check_plan_mode(given, settings)
-  if (settings$type == "ae" && !"c2" %in% given) c2 <- 0
+  if (settings$type != "ace" && !"c2" %in% given) c2 <- 0
   inputs <- list(mz = mz, dz = dz, trials = trials, Rv = Rv, h2 = h2, c2 = c2, contrast = contrast)
+  if (settings$type == "ade") inputs$d2 <- d2 %||% NA
   if (!is.null(pilot)) inputs <- inputs_from_pilot(pilot, effect, inputs, given)
   designs <- plan_grid(inputs, settings)
   if (!is.null(target)) designs <- solve_designs(designs, settings)
@@ -144,7 +152,8 @@ twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: o
 
 plan_measures <- c(
   width_h2 = "Width of the interval for h2", width_c2 = "Width of the interval for c2",
-  power_a = "Power to detect A", power_c = "Power to detect C"
+  width_d2 = "Width of the interval for d2", power_a = "Power to detect A",
+  power_c = "Power to detect C", power_d = "Power to detect D"
 )
 
 check_target <- function(target) {
@@ -167,6 +176,7 @@ check_plan_mode <- function(given, settings) {
   needs <- c(
     effect = if (!"pilot" %in% given) "`pilot`",
     solve = if (is.null(settings$target)) "`target`",
+    d2 = if (settings$type != "ade") '`type = "ade"`',
     trials = if (settings$solve == "trials") '`solve = "families"`',
     if (settings$method == "analytic") {
       stats::setNames(rep('`method = "simulation"`', 3), c("estimators", "replicates", "sampler"))
@@ -174,8 +184,12 @@ check_plan_mode <- function(given, settings) {
   )
   idle <- intersect(names(needs), given)
   if (length(idle) > 0) abort_heritwin("{.arg {idle[1]}} is used only with {needs[[idle[1]]]}.")
-  if (settings$type == "ae" && any(grepl("_c2?$", names(settings$target)))) {
-    abort_heritwin("An AE model has no C, so it cannot be the {.arg target}.")
+  aimed_at <- sub("^.*_(.)2?$", "\\1", names(settings$target))
+  if (length(aimed_at) > 0 && aimed_at != "h" && !grepl(aimed_at, settings$type)) {
+    abort_heritwin(
+      "An {toupper(settings$type)} model has no {toupper(aimed_at)}, so it cannot be the
+       {.arg target}."
+    )
   }
   if (length(settings$feature) > 0) check_difference_mode(given, settings)
 }
@@ -199,16 +213,24 @@ plan_grid <- function(inputs, settings) {
     h2 = plan_values(inputs$h2, "h2", 0, 1), c2 = plan_values(inputs$c2, "c2", 0, 1),
     contrast = unique(inputs$contrast)
   )
+  if (!is.null(inputs$d2)) values$d2 <- plan_values(inputs$d2, "d2", 0, 1)
   check_size(prod(lengths(values)), max_plan_cells, "designs in the grid")
-  if (max(values$h2) + max(values$c2) > 1 - 1e-6) {
-    abort_heritwin("{.arg h2} and {.arg c2} must add up to less than 1 in every combination.")
-  }
-  if (settings$type == "ae" && max(values$c2) > 0) {
-    abort_heritwin("An AE model is for a trait without shared environment. Set {.arg c2} to 0.")
-  }
+  check_planned_shares(values, settings$type)
   grid <- expand.grid(values, KEEP.OUT.ATTRS = FALSE)
   if (is.null(inputs$dz)) grid$dz <- grid$mz
   grid
+}
+
+check_planned_shares <- function(values, type) {
+  if (type != "ace" && max(values$c2) > 0) {
+    abort_heritwin(
+      "An {toupper(type)} model is for a trait without shared environment. Set {.arg c2} to 0."
+    )
+  }
+  second <- second_share(values)
+  if (max(values$h2) + max(values[[second]]) > 1 - 1e-6) {
+    abort_heritwin("{.arg h2} and {.arg {second}} must add up to less than 1 in every combination.")
+  }
 }
 
 plan_values <- function(x, arg, min, max, whole = FALSE) {

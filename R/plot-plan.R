@@ -28,7 +28,7 @@ plot.twin_plan <- function(x, measure = NULL, ...) {
   measure <- measure %||% grep("^(width|power)_", results, value = TRUE)[1]
   measure <- check_choice(measure, results)
   across <- if (length(unique(plan$families)) == 1) "trials" else "families"
-  inputs <- c(setdiff("trials", across), "Rv", "h2", "c2", "contrast", "estimator")
+  inputs <- c(setdiff("trials", across), "Rv", "h2", "c2", "d2", "contrast", "estimator")
   label <- if (measure %in% names(plan_measures)) plan_measures[[measure]] else measure
   label <- sub("^power_.*", "Power", label)
   plot <- plot_designs(plan, across, measure, c(inputs, fixed_group(plan)))
@@ -49,7 +49,7 @@ fixed_group <- function(plan) {
 plot_trade <- function(plan, settings) {
   target <- settings$target
   if (!any(plan$reached)) abort_heritwin("No design reaches the target, so there is none to draw.")
-  inputs <- c("Rv", "h2", "c2", "contrast", if (settings$solve == "trials") fixed_group(plan))
+  inputs <- c("Rv", "h2", "c2", "d2", "contrast", if (settings$solve == "trials") fixed_group(plan))
   plot_designs(plan[plan$reached, ], "families", "trials", inputs) +
     ggplot2::scale_y_log10(labels = format_count) +
     ggplot2::labs(

@@ -7,11 +7,6 @@ plot_sem_paths <- function(fit, standardized) {
   if (is.null(fit$model$components)) {
     abort_heritwin("A path diagram needs a model with components, such as ACE.")
   }
-  if ("F" %in% fit$model$components) {
-    abort_heritwin(
-      "Cultural transmission spans two generations, which a path diagram does not show."
-    )
-  }
   traits <- colnames(fit$data$y)
   diagram <- structure_of(fit$model)$diagram(fit)
   rows <- diagram_rows(diagram$fit, standardized)

@@ -88,7 +88,7 @@ plot_sem_shares <- function(fit, level) {
 # one that spans two has the first group's twin first.
 twin_pair_values <- function(fit, values) {
   pairs <- relative_pairs(fit$data)
-  pairs <- pairs[pairs$relation %in% c("MZ", "DZ"), ]
+  pairs <- pairs[pairs$relation %in% c("MZ", "DZ", "OS"), ]
   group <- fit$data$people$group
   spans <- setdiff(sort(unique(pairs$group)), levels(group))
   twin <- c(pairs$first, pairs$second)
@@ -97,7 +97,7 @@ twin_pair_values <- function(fit, values) {
   pairs <- vctrs::vec_rep(vctrs::vec_rep(pairs, 2)[kept, ], ncol(values))
   pairs <- data.frame(
     trait = in_given_order(rep(colnames(values), each = length(kept))),
-    zygosity = factor(pairs$relation, c("MZ", "DZ")),
+    zygosity = factor(pairs$relation, union(c("MZ", "DZ"), pairs$relation)),
     group = factor(pairs$group, c(levels(group), spans)), orders = 2 - pairs$group %in% spans,
     twin = as.vector(values[twin[kept], ]), other = as.vector(values[other[kept], ])
   )

@@ -29,7 +29,7 @@ group_colours <- function(groups, aesthetics = "colour") {
 # Each share has one colour in every plot. Other components are grey. `labels` adds a legend.
 share_colours <- function(aesthetics = "colour", other = "grey30", labels = NULL) {
   colours <- stats::setNames(plot_colours[c("blue", "green", "purple", "red")], share_names[-(4:5)])
-  colours[["t2"]] <- "#E69F00"
+  colours[c("t2", "f2")] <- c("#E69F00", "#56B4E9")
   colours[setdiff(names(labels), names(colours))] <- other
   ggplot2::scale_colour_manual(
     NULL,

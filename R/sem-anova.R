@@ -57,6 +57,10 @@ likelihood_ratios <- function(fits, against) {
     gain[tested[is_balanced]] <- balanced[is_balanced, 1]
     scaling[tested[is_balanced]] <- balanced[is_balanced, 2]
   }
+  for (k in which(gain > 0)) {
+    if (is_beyond_one(fits[[k]], fits[[against[k]]])) gain[k] <- 0
+    scaling[k] <- scaling[k] * test_correction(fits[[k]], fits[[against[k]]], gain[k] / scaling[k])
+  }
   data.frame(chisq = gain / scaling, df = as.integer(df[against] - df), scaling = scaling)
 }
 
@@ -78,6 +82,10 @@ likelihood_ratios <- function(fits, against) {
 #' MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
 #' MZ and the DZ pairs alike in their covariates.
 #'
+#' Where the largest fit gives twins of opposite sex their own covariance, the others are fitted
+#' again with it, so that each test asks one question. A fit that differs in nothing else stays as
+#' it is, and so tests that covariance.
+#'
 #' @param object A fit from [twin_sem()].
 #' @param ... Further fits.
 #' @return A data frame like that of [twin_compare()]. A model that no other contains has no test.
@@ -96,7 +104,7 @@ anova.twin_sem <- function(object, ...) {
   }
   is_fit <- vapply(fits, inherits, TRUE, "twin_sem")
   if (!all(is_fit)) do.call(check_no_dots, fits[!is_fit])
-  fits <- on_one_likelihood(fits)
+  fits <- on_one_likelihood(with_same_bounds(with_same_offsets(lapply(fits, without_balance))))
   for (fit in fits[-1]) check_same_sample(fits[[1]]$data, fit$data)
   names(fits) <- callers_names(fits, as.list(substitute(list(object, ...)))[-1])
   by_size <- order(vapply(fits, `[[`, 0, "df"))

@@ -1,16 +1,44 @@
 # Zygosity that is confounded with a covariate. If MZ pairs were more often seen on a quiet scanner,
 # they are more alike without any genes, and no covariate in the means mends that.
 
-# The fit's data with weights that make MZ and DZ pairs alike in their covariates. NULL unless
-# those predict both zygosity and the spread of a trait. Weighted and moderated fits stay as they
-# are.
-balanced_data <- function(fit) {
-  data <- fit$data
-  if (!fit$model$robust || any(data$weight != 1) || !is.null(data$moderators)) {
-    return(NULL)
+# Confounding that would move a share by this many standard errors is kept out of the estimates too.
+# Less than that is kept out of the tests alone, so that ordinary fits stay unweighted.
+notable_bias <- 0.25
+
+# The sample to fit.
+balanced <- function(data, model) {
+  weighted <- balanced_data(list(data = data, model = model), notable_bias)
+  if (is.null(weighted)) {
+    return(data)
   }
-  pairs <- comparable_pairs(data)
-  if (!is_confounded(fit, without_unlike_sex(pairs, data))) {
+  with_sample_choices(with_estimator(weighted, is_balanced = TRUE), new_choice(
+    confounding_seen, "The families are weighted so that MZ and DZ pairs are alike in those.",
+    "robust = FALSE"
+  ))
+}
+
+confounding_seen <- "The covariates predict both zygosity and the trait's spread."
+
+# Fits with other covariates have other weights, so they are compared without them.
+without_balance <- function(fit) {
+  if (!isTRUE(fit$data$estimator$is_balanced)) {
+    return(fit)
+  }
+  data <- revise_sample(fit$data, weight = rep(1, length(fit$data$weight)), is_sampled = FALSE)
+  with_data(fit, with_estimator(data, is_balanced = FALSE))
+}
+
+# The fit's data with weights that make MZ and DZ pairs alike in their covariates. NULL unless
+# those predict both zygosity and the spread of a trait, by more than this `bias`. Weighted and
+# moderated fits stay as they are.
+balanced_data <- function(fit, bias = 0) {
+  data <- fit$data
+  is_open <- all(
+    fit$model$robust, data$weight == 1, is.null(data$moderators), any(is_exact(data)),
+    ncol(data$x) > nlevels(data$people$group)
+  )
+  pairs <- if (is_open) comparable_pairs(data)
+  if (!is_open || confounding_bias(data, without_unlike_sex(pairs, data)) <= bias) {
     return(NULL)
   }
   is_mz <- pairs$relation == "MZ"
@@ -21,14 +49,21 @@ balanced_data <- function(fit) {
   revise_sample(data, weight = weight, is_sampled = TRUE)
 }
 
-is_confounded <- function(fit, pairs) {
+# About how many standard errors the confounding moves a share by: the z of the spread on the chance
+# of being MZ, times the correlation of that chance with zygosity. It is 0 without a sign of both.
+confounding_bias <- function(data, pairs) {
   is_mz <- pairs$relation == "MZ"
   if (min(sum(is_mz), sum(!is_mz)) < min_free_pairs) {
-    return(FALSE)
+    return(0)
   }
   cell <- group_index(pairs$group)
-  zygosity <- zygosity_from_covariates(fit$data$x, pairs, cell)
-  predicts_zygosity(zygosity, is_mz, cell) && spread_follows(fit, pairs, zygosity$prediction)
+  zygosity <- zygosity_from_covariates(data$x, pairs, cell)
+  if (!predicts_zygosity(zygosity, is_mz, cell)) {
+    return(0)
+  }
+  before <- sum(centre_within(cbind(as.double(is_mz)), cell)^2) / (length(cell) - max(cell))
+  after <- zygosity$residual / (length(cell) - zygosity$parameters)
+  spread_on_chance(data, pairs, zygosity$prediction) * sqrt(1 - after / before)
 }
 
 # Each pair counts as much as the other zygosity is common among those like it: in a slice of the
@@ -81,13 +116,11 @@ without_unlike_sex <- function(pairs, data) {
 # Lenient: confounding that is missed costs false positives, and needless weights cost little.
 spread_level <- 0.5
 
-# Whether the size of a pair's sum or difference goes with its chance of being MZ, within zygosity.
-spread_follows <- function(fit, pairs, chance) {
+# How the size of a pair's sum or difference goes with its chance of being MZ, within zygosity: the
+# largest z, or 0 if none is notable.
+spread_on_chance <- function(data, pairs, chance) {
   # The residuals of a categorical or censored trait spread with its mean, which the model knows.
-  residuals <- sem_residuals(fit)[, is_exact(fit$data), drop = FALSE]
-  if (ncol(residuals) == 0) {
-    return(FALSE)
-  }
+  residuals <- location_of(data)$y[, is_exact(data), drop = FALSE]
   first <- residuals[pairs$first, , drop = FALSE]
   second <- residuals[pairs$second, , drop = FALSE]
   cell <- group_index(pairs$group, pairs$relation)
@@ -97,7 +130,8 @@ spread_follows <- function(fit, pairs, chance) {
     products <- centred[, 1] * centred[, 2]
     sum(products) / sqrt(sum(products^2))
   })
-  any(abs(z) > stats::qnorm(1 - spread_level / 2 / ncol(residuals)), na.rm = TRUE)
+  z <- max(abs(z), 0, na.rm = TRUE)
+  z * (z > stats::qnorm(1 - spread_level / 2 / ncol(residuals)))
 }
 
 # Where the `smaller` fits drop a component of the `larger`, and its data need balancing, the
@@ -108,8 +142,7 @@ balanced_ratios <- function(smaller, larger) {
   result <- matrix(NA_real_, length(smaller), 2)
   balanced <- if (any(drops)) balanced_data(larger)
   refit <- function(fit) {
-    # Fits of the same rows in another order have their families in another order.
-    if (identical(fit$data$rows, larger$data$rows) && identical(fit$data$y, larger$data$y)) {
+    if (are_in_step(fit$data, larger$data)) {
       try_sem_model(revise_sample(fit$data, weight = balanced$weight, is_sampled = TRUE), fit$model)
     }
   }
@@ -138,8 +171,8 @@ balance_caution <- function(fit) {
 balance_choice <- function(cautions) {
   if ("balance" %in% names(cautions)) {
     new_choice(
-      "The covariates predict both zygosity and the trait's spread.",
-      "The tests of components weigh MZ and DZ pairs to be alike.", "robust = FALSE"
+      confounding_seen, "The tests of components weigh MZ and DZ pairs to be alike.",
+      "robust = FALSE"
     )
   }
 }

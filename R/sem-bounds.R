@@ -11,6 +11,30 @@ check_bounds <- function(bounded) {
 
 has_free_covariances <- function(model) model$bounded && isFALSE(model$definite)
 
+# MZ twins' differences have the matrix of E, which therefore is never indefinite. Liabilities can
+# take it to that edge, and the search must know of it.
+are_definite <- function(components, model, has_liabilities) {
+  !has_free_covariances(model) |
+    components == "E" & has_liabilities & structure_of(model)$is_unrestricted
+}
+
+# Free covariances let the likelihood rise all the way to a singular matrix, as where a category is
+# rare. Returns the fit with definite matrices in the place of one that did not converge.
+or_with_definite_matrices <- function(fit) {
+  if (fit$converged || is.null(bounds_choice(fit))) {
+    return(fit)
+  }
+  definite <- maximise_model(fit$data, replace(fit$model, "definite", TRUE))
+  if (!definite$converged) {
+    return(fit)
+  }
+  definite$census <- with_choices(definite$census, new_choice(
+    "With free covariances, the search found no maximum.",
+    "Each component's matrix is kept positive semi-definite.", "fewer traits or categories"
+  ))
+  definite
+}
+
 # Only a model in which two variables covary has a choice to record.
 bounds_choice <- function(fit) {
   table <- fit$parameters
@@ -73,9 +97,9 @@ with_definite_matrices <- function(fit) {
   if (!has_free_covariances(fit$model)) {
     return(fit)
   }
-  needs_refit <- length(indefinite_components(fit)) > 0 || nrow(fit_links(fit)) > 0
+  is_plain <- structure_of(fit$model)$is_unrestricted && nrow(fit_links(fit)) == 0
   fit$model$definite <- TRUE
-  if (needs_refit) with_data(fit, fit$data) else fit
+  if (is_plain && length(indefinite_components(fit)) == 0) fit else with_data(fit, fit$data)
 }
 
 indefinite_components <- function(fit) {
@@ -106,4 +130,11 @@ mended_variances <- function(built, variances) {
   values[, is_shared] <- kept * together / pmax(rowSums(kept), 1e-300)
   values[, "E"] <- total - together
   values
+}
+
+# A model with free covariances lies within no larger one that has definite matrices.
+with_same_bounds <- function(fits) {
+  largest <- fits[[which.max(vapply(fits, `[[`, 0, "df"))]]
+  is_definite <- largest$model$bounded && !has_free_covariances(largest$model)
+  if (is_definite) lapply(fits, with_definite_matrices) else fits
 }

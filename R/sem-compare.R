@@ -118,7 +118,8 @@ comparison_estimates <- function(fit) {
     return(vctrs::new_data_frame(n = 1L))
   }
   several <- c(effect = ncol(fit$data$y), group = nlevels(fit$data$people$group)) > 1
-  wanted <- c("rMZ", "rDZ", if (!any(several) && !is.null(fit$model$components)) share_names)
+  has_shares <- !any(several) && !is.null(fit$model$components)
+  wanted <- c("rMZ", "rDZ", "rOS", if (has_shares) share_names)
   built <- rebuild_model(fit)
   shares <- estimate_quantities(built, share_quantities(built))
   shares <- shares[shares$component %in% wanted & shares$effect %in% colnames(fit$data$y), ]

@@ -32,7 +32,7 @@ sem_concordance <- function(fit, level, measures = concordance_measures) {
 
 # Twins, or where there are none, every kind of relative.
 concordant_relations <- function(built) {
-  twins <- present_relations(built)
+  twins <- present_relations(built, c("MZ", "DZ", "OS"))
   if (length(twins) > 0) twins else named_relations(built$kernels$pairs$relation)
 }
 
@@ -44,6 +44,7 @@ counted_concordances <- function(data, relations) {
   }
   vctrs::vec_rbind(!!!lapply(binary_traits(data), function(trait) {
     pairs <- estimator_of(data)$pairs(data, trait)
+    pairs$relation <- relations_by_sex(pairs$relation, data$people, pairs$first, pairs$second)
     describe_pairs(with_traits(data, trait), data$y == 2, count, relations, pairs)
   }))
 }

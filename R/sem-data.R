@@ -26,6 +26,7 @@ sem_data <- function(formula, data, columns, options) {
     related = sample$related,
     parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people),
     frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)), rows = sample$rows,
+    estimator = list(corrects_tests = options$robust),
     !!!analysed_values(values, sample, formulas, columns)
   )
   prepared_sample(with_relatives_moderators(result), columns, options)
@@ -113,12 +114,16 @@ analysed_values <- function(values, sample, formulas, columns) {
     traits <- unlist(unname(Map(trait_columns, formulas, split(names(own_formulas), own_formulas))))
     sem_moderators(columns$moderator, frame, weight[sample$people$family], traits)
   }
+  if (!is.null(moderators) && is.null(values$errors)) {
+    response <- with_piles_censored(response, values$response$is_declared, moderators, sample)
+  }
   formulas <- lapply(formulas, kept_formula, frame, columns$group, moderators)
   sides <- lapply(own_formulas, function(k) attr(formulas[[k]], "side"))
   formulas <- lapply(formulas, `attr<-`, "side", NULL)
   census <- with_choices(sample$census, response$choices)
   census$notes <- c(census$notes, lost_values_note(values$lost, rows))
-  times <- values$times[rows, , drop = FALSE]
+  times <- from_first_wave(values$times[rows, , drop = FALSE], columns$times)
+  census <- with_choices(census, origin_choice(times))
   own_times <- if (!is.null(times)) Map(`[`, colnames(times), columns_vary(times)) else list(NULL)
   group <- group_term(frame, columns$group)
   implied <- Map(with_implied_terms, sides, list(columns$exogenous), own_times, list(group))

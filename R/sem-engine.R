@@ -4,8 +4,7 @@
 # The parts of a model as the engine sees it. `table` is that of an earlier fit.
 build_model <- function(data, model, table = NULL, location = NULL) {
   owner <- sample_owner(data)
-  location <- location %||%
-    remembered(owner, "location", list(owner, data, model$means), sem_location(data, model))
+  location <- location %||% location_of(data, model)
   kernels <- remembered(owner, "kernels", list(owner, data, model), {
     large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
   })
@@ -18,6 +17,12 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   structure$table$estimate <- table[["estimate"]]
   location <- with_implied_means(location, structure, data)
   list(data = data, model = model, kernels = kernels, location = location, structure = structure)
+}
+
+# Its `y` holds the standardised least-squares residuals.
+location_of <- function(data, model = list(means = "none")) {
+  owner <- sample_owner(data)
+  remembered(owner, "location", list(owner, data, model$means), sem_location(data, model))
 }
 
 check_model_size <- function(table) {
@@ -73,17 +78,19 @@ list_moments <- function(structure) {
 engine_design <- function(built, moments, families, rows) {
   structure <- built$structure
   sources <- keep_rows(structure$variables, !is.na(structure$variables$trait))
-  column <- group_index(sources$group, sources$by)
+  spreads <- built$data[["spreads"]][rows, , drop = FALSE]
+  column <- group_index(sources$group, sources$by, sources$trait * !is.null(spreads))
   first <- !duplicated(column)
   group <- built$data$people$group
   in_group <- diag(nlevels(group))[, match(sources$group[first], levels(group)), drop = FALSE]
   basis <- in_group[.subset(group, rows), , drop = FALSE]
   shape <- families$pattern
-  if (any(nzchar(sources$by))) {
+  if (any(nzchar(sources$by)) || !is.null(spreads)) {
     personal <- structure$personal[rows, , drop = FALSE]
     basis <- basis * cbind(1, personal)[, match(sources$by[first], c("", colnames(personal)))]
+    if (!is.null(spreads)) basis <- basis * spreads[, sources$trait[first]]
     family <- findInterval(seq_along(rows), families$first_row)
-    shape <- group_index(shape, family_sequences(group_index(personal), family))
+    shape <- group_index(shape, family_sequences(group_index(cbind(personal, spreads)), family))
   }
   list(
     families = families, shape = if (is.null(built$data$errors)) shape else seq_along(shape),
@@ -155,7 +162,9 @@ known_intervals <- function(built, quantities, critical, cores) {
   (entry$known$intervals %||% matrix(0, 0, 3))[match(keys, entry$known$keys), , drop = FALSE]
 }
 
-fit_sem_model <- function(data, model) {
+fit_sem_model <- function(data, model) or_with_definite_matrices(maximise_model(data, model))
+
+maximise_model <- function(data, model) {
   built <- build_model(data, model)
   structure <- built$structure
   location <- built$location
@@ -183,7 +192,8 @@ fit_sem_model <- function(data, model) {
     components = component_matrices(built, estimates), effects = effects,
     direct = direct_estimates(built),
     thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
-    df = count_free_parameters(structure) + location$df, converged = optimum$converged,
+    df = count_free_parameters(structure) + location$df + count_spreads(data),
+    converged = optimum$converged,
     likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)
   ))
 }
@@ -207,7 +217,7 @@ component_matrices <- function(built, estimates) {
   }
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)
-    is_within <- structure$components$kind != "across"
+    is_within <- !structure$components$kind %in% c("across", "offset")
     view <- view[is_within & !names(view) %in% mating_kernels(names(view))]
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))

@@ -18,6 +18,14 @@
 #' The default type is `"ace"`, or `"acte"` where there are 20 pairs of siblings who are not twins.
 #' Without T, twins who are merely closer than siblings would pass for genes.
 #'
+#' Twins of opposite sex are often less alike than other DZ twins, which would pass for genes too.
+#' So without a `type`, 20 or more such pairs get their own correlation, `rOS`, and the shares come
+#' from pairs of one sex. They are known from labels such as DZOS, from `group`, or from a covariate
+#' with two values on which MZ twins agree and DZ twins often differ.
+#'
+#' Twins alone cannot show C and D at once. Where there is dominance, the `h2` of an ACE model is
+#' close to the broad heritability, and not the narrow one.
+#'
 #' The types `"u"`, `"flex"` and `"sat"` estimate a covariance for each kind of relative instead.
 #' `"u"` gives everyone one regression and one variance, `"flex"` gives each zygosity its own, and
 #' `"sat"` also tells the first twin from the second. Siblings, and more distant relatives, have
@@ -41,6 +49,11 @@
 #' divided by the sandwich variance of what it tests over the model's variance, or by 1 if that is
 #' more, and intervals and standard errors widen to match. Estimates and log-likelihoods do not
 #' change. `vignette("methods")` has the error rates.
+#'
+#' A robust fit also corrects its tests for a small sample, and gives [parents][twin_pedigrees]
+#' their own scale. The covariates may predict both zygosity and a trait's spread, as a noisier
+#' scanner that saw fewer MZ pairs does. Where that would move the shares, the families are weighted
+#' so that MZ and DZ pairs are alike in their covariates. The summary lists each such choice.
 #'
 #' @section Binary, ordered, censored and timed traits:
 #' A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
@@ -73,8 +86,9 @@
 #' @param factors Whole number: the factors of a common or independent pathway model. For the
 #'   latter, it can be a vector named by component, as in `c(A = 2, E = 1)`.
 #' @param times Numeric vector of the waves' times in a growth model, or character vector of the
-#'   columns that hold each person's. `NULL` is 0, 1, 2 and so on.
-#'   For `Surv()`, the times by which to count events; see [twin_clinical].
+#'   columns that hold each person's. `NULL` is 0, 1, 2 and so on. They count from the first wave,
+#'   unless 0 lies among them or they are wrapped in `I()`. For `Surv()`, the times by which to
+#'   count events; see [twin_clinical].
 #' @param group Character vector: columns, such as sex or cohort, whose values have their own
 #'   components.
 #' @param equal String: what the groups have in common. `"none"`, `"genes"`, `"shares"`,
@@ -101,6 +115,8 @@
 #' @param pairwise Logical: for categorical and censored traits, whether to use the pairwise
 #'   likelihood. `FALSE` is exact for families with up to four such values, and `NULL` is so where
 #'   that is quick.
+#' @param opposite_sex Logical: whether 20 or more twin pairs of opposite sex get a covariance of
+#'   their own. `NULL` does so unless `type` is given.
 #' @param ... Must be empty.
 #' @return A fit of class `twin_sem`. Its `components` hold the variances in the traits' units, and
 #'   `converged` says whether the optimiser reached a maximum.
@@ -122,13 +138,14 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
                      se = NULL, mother = NULL, father = NULL, household = NULL, twinnum = NULL,
                      na_codes = NULL, robust = TRUE, model = NULL, factors = 1, times = NULL,
                      equal = "none", moderator = NULL, person = NULL, relatedness = NULL,
-                     assortment = NULL, cause = NULL, pairwise = NULL, ...) {
+                     assortment = NULL, cause = NULL, pairwise = NULL, opposite_sex = NULL, ...) {
   check_no_dots(...)
   check_given(formula)
   data_name <- substitute(data)
   options <- sem_options(
     check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise
   )
+  options["opposite_sex"] <- list(if (!is.null(opposite_sex)) check_flag(opposite_sex))
   data <- with_sex_from_labels(data, group, check_column(zyg, data))
   columns <- c(check_kin_columns(data, mother, father, household), list(
     id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), DZ = DZ, MZ = MZ,
@@ -162,7 +179,7 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
 
 # Columns of which there is one per trait.
 check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
-  for (name in if (is.vector(check_quoted(x, arg))) x else list(x)) {
+  for (name in if (is.vector(check_quoted(x, arg)) || is.character(x)) x else list(x)) {
     check_optional_column(name, data, arg)
   }
   unlist(x)
@@ -170,7 +187,7 @@ check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
 
 # The structure among the traits. A timed trait has used up `times`.
 chosen_form <- function(sample, columns, options) {
-  times <- if (traits_covary(sample)) columns$times
+  times <- if (traits_covary(sample)) from_first_wave(columns$times)
   form <- read_form(sample, options$model, options$factors, times, options$equal)
   if (!is.null(times)) check_time_origin(sample$times %||% times)
   if (is.null(sample$moderators)) {
@@ -183,10 +200,10 @@ fit_as_asked <- function(sample, columns, options) {
   form <- chosen_form(sample, columns, options)
   model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)
   sample <- with_sample_choices(
-    sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model)
+    sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model),
+    if (!is.null(form$times)) origin_choice(from_first_wave(columns$times))
   )
-  sample <- with_mating(sample, options$assortment, options$type, structure_of(model))
-  fit <- fit_chosen_type(sample, options$type, model)
+  fit <- fit_chosen_type(with_generation_spreads(sample, options), options, model)
   # This copy of the formula holds nothing of its caller.
   columns["moderator"] <- list(sample$moderators$formula)
   fit$arguments <- c(columns, options)
@@ -198,20 +215,26 @@ fit_as_asked <- function(sample, columns, options) {
 }
 
 # The first of the default types that the data can identify.
-fit_chosen_type <- function(data, type, model) {
-  types <- type %||% default_types(data, model)
-  recorded <- function(k) with_sample_choices(data, type_choice(types, k))
-  if (length(types) > 1) {
-    check_structure(data, with_type(model, types[1]))
-    fit <- try_sem_model(recorded(1), with_type(model, types[1]))
+fit_chosen_type <- function(data, options, model) {
+  types <- options$type %||% types_for_parents(data, model) %||% default_types(data, model)
+  data <- with_mating(data, options$assortment, options$type %||% types[1], structure_of(model))
+  for (k in seq_along(types)) {
+    typed <- with_type(model, types[k])
+    recorded <- with_sample_choices(data, type_choice(types, k))
+    check_structure(recorded, typed)
+    if (is.null(typed$components)) check_households_allowed_for(recorded, typed)
+    fit <- fit_with_offsets(with_offsets(recorded, options, model, types[k]), typed) %||%
+      (if (k < length(types)) try_sem_model else fit_sem_model)(balanced(recorded, typed), typed)
     if (!is.null(fit)) {
       return(fit)
     }
   }
-  model <- with_type(model, types[length(types)])
-  check_structure(data, model)
-  if (is.null(model$components)) check_households_allowed_for(data, model)
-  fit_sem_model(recorded(length(types)), model)
+}
+
+# NULL where the pairs cannot give their own covariance, as when none is concordant.
+fit_with_offsets <- function(data, model) {
+  fit <- if (!is.null(data)) try_sem_model(balanced(data, model), model)
+  if (isTRUE(fit$converged)) fit
 }
 
 # The entry for the `k`th of the default `types`, or NULL for a type that was given.
@@ -221,7 +244,7 @@ weight_note <- function(fit) {
   if (is_from_covariances(fit$data$frame)) {
     return("Fitted to covariance matrices, so the intervals and tests assume normal traits.")
   }
-  if (fit$data$is_sampled) {
+  if (fit$data$is_sampled && !is.null(fit$arguments$weights)) {
     sprintf(
       "With sampling weights, these count as %s families.",
       format_count(round(sum(fit$data$weight)))

@@ -15,6 +15,7 @@ with_group_tests <- function(fit, fits, against) {
     steps <- append(steps, correlations, shares - 1)
     above <- append(above, above[shares], shares - 1)
   }
+  if (keeps_own_links(fit)) above[startsWith(names(steps), "Same shares")] <- names(steps)[1]
   list(fits = c(fits, steps), against = c(against, length(fits) + match(above, names(steps))))
 }
 
@@ -26,7 +27,12 @@ splits_group_tests <- function(fit) {
     isFALSE(fit$model$definite)
 }
 
-# The four models of sex limitation, each within the one before, as far as they differ here.
+# Under the default type, twins of opposite sex keep their own covariance in the tests of shares.
+keeps_own_links <- function(fit) {
+  is.null(fit$arguments$type) && has_free_covariances(fit$model) && nrow(fit_links(fit)) > 0
+}
+
+# The four models of sex limitation, as far as they differ here.
 equality_models <- function(fit) {
   model <- fit$model
   steps <- c(
@@ -40,12 +46,29 @@ equality_models <- function(fit) {
   if (has_related_traits(fit$data) && !splits_group_tests(fit)) {
     names(steps)[3] <- "Same shares and correlations?"
   }
-  # One trait's genes can only be less alike across groups, which makes their test one-sided.
-  if (!has_related_traits(fit$data) && nrow(fit_links(fit)) > 0) model$definite <- TRUE
   steps <- vapply(steps, applicable_equality, "", model$bounded)
   lapply(steps[!duplicated(steps)], function(equal) {
     model$equal <- equal
-    if (splits_group_tests(fit) && equal %in% c("shares", "variances")) model$own_covariances <- TRUE
+    if (equal %in% c("shares", "variances")) {
+      if (splits_group_tests(fit)) model$own_covariances <- TRUE
+      if (keeps_own_links(fit)) model$own_links <- steps[[1]]
+    }
     model
   })
+}
+
+joins_genes <- function(small, large) {
+  large$model$equal %in% c("none", "only genes") && small$model$equal == "genes"
+}
+
+# One trait's genes can only be less alike across groups than within them, so their test is
+# one-sided: a correlation beyond 1 is no evidence against the same genes.
+is_beyond_one <- function(small, large) {
+  if (!joins_genes(small, large) || !has_free_covariances(large$model)) {
+    return(FALSE)
+  }
+  built <- rebuild_model(large)
+  links <- if (!has_related_traits(large$data)) link_quantities(built)
+  links <- links[links$component %in% correlation_names, ]
+  NROW(links) > 0 && isTRUE(all(estimate_quantities(built, links)$estimate >= 1))
 }

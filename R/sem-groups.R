@@ -13,7 +13,8 @@ applicable_equality <- function(equal, bounded) {
 check_equality <- function(equal, group, type, bounded) {
   equal <- check_choice(equal, equalities)
   if (equal != "none" && is.null(group)) abort_heritwin("{.arg equal} needs {.arg group}.")
-  if (endsWith(equal, "genes") && (isFALSE(bounded) || isTRUE(type %in% names(correlation_types)))) {
+  lacks_bounds <- isFALSE(bounded) || isTRUE(type %in% names(correlation_types))
+  if (endsWith(equal, "genes") && lacks_bounds) {
     abort_heritwin(c(
       "{.code equal = \"{equal}\"} needs components with bounds, such as those of ACE.",
       i = "Variances that may be negative have no correlation to fix."
@@ -82,15 +83,17 @@ group_table <- function(rows, data, model, kernels) {
     return(in_groups(rows, groups))
   }
   spanning <- kernels$components$name[kernels$components$spans]
+  offsets <- intersect(data[["offsets"]], spanning)
   switch(model$equal,
     free = vctrs::vec_rbind(in_groups(rows, groups), free_link_rows(kernels$links, traits)),
-    variances = equal_groups(rows, groups, spanning, model),
+    variances = equal_groups(rows, groups, spanning, model, kernels$links),
     shares = vctrs::vec_rbind(
-      equal_groups(rows, groups, spanning, model), scale_rows(traits, groups)
+      equal_groups(rows, groups, spanning, model, kernels$links), scale_rows(traits, groups)
     ),
-    correlations = joined_rows(rows, groups, spanning, NULL, model$components),
+    correlations = joined_rows(rows, groups, spanning, offsets, model$components),
     vctrs::vec_rbind(!!!lapply(joined_groups(groups, kernels$links), function(set) {
-      joined_rows(rows, set, spanning, freed_component(model, set, kernels$links, spanning))
+      freed <- c(freed_component(model, set, kernels$links, spanning), offsets)
+      joined_rows(rows, set, spanning, freed)
     }))
   )
 }
@@ -130,20 +133,36 @@ crossing_rows <- function(rows, set) {
   across
 }
 
+# The same with parameters of their own, which a row does not share with its mirror image.
+free_crossing_rows <- function(rows, set) {
+  across <- crossing_rows(rows, set)
+  is_unnamed <- !nzchar(across$tie)
+  across$tie[is_unnamed] <- paste(across$lhs, "~~", across$rhs, across$component)[is_unnamed]
+  across
+}
+
 # The rows between groups that only repeat what the groups share.
 is_repeated_across <- function(table) {
   is_within <- table$group == table$other
   !is_within & table$tie %in% c(NA, table$tie[is_within])
 }
 
-# A model with `own_covariances` leaves each group those of the components that it shares with none.
-equal_groups <- function(rows, groups, spanning, model) {
+# For tests that ask one question, a model can keep the free covariance across groups that it has
+# under the equality `own_links`. With `own_covariances`, each group also keeps those among its
+# traits, in the components that it does not share with another.
+equal_groups <- function(rows, groups, spanning, model, links) {
+  sets <- joined_groups(groups, links)
+  freed <- if (!is.null(model$own_links)) {
+    unlist(lapply(sets, freed_component, model = list(equal = model$own_links), links, spanning))
+  }
+  shared <- setdiff(spanning, freed)
   table <- vctrs::vec_rbind(
-    in_groups(rows, groups), crossing_rows(rows[rows$component %in% spanning, ], groups)
+    in_groups(rows, groups), crossing_rows(rows[rows$component %in% shared, ], groups)
   )
-  is_own <- isTRUE(model$own_covariances) & table$lhs != table$rhs & !table$component %in% spanning
+  is_own <- isTRUE(model$own_covariances) & table$lhs != table$rhs & !table$component %in% shared
   table$place[table$op != "~1" & !is_own] <- ""
-  table
+  own <- rows[rows$component %in% freed, ]
+  vctrs::vec_rbind(table, !!!lapply(sets[length(freed) > 0], free_crossing_rows, rows = own))
 }
 
 # What each trait is multiplied by, in each group but the first.
@@ -176,9 +195,7 @@ joined_rows <- function(rows, set, spanning, freed, scaled = spanning) {
   is_fixed <- which(is_freed & rows$value > 0)
   rows$total[is_fixed] <- rows$value[is_fixed]
   rows$value[is_fixed] <- NA
-  across <- crossing_rows(rows[is_freed, ], set)
-  is_unnamed <- !nzchar(across$tie)
-  across$tie[is_unnamed] <- paste(across$lhs, "~~", across$rhs)[is_unnamed]
+  across <- free_crossing_rows(rows[is_freed, ], set)
   vctrs::vec_rbind(in_groups(rows[!is_shared, ], set), shared, in_groups(scales, set), across)
 }
 

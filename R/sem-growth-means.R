@@ -52,3 +52,28 @@ growth_means_choice <- function(means, traits, lines) {
     )
   }
 }
+
+# The level of a growth model is the trait at time 0, which far from the waves is no trait of
+# anyone's. So `times`, a vector or a matrix with a column per wave, count from the first wave
+# unless 0 lies among them or they were `given` in I().
+from_first_wave <- function(times, given = times) {
+  is_open <- is.numeric(times) && !inherits(given, "AsIs") && any(is.finite(times))
+  if (!is_open || prod(sign(range(times, finite = TRUE))) <= 0) {
+    return(times)
+  }
+  means <- colMeans(rbind(times), na.rm = TRUE)
+  origin <- means[!is.na(means)][[1]]
+  structure(times - origin, origin = origin)
+}
+
+origin_choice <- function(times) {
+  if (!is.null(attr(times, "origin"))) {
+    new_choice(
+      "Time 0 lies outside the waves.",
+      sprintf("Times count from %s, so the level is the trait at the first wave.", format(
+        attr(times, "origin"), digits = 5
+      )),
+      "times = I(...), which keeps them as they are"
+    )
+  }
+}

@@ -26,10 +26,11 @@ sem_kernels <- function(data, model) {
   people$stratum <- sem_strata(data, if (categorical) "none" else model$variances)
   pattern <- refine_patterns(data$related$pattern, people)
   pairs <- pattern_pairs(people, pattern, data$related, data$weight)
+  offsets <- offset_kernels(pairs, data, model)
   shared <- if (is.null(model$components)) {
     correlation_kernels(pairs, model)
   } else {
-    bind_columns(as.list(pairs)[c(model$components, mating_kernels(names(pairs)))])
+    cbind(bind_columns(as.list(pairs)[c(model$components, mating_kernels(names(pairs)))]), offsets)
   }
   bounded <- if (model$bounded) setdiff(model$components, "F")
   if (categorical && "MZ" %in% colnames(shared)) {
@@ -44,8 +45,8 @@ sem_kernels <- function(data, model) {
     size <- rep(sqrt(length(entries)), 2)
     lapply(seq_len(ncol(shared)), function(k) `dim<-`(shared[entries, k], size))
   })
-  components <- describe_components(shared, pairs, bounded, links$table$component)
-  components$definite <- components$bounded & !has_free_covariances(model)
+  components <- describe_components(shared, pairs, bounded, links$table$component, offsets)
+  components$definite <- components$bounded & are_definite(components$name, model, categorical)
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
     components = components,
@@ -54,8 +55,8 @@ sem_kernels <- function(data, model) {
 }
 
 # A kernel's kind is "shared", unless it is the variance of a "stratum", the "asymmetry" of twins'
-# covariances, or a free covariance "across" groups.
-describe_components <- function(shared, pairs, bounded, across = NULL) {
+# covariances, a free covariance "across" groups, or a relation's "offset".
+describe_components <- function(shared, pairs, bounded, across = NULL, offsets = NULL) {
   name <- colnames(shared)
   is_own <- colSums(shared[pairs$self, , drop = FALSE]) > 0
   # Each person has only one of the strata's variances.
@@ -63,6 +64,7 @@ describe_components <- function(shared, pairs, bounded, across = NULL) {
   kind <- replace(rep("shared", length(name)), strata, "stratum")
   kind[name %in% asymmetry_kernels] <- "asymmetry"
   kind[name %in% across] <- "across"
+  kind[name %in% colnames(offsets)] <- "offset"
   vctrs::new_data_frame(list(
     name = name, kind = kind, bounded = name %in% bounded,
     spans = unname(colSums(shared[spans_groups(pairs), , drop = FALSE] != 0) > 0),
@@ -77,6 +79,7 @@ asymmetry_kernels <- c(MZ = "asymmetry MZ", DZ = "asymmetry DZ")
 # Splits patterns until their members also agree, place by place, in everything that we model.
 refine_patterns <- function(pattern, people) {
   kind <- group_index(people$zygosity, people$group, people$stratum)
+  if (!is.null(people[["is_apart"]])) kind <- group_index(kind, people$is_apart)
   group_index(pattern, family_sequences(kind, people$family))
 }
 
@@ -92,12 +95,13 @@ pattern_pairs <- function(people, pattern, related, weight) {
   j <- first + entry %/% size[owner]
   kernels <- related_kernels(related)[related$pattern[example]]
   shared <- function(name) unlist(lapply(kernels, `[[`, name))
+  relation <- unlist(related_relations(related)[related$pattern[example]])
   group <- function(pick) {
     coded_factor(pick(.subset(people$group, i), .subset(people$group, j)), levels(people$group))
   }
   vctrs::new_data_frame(c(lapply(stats::setNames(nm = names(kernels[[1]])), shared), list(
     pattern = owner, self = i == j,
-    relation = unlist(related_relations(related)[related$pattern[example]]),
+    relation = relations_by_sex(relation, people, i, j),
     stratum = people$stratum[i], order = people$twin[i] - people$twin[j],
     group1 = group(pmin.int), group2 = group(pmax.int),
     count = (i < j) * group_sums(pmax.int(weight, 1), pattern)[owner]

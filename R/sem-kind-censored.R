@@ -102,6 +102,34 @@ censoring_notes <- function(data, traits) {
   )
 }
 
+# The sides at which each value lies in a pile: 1% or more of the values, and at least five, at the
+# lowest or the highest.
+piled_sides <- function(values) {
+  ends <- range(values, na.rm = TRUE)
+  sides <- (values %in% ends[2]) - (values %in% ends[1])
+  least <- max(5, sum(!is.na(values)) / 100)
+  sides * (c(sum(sides < 0), 0, sum(sides > 0))[sides + 2] >= least)
+}
+
+# A floor squeezes the variance wherever the mean is low, and so turns a moderator's main effect
+# into moderation. `response` is from analysed_response().
+with_piles_censored <- function(response, is_declared, moderators, sample) {
+  kinds <- vapply(response$traits, `[[`, "", "kind")
+  open <- setdiff(names(kinds)[kinds == "continuous" & !is_declared], moderators$traits)
+  if (max(tabulate(sample$people$family)) > max_family_size) open <- NULL
+  for (name in open) {
+    sides <- piled_sides(response$y[, name])
+    if (all(sides == 0) || length(unique(stats::na.omit(response$y[sides == 0, name]))) < 2) next
+    response$traits[[name]] <- new_trait("censored", cells = as.double(sides))
+    response$choices <- bind_choices(response$choices, new_choice(
+      sprintf("Values of %s pile up at an end of its scale.", name),
+      "They are taken as censored, since a floor or a ceiling would pass for moderation.",
+      sprintf("as.numeric(%s) in the formula", name)
+    ))
+  }
+  response
+}
+
 censored_kind <- list(
   is_exact = FALSE,
   settle = settle_censoring,

@@ -11,7 +11,7 @@
 #' | `"common"` | Its part of `factors` latent traits of variance 1, plus a variance per trait |
 #' | `"independent"` | Its own `factors` factors, plus a variance per trait |
 #' | `"simplex"` | Carried from wave to wave with innovations, plus one variance for all waves |
-#' | `"growth"` | Its part of a `level` at time 0 and a `slope`, plus a variance per wave |
+#' | `"growth"` | Its part of a first `level` and a `slope`, plus a variance per wave |
 #'
 #' List waves in their order. Unlike umx's, the simplex model carries E too. Each further factor of
 #' the independent pathway leaves out one more of the first traits, which stops them rotating.
@@ -101,6 +101,9 @@ NULL
 #' | `"genes"` | The same genes too, whose effects differ in size | Same genes? |
 #' | `"shares"` | Everything but each trait's scale | Same shares? |
 #' | `"variances"` | Everything | Same variance? |
+#'
+#' Without a `type`, twins of opposite sex keep their own covariance in the last two tests, and
+#' "Same shares?" is tested against the first row.
 #'
 #' `rG` comes from relatives in different groups, such as twins of opposite sex. With fewer than 20
 #' such pairs it is 1. They give one correlation, so only one component's can be free: that of D or

@@ -3,7 +3,7 @@
 # All that a parent passes on, half of the genes and m times the trait, is their "gift". These add
 # kernels to those of random mating, with covariances that follow from r, m and the components.
 
-mating_types <- c("acde", "acdte", "afe", "acfe", "adfe")
+mating_types <- c("acde", "acdte", "afe", "acfe", "acfte", "adfe")
 
 check_assortment <- function(assortment) {
   if (!is.null(assortment) && !rlang::is_bool(assortment) &&
@@ -18,6 +18,26 @@ check_assortment <- function(assortment) {
 is_cultural <- function(type) isTRUE(type %in% grep("f", mating_types, value = TRUE, fixed = TRUE))
 
 asks_for_mating <- function(assortment, type) is_cultural(type) || isTRUE(assortment != 0)
+
+# A home that parents share with their children makes them alike without any genes. So where twins
+# can show the genes, the default has cultural transmission. These are as from default_types().
+types_for_parents <- function(data, model) {
+  applies <- has_twins_and_parents(data, model) &&
+    is.null(mating_obstacle(data, data$related$kin, "acfe", structure_of(model)))
+  if (!applies) {
+    return(NULL)
+  }
+  plain <- default_types(data, model)
+  cultural <- new_choice(
+    "Parents have values, and so do enough MZ and DZ twins.",
+    "The model has cultural transmission (F), which would otherwise pass for genes.", 'type = "ace"'
+  )
+  choices <- attr(plain, "choices")
+  with_parents <- lapply(seq_along(plain), function(k) {
+    bind_choices(cultural, if (plain[k] == "acte") choices[[k]])
+  })
+  structure(c(sub("(t?e)$", "f\\1", plain), plain), choices = c(with_parents, choices))
+}
 
 # sem_data() with its `assortment`: NA to estimate it, a number, or NULL for random mating.
 with_mating <- function(data, assortment, type, structure) {

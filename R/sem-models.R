@@ -297,7 +297,7 @@ check_time_origin <- function(times) {
     abort_heritwin(c(
       "{.arg times} runs from {signif(span[1], 5)} to {signif(span[2], 5)}, far from the time 0 at
        which the level is estimated.",
-      i = "Subtract the time at which you want the level, such as that of the first wave."
+      i = "Leave out {.fn I}, or subtract the time at which you want the level."
     ))
   }
 }

@@ -81,8 +81,8 @@ reproducing_parameters <- function(large, small) {
 is_on_bound <- function(small, large) {
   free <- function(fit) fit$parameters$component[!is.na(fit$parameters$tie)]
   dropped <- setdiff(intersect(free(large), large$model$components), c(free(small), "F"))
-  is_joined <- large$model$equal %in% c("none", "only genes") && small$model$equal == "genes" &&
-    !has_free_covariances(large$model)
+  is_joined <- joins_genes(small, large) &&
+    !(has_free_covariances(large$model) && has_related_traits(large$data))
   has_lines <- !is.null(c(structure_of(small$model)$written, structure_of(large$model)$written))
   large$model$bounded && (length(dropped) > 0 || is_joined) ||
     has_lines && reaches_bound(rebuild_model(small), rebuild_model(large))

@@ -3,6 +3,7 @@
 # Every two relatives, once: their rows `first` and `second`, their `relation`, and their `group`.
 relative_pairs <- function(data) {
   pairs <- related_pairs(data$related)
+  pairs$relation <- relations_by_sex(pairs$relation, data$people, pairs$first, pairs$second)
   group <- as.integer(data$people$group)
   low <- pmin(group[pairs$first], group[pairs$second])
   high <- pmax(group[pairs$first], group[pairs$second])
@@ -54,7 +55,7 @@ intraclass <- function(first, second, weight) {
 
 # After covariates. A correlation `is_empty` where the pairs' categories can give none.
 observed_correlations <- function(fit) {
-  values <- `colnames<-`(sem_residuals(fit), colnames(fit$data$y))
+  values <- `colnames<-`(sem_residuals(fit) / (fit$data[["spreads"]] %||% 1), colnames(fit$data$y))
   table <- describe_pairs(fit$data, values, function(...) c(intraclass(...), is_empty = FALSE))
   for (trait in unique(table$effect)) {
     own <- table$effect == trait
@@ -143,7 +144,10 @@ twin_cautions <- function(fit, mz, dz) {
     say(
       has_components & !"D" %in% fit$model$components &
         mz$observed - 2 * dz$observed > 2.5 * sqrt(error(mz)^2 + 4 * error(dz)^2),
-      "rMZ is far above twice rDZ, which this model cannot fit. Try dominance: type = \"ade\"."
+      paste(
+        "rMZ is far above twice rDZ, which this model cannot fit. With dominance, its h2 is close",
+        'to the broad heritability. To split that, try type = "ade".'
+      )
     ),
     say(
       fit$model$variances == "none" &
@@ -157,14 +161,15 @@ twin_cautions <- function(fit, mz, dz) {
 sex_caution <- function(data) {
   pairs <- relative_pairs(data)
   unlike <- data$people[["opposite_sex"]]
-  pairs <- pairs[which(pairs$relation == "DZ" & unlike[pairs$first] & unlike[pairs$second]), ]
+  pairs <- pairs[which(pairs$relation != "MZ" & unlike[pairs$first] & unlike[pairs$second]), ]
   terms <- cbind(data$x, data$people$group)
   differs <- terms[pairs$first, , drop = FALSE] != terms[pairs$second, , drop = FALSE]
   telling <- terms[c(pairs$first, pairs$second), which(colMeans(differs) > 0.9), drop = FALSE]
   if (nrow(pairs) > 0 && !any(apply(telling, 2, is_two_valued))) {
     paste0(
       "There are ", count_of(nrow(pairs), "opposite-sex pair"), ", and sex is not in the formula. ",
-      "A difference between the sexes then lowers rDZ, and passes for genes."
+      "A difference between the sexes then ",
+      if ("OS" %in% pairs$relation) "passes for C." else "lowers rDZ, and passes for genes."
     )
   }
 }

@@ -4,10 +4,10 @@
 #' syntax defines with `:=`, each with its profile-likelihood interval.
 #'
 #' For the default model these are the Cholesky paths in the order of the traits, from the factors
-#' `A1`, `A2` and so on. Such paths need positive semi-definite matrices, so they and their intervals
-#' are those of the fit with `bounded = "matrices"`, and a message says so. A model with unbounded
-#' variances, without components, or with groups that share families or parameters lists its
-#' covariances instead. A moderated model adds a row for each path's slope on each `moderator`,
+#' `A1`, `A2` and so on. Such paths need positive semi-definite matrices, so they and their
+#' intervals are those of the fit with `bounded = "matrices"`, and a message says so. A model with
+#' unbounded variances, without components, or with groups that share families or parameters lists
+#' its covariances instead. A moderated model adds a row for each path's slope on each `moderator`,
 #' which is centred at its mean. A time to an event lists the variances at each time, since its
 #' model does not relate the times.
 #'
@@ -111,7 +111,8 @@ path_quantities <- function(built, standardized) {
   is_bounded <- table$component %in% structure$components$name[structure$components$bounded]
   is_variance <- table$from == table$to & is_bounded
   # A standardised path cannot pass 1 where it is one of uncorrelated causes.
-  reach <- ifelse(standardized & built$model$bounded & is_lone_cause(table), 1, Inf)
+  is_within_one <- table$op == "~~" | is_lone_cause(table)
+  reach <- ifelse(standardized & built$model$bounded & is_within_one, 1, Inf)
   reach[mean_rows(built)] <- Inf
   rows <- new_quantities(
     nodes, ifelse(is_variance | table$positive, 0, -reach), reach, divisors,
@@ -144,15 +145,16 @@ variable_variances <- function(structure) {
   result
 }
 
-# Variances, and the paths into a variable whose causes are uncorrelated.
+# The paths into a variable whose causes are uncorrelated.
 is_lone_cause <- function(table) {
   is_path <- is_path(table)
-  covaries <- table$op == "~~" & table$lhs != table$rhs
+  is_offset <- table$component %in% names(offset_choices)
+  covaries <- table$op == "~~" & table$lhs != table$rhs & !is_offset
   is_simple <- !any(covaries | nzchar(table$by)) && !any(table$from[is_path] %in% table$to[is_path])
   causes <- tabulate(table$to[is_path], max(table$from, table$to))
   is_indicator <- table$op == "=~" & table$component == "" & causes[table$to] == 1 &
     !table$to %in% c(table$from[is_path | covaries], table$to[covaries]) & !any(nzchar(table$by))
-  is_simple | !any(is_path) | is_indicator
+  is_simple | is_indicator
 }
 
 # What enters at a wave is its own variance, and that of its latent state, if it has one.

@@ -28,7 +28,8 @@ sem_rows <- function(fit, newdata = NULL) {
 new_personal_values <- function(fit, columns, newdata) {
   moderators <- fit$data$moderators
   if (is.null(moderators)) {
-    return(as.matrix(columns_as_fitted(newdata, fit$data$frame[colnames(fit$data$times)])))
+    times <- as.matrix(columns_as_fitted(newdata, fit$data$frame[colnames(fit$data$times)]))
+    return(times - (attr(fit$data$times, "origin") %||% 0))
   }
   moderator_design(fit, newdata, shown_moderators(fit, all.vars(moderators$formula)))
 }

@@ -6,7 +6,7 @@ has_kin <- function(data) !are_sibships(data$related)
 # Twins and siblings first, and without those pairs who are no kind in particular.
 named_relations <- function(relations) {
   named <- setdiff(relations, c("self", "other", "unrelated"))
-  named[order(match(named, c("MZ", "DZ", "sibling")))]
+  named[order(match(named, c("MZ", "DZ", "OS", "sibling")))]
 }
 
 # The quantities "rsibling" and so on, for the average pair of each of these `relations` within a
@@ -24,7 +24,7 @@ kind_quantities <- function(built, variances, relations, error = 0) {
     weights <- colSums(
       built$kernels$shared[at, , drop = FALSE] * pairs$count[at]
     ) / sum(pairs$count[at])
-    limits <- if (is_bounded) range(0, weights) else c(-1, 1)
+    limits <- if (is_bounded && !relation %in% built$data$offsets) range(0, weights) else c(-1, 1)
     new_quantities(
       weighted_sum(variances, weights) / total, limits[1], limits[2], list(total),
       component = paste0("r", relation)

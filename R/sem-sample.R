@@ -1,6 +1,6 @@
 # The sample of a maximum-likelihood model. Rows are the people analysed, sorted by family.
 
-#   people       family, zygosity, opposite_sex, group and twin (1 or 2)
+#   people       family, zygosity, opposite_sex, group, twin (1 or 2), and with an offset is_apart
 #   related      from family_relatedness()
 #   y, traits    the values, and each column's description; see trait_kinds
 #   x, designs   the covariates, and which of them each trait has; see sem_designs()
@@ -12,15 +12,17 @@
 #   estimator    see sem_estimators
 #   assortment   the spouses' correlation, NA to estimate it, or NULL for random mating
 #   parents      twins and siblings as a pedigree, where assortment needs one
+#   offsets      the relations with a covariance of their own; see with_offsets()
+#   spreads      each value's SD relative to the model's; see with_generation_spreads()
 #   frame, rows  the model's own columns in all rows of the data, and each person's row there
 new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames(y)),
                            designs = NULL, exogenous = NULL, errors = NULL, times = NULL,
                            moderators = NULL, weight = rep(1, max(people$family)),
                            is_sampled = FALSE, estimator = list(), assortment = NULL,
                            parents = NULL, frame = NULL, rows = NULL, formula = NULL,
-                           census = NULL) {
+                           census = NULL, offsets = NULL, spreads = NULL) {
   data <- mget(names(formals(new_sem_sample)))
-  by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows)
+  by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows, spreads)
   is_in_step <- all(vapply(by_person, NROW, 0) %in% c(0, nrow(people))) &&
     identical(names(traits), colnames(y)) && length(weight) == people$family[nrow(people)]
   if (!is_in_step) stop("The fields of a sample disagree.")
@@ -50,7 +52,8 @@ with_traits <- function(data, traits) {
   revise_sample(
     data,
     y = data$y[, is_kept, drop = FALSE], traits = data$traits[is_kept],
-    errors = data$errors[, is_kept, drop = FALSE]
+    errors = data$errors[, is_kept, drop = FALSE],
+    spreads = data[["spreads"]][, is_kept, drop = FALSE]
   )
 }
 
@@ -65,4 +68,9 @@ largest_family <- function(data) max(tabulate(data$people$family, length(data$we
 # By family, how many of the people x traits `cells` are TRUE.
 family_counts <- function(data, cells) {
   tabulate(rep_len(data$people$family, length(cells))[cells], length(data$weight))
+}
+
+# Fits of the same rows in another order have their families in another order.
+are_in_step <- function(first, second) {
+  identical(first$rows, second$rows) && identical(first$y, second$y)
 }

@@ -20,14 +20,20 @@ share_quantities <- function(built, error = NULL) {
         if (has_kin(built$data)) kin_share_quantities(built, variances, own_error)
       ))
     }
+    found <- bind_quantities(list(found, opposite_sex_quantities(built, variances, own_error)))
     found$effect <- rep_len(effects, nrow(found))
-    found
+    # An offset belongs to the traits, and not to their factors.
+    keep_rows(found, found$component != "rOS" | found$effect %in% colnames(built$data$y))
   })
   across <- if (is.null(error)) link_quantities(built)
   arrange_quantities(
     bind_quantities(list(blank_unpaired_shares(built, within), across)), "effect",
     c("effect", "group", names(built$points$values), "component")
   )
+}
+
+opposite_sex_quantities <- function(built, variances, error) {
+  if ("OS" %in% built$data$offsets) kind_quantities(built, variances, "OS", error)
 }
 
 component_quantities <- function(built, variances, error) {

@@ -130,11 +130,12 @@ implied_covariances <- function(structure) {
   lapply(stats::setNames(nm = structure$components$name), function(name) {
     rows <- which(table$op == "~~" & table$component == name)
     own <- row_matrix(structure, rows, is_symmetric = TRUE)
+    kind <- structure$components$kind[structure$components$name == name]
     # A free covariance across groups is the same whichever relative has which trait.
-    if (structure$components$kind[structure$components$name == name] == "across") {
+    if (kind == "across") {
       return(with_mirrored_traits(own, table[rows, ], structure$variables))
     }
-    if (!any(is_path)) {
+    if (!any(is_path) || kind == "offset") {
       return(own)
     }
     has_paths <- name %in% table$component[is_path]

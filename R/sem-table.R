@@ -5,7 +5,7 @@
 sem_table <- function(data, model, kin) {
   traits <- colnames(data$y)
   components <- keep_rows(kin$components, !is_derived_kernel(kin$components$name, data, model))
-  is_within <- !components$kind %in% c("across", "asymmetry")
+  is_within <- !components$kind %in% c("across", "asymmetry", "offset")
   structure <- structure_of(with_liabilities(model, data))
   rows <- structure$rows(traits, components$name[is_within])
   rows <- split_variances(rows, keep_rows(components, is_within))
@@ -13,7 +13,10 @@ sem_table <- function(data, model, kin) {
     between <- covariance_rows(traits, name)
     rows <- vctrs::vec_rbind(rows, between[between$lhs != between$rhs, ])
   }
-  table <- group_table(rows, data, model, kin)
+  for (name in components$name[components$kind == "offset"]) {
+    rows <- vctrs::vec_rbind(rows, covariance_rows(traits, name))
+  }
+  table <- without_scarce_offsets(group_table(rows, data, model, kin), data)
   table <- with_group_labels(table, structure$written$marks, levels(data$people$group))
   number_ties(without_unseen_rows(table, data))
 }

@@ -31,6 +31,10 @@ an inequality. The column \code{reference} says which distribution a test used.
 If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
 MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
 MZ and the DZ pairs alike in their covariates.
+
+Where the largest fit gives twins of opposite sex their own covariance, the others are fitted
+again with it, so that each test asks one question. A fit that differs in nothing else stays as
+it is, and so tests that covariance.
 }
 \examples{
 \dontshow{if (requireNamespace("mets", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -36,10 +36,10 @@ syntax defines with \verb{:=}, each with its profile-likelihood interval.
 }
 \details{
 For the default model these are the Cholesky paths in the order of the traits, from the factors
-\code{A1}, \code{A2} and so on. Such paths need positive semi-definite matrices, so they and their intervals
-are those of the fit with \code{bounded = "matrices"}, and a message says so. A model with unbounded
-variances, without components, or with groups that share families or parameters lists its
-covariances instead. A moderated model adds a row for each path's slope on each \code{moderator},
+\code{A1}, \code{A2} and so on. Such paths need positive semi-definite matrices, so they and their
+intervals are those of the fit with \code{bounded = "matrices"}, and a message says so. A model with
+unbounded variances, without components, or with groups that share families or parameters lists
+its covariances instead. A moderated model adds a row for each path's slope on each \code{moderator},
 which is centred at its mean. A time to an event lists the variances at each time, since its
 model does not relate the times.
 

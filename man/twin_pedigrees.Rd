@@ -84,7 +84,7 @@ correlation instead, also to a study of twins alone.
 Parents identify one component more than twins do:\tabular{lll}{
    \code{type} \tab Beside A and E \tab Assumed absent \cr
    \code{"acde"}, \code{"acdte"} \tab C and D, and with siblings T \tab F \cr
-   \code{"afe"}, \code{"acfe"} \tab F, and C \tab D \cr
+   \code{"afe"}, \code{"acfe"}, \code{"acfte"} \tab F, and C, and with siblings T \tab D \cr
    \code{"adfe"} \tab F and D \tab C \cr
 }
 
@@ -94,9 +94,17 @@ includes the covariance with the genes that this creates, and can be negative. W
 is at its bound, \code{"acde"}, \code{"acfe"} and \code{"adfe"} fit equally well, so the data cannot choose
 among them.
 
+With 20 pairs each of MZ twins, DZ twins and parents with children, the default is \code{"acfe"}, or
+\code{"acfte"} with siblings. The evidence for genes then comes from the twins. \code{type = "ace"} has
+much more power, but takes all of a parent's likeness to a child for genes.
+
 Assortment and F need one trait, one group, no moderator and families of two generations.
 Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
-correlation.
+correlation. By default, parents and children then get a correlation of their own in place of F.
+
+Parents often vary more or less than their children. Where there are 50 of each, a continuous
+trait has a scale for each generation, with the same shares in both. With a given \code{type}, that is
+done only if their variances differ at the 0.001 level. \code{robust = FALSE} gives one scale.
 }
 
 \section{Large families}{

@@ -27,6 +27,7 @@ twin_plan(
   type = "ace",
   sex = NULL,
   moderator = NULL,
+  d2 = 0.2,
   ...
 )
 }
@@ -40,7 +41,8 @@ many DZ as MZ families.}
 contrast it is often several times that of a condition. Leave out both \code{trials} and \code{Rv} for a
 trait that is measured without error.}
 
-\item{h2, c2}{Numeric vectors: the true shares, whose sum must be below 1.}
+\item{h2, c2, d2}{Numeric vectors: the true shares, whose sum must be below 1. \code{d2} needs
+\code{type = "ade"}.}
 
 \item{contrast}{Logical vector: whether the effect is the difference between two conditions.}
 
@@ -50,8 +52,8 @@ message. A pilot's estimates are uncertain, so try values on both sides of them.
 
 \item{effect}{String: which \code{effect} of the pilot to plan for, where it has several.}
 
-\item{target}{Named number to solve for: a \code{power_a} or \code{power_c} to reach, or a \code{width_h2} or
-\code{width_c2} not to exceed.}
+\item{target}{Named number to solve for: a \code{power_a}, \code{power_c} or \code{power_d} to reach, or a
+\code{width_h2}, \code{width_c2} or \code{width_d2} not to exceed.}
 
 \item{solve}{String: \code{"families"}, which keeps the ratio of \code{mz} to \code{dz}, or \code{"trials"}.}
 
@@ -74,7 +76,8 @@ the \code{"hlm"} estimator.}
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
-\item{type}{String: the model that will be fitted, \code{"ace"} or \code{"ae"}. With \code{"ae"}, \code{c2} is 0.}
+\item{type}{String: the model that will be fitted, \code{"ace"}, \code{"ade"} or \code{"ae"}. With the last
+two, \code{c2} is 0.}
 
 \item{sex, moderator}{Named lists of the differences to detect, as in \code{\link[=twin_simulate]{twin_simulate()}}.}
 
@@ -83,7 +86,7 @@ the \code{"hlm"} estimator.}
 \value{
 A data frame of class \code{twin_plan} with a row per design: its inputs, the \code{attenuation},
 the bias of averaging (\code{bias_h2}, \code{bias_c2}), \code{width_h2}, \code{width_c2}, \code{power_a} and \code{power_c}.
-An AE plan has no results for C.
+An AE plan has no results for C, and an ADE plan has those for D instead.
 
 With a \code{target}, \code{reached} is \code{FALSE} where nothing suffices. That row shows the most that was
 tried: the most families that \link{twin_limits} allows, or infinitely many trials.
@@ -96,11 +99,15 @@ and of those used that \code{warned}. The attribute \code{"problems"} counts eac
 \description{
 For every combination of the values given, works out how much averaging trials would bias
 heritability, how wide its interval will be, and the power to detect genetic (A) and shared
-environmental (C) variance. It can instead find the families or trials that reach a target.
+environmental (C) variance, or dominance (D). It can instead find the families or trials that
+reach a target.
 }
 \section{The analytic plan}{
 
-Each family is one pair of twins, and trials are Gaussian. A person's mean of \code{T} trials carries
+Each family is one pair of twins of one sex, and trials are Gaussian. Leave pairs of opposite sex
+out of \code{dz}, since a default fit gives them their own correlation.
+
+A person's mean of \code{T} trials carries
 an error variance of \code{Rv^2 / T} times the true variance, and a contrast twice that. Analysing the
 means as they are multiplies \code{h2}, \code{c2} and the twin correlations by the \code{attenuation},
 \code{1 / (1 + Rv^2 / T)} or \verb{1 / (1 + 2 Rv^2 / T)}.
@@ -111,10 +118,11 @@ method for a ratio, and are infinite where the study cannot show that people dif
 Bounds and priors make intervals narrower than this.
 
 Power is that of the likelihood-ratio test of a default \code{\link[=twin_sem]{twin_sem()}} fit, from its
-non-centrality: of ACE against CE for A, and against AE for C. With \code{type = "ae"} it is of AE
-against E, which takes far fewer families, but counts any shared environment as genes. The test
-is one-sided, or two-sided with \code{bounded = FALSE}. The printed plan names it. All of these are
-large-sample results, so simulate a study of fewer than about 500 families.
+non-centrality: of ACE against CE for A, and against AE for C. With \code{type = "ade"} it is of ADE
+against DE for A, and against AE for D. With \code{type = "ae"} it is of AE against E, which takes far
+fewer families, but counts any shared environment as genes. The test is one-sided, or two-sided
+with \code{bounded = FALSE}. The printed plan names it. All of these are large-sample results, so
+simulate a study of fewer than about 500 families.
 }
 
 \section{Simulation}{
@@ -141,9 +149,9 @@ designs. It is an error if they cannot be, or if every fit fails.
 \section{Sex differences and moderation}{
 
 With \code{sex} or \code{moderator}, the plan is simulated, and gives the power of each test that \code{anova()}
-makes of that model. \code{h2} and \code{c2} are then those of women, or those at the moderator's mean. Any
-error of measurement is known to the fit. A power from 200 \code{replicates} has a standard error of
-up to 0.035.\tabular{lll}{
+makes of that model with its \code{type} given. \code{h2} and \code{c2} are then those of women, or those at the
+moderator's mean. Any error of measurement is known to the fit. A power from 200 \code{replicates} has
+a standard error of up to 0.035.\tabular{lll}{
    With \tab Column \tab Null hypothesis \cr
    \code{sex} \tab \code{power_genes} \tab The same genes act in both sexes. It needs pairs of opposite sex \cr
     \tab \code{power_shares} \tab Given that, the sexes have the same shares \cr

@@ -33,6 +33,7 @@ twin_sem(
   assortment = NULL,
   cause = NULL,
   pairwise = NULL,
+  opposite_sex = NULL,
   ...
 )
 }
@@ -89,8 +90,9 @@ the traits' covariances free.}
 latter, it can be a vector named by component, as in \code{c(A = 2, E = 1)}.}
 
 \item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
-columns that hold each person's. \code{NULL} is 0, 1, 2 and so on.
-For \code{Surv()}, the times by which to count events; see \link{twin_clinical}.}
+columns that hold each person's. \code{NULL} is 0, 1, 2 and so on. They count from the first wave,
+unless 0 lies among them or they are wrapped in \code{I()}. For \code{Surv()}, the times by which to
+count events; see \link{twin_clinical}.}
 
 \item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},
 \code{"variances"} or \code{"only genes"}.}
@@ -112,6 +114,9 @@ are the event studied. Other events compete with it.}
 \item{pairwise}{Logical: for categorical and censored traits, whether to use the pairwise
 likelihood. \code{FALSE} is exact for families with up to four such values, and \code{NULL} is so where
 that is quick.}
+
+\item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
+their own. \code{NULL} does so unless \code{type} is given.}
 
 \item{...}{Must be empty.}
 }
@@ -139,6 +144,14 @@ twin-environment (T) variance in these proportions, and each person adds unique 
 The default type is \code{"ace"}, or \code{"acte"} where there are 20 pairs of siblings who are not twins.
 Without T, twins who are merely closer than siblings would pass for genes.
 
+Twins of opposite sex are often less alike than other DZ twins, which would pass for genes too.
+So without a \code{type}, 20 or more such pairs get their own correlation, \code{rOS}, and the shares come
+from pairs of one sex. They are known from labels such as DZOS, from \code{group}, or from a covariate
+with two values on which MZ twins agree and DZ twins often differ.
+
+Twins alone cannot show C and D at once. Where there is dominance, the \code{h2} of an ACE model is
+close to the broad heritability, and not the narrow one.
+
 The types \code{"u"}, \code{"flex"} and \code{"sat"} estimate a covariance for each kind of relative instead.
 \code{"u"} gives everyone one regression and one variance, \code{"flex"} gives each zygosity its own, and
 \code{"sat"} also tells the first twin from the second. Siblings, and more distant relatives, have
@@ -164,6 +177,11 @@ Skew and outliers make the normal likelihood too sure of itself. So each likelih
 divided by the sandwich variance of what it tests over the model's variance, or by 1 if that is
 more, and intervals and standard errors widen to match. Estimates and log-likelihoods do not
 change. \code{vignette("methods")} has the error rates.
+
+A robust fit also corrects its tests for a small sample, and gives \link[=twin_pedigrees]{parents}
+their own scale. The covariates may predict both zygosity and a trait's spread, as a noisier
+scanner that saw fewer MZ pairs does. Where that would move the shares, the families are weighted
+so that MZ and DZ pairs are alike in their covariates. The summary lists each such choice.
 }
 
 \section{Binary, ordered, censored and timed traits}{

@@ -18,6 +18,9 @@ Each group has its own mean, or thresholds. Write \code{age * sex} for its own s
 }
 
 
+Without a \code{type}, twins of opposite sex keep their own covariance in the last two tests, and
+"Same shares?" is tested against the first row.
+
 \code{rG} comes from relatives in different groups, such as twins of opposite sex. With fewer than 20
 such pairs it is 1. They give one correlation, so only one component's can be free: that of D or
 C in a model without A, and that of C under \code{equal = "only genes"}. A liability has no scale,

@@ -16,7 +16,7 @@ needs no starting values.
    \code{"common"} \tab Its part of \code{factors} latent traits of variance 1, plus a variance per trait \cr
    \code{"independent"} \tab Its own \code{factors} factors, plus a variance per trait \cr
    \code{"simplex"} \tab Carried from wave to wave with innovations, plus one variance for all waves \cr
-   \code{"growth"} \tab Its part of a \code{level} at time 0 and a \code{slope}, plus a variance per wave \cr
+   \code{"growth"} \tab Its part of a first \code{level} and a \code{slope}, plus a variance per wave \cr
 }
 
 

@@ -10,6 +10,7 @@ crossed_features <- list(
     timed = alist(formula = Surv(time, status) ~ 1, cause = 1, times = 1),
     mixed = alist(formula = cbind(ill, b) ~ 1),
     several = alist(formula = cbind(a, b, c) ~ age),
+    sexes = alist(formula = cbind(a, b) ~ unlike),
     errors = alist(formula = a ~ 1, se = "se"),
     common = alist(formula = cbind(a, b, c) ~ 1, model = "common"),
     independent = alist(formula = cbind(a, b, c) ~ 1, model = "independent"),
@@ -26,7 +27,8 @@ crossed_features <- list(
   ),
   type = list(
     default = NULL, ae = list(type = "ae"), ade = list(type = "ade"), u = list(type = "u"),
-    sat = list(type = "sat"), unbounded = list(type = "ace", bounded = FALSE)
+    sat = list(type = "sat"), unbounded = list(type = "ace", bounded = FALSE),
+    matrices = list(bounded = "matrices")
   ),
   differences = list(
     none = NULL, group = list(group = "sex"), shares = list(group = "sex", equal = "shares"),
@@ -70,6 +72,7 @@ crossing_inputs <- function() {
   everyone$status <- sample(c(0, 1, 1, 1, 1, 2), n, TRUE)
   everyone$se <- stats::runif(n, 0.1, 0.3)
   everyone$age <- round(stats::runif(80, 20, 40))[everyone$fam]
+  everyone$unlike <- everyone$zyg %in% "DZ" & everyone$fam %% 4 > 0 & everyone$subj %% 2 == 0
   everyone$w <- 1 + everyone$fam %% 3
   for (role in c("fam", "subj", "mother", "father")) {
     everyone[[role]] <- ifelse(everyone[[role]] == 0, NA, paste0("secret", everyone[[role]]))

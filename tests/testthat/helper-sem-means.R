@@ -39,14 +39,19 @@ dual_change_lines <- c(
   "proportion := kept - 1"
 )
 
+# OpenMx's models have definite matrices, one covariance for all DZ twins, and the times as given.
+fit_as_openmx <- function(..., type = "ace") fit_sem(..., type = type, bounded = "matrices")
+
 mean_calls <- alist(
-  own = fit_sem(list(w1 ~ a1 + sex, w2 ~ a2 + sex, w3 ~ a3), people, type = "ae"),
-  direct = fit_sem(cbind(x, y) ~ sex, people, model = "x ~ a * pgs \n y ~ b * x + direct * pgs"),
-  mediated = fit_sem(cbind(x, y) ~ sex, people, model = "x ~ pgs \n y ~ x"),
-  growth = fit_sem(cbind(v1, v2, v3, v4) ~ 1, people, model = c("growth", "slope ~ 1 + sex")),
-  ages = fit_sem(
-    cbind(w1, w2, w3, w4) ~ 1, people,
-    model = c("growth", "level + slope ~ sex + pgs"), times = paste0("a", 1:4)
+  own = fit_as_openmx(list(w1 ~ a1 + sex, w2 ~ a2 + sex, w3 ~ a3), people, type = "ae"),
+  direct = fit_as_openmx(
+    cbind(x, y) ~ sex, people, model = "x ~ a * pgs \n y ~ b * x + direct * pgs"
   ),
-  change = fit_sem(cbind(d1, d2, d3, d4) ~ 1, people, model = dual_change_lines)
+  mediated = fit_as_openmx(cbind(x, y) ~ sex, people, model = "x ~ pgs \n y ~ x"),
+  growth = fit_as_openmx(cbind(v1, v2, v3, v4) ~ 1, people, model = c("growth", "slope ~ 1 + sex")),
+  ages = fit_as_openmx(
+    cbind(w1, w2, w3, w4) ~ 1, people,
+    model = c("growth", "level + slope ~ sex + pgs"), times = I(paste0("a", 1:4))
+  ),
+  change = fit_as_openmx(cbind(d1, d2, d3, d4) ~ 1, people, model = dual_change_lines)
 )

@@ -14,7 +14,7 @@ test_that("widths and power are those of a fit to the expected data", {
     data.frame(fam = paste(zyg, seq_len(n)), zyg, y = as.vector(y), se = sqrt(error))
   }
   people <- rbind(exact("MZ", 2000, 0.6, 0.5), exact("DZ", 3000, 0.4, 0.5))
-  fit <- twin_sem(y ~ 1, people, "fam", "zyg", se = "se", bounded = FALSE)
+  fit <- twin_sem(y ~ 1, people, "fam", "zyg", se = "se", bounded = FALSE, robust = FALSE)
   plan <- twin_plan(2000, 3000, 100, Rv = 5, h2 = 0.4, c2 = 0.2, contrast = TRUE, bounded = FALSE)
   shares <- heritability(fit)[1:2, ]
   expect_equal(c(plan$width_h2, plan$width_c2), shares$upper - shares$lower, tolerance = 0.01)
@@ -86,7 +86,8 @@ test_that("a pilot supplies whatever is not given", {
   sem <- twin_sem(y ~ 1, people, "fam", "zyg")
   expect_equal(unlist(twin_plan(pilot = sem)[1:4]), c(mz = 100, dz = 120, trials = Inf, Rv = 0))
   expect_refusal(twin_plan(pilot = update(sem, se = "se")), "Give `Rv`")
-  expect_message(moved <- pilot_shares(list(h2 = 0.9, c2 = -0.2), "h2"), "out of range")
+  estimates <- list(h2 = 0.9, c2 = -0.2)
+  expect_message(moved <- pilot_shares(estimates, c("h2", "c2"), "c2"), "out of range")
   expect_equal(moved, list(h2 = 0.7, c2 = 0))
 })
 

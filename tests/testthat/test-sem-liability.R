@@ -16,7 +16,7 @@ test_that("rectangle probabilities match integration over a common factor", {
 
 test_that("binary fits agree with mets::bptwin", {
   twinstut <- peer_data("twinstut", "mets")
-  fit <- twin_sem(stutter ~ sex + age, twinstut, "tvparnr", "zyg")
+  fit <- twin_sem(stutter ~ sex + age, twinstut, "tvparnr", "zyg", type = "ace")
   expect_within(fit$loglik, -6733.955, 1e-3)
   expect_within(share_of(heritability(fit), "h2"), 0.74251, 1e-4)
   expect_null(balanced_data(fit))

@@ -83,7 +83,7 @@ test_that("half siblings and step-parents covary through the chain of marriages"
 })
 
 test_that("the spouses' correlation is estimated by default, tested, and can be fixed", {
-  fit <- fit_family(people)
+  fit <- fit_family(people, type = "ace")
   random <- update(fit, assortment = FALSE)
   expect_equal(fit$df, random$df + 1)
   tests <- anova(fit)
@@ -125,7 +125,7 @@ test_that("h2 is unbiased, and covered, after ten generations of assortment", {
   runs <- replicate(if (is_full) 400 else 12, {
     people <- assorted_population(1000)
     c(
-      unlist(heritability(fit_pedigree(y ~ 1, people), cores = 1)[1, 3:5]),
+      unlist(heritability(fit_pedigree(y ~ 1, people, type = "ace"), cores = 1)[1, 3:5]),
       attr(people, "variances")
     )
   })

@@ -54,7 +54,7 @@ test_that("each trait may be of its own kind, with its own covariates and groups
 })
 
 test_that("a covariate's paths are direct, and coef() says which kind it shows", {
-  total <- fit_sem(cbind(x, y) ~ sex + pgs, people, model = "y ~ x")
+  total <- fit_as_openmx(cbind(x, y) ~ sex + pgs, people, model = "y ~ x")
   expect_equal(fits$direct$loglik, total$loglik)
   expect_setequal(attr(coef(total), "kind"), "total")
   direct <- coef(fits$direct)
@@ -65,7 +65,7 @@ test_that("a covariate's paths are direct, and coef() says which kind it shows",
   expect_within(paths$estimate[paths$label == "direct"], direct[["y:pgs"]], 1e-4)
   expect_equal(predict(whole, people[1:5, ]), predict(total, people[1:5, ]), tolerance = 1e-5)
   expect_output(print(summary(fits$direct)), "y:pgs \\(direct\\)")
-  both <- fit_sem(cbind(x, y) ~ sex + pgs, people, model = "y ~ x + pgs")
+  both <- fit_as_openmx(cbind(x, y) ~ sex + pgs, people, model = "y ~ x + pgs")
   expect_equal(both$loglik, total$loglik)
 })
 

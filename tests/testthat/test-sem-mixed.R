@@ -4,7 +4,7 @@ test_that("two binary traits, and a binary trait with a score, agree with OpenMx
   people <- clinical_peer_sample()
   fits <- list(
     two_binary = fit_sem(cbind(b1, b2) ~ 1, people, type = "ae"),
-    binary_and_score = fit_sem(cbind(b1, y2) ~ age, people)
+    binary_and_score = fit_sem(cbind(b1, y2) ~ age, people, bounded = "matrices")
   )
   for (name in names(fits)) {
     fit <- fits[[name]]

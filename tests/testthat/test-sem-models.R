@@ -72,9 +72,12 @@ test_that("the direction of causation is found", {
 
 test_that("Cholesky paths multiply to the components, also where one is singular", {
   people <- structured_twins("common", 40)
-  fit <- fit_sem(four_traits, people)
+  fit <- fit_sem(four_traits, people, bounded = "matrices")
   expect_lt(min(eigen(fit$components$C)$values), 1e-8)
-  paths <- suppressWarnings(twin_paths(fit), classes = "heritwin_warning")
+  expect_message(
+    paths <- suppressWarnings(twin_paths(update(fit, bounded = TRUE)), "heritwin_warning"),
+    'from the fit with bounded = "matrices"'
+  )
   for (name in c("A", "C", "E")) {
     factor <- diag(0, 4)
     factor[lower.tri(factor, TRUE)] <- paths$estimate[paths$component == name]
@@ -185,7 +188,7 @@ test_that("a bad model is refused by its line or its parameters", {
   refuses("independent", "not identified", factors = 3)
   refuses("simplex", "factors", factors = 2)
   refuses("growth", "4 different", times = 1:3)
-  refuses("growth", "far from the time 0", times = 2001:2004)
+  refuses("growth", "far from the time 0", times = I(2001:2004))
   refuses("factor", "model")
   refuses_two <- function(model, pattern) {
     expect_refusal(fit_sem(cbind(y1, y2) ~ 1, samples$common, model = model), pattern)

@@ -237,9 +237,10 @@ test_that("PLINK's cases and controls are not taken for a count", {
   )
   known <- fit(ill == 2 ~ 1, people[people$ill > 0, ])
   expect_equal(logLik(fit(na_codes = list(ill = c(0, -9)))), logLik(known), tolerance = 1e-6)
-  expect_equal(logLik(fit(na_codes = FALSE)), logLik(fit(as.numeric(ill) ~ 1)))
+  expect_equal(logLik(fit(na_codes = FALSE)), logLik(fit(ordered(ill) ~ 1, na_codes = FALSE)))
+  expect_length(trait_levels(fit(as.numeric(ill) ~ 1)$data), 0)
   twins <- transform(twin_simulate(50, 50, seed = 1), score = (y > 0) + (y > 1))
-  expect_length(trait_levels(fit_sem(score ~ 1, twins, person = "subj")$data), 0)
+  expect_length(trait_levels(fit_sem(score ~ 1, twins, person = "subj")$data)$score, 3)
 })
 
 test_that("nor do scans and the hierarchical model take them for one", {

@@ -25,9 +25,9 @@ test_that("without censoring, each time is the model of a binary trait", {
   people <- transform(timed_families(600), time = age, status = 1 + case)
   fit <- fit_timed(people, Surv(time, factor(status, 0:2)) ~ sex)
   shares <- heritability(fit)
-  expect_identical(shares$time, rep(c(60, 80), each = 5))
+  expect_identical(shares$time, rep(c(60, 80), each = 6))
   plain <- heritability(fit_sem(case & age <= 80 ~ sex, people))
-  expect_within(as.matrix(shares[6:10, 4:6] - plain[3:5]), 0, 1e-3)
+  expect_within(as.matrix(shares[7:12, 4:6] - plain[3:5]), 0, 1e-3)
 })
 
 test_that("the weights give the Aalen-Johansen risk of the survival package", {
