@@ -30,10 +30,10 @@ entry_note <- function(start, data) {
   }
 }
 
-unfollowed_note <- function(strata) {
+unfollowed_note <- function(strata, fault) {
   if (length(strata) > 6) strata <- c(strata[1:5], paste(length(strata) - 5, "more such sets"))
   if (length(strata) > 0) {
-    paste("Not used where their follow-up ends too soon:", paste(strata, collapse = "; "))
+    paste0("Not used where their follow-up ", fault, ": ", paste(strata, collapse = "; "))
   }
 }
 
@@ -55,12 +55,15 @@ followed_estimator <- list(
   },
   notes = function(data) {
     follow_up <- data$estimator$follow_up
+    can_be_late <- is.finite(follow_up$start) && length(follow_up$predictors) > 0
+    fault <- paste0(if (can_be_late) "starts too late or ", "ends too soon")
     c(
-      paste(
-        "Likelihood: pairs whose status is known, weighted by the inverse chance of being followed",
-        "that long, as estimated by zygosity and the categorical covariates"
+      paste0(
+        "Likelihood: pairs whose status is known, weighted by the inverse chance of being ",
+        "followed that long, as estimated by ", toString(c("zygosity", follow_up$predictors)),
+        " and the categorical covariates"
       ),
-      entry_note(follow_up$start, data), unfollowed_note(follow_up$unfollowed)
+      entry_note(follow_up$start, data), unfollowed_note(follow_up$unfollowed, fault)
     )
   },
   entry = NULL

@@ -19,8 +19,9 @@ most_unfollowed <- 0.05
 
 # Returns the `units` of the likelihood, which are pairs and lone people, their `weights` at each of
 # the `times`, the strata that are `unfollowed`, and with delayed entry the `start` at which
-# everyone is taken to be free of events.
-follow_up_weights <- function(data, spells, times) {
+# everyone is taken to be free of events. If `robust`, censoring may depend on numeric covariates,
+# which are named as its `predictors`.
+follow_up_weights <- function(data, spells, times, robust = TRUE) {
   is_delayed <- any(spells$entry > 0)
   units <- followed_units(data, is_delayed)
   spells <- vctrs::new_data_frame(list(
@@ -30,21 +31,49 @@ follow_up_weights <- function(data, spells, times) {
   weights <- matrix(0, nrow(units), length(times), dimnames = list(NULL, names(times)))
   start <- -Inf
   unfollowed <- NULL
+  predictors <- if (robust) censoring_predictors(data, spells)
   for (rows in split(seq_len(nrow(units)), follow_up_strata(data, units))) {
-    one <- vctrs::vec_slice(spells, units$first[rows])
-    two <- vctrs::vec_slice(spells, units$second[rows])
-    entry <- pmax(one$entry, two$entry)
-    own_start <- ranked_values(entry, units$copies[rows], least_entered)
-    start <- max(start, own_start)
-    one$entry <- two$entry <- pmax(entry, own_start)
-    one$copies <- units$copies[rows]
-    found <- stratum_weights(one, two, units$weight[rows], times)
-    weights[rows, found$is_followed] <- found$weights[, found$is_followed]
-    if (all(found$is_followed)) next
-    whose <- stratum_name(data, vctrs::vec_slice(units, rows))
-    unfollowed <- c(unfollowed, paste0(whose, ", at ", toString(times[!found$is_followed])))
+    own <- vctrs::vec_slice(units, rows)
+    found <- if (is.null(predictors)) {
+      stratum_follow_up(own, spells, times)
+    } else {
+      sliced_follow_up(own, spells, times, predictors)
+    }
+    start <- max(start, found$start)
+    weights[rows, ] <- found$weights
+    unfollowed <- c(unfollowed, unused_units(data, own, found$is_used, times))
   }
-  list(units = units, weights = weights * units$share, start = start, unfollowed = unfollowed)
+  list(
+    units = units, weights = weights * units$share, start = start, unfollowed = unfollowed,
+    predictors = unique(colnames(predictors))
+  )
+}
+
+# Of one stratum: its `start`, the `weights` and whether each unit `is_used`, as units x times, and
+# the chance of being `event_free`.
+stratum_follow_up <- function(units, spells, times) {
+  one <- vctrs::vec_slice(spells, units$first)
+  two <- vctrs::vec_slice(spells, units$second)
+  entry <- pmax(one$entry, two$entry)
+  start <- ranked_values(entry, units$copies, least_entered)
+  one$entry <- two$entry <- pmax(entry, start)
+  one$copies <- units$copies
+  found <- stratum_weights(one, two, units$weight, times)
+  is_used <- matrix(found$is_followed, nrow(units), length(times), byrow = TRUE)
+  list(
+    start = start, weights = replace(found$weights, !is_used, 0), is_used = is_used,
+    event_free = found$event_free
+  )
+}
+
+# As in "312 MZ pairs with country Norway, at 80, 90".
+unused_units <- function(data, units, is_used, times) {
+  short <- which(colSums(!is_used) > 0)
+  sets <- lapply(short, function(k) which(!is_used[, k]))
+  vapply(unique(sets), FUN.VALUE = "", function(rows) {
+    at <- times[short[vapply(sets, identical, NA, rows)]]
+    paste0(stratum_name(data, vctrs::vec_slice(units, rows)), ", at ", toString(at))
+  })
 }
 
 # A lone person is a pair with themselves. With delayed entry such a person is often alone because a
@@ -63,8 +92,7 @@ followed_units <- function(data, is_delayed) {
 }
 
 follow_up_strata <- function(data, units) {
-  is_category <- apply(data$x, 2, vctrs::vec_unique_count) <= 10
-  kind <- group_index(data$people$group, data$x[, is_category, drop = FALSE])
+  kind <- group_index(data$people$group, data$x[, are_categories(data$x), drop = FALSE])
   first <- kind[units$first]
   second <- kind[units$second]
   stratum <- group_index(units$relation, pmin(first, second), pmax(first, second))
@@ -89,8 +117,8 @@ stratum_name <- function(data, units) {
   paste0(who, if (length(values) > 0) " with ", toString(paste(names(values), values)))
 }
 
-# The `weights`, as pairs x times, and whether the stratum `is_followed` to each time. `one` and
-# `two` are the members' spells, with a common entry.
+# The `weights`, as pairs x times, whether the stratum `is_followed` to each time, and its people's
+# chance of being `event_free`. `one` and `two` are the members' spells, with a common entry.
 stratum_weights <- function(one, two, weight, times) {
   first_exit <- pmin(one$exit, two$exit)
   seen <- which(one$entry < first_exit)
@@ -117,7 +145,10 @@ stratum_weights <- function(one, two, weight, times) {
     stays_uncensored(people, everyone, s, pmin(pmax(one$exit, two$exit)[pair], time))
   weights <- matrix(0, length(until), length(times))
   weights[cbind(pair, column)] <- replace(1 / chance, which(chance <= 0), 0)
-  list(weights = weights, is_followed = is_followed(pairs, times) & is_followed(everyone, times))
+  list(
+    weights = weights, is_followed = is_followed(pairs, times) & is_followed(everyone, times),
+    event_free = everyone$event_free
+  )
 }
 
 is_followed <- function(table, times) {

@@ -12,14 +12,14 @@ at_times <- function(data, traits, columns, options) {
   is_code <- all(grepl("^([0-9.]+|true|yes)$", timed$labels$case, ignore.case = TRUE))
   event <- paste(timed$labels$case, collapse = " or ")
   names(times) <- paste(if (is_code) "event" else event, "by", as.character(times))
-  follow_up <- follow_up_weights(data, spells, times)
+  follow_up <- follow_up_weights(data, spells, times, options$robust)
   onset <- replace(spells$exit, spells$outcome != "case", Inf)
   y <- vapply(names(times), FUN.VALUE = onset, function(trait) {
     used <- which(follow_up$weights[, trait] > 0)
     people <- c(follow_up$units$first[used], follow_up$units$second[used])
     status <- rep(NA_integer_, length(onset))
     status[people] <- 1L + (onset[people] <= times[[trait]])
-    check_cases(status, trait, times[trait])
+    check_cases(status, trait, times[trait], follow_up$predictors)
     status
   })
   data <- revise_sample(
@@ -27,6 +27,7 @@ at_times <- function(data, traits, columns, options) {
     y = y, estimator = list(follow_up = follow_up),
     traits = lapply(times, function(time) c(timed, list(levels = c("no", "yes"), time = time)))
   )
+  data <- with_sample_choices(data, censoring_choice(follow_up$predictors))
   with_sample_choices(data, if (is.null(columns$times)) new_choice(
     paste0("The quartiles of the cases' times are ", toString(times), "."),
     "Events are counted by each of these times.", "times = c(...)"
@@ -60,12 +61,16 @@ check_event_times <- function(times) {
   sort(as.double(times))
 }
 
-check_cases <- function(values, trait, time) {
+check_cases <- function(values, trait, time, predictors) {
   counts <- tabulate(values, 2)
   if (all(counts == 0)) {
     abort_heritwin(c(
       "Too few are followed until {time} to tell the risk by then.",
-      i = "Choose {.arg times} within the ages at which people were observed."
+      i = "Choose {.arg times} within the ages at which people were observed.",
+      i = if (length(predictors) > 0) {
+        "Follow-up depends on {.field {predictors}}, so people with similar values of that must be
+         observed from the first events until then."
+      }
     ))
   }
   if (any(counts == 0)) {
