@@ -24,6 +24,7 @@ reference:
       - twin_paths
       - twin_syntax
       - twin_clinical
+      - twin_reml
       - twin_compare
       - anova.twin_sem
       - twin_sem_methods

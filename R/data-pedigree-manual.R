@@ -101,13 +101,18 @@
 #' |---|---|
 #' | One continuous trait in a pedigree, with A, C, T and E | `r format_count(max_pedigree_size)` |
 #' | AE of complete continuous traits, or of a matrix | `r format_count(max_rotated_family)` |
-#' | Any other model of continuous traits | `r format_count(max_dense_family)` |
-#' | Categorical traits, assortment and [twin_hlm()] | `r max_family_size` |
+#' | Any other model, or a categorical trait | `r format_count(max_dense_family)` |
+#' | Assortment and [twin_hlm()] | `r max_family_size` |
 #'
 #' The first row needs bounded variances and no weights, and the first two need one group, and no
 #' moderator or known errors. The time of the second grows with the cube of a family's size, once,
 #' and that of the third at every step. Where only AE can be fitted it is the default, and the fit
 #' says so.
+#'
+#' A diagnosis in families of over `r max_family_size` people has the approximate likelihood of
+#' [twin_clinical]. Where that would be slow and there are `r least_pairwise_families` families or
+#' more, it has the pairwise likelihood of close relatives: those related by at least a tenth, and
+#' spouses.
 #'
 #' Robust intervals rest on the differences between families, so a few large ones gain nothing from
 #' them. [twin_scan()] says what a scan of pedigrees costs, and when it has family-wise p-values.

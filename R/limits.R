@@ -37,6 +37,7 @@
 #' | | Characters of model syntax | `r format_count(max_syntax_characters)` |
 #' | | Coefficients, over all traits | `r format_count(max_sem_coefficients)` |
 #' | | Pairs of values in a pairwise likelihood | `r format_count(max_value_pairs)` |
+#' | | Categorical values of a family in the full likelihood | `r max_approximated_cells` |
 #' | | Sum of frequency weights | `r format_count(max_weight_sum)` |
 #' | | Paths in one panel of a diagram | `r max_diagram_paths` |
 #' | [twin_report()] | Results | `r max_report_results` |
@@ -109,6 +110,7 @@ max_sem_parameters <- 3300L
 max_syntax_characters <- 100000L
 max_sem_coefficients <- 5000L
 max_value_pairs <- 2e7
+max_approximated_cells <- 500L
 max_weight_sum <- 1e8
 max_conditions <- 100L
 

@@ -19,14 +19,15 @@ likelihood_ratio_p <- function(statistic, df, on_bound) {
 # `against` gives, for each fit, the position of the larger one that it is tested against, or NA. A
 # fit may be NULL.
 comparison_table <- function(fits, against) {
-  value <- function(f) vapply(fits, function(fit) if (is.null(fit)) NA_real_ else f(fit), 0)
+  full <- lapply(fits, by_maximum_likelihood)
+  value <- function(f) vapply(full, function(fit) if (is.null(fit)) NA_real_ else f(fit), 0)
   usable <- function(f) value(function(fit) if (fit$converged) f(fit) else NA_real_)
   table <- data.frame(
     model = names(fits), parameters = as.integer(value(function(fit) fit$df)),
     logLik = usable(function(fit) fit$loglik), AIC = usable(stats::AIC), BIC = usable(stats::BIC),
     against = names(fits)[against], row.names = NULL
   )
-  table <- cbind(table, likelihood_ratios(fits, against))
+  table <- cbind(table, comparable_ratios(fits, against, full))
   on_bound <- vapply(seq_along(fits), function(i) {
     isTRUE(table$df[i] > 0) && is_on_bound(fits[[i]], fits[[against[i]]])
   }, TRUE)

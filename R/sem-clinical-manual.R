@@ -24,19 +24,35 @@
 #'
 #' @section The likelihood:
 #' A family's likelihood is the normal density of its exact values, times the probability of its
-#' categorical and censored values given those. The fit prints which of two forms it used.
+#' categorical and censored values given those. The fit prints which of three forms it used.
 #'
 #' | Form | For a family with | Intervals and tests |
 #' |---|---|---|
 #' | Exact | At most four categorical or censored values | Profile likelihood |
 #' | Pairwise | More | The same, scaled by the sandwich |
+#' | Approximate | More, where people drop out or families are large | Profile likelihood |
 #'
 #' The pairwise likelihood multiplies those of all pairs of a family's `n` values, each raised to
-#' the power `1 / (n - 1)`. Its estimates are consistent if values are missing completely at random,
-#' or for reasons that the covariates describe. Families with exactly four such values are slow to
-#' integrate. Where there are more than about 6,000 different ones for binary traits, or 250 for
-#' ordered ones with covariates, every family with more than two is pairwise too. `pairwise`
-#' overrides that choice. `anova()` refits its models as needed, so that they share one likelihood.
+#' the power `1 / (n - 1)`. Families with exactly four such values are slow to integrate. Where
+#' there are more than about 6,000 different ones for binary traits, or 250 for ordered ones with
+#' covariates, they count as having more.
+#'
+#' The approximate likelihood is that of the whole family, by expectation propagation. Its shares
+#' are within about 0.01 of the exact ones. `pairwise = FALSE` uses it wherever the exact form is
+#' out of reach, and `pairwise = TRUE` takes pairs in every family with more than two such values.
+#' `anova()` refits its models as needed, so that they share one likelihood.
+#'
+#' @section Dropout:
+#' The pairwise likelihood is wrong if the values that were seen predict which are missing, as when
+#' cases leave a study. The whole family's likelihood is right then, whether it is a person's own
+#' answers that count or a relative's. So it is the default in two cases:
+#'
+#' * A test finds such a dependence, at the 1% level over all traits, and no family has more than
+#'   `r most_default_cells` categorical or censored values.
+#' * A tenth of the people lack one of the traits, and no family has more than `r most_quick_cells`.
+#'
+#' Keep the rows of those who left, with `NA` for their later waves. No method can allow for leaving
+#' that depends on the missing values themselves.
 #'
 #' @section Pairwise and weighted likelihoods:
 #' These are not the probability of the data, so the sandwich is used whatever `robust` says.
@@ -59,7 +75,12 @@
 #' A pair enters at a time if both statuses are known by then, weighted by the inverse of the chance
 #' of that. The chance is estimated within each zygosity and cell of the categorical covariates, and
 #' allows for twins being censored together or apart. Cells of fewer than 50 pairs are pooled.
-#' Censoring must not depend on anything else that predicts the event, such as a numeric covariate.
+#' Where a numeric covariate predicts censoring, as the year of birth does in a registry, each cell
+#' is also cut into slices of 100 pairs or more by that covariate. People whose value of it leaves
+#' no chance of being followed to a time are not used at that time, and nor is a slice that enters
+#' after 5% of the events by then. `robust = FALSE` leaves numeric covariates out of the chance.
+#'
+#' Censoring must not depend on anything outside the formula that predicts the event.
 #' A cell whose follow-up ends before a time is not used at that time, and the fit names it. With
 #' delayed entry, people without a relative in the data are not used, and risks are for those who
 #' were free of events when the first ten pairs had entered.

@@ -104,7 +104,7 @@ fit_indices <- function(fits) {
   }
   baseline <- sem_model("sat", form = "uncorrelated", unrelated = TRUE)
   fits <- c(fits, list(related_fit(saturated$data, baseline)))
-  tests <- likelihood_ratios(fits, c(NA, rep(1L, length(fits) - 1)))
+  tests <- comparable_ratios(fits, c(NA, rep(1L, length(fits) - 1)))
   misfit <- pmax((tests$chisq - tests$df) * tests$scaling, 0)
   own <- seq_len(length(fits) - 1)
   data.frame(

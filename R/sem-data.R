@@ -45,8 +45,7 @@ prepared_sample <- function(data, columns, options) {
   for (kind in unique(kinds)) {
     data <- trait_kinds[[kind]]$prepare(data, names(which(kinds == kind)), columns, options)
   }
-  check_kin_sizes(data)
-  with_likelihood(data, options$pairwise)
+  with_restriction(with_likelihood(data, options$pairwise), options$reml)
 }
 
 # Everyone's values, and the reasons to `leave_out` a row. A covariate that only some formulas have

@@ -119,9 +119,8 @@ sem_spec <- function(built) {
     design = engine_design(built, moments, built$kernels$families, seq_len(nrow(location$y))),
     y = location$y, x = location$x, errors = location$errors %||% none,
     lower = location$lower %||% none, upper = location$upper %||% none,
-    division = estimator_of(built$data)$division(built$data),
     aliased = which(location$slots == 0) - NROW(location$thresholds)
-  ), sandwich_spec(built))
+  ), estimator_spec(built), sandwich_spec(built))
   with_large_families(spec, built)
 }
 
@@ -191,7 +190,8 @@ maximise_model <- function(data, model) {
     parameters = estimated_table(structure, estimates),
     components = component_matrices(built, estimates), effects = effects,
     direct = direct_estimates(built),
-    thresholds = location$thresholds, loglik = location$log_jacobian - optimum$deviance / 2,
+    thresholds = location$thresholds,
+    loglik = estimator_of(data)$log_jacobian(location) - optimum$deviance / 2,
     df = count_free_parameters(structure) + location$df + count_spreads(data),
     converged = optimum$converged,
     likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)

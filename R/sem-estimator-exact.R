@@ -13,8 +13,15 @@ exact_estimator <- list(
   division = function(data) {
     list(whole = logical(), first = integer(), second = integer(), weight = numeric())
   },
+  # Whether REML can be added to it, and then what the engine needs for that.
+  can_restrict = TRUE,
+  restriction = function(built) NULL,
+  # What the engine's units take from the log-likelihood.
+  log_jacobian = function(location) location$log_jacobian,
   # The pairs from which a trait's resemblance is counted.
   pairs = function(data, trait) relative_pairs(data),
+  # Amends a trait's rows of observed_correlations().
+  observe = function(fit, trait, table) table,
   # A rough count of the operations that one evaluation spends on values that are intervals.
   work = function(data) interval_work(data),
   # The `other` sample, with this one's likelihood if that is the coarser.
@@ -29,6 +36,7 @@ exact_estimator <- list(
   # What AIC and BIC count, if not the parameters.
   effective_df = function(built) NULL,
   # The words of a print, and of a report's methods.
+  method = "maximum likelihood",
   statistic = "Log-likelihood",
   notes = function(data) if (!all(is_exact(data))) "Likelihood: exact, over whole families",
   entry = "Everyone with a value entered the likelihood, with or without a co-twin.",

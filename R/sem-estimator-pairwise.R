@@ -25,16 +25,37 @@ with_likelihood <- function(data, pairwise) {
     rectangle_work(data, cells == most_exact_cells) > most_exact_work(data)
   limit <- if (all(cells <= most_exact_cells)) Inf else most_exact_cells
   data <- with_estimator(data, exact_cells = if (pairwise %||% is_slow) 2 else limit)
-  values <- if (is_divided(data)) family_counts(data, !is.na(data$y))[!is_whole(data)] else 0
-  check_size(
-    sum(choose(values, 2)), max_value_pairs, "pairs of values in the pairwise likelihood",
-    "Fit fewer traits at a time, or sum the items of a scale."
-  )
+  if (is_divided(data)) with_divided_likelihood(data, cells, pairwise, is_slow) else data
+}
+
+# For a sample in which some families have too many `cells` for quadrature.
+with_divided_likelihood <- function(data, cells, pairwise, is_slow) {
+  choice <- if (is.null(pairwise)) full_likelihood_choice(data, cells)
+  if (isFALSE(pairwise) || !is.null(choice)) {
+    return(with_full_likelihood(data, cells, choice))
+  }
+  check_pairwise_size(data)
   with_sample_choices(data, if (is_slow) new_choice(
     "Many families have four categorical or censored values, whose exact likelihood is slow.",
     "Families with more than two such values enter as all their pairs of values.",
     "pairwise = FALSE"
   ))
+}
+
+check_pairwise_size <- function(data) {
+  check_size(
+    sum(choose(family_counts(data, !is.na(data$y))[!is_whole(data)], 2)), max_value_pairs,
+    "pairs of values in the pairwise likelihood",
+    "Fit fewer traits at a time, or sum the items of a scale."
+  )
+  if (largest_family(data) > max_family_size && effective_families(data) < min_sandwich_families) {
+    abort_heritwin(c(
+      "The pairwise likelihood takes its errors from the differences between families, and these
+       count as fewer than {min_sandwich_families}.",
+      i = "Without {.arg pairwise}, families of up to {max_approximated_cells} categorical or
+           censored values enter whole."
+    ))
+  }
 }
 
 # Whether every family is too small to be divided, which spares most studies the counting.
@@ -43,7 +64,7 @@ has_only_pairs <- function(data) largest_family(data) * ncol(data$y) <= 2
 # By family.
 is_whole <- function(data) {
   coarse <- family_counts(data, !is.na(data$y[, !is_exact(data), drop = FALSE]))
-  coarse <= (data$estimator$exact_cells %||% most_exact_cells) |
+  is_approximate(data) | coarse <= (data$estimator$exact_cells %||% most_exact_cells) |
     family_counts(data, !is.na(data$y)) <= 2
 }
 
@@ -58,8 +79,9 @@ finite_limits <- function(data) {
 }
 
 # The cost of integrating over the interval cells of the `chosen` families, in units of one family
-# whose cells all have one finite limit. Equal families are integrated once.
-rectangle_work <- function(data, chosen) {
+# whose cells all have one finite limit. Equal families are integrated once, and a cell with two
+# finite limits multiplies the cost by `corners`.
+rectangle_work <- function(data, chosen, corners = 2) {
   if (!any(chosen)) {
     return(0)
   }
@@ -68,8 +90,11 @@ rectangle_work <- function(data, chosen) {
   person <- group_index(cbind(data$y, data$x)[rows, , drop = FALSE])
   kind <- group_index(data$related$pattern[chosen], family_sequences(person, family))
   two_sided <- family_counts(data, finite_limits(data) == 2)[chosen]
-  sum(2^two_sided[!duplicated(kind)])
+  sum(corners^two_sided[!duplicated(kind)])
 }
+
+# The operations in such a unit, by the number of cells.
+rectangle_costs <- c(500, 700, 5000, 30000)
 
 interval_work <- function(data) {
   whole <- is_whole(data)
@@ -79,21 +104,24 @@ interval_work <- function(data) {
   kinds <- vctrs::vec_unique_count(cbind(data$x, data$y[, !is_liability(data)])) *
     max(lengths(trait_levels(data)), 1)
   divided <- min(sum(pairs), max(pairs, 0) * max(data$related$pattern) * kinds^2)
-  sum(exact * c(500, 700, 5000, 30000), divided * 1500, (whole & cells == 0) * 500)
+  sum(exact * rectangle_costs, divided * 1500, (whole & cells == 0) * 500)
 }
 
 # The pairs of a family with n values have the weight 1 / (n - 1), so that each value counts once
 # (Kuk and Nott 2000).
 pairwise_division <- function(data) {
   whole <- is_whole(data)
-  cells <- which(t(!is.na(data$y) & !whole[data$people$family]))
+  is_large <- !whole & tabulate(data$people$family) > max_family_size
+  cells <- which(t(!is.na(data$y) & !(whole | is_large)[data$people$family]))
   sizes <- rle(data$people$family[(cells - 1L) %/% ncol(data$y) + 1L])$lengths
   size <- rep(sizes, sizes)
   later <- size - sequence(sizes)
-  list(
-    whole = whole, first = rep(cells, later),
-    second = cells[sequence(later, seq_along(cells) + 1L)], weight = rep(1 / (size - 1), later)
-  )
+  pairs <- vctrs::new_data_frame(list(
+    first = rep(cells, later), second = cells[sequence(later, seq_along(cells) + 1L)],
+    weight = rep(1 / (size - 1), later)
+  ))
+  if (any(is_large)) pairs <- vctrs::vec_sort(vctrs::vec_rbind(pairs, close_pairs(data, is_large)))
+  c(list(whole = whole), pairs)
 }
 
 pairwise_estimator <- list(
@@ -102,13 +130,16 @@ pairwise_estimator <- list(
   division = pairwise_division,
   impose = function(data, other) {
     limit <- min(data$estimator$exact_cells, other$estimator$exact_cells, most_exact_cells)
-    divided <- with_estimator(other, exact_cells = limit)
+    divided <- with_estimator(other, exact_cells = limit, is_approximate = FALSE)
     if (identical(is_whole(divided), is_whole(other))) other else divided
   },
   statistic = "Pairwise log-likelihood",
   notes = function(data) {
     whole <- is_whole(data)
     divided <- count_of(sum(family_copies(data)[!whole]), "family", "families")
-    paste0("Likelihood: pairwise in ", divided, if (any(whole)) ", and exact in the others")
+    paste0(
+      "Likelihood: pairwise in ", divided, if (any(whole)) ", and exact in the others",
+      if (largest_family(data) > max_family_size) "; in large families, only close relatives pair"
+    )
   }
 )

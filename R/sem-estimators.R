@@ -14,7 +14,26 @@ choose_estimator <- function(data) {
   Find(function(name) sem_estimators[[name]]$applies(data), names(sem_estimators))
 }
 
-estimator_of <- function(data) sem_estimators[[data$estimator$name]]
+# Any of these may change some fields of any estimator.
+estimator_layers <- list(restricted_estimator, approximate_estimator)
+
+estimator_of <- function(data) {
+  estimator <- sem_estimators[[data$estimator$name]]
+  for (layer in estimator_layers) if (layer$applies(data)) estimator <- c(layer, estimator)
+  estimator
+}
+
+# The estimator's part of sem_spec().
+estimator_spec <- function(built) {
+  data <- built$data
+  estimator <- estimator_of(data)
+  spec <- list(
+    division = estimator$division(data),
+    most_integrated = min(data$estimator$exact_cells, most_exact_cells)
+  )
+  spec$restriction <- estimator$restriction(built)
+  spec
+}
 
 with_estimator <- function(data, ...) {
   data$estimator[...names()] <- list(...)

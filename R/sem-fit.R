@@ -113,8 +113,10 @@
 #' @param cause Character or numeric vector: for `Surv(time, status)`, the values of the status that
 #'   are the event studied. Other events compete with it.
 #' @param pairwise Logical: for categorical and censored traits, whether to use the pairwise
-#'   likelihood. `FALSE` is exact for families with up to four such values, and `NULL` is so where
-#'   that is quick.
+#'   likelihood. `FALSE` uses the full likelihood. `NULL` does so where that is exact and quick, or
+#'   where people drop out. See [twin_clinical].
+#' @param reml Logical: whether to estimate the variances by restricted maximum likelihood. `NULL`
+#'   does so where the coefficients are many. See [twin_reml].
 #' @param opposite_sex Logical: whether 20 or more twin pairs of opposite sex get a covariance of
 #'   their own. `NULL` does so unless `type` is given.
 #' @param ... Must be empty.
@@ -138,12 +140,14 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
                      se = NULL, mother = NULL, father = NULL, household = NULL, twinnum = NULL,
                      na_codes = NULL, robust = TRUE, model = NULL, factors = 1, times = NULL,
                      equal = "none", moderator = NULL, person = NULL, relatedness = NULL,
-                     assortment = NULL, cause = NULL, pairwise = NULL, opposite_sex = NULL, ...) {
+                     assortment = NULL, cause = NULL, pairwise = NULL, opposite_sex = NULL,
+                     reml = NULL, ...) {
   check_no_dots(...)
   check_given(formula)
   data_name <- substitute(data)
   options <- sem_options(
-    check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise
+    check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise,
+    reml
   )
   options["opposite_sex"] <- list(if (!is.null(opposite_sex)) check_flag(opposite_sex))
   data <- with_sex_from_labels(data, group, check_column(zyg, data))
@@ -165,7 +169,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
 
 # The arguments that choose the model, checked.
 sem_options <- function(data, type, bounded, robust, model, factors, equal, group, assortment,
-                        pairwise) {
+                        pairwise, reml) {
   if (!is.null(type)) type <- check_type(type)
   list(
     type = type, bounded = check_bounds(bounded),
@@ -173,7 +177,8 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
     model = check_quoted(model), factors = factors,
     equal = check_equality(equal, check_quoted(group), type, bounded),
     assortment = check_assortment(assortment),
-    pairwise = if (!is.null(pairwise)) check_flag(pairwise)
+    pairwise = if (!is.null(pairwise)) check_flag(pairwise),
+    reml = if (!is.null(reml)) check_flag(reml)
   )
 }
 

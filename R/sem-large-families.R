@@ -159,3 +159,39 @@ dense_families <- function(built) {
   is_dense <- is.null(built$kernels$route)
   (if (is_dense) built$kernels else sem_kernels(built$data, built$model))$families
 }
+
+# First cousins are 1/8 related. More distant relatives are many, and tell little.
+least_close_relatedness <- 0.1
+
+# The rows `first` and `second` of every two close relatives in the `chosen` families, and of each
+# member with themselves.
+close_relatives <- function(related, chosen) {
+  places <- Map(related_kernels(related), related_relations(related), f = function(kernels, kinds) {
+    is_close <- kernels$A >= least_close_relatedness | (kinds != "other" & kinds != "unrelated")
+    true_cells(is_close & upper.tri(kinds, diag = TRUE))
+  })[related$pattern[chosen]]
+  before <- rep(first_rows(related$family)[chosen] - 1L, vapply(places, nrow, 0L))
+  places <- do.call(rbind, places)
+  list(first = before + places[, 1], second = before + places[, 2])
+}
+
+# Their pairs of values, as in pairwise_division(). No value counts more than once in its pairs, and
+# for the rest it enters alone.
+close_pairs <- function(data, chosen) {
+  traits <- ncol(data$y)
+  people <- close_relatives(data$related, chosen)
+  cells <- function(rows, trait) as.vector(outer(trait, (rows - 1L) * traits, `+`))
+  first <- cells(people$first, rep(seq_len(traits), traits))
+  second <- cells(people$second, rep(seq_len(traits), each = traits))
+  is_seen <- t(!is.na(data$y) & chosen[data$people$family])
+  is_pair <- first < second & is_seen[first] & is_seen[second]
+  first <- first[is_pair]
+  second <- second[is_pair]
+  partners <- tabulate(c(first, second), length(is_seen))
+  weight <- 1 / pmax(partners[first], partners[second])
+  rest <- is_seen - group_sums(c(weight, weight, 0 * is_seen), c(first, second, seq_along(is_seen)))
+  alone <- which(rest > 1e-9)
+  vctrs::data_frame(
+    first = c(first, alone), second = c(second, 0L * alone), weight = c(weight, rest[alone])
+  )
+}

@@ -27,6 +27,7 @@
 #' @param parm Character or numeric vector: the coefficients wanted. The default is all.
 #' @param newdata Data frame of covariates, or `NULL` for the people analysed.
 #' @param type String: `"response"`, or `"link"` for the mean of a categorical trait's liability.
+#' @param REML Logical: whether to give the restricted log-likelihood. See [twin_reml].
 #' @param nsim Whole number: the samples to simulate.
 #' @inheritParams twin_hlm
 #' @param formula. Formula: changes to the model, as in `. ~ . + age`, which apply to each of
@@ -87,8 +88,9 @@ confint.twin_sem <- function(object, parm, level = 0.95, ...) {
 
 #' @rdname twin_sem_methods
 #' @export
-logLik.twin_sem <- function(object, ...) {
+logLik.twin_sem <- function(object, REML = FALSE, ...) { # nolint: object_name_linter.
   object <- check_method(object, ...)
+  object <- if (check_flag(REML)) reml_fit(object) else by_maximum_likelihood(object)
   df <- object[["effective_df"]] %||% object$df
   structure(object$loglik, df = df, nobs = stats::nobs(object), class = "logLik")
 }
@@ -155,9 +157,10 @@ tidy.twin_sem <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
 #' @export
 glance.twin_sem <- function(x, ...) {
   x <- check_method(x, ...)
+  full <- by_maximum_likelihood(x)
   data.frame(
     type = x$model$type, nobs = stats::nobs(x), families = sum(x$census$families$families),
     df = x$df,
-    logLik = x$loglik, AIC = stats::AIC(x), BIC = stats::BIC(x), converged = x$converged
+    logLik = full$loglik, AIC = stats::AIC(full), BIC = stats::BIC(full), converged = x$converged
   )
 }

@@ -60,6 +60,7 @@ observed_correlations <- function(fit) {
   for (trait in unique(table$effect)) {
     own <- table$effect == trait
     table[own, ] <- kind_of(fit$data, trait)$observe(fit, trait, table[own, ])
+    table[own, ] <- estimator_of(fit$data)$observe(fit, trait, table[own, ])
   }
   table
 }

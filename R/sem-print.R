@@ -6,8 +6,8 @@ model_title <- function(fit) {
   c(
     paste0(
       if (is.na(name)) model_name(model) else model_name(model, name),
-      sprintf(" %s", from_kinds(fit$data, "adjective")), " model by maximum likelihood",
-      factors_phrase(model),
+      sprintf(" %s", from_kinds(fit$data, "adjective")), " model by ",
+      estimator_of(fit$data)$method, factors_phrase(model),
       if (!is.null(model$components) && !model$bounded) ", with unbounded variances",
       if (!is.null(fit$data$errors)) ", with known errors"
     ),
@@ -26,11 +26,13 @@ interval_note <- function(robust) {
 }
 
 fit_statistics <- function(fit) {
-  effective <- fit[["effective_df"]]
+  full <- by_maximum_likelihood(fit)
+  effective <- full[["effective_df"]]
   likelihood <- paste0(
-    sprintf("%s %.2f on %d parameters", estimator_of(fit$data)$statistic, fit$loglik, fit$df),
+    sprintf("%s %.2f on %d parameters", estimator_of(fit$data)$statistic, full$loglik, fit$df),
     sprintf(", in effect %.1f", effective),
-    sprintf("; AIC %.1f, BIC %.1f", stats::AIC(fit), stats::BIC(fit)),
+    sprintf("; AIC %.1f, BIC %.1f", stats::AIC(full), stats::BIC(full)),
+    if (is_restricted(fit$data)) ", all by maximum likelihood",
     if (!is.null(effective)) ", comparable only among such fits"
   )
   c(likelihood, no_variance_note(fit), if (!fit$converged) unconverged_banner)

@@ -98,15 +98,6 @@ few_families_note <- function(fit) {
   }
 }
 
-check_kin_sizes <- function(data) {
-  if (!all(is_exact(data))) {
-    check_size(
-      max(tabulate(data$people$family)), max_family_size, "people in one family",
-      "Larger families need continuous traits."
-    )
-  }
-}
-
 # Twins are numbered in the order of their rows.
 twin_order_in_kin <- function(sample) {
   people <- sample$people

@@ -16,16 +16,19 @@ test_correction <- function(small, large, statistic) {
 
 # By how much more than its number of parameters a model is expected to lower the deviance. This is
 # Bartlett's term for a set of unrestricted covariance matrices, which depends only on the numbers
-# of covariances, coefficients and values.
+# of covariances, coefficients and values. REML has no term for the coefficients, and where they are
+# many, comparable_ratios() has measured theirs.
 small_sample_overfit <- function(fit) {
   data <- fit$data
+  measured <- fit[["coefficient_overfit"]]
   if (!all(is_exact(data))) {
-    return(0)
+    return(measured %||% 0)
   }
   means <- min(sum(!fit$effects$aliased), fit$df)
   covariances <- fit$df - means
-  (2 / 3 * covariances^2 + covariances * means + means^2 / 2) /
-    max(effective_values(data) - 0.55 * fit$df, fit$df)
+  if (is_restricted(data)) means <- 0
+  values <- max(effective_values(data) - 0.55 * fit$df, fit$df)
+  (2 / 3 * covariances^2 + covariances * means) / values + (measured %||% (means^2 / 2 / values))
 }
 
 # The rarer of the MZ twins and their other relatives limits what the data can show.

@@ -33,19 +33,38 @@ predictions and simulations are those of the uncensored trait, which is taken to
 \section{The likelihood}{
 
 A family's likelihood is the normal density of its exact values, times the probability of its
-categorical and censored values given those. The fit prints which of two forms it used.\tabular{lll}{
+categorical and censored values given those. The fit prints which of three forms it used.\tabular{lll}{
    Form \tab For a family with \tab Intervals and tests \cr
    Exact \tab At most four categorical or censored values \tab Profile likelihood \cr
    Pairwise \tab More \tab The same, scaled by the sandwich \cr
+   Approximate \tab More, where people drop out or families are large \tab Profile likelihood \cr
 }
 
 
 The pairwise likelihood multiplies those of all pairs of a family's \code{n} values, each raised to
-the power \code{1 / (n - 1)}. Its estimates are consistent if values are missing completely at random,
-or for reasons that the covariates describe. Families with exactly four such values are slow to
-integrate. Where there are more than about 6,000 different ones for binary traits, or 250 for
-ordered ones with covariates, every family with more than two is pairwise too. \code{pairwise}
-overrides that choice. \code{anova()} refits its models as needed, so that they share one likelihood.
+the power \code{1 / (n - 1)}. Families with exactly four such values are slow to integrate. Where
+there are more than about 6,000 different ones for binary traits, or 250 for ordered ones with
+covariates, they count as having more.
+
+The approximate likelihood is that of the whole family, by expectation propagation. Its shares
+are within about 0.01 of the exact ones. \code{pairwise = FALSE} uses it wherever the exact form is
+out of reach, and \code{pairwise = TRUE} takes pairs in every family with more than two such values.
+\code{anova()} refits its models as needed, so that they share one likelihood.
+}
+
+\section{Dropout}{
+
+The pairwise likelihood is wrong if the values that were seen predict which are missing, as when
+cases leave a study. The whole family's likelihood is right then, whether it is a person's own
+answers that count or a relative's. So it is the default in two cases:
+\itemize{
+\item A test finds such a dependence, at the 1\% level over all traits, and no family has more than
+40 categorical or censored values.
+\item A tenth of the people lack one of the traits, and no family has more than 12.
+}
+
+Keep the rows of those who left, with \code{NA} for their later waves. No method can allow for leaving
+that depends on the missing values themselves.
 }
 
 \section{Pairwise and weighted likelihoods}{
@@ -73,7 +92,12 @@ level, unless only the alphabet put it first. The fit prints how it read the sta
 A pair enters at a time if both statuses are known by then, weighted by the inverse of the chance
 of that. The chance is estimated within each zygosity and cell of the categorical covariates, and
 allows for twins being censored together or apart. Cells of fewer than 50 pairs are pooled.
-Censoring must not depend on anything else that predicts the event, such as a numeric covariate.
+Where a numeric covariate predicts censoring, as the year of birth does in a registry, each cell
+is also cut into slices of 100 pairs or more by that covariate. People whose value of it leaves
+no chance of being followed to a time are not used at that time, and nor is a slice that enters
+after 5\% of the events by then. \code{robust = FALSE} leaves numeric covariates out of the chance.
+
+Censoring must not depend on anything outside the formula that predicts the event.
 A cell whose follow-up ends before a time is not used at that time, and the fit names it. With
 delayed entry, people without a relative in the data are not used, and risks are for those who
 were free of events when the first ten pairs had entered.

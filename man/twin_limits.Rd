@@ -42,6 +42,7 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
     \tab Characters of model syntax \tab 100,000 \cr
     \tab Coefficients, over all traits \tab 5,000 \cr
     \tab Pairs of values in a pairwise likelihood \tab 20,000,000 \cr
+    \tab Categorical values of a family in the full likelihood \tab 500 \cr
     \tab Sum of frequency weights \tab 100,000,000 \cr
     \tab Paths in one panel of a diagram \tab 150 \cr
    \code{\link[=twin_report]{twin_report()}} \tab Results \tab 100 \cr

@@ -112,8 +112,8 @@ done only if their variances differ at the 0.001 level. \code{robust = FALSE} gi
    Model \tab People in a family \cr
    One continuous trait in a pedigree, with A, C, T and E \tab 20,000 \cr
    AE of complete continuous traits, or of a matrix \tab 5,000 \cr
-   Any other model of continuous traits \tab 500 \cr
-   Categorical traits, assortment and \code{\link[=twin_hlm]{twin_hlm()}} \tab 40 \cr
+   Any other model, or a categorical trait \tab 500 \cr
+   Assortment and \code{\link[=twin_hlm]{twin_hlm()}} \tab 40 \cr
 }
 
 
@@ -121,6 +121,11 @@ The first row needs bounded variances and no weights, and the first two need one
 moderator or known errors. The time of the second grows with the cube of a family's size, once,
 and that of the third at every step. Where only AE can be fitted it is the default, and the fit
 says so.
+
+A diagnosis in families of over 40 people has the approximate likelihood of
+\link{twin_clinical}. Where that would be slow and there are 30 families or
+more, it has the pairwise likelihood of close relatives: those related by at least a tenth, and
+spouses.
 
 Robust intervals rest on the differences between families, so a few large ones gain nothing from
 them. \code{\link[=twin_scan]{twin_scan()}} says what a scan of pedigrees costs, and when it has family-wise p-values.

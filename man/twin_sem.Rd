@@ -34,6 +34,7 @@ twin_sem(
   cause = NULL,
   pairwise = NULL,
   opposite_sex = NULL,
+  reml = NULL,
   ...
 )
 }
@@ -112,11 +113,14 @@ number to fix it there. \code{NULL} estimates it where 20 or more couples have v
 are the event studied. Other events compete with it.}
 
 \item{pairwise}{Logical: for categorical and censored traits, whether to use the pairwise
-likelihood. \code{FALSE} is exact for families with up to four such values, and \code{NULL} is so where
-that is quick.}
+likelihood. \code{FALSE} uses the full likelihood. \code{NULL} does so where that is exact and quick, or
+where people drop out. See \link{twin_clinical}.}
 
 \item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
 their own. \code{NULL} does so unless \code{type} is given.}
+
+\item{reml}{Logical: whether to estimate the variances by restricted maximum likelihood. \code{NULL}
+does so where the coefficients are many. See \link{twin_reml}.}
 
 \item{...}{Must be empty.}
 }

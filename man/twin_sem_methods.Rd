@@ -23,7 +23,7 @@
 
 \method{confint}{twin_sem}(object, parm, level = 0.95, ...)
 
-\method{logLik}{twin_sem}(object, ...)
+\method{logLik}{twin_sem}(object, REML = FALSE, ...)
 
 \method{update}{twin_sem}(object, formula., ...)
 
@@ -49,6 +49,8 @@
 \item{parm}{Character or numeric vector: the coefficients wanted. The default is all.}
 
 \item{level, conf.level}{Number between 0 and 1: the probability of the intervals.}
+
+\item{REML}{Logical: whether to give the restricted log-likelihood. See \link{twin_reml}.}
 
 \item{formula.}{Formula: changes to the model, as in \code{. ~ . + age}, which apply to each of
 several formulas. A list of formulas replaces them.}

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sem/curvature.h"
+#include "sem/estimator.h"
 #include "sem/inference.h"
 #include "sem/pedigree_likelihood.h"
 #include "sem/trait_pairs.h"
@@ -21,12 +22,21 @@ std::optional<sem::LatentSample> to_latent_sample(const Rcpp::List& spec) {
       glue::to_indices(latent["mother"]), glue::to_indices(latent["father"]),
       glue::to_vector(latent["noise"]),   glue::to_int_matrix(latent["effects"], -1),
       glue::to_indices(latent["family"]), glue::to_vector(latent["y"]),
-      glue::to_matrix(latent["x"])};
+      glue::to_matrix(latent["x"]),       spec.containsElementNamed("restriction")};
 }
 
-sem::Division to_division(const Rcpp::List& division) {
+std::optional<sem::Restriction> to_restriction(const Rcpp::List& spec) {
+  if (!spec.containsElementNamed("restriction")) return std::nullopt;
+  const Rcpp::List restriction = spec["restriction"];
+  return sem::Restriction{glue::to_vector(restriction["noise"]),
+                          glue::to_indices(restriction["implied"])};
+}
+
+sem::Division to_division(const Rcpp::List& spec) {
+  const Rcpp::List division = spec["division"];
   return {Rcpp::as<std::vector<int>>(division["whole"]), glue::to_indices(division["first"]),
-          glue::to_indices(division["second"]), Rcpp::as<std::vector<double>>(division["weight"])};
+          glue::to_indices(division["second"]), Rcpp::as<std::vector<double>>(division["weight"]),
+          Rcpp::as<int>(spec["most_integrated"])};
 }
 
 // R numbers the thresholds from 1. Among the moments they follow the design's own.
@@ -44,7 +54,8 @@ class Model {
         structure(glue::to_structure(tape, spec)),
         design(glue::to_design(spec["design"])),
         sandwich{Rcpp::as<std::vector<double>>(spec["copies"]), Rcpp::as<double>(spec["floor"])},
-        division(to_division(spec["division"])),
+        division(to_division(spec)),
+        restriction(to_restriction(spec)),
         y(Rcpp::as<Rcpp::NumericMatrix>(spec["y"])),
         x(Rcpp::as<Rcpp::NumericMatrix>(spec["x"])),
         latent_(to_latent_sample(spec)),
@@ -60,7 +71,7 @@ class Model {
   std::unique_ptr<sem::SampleLikelihood> likelihood(const sem::Terms& terms, Progress& progress,
                                                     const int threads) const {
     if (latent_) return sem::pedigree_likelihood(*latent_, progress);
-    return std::make_unique<sem::FamilyLikelihood>(terms, progress, threads);
+    return sem::family_likelihood(terms, restriction, progress, threads);
   }
 
   const sem::Tape tape;
@@ -68,6 +79,7 @@ class Model {
   const sem::Design design;
   const sem::Sandwich sandwich;
   const sem::Division division;
+  const std::optional<sem::Restriction> restriction;
   const Rcpp::NumericMatrix y, x;
 
  private:
@@ -240,7 +252,8 @@ Rcpp::List sem_fit_pairs_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
   const sem::Starts from = glue::to_starts(starts);
   const std::vector<sem::Quantity> wanted = glue::to_quantities(model.tape, quantities);
   const sem::PairJob shared{model.design,        model.structure,       from,   glue::view(model.y),
-                            glue::view(model.x), model.sandwich.copies, wanted, critical};
+                            glue::view(model.x), model.sandwich.copies, wanted, critical,
+                            model.restriction};
   const sem::IntMatrix traits = glue::to_int_matrix(pairs, -1);
   std::vector<int> status(traits.cols());
   std::vector<sem::Interval> intervals(status.size() * wanted.size());

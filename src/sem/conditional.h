@@ -1,10 +1,9 @@
 #ifndef HERITWIN_SEM_CONDITIONAL_H
 #define HERITWIN_SEM_CONDITIONAL_H
 
-#include <array>
 #include <memory>
 
-#include "sem/rectangle.h"
+#include "sem/propagation.h"
 #include "sem/sample.h"
 
 namespace heritwin::sem {
@@ -14,16 +13,19 @@ struct FamilySlopes {
   double deviance = 0;
   Vector mean;
   Matrix covariance;
-  Rectangle::Values lower{}, upper{};  // by the interval cells' limits
-  Vector scratch;
+  BoxSlopes box;  // of the interval cells, given the exact ones
+  // Working memory.
+  Vector lower, upper, moved, half;
+  Propagation propagation;
 };
 
 // A block's distribution: the normal density of its exact cells, times the probability of its
 // interval cells given those. Continuous, categorical and censored traits are all this one rule.
 class Conditional {
  public:
-  // The `exact` cells come first. Returns false if the matrix is not positive definite.
-  bool prepare(const Matrix& covariance, Index exact);
+  // The `exact` cells come first. Up to `most_integrated` others are integrated by quadrature, and
+  // more by expectation propagation. Returns false if the matrix is not positive definite.
+  bool prepare(const Matrix& covariance, Index exact, int most_integrated = kMaxRectangle);
 
   // Of the exact cells.
   const Matrix& precision() const { return precision_; }
@@ -32,22 +34,21 @@ class Conditional {
 
   // `lower` and `upper` are the interval cells' limits minus their means. Returns false if the
   // family is impossible.
-  bool evaluate(const Vector& residuals, const Rectangle::Values& lower,
-                const Rectangle::Values& upper, FamilySlopes& slopes) const;
+  bool evaluate(const Vector& residuals, const Vector& lower, const Vector& upper,
+                FamilySlopes& slopes) const;
 
  private:
-  using Square = std::array<Rectangle::Values, kMaxRectangle>;
   struct Intervals {
     // Takes all cells to the interval cells' residuals from their regression on the exact ones.
     Matrix residualiser;
-    Rectangle box;
-    Rectangle::Values scale;
+    Matrix large;  // the covariance of those residuals, if they are too many for the quadrature
+    Quadrature quadrature;
   };
 
-  bool prepare_intervals(const Matrix& covariance);
-  bool add_intervals(const Vector& residuals, Rectangle box, FamilySlopes& slopes) const;
-  void add_through_residualiser(const Rectangle::Values& by_mean, const Square& by_given,
-                                FamilySlopes& slopes) const;
+  bool prepare_intervals(const Matrix& covariance, int most_integrated);
+  bool add_intervals(const Vector& residuals, const Vector& lower, const Vector& upper,
+                     FamilySlopes& slopes) const;
+  void add_through_residualiser(FamilySlopes& slopes) const;
 
   Matrix precision_;
   double constant_ = 0;

@@ -24,6 +24,11 @@ constexpr double kMostNumbers = 1e7;
 // By the number of interval cells.
 constexpr std::array<double, kMaxRectangle + 1> kRectangleCosts = {300, 500, 1000, 8000, 50000};
 
+double propagation_cost(const Index cells) {
+  const auto size = static_cast<double>(cells);
+  return size * (1000 + 200 * size + 5 * size * size);
+}
+
 // Whether a score is mostly zeros, as that of a factor's many levels is. If so, lists its
 // `entries`.
 bool is_sparse(const Vector& score, std::vector<SparseRows::Entry>& entries) {
@@ -77,7 +82,8 @@ FamilyLikelihood::FamilyLikelihood(const Terms& terms, Progress& progress, const
       conditionals_(terms.blocks.size()) {
   for (const Term& term : terms.distinct) {
     const Block& block = *terms.blocks[term.block];
-    cost_ += kRectangleCosts.at(block.size() - block.exact);
+    const Index cells = block.size() - block.exact;
+    cost_ += cells > terms.most_integrated ? propagation_cost(cells) : kRectangleCosts.at(cells);
   }
   if (sample_.data.has_intervals()) return;
   for (const Block* const block : terms.blocks) {
@@ -126,7 +132,7 @@ bool FamilyLikelihood::prepare(const Vector& moments) {
       const Block& block = *terms_.blocks[i];
       progress_.advance(0);
       sample_.fill_covariance(block, moments, chunk.scratch);
-      if (!conditionals_[i].prepare(chunk.scratch, block.exact)) return;
+      if (!conditionals_[i].prepare(chunk.scratch, block.exact, terms_.most_integrated)) return;
       if (is_exact) chunk.regression.add(block, conditionals_[i].precision());
     }
     chunk.sum.deviance = 0;

@@ -1,5 +1,7 @@
 #include "sem/normal_factor.h"
 
+#include <cmath>
+
 namespace heritwin::sem {
 namespace {
 
@@ -32,6 +34,12 @@ void NormalFactor::compute(Matrix& normal, const std::vector<int>& order) {
     pivots_.push_back({k, inverse, multipliers_.size()});
     is_zero_[k] = false;
   }
+}
+
+double NormalFactor::log_determinant() const {
+  double sum = 0;
+  for (const Pivot& pivot : pivots_) sum -= std::log(pivot.inverse);
+  return sum;
 }
 
 void NormalFactor::solve_in_place(double* const values) const {

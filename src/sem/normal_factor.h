@@ -15,6 +15,7 @@ class NormalFactor {
   // Overwrites the symmetric `normal`. An unknown that is aliased, or is not in `order`, is zero.
   void compute(Matrix& normal, const std::vector<int>& order);
   void solve_in_place(double* values) const;
+  double log_determinant() const;
 
  private:
   struct Pivot {

@@ -59,6 +59,7 @@ class PedigreeLikelihood final : public SampleLikelihood {
   Matrix divide(const Matrix& values) const;
   Vector multiply(Index component, const Vector& values) const;
   void find_traces();
+  double take_out_means(const Matrix& divided_x);
 
   const LatentSample& sample_;
   Progress& progress_;
@@ -213,6 +214,19 @@ Vector PedigreeLikelihood::multiply(const Index component, const Vector& values)
   return result;
 }
 
+// Takes from the traces what the fitted means use up, and returns what REML adds to the deviance.
+double PedigreeLikelihood::take_out_means(const Matrix& divided_x) {
+  const Eigen::LLT<Matrix> factor(covariance_);
+  const Matrix root = factor.matrixL();
+  for (Index j = 0; j < root.cols(); ++j) {
+    const Vector along = divided_x * root.col(j);
+    for (Index k = 0; k < components(); ++k)
+      traces_.col(k) -= along.cwiseProduct(multiply(k, along));
+    traces_.col(components()) -= along.cwiseAbs2();
+  }
+  return -2 * root.diagonal().array().log().sum() - static_cast<double>(root.cols()) * kLogTwoPi;
+}
+
 Evaluation PedigreeLikelihood::evaluate(const Vector& moments, const Curvature curvature) {
   progress_.advance(0);
   if (!moments.allFinite() || moments.sum() <= 0) return {};
@@ -227,6 +241,7 @@ Evaluation PedigreeLikelihood::evaluate(const Vector& moments, const Curvature c
   const Vector residuals = sample_.y - x * coefficients_;
   divided_ = divide(residuals);
   find_traces();
+  const double restriction = sample_.is_restricted ? take_out_means(divided_x) : 0;
   shifts_.resize(people(), components() + 1);
   for (Index k = 0; k < components(); ++k) shifts_.col(k) = multiply(k, divided_);
   shifts_.col(components()) = divided_;
@@ -235,7 +250,8 @@ Evaluation PedigreeLikelihood::evaluate(const Vector& moments, const Curvature c
   result.gradient = traces_.colwise().sum().transpose() - shifts_.transpose() * divided_;
   result.deviance = static_cast<double>(people()) * (kLogTwoPi + std::log(residual_)) +
                     solver_.vectorD().array().log().sum() + sample_.noise.array().log().sum() +
-                    residuals.dot(divided_) + result.gradient.dot(moments - variances);
+                    residuals.dot(divided_) + restriction +
+                    result.gradient.dot(moments - variances);
   if (curvature != Curvature::none) {
     const Matrix along_x = divided_x.transpose().lazyProduct(shifts_);
     result.curvature = shifts_.transpose().lazyProduct(divide(shifts_));

@@ -18,6 +18,7 @@ struct LatentSample {
   std::vector<int> family;  // by person
   Vector y;
   Matrix x;
+  bool is_restricted = false;  // REML
 };
 
 // The moments are the components' variances and then the residual's, none of them negative. The

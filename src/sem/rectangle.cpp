@@ -5,10 +5,13 @@
 #include <cmath>
 #include <vector>
 
-#include "sem/likelihood.h"
+#include "sem/normal.h"
 
 namespace heritwin::sem {
 namespace {
+
+using normal::density;
+using normal::interval;
 
 struct Node {
   double at;
@@ -43,15 +46,6 @@ const std::vector<Node> kTail = gauss_legendre(48);
 // Fisher's z is below 18 for every correlation used, which makes at most 12 panels of fine nodes.
 constexpr double kLongestPanel = 1.5;
 constexpr int kMostNodes = 144;
-
-double density(const double x) { return std::exp(-0.5 * (x * x + kLogTwoPi)); }
-
-double upper_tail(const double x) { return 0.5 * std::erfc(x * std::sqrt(0.5)); }
-
-double interval(const double lower, const double upper) {
-  return lower > 0 ? upper_tail(lower) - upper_tail(upper)
-                   : upper_tail(-upper) - upper_tail(-lower);
-}
 
 // The other variables, standardised again, given the value of one.
 Rectangle given(const Rectangle& box, const int known, const double value) {

@@ -118,6 +118,48 @@ void Regression::solve() {
   factor_.solve_in_place(coefficients_.data());
 }
 
+Matrix Regression::information() {
+  mirror();
+  return normal_.leftCols(count_);
+}
+
+double Regression::factorise(const std::vector<int>& order) {
+  mirror();
+  factor_.compute(normal_, order);
+  return factor_.log_determinant();
+}
+
+double Regression::fitted_entry(const Block& block, const Cell left, const Cell right,
+                                const Matrix& covariance) const {
+  const Index p = covariates_;
+  const auto own = covariance.block(left.trait * p, right.trait * p, p, p);
+  if (block.products.size() > 0) {
+    return own.cwiseProduct(block.products.block(left.member * p, right.member * p, p, p)).sum();
+  }
+  double sum = 0;
+  for (const int family : block.families) {
+    const Index first = sample_.first_row(family);
+    const SparseRows::Row row = sample_.covariates(first + left.member, left.trait);
+    for (const auto& [j, x] : sample_.covariates(first + right.member, right.trait)) {
+      double along = 0;
+      for (const auto& [i, other] : row) along += own(i, j) * other;
+      sum += sample_.design.families.weight[family] * x * along;
+    }
+  }
+  return sum;
+}
+
+const Matrix& Regression::fitted_covariance(const Block& block, const Matrix& covariance) {
+  squares_.resize(block.size(), block.size());
+  for (Index s = 0; s < block.size(); ++s) {
+    for (Index r = s; r < block.size(); ++r) {
+      squares_(r, s) = squares_(s, r) =
+          fitted_entry(block, block.cells[r], block.cells[s], covariance);
+    }
+  }
+  return squares_;
+}
+
 Matrix Regression::times_covariance(Matrix x) const {
   for (Index j = 0; j < x.cols(); ++j) factor_.solve_in_place(x.col(j).data());
   return x;

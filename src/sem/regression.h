@@ -20,6 +20,10 @@ class Regression {
   void add(const Regression& part) { normal_ += part.normal_; }
   void take_solution(const Regression& whole) { coefficients_ = whole.coefficients_; }
   void solve();
+  // In the place of solve(): X'PX, or the log-determinant of its part for the coefficients in
+  // `order`, after which covariance() is that of those.
+  Matrix information();
+  double factorise(const std::vector<int>& order);
   void hold(const VectorView& coefficients);
   // Ends the derivatives by the moments with those by coefficients that are held. Without a
   // `response`, their curvature is the expected one.
@@ -32,6 +36,8 @@ class Regression {
 
   // The weighted sum of r r', from the block's cross-products.
   const Matrix& pooled_squares(const Block& block);
+  // The weighted sum of X C X', for the coefficients' `covariance` C.
+  const Matrix& fitted_covariance(const Block& block, const Matrix& covariance);
   // Adds X'P V_a u to column a, which says how the coefficients respond to each moment.
   void add_response(const Block& block, const Matrix& precision, Matrix& response);
 
@@ -39,6 +45,7 @@ class Regression {
   void mirror();
   void add_pooled(const Block& block, const Matrix& precision);
   void add_family(const Block& block, int family, const Matrix& precision);
+  double fitted_entry(const Block& block, Cell left, Cell right, const Matrix& covariance) const;
   void multiply_by_residuals(const Block& block);
   void add_pooled_response(const Block& block, const Matrix& precision, Matrix& response);
   void add_family_response(const Block& block, int family, const Matrix& precision,

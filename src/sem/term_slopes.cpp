@@ -20,6 +20,8 @@ bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, co
   conditional_ = &conditional;
   family_ = family;
   fill_residuals(sample_, block, family, coefficients_, residuals_);
+  lower_.resize(block.size() - block.exact);
+  upper_.resize(block.size() - block.exact);
   for (Index r = block.exact; r < block.size(); ++r) {
     const Index person = sample_.first_row(family) + block.cells[r].member;
     const Index trait = block.cells[r].trait;
@@ -46,8 +48,8 @@ void TermSlopes::add_location_slopes(const double weight, Vector& gradient) cons
     if (r < block_->exact) continue;
     const int lower = data.lower(person, trait);
     const int upper = data.upper(person, trait);
-    if (lower >= 0) gradient[lower] += weight * slopes_.lower[r - block_->exact];
-    if (upper >= 0) gradient[upper] += weight * slopes_.upper[r - block_->exact];
+    if (lower >= 0) gradient[lower] += weight * slopes_.box.lower[r - block_->exact];
+    if (upper >= 0) gradient[upper] += weight * slopes_.box.upper[r - block_->exact];
   }
 }
 
@@ -122,7 +124,7 @@ void TermSlopes::find_score(const FamilySlopes& slopes, double* score) const {
     score[coordinate_of_(i)] += slopes.covariance(i);
   score += covariances_;
   for (const auto& [cell, kind] : places_) {
-    const Rectangle::Values& limits = kind == Place::Kind::lower ? slopes.lower : slopes.upper;
+    const Vector& limits = kind == Place::Kind::lower ? slopes.box.lower : slopes.box.upper;
     *score++ = kind == Place::Kind::residual ? -slopes.mean[cell] : limits[cell - block_->exact];
   }
 }

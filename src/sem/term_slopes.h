@@ -49,8 +49,7 @@ class TermSlopes {
   const Block* block_ = nullptr;
   const Conditional* conditional_ = nullptr;
   int family_ = 0;
-  Vector residuals_;
-  Rectangle::Values lower_{}, upper_{};
+  Vector residuals_, lower_, upper_;
   FamilySlopes slopes_, moved_slopes_;
 
   // Entries of the covariance matrix that are always equal share one coordinate.

@@ -76,9 +76,16 @@ struct HashOfValues {
 
 }  // namespace
 
-Terms::Terms(const Sample& sample_given, const Division& division) : sample(sample_given) {
+Terms::Terms(const Sample& sample_given, const Division& division)
+    : sample(sample_given), most_integrated(division.most_integrated) {
   list_terms(division);
   if (sample.data.has_intervals()) merge_equal_terms();
+}
+
+bool Terms::are_approximate() const {
+  return std::any_of(blocks.begin(), blocks.end(), [&](const Block* const block) {
+    return block->size() - block->exact > most_integrated;
+  });
 }
 
 void Terms::list_terms(const Division& division) {

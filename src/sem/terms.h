@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "sem/rectangle.h"
 #include "sem/sample.h"
 
 namespace heritwin::sem {
@@ -15,6 +16,8 @@ struct Division {
   // the second is negative for a cell that enters alone.
   std::vector<int> first, second;
   std::vector<double> weight;
+  // The probability of more interval cells than this is approximated.
+  int most_integrated = kMaxRectangle;
 };
 
 // The deviance of one family's values in one block of cells, times a weight.
@@ -31,7 +34,11 @@ class Terms {
   Terms(const Terms&) = delete;
   Terms& operator=(const Terms&) = delete;
 
+  // Whether any has more interval cells than are integrated.
+  bool are_approximate() const;
+
   const Sample& sample;
+  const int most_integrated;
   std::vector<const Block*> blocks;
   std::vector<Term> by_family;
   // With interval cells, the same in the order of their blocks. Terms with equal values are merged,

@@ -1,10 +1,12 @@
 #ifndef HERITWIN_SEM_TRAIT_PAIRS_H
 #define HERITWIN_SEM_TRAIT_PAIRS_H
 
+#include <optional>
 #include <vector>
 
 #include "sem/maximum.h"
 #include "sem/profile.h"
+#include "sem/restriction.h"
 
 namespace heritwin::sem {
 
@@ -17,6 +19,7 @@ struct PairJob {
   const std::vector<double>& copies;
   const std::vector<Quantity>& quantities;
   double critical;
+  const std::optional<Restriction>& restriction;
 };
 
 enum class PairStatus { ok, not_identified, not_converged };

@@ -48,7 +48,7 @@ censored_pair_loglik <- function(z, side, r) {
 }
 
 # The engine's gradient and curvature, away from the optimum, against central differences.
-expect_exact_derivatives <- function(fit) {
+expect_exact_derivatives <- function(fit, curvature = TRUE) {
   built <- rebuild_model(fit)
   spec <- sem_spec(built)
   own <- sem_starts(built$structure, diag(ncol(fit$data$y)), built$location$start)$chosen[, 1]
@@ -59,7 +59,7 @@ expect_exact_derivatives <- function(fit) {
     unname(value(1e-5) - value(-1e-5)) / 2e-5
   }, numeric(length(at) + 1))
   testthat::expect_equal(exact$gradient, differences[1, ], tolerance = 1e-5)
-  testthat::expect_equal(exact$curvature, differences[-1, ], tolerance = 1e-4)
+  if (curvature) testthat::expect_equal(exact$curvature, differences[-1, ], tolerance = 1e-4)
 }
 
 # Synthetic twins with h2 0.5 and c2 0.2 at every age, and a lifetime risk of 0.3. About 60% are

@@ -11,6 +11,8 @@ crossed_features <- list(
     mixed = alist(formula = cbind(ill, b) ~ 1),
     several = alist(formula = cbind(a, b, c) ~ age),
     sexes = alist(formula = cbind(a, b) ~ unlike),
+    restricted = alist(formula = cbind(a, b) ~ age + t1, reml = TRUE),
+    dropout = alist(formula = cbind(ill, late = ifelse(ill & c > 1, NA, b > 0), high = c > 0) ~ 1),
     errors = alist(formula = a ~ 1, se = "se"),
     common = alist(formula = cbind(a, b, c) ~ 1, model = "common"),
     independent = alist(formula = cbind(a, b, c) ~ 1, model = "independent"),

@@ -46,7 +46,7 @@ test_that("gradients and curvatures are exact for every kind of cell", {
     expect_exact_derivatives(fit_sem(cbind(y2, o1) ~ age, people, type = "ae", pairwise = pairwise))
     expect_exact_derivatives(fit_sem(y1 | cens(side) ~ age, people, pairwise = pairwise))
   }
-  expect_exact_derivatives(fit_sem(o1 ~ 1, people, type = "ae", moderator = ~age))
+  expect_exact_derivatives(fit_sem(o1 ~ 1, people, type = "ae", moderator = ~age, reml = FALSE))
 })
 
 test_that("the order of rows and traits, units and threads change nothing", {
