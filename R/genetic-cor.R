@@ -6,8 +6,9 @@
 #'
 #' For a fit from [twin_sem()] the intervals are profile-likelihood intervals. Where a trait's
 #' component is estimated at zero its correlation does not exist: the estimate is NA, the
-#' interval is the whole range, and the `status` is `"no variance"` in place of `"ok"`. Without
-#' bounds a ratio can pass 1, and its status is then `"not a correlation"`.
+#' interval is the whole range, and the `status` is `"no variance"` in place of `"ok"`. By default
+#' the covariances are free, and a correlation or a limit beyond -1 or 1 is reported at that end.
+#' With `bounded = FALSE` a ratio can pass 1, and its status is then `"not a correlation"`.
 #'
 #' @param data A fit, or a data frame.
 #' @param share Logical: whether to give, in the place of the correlations, each component's share

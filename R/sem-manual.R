@@ -3,7 +3,8 @@
 #' The `model` of [twin_sem()] restricts the covariances of several traits, within each component.
 #' Every trait keeps its own mean and slopes, unless lines about the [means][twin_sem_means] say
 #' otherwise. Every model takes covariates, siblings, missing values and groups, in any units, and
-#' needs no starting values.
+#' needs no starting values. The types `"u"`, `"flex"` and `"sat"` have no components, so a model
+#' with a `block` or a `moderator` needs a type such as `"ace"`.
 #'
 #' | `model` | Each component is |
 #' |---|---|

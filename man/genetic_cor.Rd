@@ -49,8 +49,9 @@ Splits the correlation of each two traits into the correlations of their compone
 \details{
 For a fit from \code{\link[=twin_sem]{twin_sem()}} the intervals are profile-likelihood intervals. Where a trait's
 component is estimated at zero its correlation does not exist: the estimate is NA, the
-interval is the whole range, and the \code{status} is \code{"no variance"} in place of \code{"ok"}. Without
-bounds a ratio can pass 1, and its status is then \code{"not a correlation"}.
+interval is the whole range, and the \code{status} is \code{"no variance"} in place of \code{"ok"}. By default
+the covariances are free, and a correlation or a limit beyond -1 or 1 is reported at that end.
+With \code{bounded = FALSE} a ratio can pass 1, and its status is then \code{"not a correlation"}.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -7,7 +7,8 @@
 The \code{model} of \code{\link[=twin_sem]{twin_sem()}} restricts the covariances of several traits, within each component.
 Every trait keeps its own mean and slopes, unless lines about the \link[=twin_sem_means]{means} say
 otherwise. Every model takes covariates, siblings, missing values and groups, in any units, and
-needs no starting values.
+needs no starting values. The types \code{"u"}, \code{"flex"} and \code{"sat"} have no components, so a model
+with a \code{block} or a \code{moderator} needs a type such as \code{"ace"}.
 }
 \details{
 \tabular{ll}{
