@@ -87,11 +87,15 @@ check_report_file <- function(file, overwrite) {
       "{.arg file} must be the path of a file that ends in {.or {.file {c('.html', '.docx')}}}."
     )
   }
+  check_new_file(file, overwrite)
+  if (endsWith(tolower(file), "docx")) "docx" else "html"
+}
+
+check_new_file <- function(file, overwrite) {
   if (file.exists(file) && !overwrite) {
     abort_heritwin("{.file {file}} exists. Choose another name, or set {.code overwrite = TRUE}.")
   }
   if (!dir.exists(dirname(file))) abort_heritwin("There is no folder {.file {dirname(file)}}.")
-  if (endsWith(tolower(file), "docx")) "docx" else "html"
 }
 
 # A full disk can cut a copy short without an error. So the copy is made beside `file` and checked,
@@ -107,7 +111,7 @@ put_in_place <- function(source, file) {
     rlang::hash_file(draft) == rlang::hash_file(source)
   if (!is_whole || !suppressWarnings(file.rename(draft, target))) {
     abort_heritwin(c(
-      "Cannot write {.file {file}}. Any report that was there is unchanged.",
+      "Cannot write {.file {file}}. Any file that was there is unchanged.",
       i = "Close it if it is open, check that the disk has room, or choose another path."
     ))
   }
