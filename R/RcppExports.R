@@ -53,6 +53,10 @@ hlm_summarise_cpp <- function(draws, probabilities) {
     .Call(`_heritwin_hlm_summarise_cpp`, draws, probabilities)
 }
 
+hlm_nodes_cpp <- function(tape, nodes, inputs) {
+    .Call(`_heritwin_hlm_nodes_cpp`, tape, nodes, inputs)
+}
+
 learn_resample <- function(study, iterations, split, job) {
     .Call(`_heritwin_learn_resample`, study, iterations, split, job)
 }

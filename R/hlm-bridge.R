@@ -20,7 +20,8 @@ marginal_likelihood <- function(model, settings, cores) {
   later <- which(!is_early)[round(seq(1, sum(!is_early), length.out = count))]
   points <- cbind(sampled$offsets[, later, drop = FALSE], proposal$draw(count))
   joint <- joint_density(model, points, settings$seed, cores)
-  ratios <- joint$density - proposal$density(points)
+  ratios <- joint$density + folded_density(model, joint$values, sampled$references) -
+    proposal$density(points)
   found <- bridge(ratios[seq_len(count)], ratios[-seq_len(count)])
   pooling <- pooled_shares_constant(model)
   list(
@@ -48,8 +49,8 @@ normal_proposal <- function(points) {
 }
 
 # The log `density` of the data and the coordinates at each of the `points`, of which the first half
-# are draws from the posterior, with the `error` that is common to them. The engine leaves out
-# constants, which one point supplies.
+# are draws from the posterior, with the `error` that is common to them, and their `values`. The
+# engine leaves out constants, which one point supplies.
 joint_density <- function(model, points, seed, cores) {
   own <- seq_len(ncol(points))
   step <- 1e-4 * diag(nrow(points))
@@ -72,7 +73,10 @@ joint_density <- function(model, points, seed, cores) {
   }
   gap <- log_mean_exp(gaps)
   density <- probe$log_prior[own] + constant + likelihood + gap$estimate
-  list(density = replace(density, is.na(density), -Inf), error = gap$error)
+  list(
+    density = replace(density, is.na(density), -Inf), error = gap$error,
+    values = probe$values[, own, drop = FALSE]
+  )
 }
 
 # The log Jacobian of to_user_values().

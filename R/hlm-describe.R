@@ -8,6 +8,7 @@ hlm_model_lines <- function(fit) {
   c(
     unlist(lapply(seq_along(model$responses), response_lines, model)),
     if (length(model$responses) > 1) "People's effects on all the responses were correlated.",
+    sprintf("%s.", model$sources$notes),
     if (!is.null(occasions)) {
       sprintf(
         "Each %s had effects of its own%s, which are no part of a person's total.", occasions,

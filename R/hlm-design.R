@@ -45,7 +45,7 @@ fixed_design <- function(parts, data, kept, constants, sessions = NULL) {
     ncol(linear$x) + sum(basis_widths(smooths)), max_coefficients, "coefficients in the formula"
   )
   columns <- smooth_columns(smooths, data[kept, , drop = FALSE], parts$env)
-  free <- cbind(linear$x, columns$free, sessions$x)
+  free <- cbind(linear$x, columns$free, parts$relatives, sessions$x)
   design <- if (ncol(free) > 0) condition_design(free)
   if (is.null(design$constant)) {
     abort_heritwin(c(
@@ -53,14 +53,14 @@ fixed_design <- function(parts, data, kept, constants, sessions = NULL) {
       i = "Remove the {.code 0 +}, or give each level of a factor its mean, as in {.code 0 + cond}."
     ))
   }
-  design$aliased <- setdiff(design$aliased, colnames(sessions$x))
+  design$aliased <- setdiff(design$aliased, c(colnames(parts$relatives), colnames(sessions$x)))
   has_sessions <- any(colnames(sessions$x) %in% rownames(design$to_user))
   c(
     list(x = cbind(design$x, unname(columns$penalised))),
     design[c("to_user", "aliased", "constant")],
     list(
       recipe = linear$recipe, smooths = smooths, smooth_of = columns$smooth_of,
-      penalised = colnames(columns$penalised),
+      penalised = colnames(columns$penalised), relatives = colnames(parts$relatives),
       sessions = if (has_sessions) sessions[names(sessions) != "x"]
     )
   )
@@ -74,7 +74,9 @@ rebuild_fixed_design <- function(fixed, data, sessions, fitted, kept) {
     term
   })
   columns <- smooth_columns(smooths, data, env)
-  free <- cbind(rebuild_linear_design(fixed$recipe, data, fitted), columns$free, sessions)
+  # New rows have average relatives.
+  absent <- matrix(0, nrow(data), length(fixed$relatives), dimnames = list(NULL, fixed$relatives))
+  free <- cbind(rebuild_linear_design(fixed$recipe, data, fitted), columns$free, absent, sessions)
   cbind(free[, rownames(fixed$to_user), drop = FALSE] %*% fixed$to_user, columns$penalised)
 }
 

@@ -25,6 +25,13 @@
 #' evidence, so a family that suits the data is better. Pairs of opposite sex that have their own
 #' correlation say nothing about A, and are left out.
 #'
+#' @section Groups, moderators and models:
+#' A fit with `group`, `moderator` or `model` keeps them under each structure. A second table then
+#' sets the fit against its rivals: the other choices of `equal`, no moderation, and free
+#' covariances. They all have the fit's means and noise, so a `bayes_factor` above 3 is evidence
+#' that the rival describes people's components better, and one below 1/3 that the fit does.
+#' `summary(x)$tables` holds it.
+#'
 #' @param fit A fit from [twin_hlm()], with at least 200 draws. Each model takes about as long as it
 #'   did, or up to three times as long if its latent effects were sampled.
 #' @inheritParams twin_hlm
@@ -51,16 +58,18 @@ twin_compare.twin_hlm <- function(fit, cores = getOption("mc.cores", 2), ...) { 
     c("ace", "ae", "ce", "e")
   )
   tempering <- likelihood_tempering(fit)
-  found <- with_optional_seed(
-    fit$settings$seed, lapply(structures, structure_evidence, fit, tempering, cores)
-  )
+  found <- with_optional_seed(fit$settings$seed, lapply(structures, function(structure) {
+    variant_evidence(list(structure = structure), fit, tempering, cores)
+  }))
+  own <- found[match(fit$model$structure, structures)][[1]]
+  rivals <- rival_evidence(fit, own, tempering, cores)
   evidence <- vapply(found, `[[`, prior_widths, "log_evidence")
   table <- data.frame(
     model = toupper(structures), log_evidence = evidence[1, ],
     error = vapply(found, `[[`, 0, "error"), bayes_factor = exp(evidence[1, ] - evidence[1, 1]),
     probability = proportions(exp(evidence[1, ] - max(evidence[1, ]))), row.names = NULL
   )
-  if (!isTRUE(all(table$error < 0.5))) {
+  if (!isTRUE(all(c(table$error, rivals$error) < 0.5))) {
     warn_heritwin("Some marginal likelihoods have an error above 0.5. Fit with more {.arg iter}.")
   }
   has_genes <- startsWith(structures, "a")
@@ -68,7 +77,8 @@ twin_compare.twin_hlm <- function(fit, cores = getOption("mc.cores", 2), ...) { 
     exp(log_mean_exp(x[has_genes])$estimate - log_mean_exp(x[!has_genes])$estimate)
   })
   new_result_table(table, "twin_evidence",
-    census = with_choices(fit$census, evidence_choices(fit, tempering)), genes = for_genes
+    census = with_choices(fit$census, evidence_choices(fit, tempering)), genes = for_genes,
+    rivals = rivals
   )
 }
 
@@ -84,9 +94,48 @@ likelihood_tempering <- function(fit) {
 
 prior_widths <- c("as fitted" = 1, "half as wide" = 0.5, "twice as wide" = 2)
 
-# The `log_evidence` of the fit's model under another structure, for each of the prior_widths.
-structure_evidence <- function(structure, fit, tempering, cores) {
-  arguments <- replace(fit$arguments, c("structure", "family"), list(structure, fit$model$family))
+# What else the fit's groups could have in common, and its model without moderation or without
+# restrictions: the arguments that change, by name.
+rival_arguments <- function(fit) {
+  arguments <- fit$arguments
+  equal <- c(
+    "Each group its own" = "none", "Same genes" = "genes", "Same shares" = "shares",
+    "Same variances" = "variances"
+  )
+  # It takes enough relatives in different groups to free their genes.
+  is_linked <- any(vapply(fit$model$sources$links, `[[`, 0, "pairs") >= min_free_pairs)
+  alike <- if (!is_linked) c("genes", if (endsWith(arguments$equal %||% "", "genes")) "none")
+  equal <- equal[!equal %in% c(arguments$equal, alike)]
+  c(
+    if (!is.null(arguments$group)) lapply(equal, function(x) list(equal = x)),
+    if (!is.null(arguments$moderator)) list("No moderation" = list(is_unmoderated = TRUE)),
+    if (!is.null(parse_latent_model(arguments$model))) {
+      list("Free covariances" = list(model = NULL, factors = 1))
+    }
+  )
+}
+
+# A table of the fit's `own` evidence and its rivals', or NULL if it has none. They have its means
+# and its noise. Items that are answered once have no free covariances, and no scale.
+rival_evidence <- function(fit, own, tempering, cores) {
+  found <- with_optional_seed(fit$settings$seed, lapply(rival_arguments(fit), function(changes) {
+    unless_refused(variant_evidence(changes, fit, tempering, cores))
+  }))
+  found <- c(list("As fitted" = own), Filter(length, found))
+  if (length(found) > 1) {
+    evidence <- vapply(found, function(x) x$log_evidence[[1]], 0)
+    data.frame(
+      model = names(found), log_evidence = evidence, error = vapply(found, `[[`, 0, "error"),
+      bayes_factor = exp(evidence - evidence[1]), row.names = NULL
+    )
+  }
+}
+
+# The `log_evidence` of the fit's model with `changes` to its arguments, for each of the
+# prior_widths.
+variant_evidence <- function(changes, fit, tempering, cores) {
+  changes$family <- fit$model$family
+  arguments <- replace(fit$arguments, names(changes), changes)
   data <- vctrs::vec_slice(fit$data, !seq_len(nrow(fit$data)) %in% opposite_sex_rows(fit$model))
   model <- hlm_model(parse_hlm_formula(arguments$formula), data, arguments, is_variant = TRUE)
   model$tempering <- if (model$conjugate) tempering else 1
@@ -94,7 +143,8 @@ structure_evidence <- function(structure, fit, tempering, cores) {
   # With one value per person, sigma is the SD of E.
   priors <- model$priors
   is_residual <- priors$class == "sigma" & model$person_level
-  sds <- which(priors$role == "sd" & priors$owner > 0 | is_residual)
+  has_units <- priors$role == "sd" | priors$class == "loading" & priors$response > 0
+  sds <- which(has_units & priors$owner > 0 | is_residual)
   shifts <- vapply(prior_widths, FUN.VALUE = 0, function(width) {
     ratios <- lapply(sds, function(i) {
       x <- c(found$draws[, , priors$position[i]])
@@ -131,6 +181,7 @@ summary.twin_evidence <- function(object, ...) {
   new_summary(object,
     "Marginal likelihoods of Bayesian twin models" = tidy(object),
     "Bayes factor for A" = data.frame(prior = names(genes), bayes_factor = format_factor(genes)),
+    !!!Filter(length, list("Other models with the fit's structure" = attr(object, "rivals"))),
     notes = evidence_for_genes(object)
   )
 }

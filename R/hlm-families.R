@@ -3,11 +3,12 @@
 
 # A parameter beside the mean. Its range, and its `start` given a trial's variance, are in the
 # engine's units. Given the response's scale, `size` is that unit and `prior` the default. Without a
-# formula or a prior it takes any `default` predictor, and the record takes that `choice`.
+# formula or a prior it takes any `default` predictor, and the record takes that `choice`. One
+# that `is_noise` varies by default with groups and moderators.
 other_parameter <- function(prior, start, size = function(scale) 1, link = "log", lower = 0,
                             upper = function(scale) Inf, may_vary = TRUE,
                             may_be_held = may_vary, default = NULL,
-                            choice = NULL) {
+                            choice = NULL, is_noise = FALSE) {
   mget(names(formals(other_parameter)))
 }
 
@@ -15,12 +16,13 @@ spread_parameter <- function(share = 1, may_be_held = FALSE) {
   other_parameter(
     function(scale) list("student_t", 3, 0, 2.5 * scale$spread),
     function(trial, scale) sqrt(share * trial), function(scale) scale$unit,
-    may_be_held = may_be_held
+    may_be_held = may_be_held, is_noise = TRUE
   )
 }
 
 shape_parameter <- function(size = function(scale) 1, start = function(trial, scale) 1 / trial) {
-  other_parameter(function(scale) list("gamma", 0.01, 0.01 / size(scale)), start, size)
+  prior <- function(scale) list("gamma", 0.01, 0.01 / size(scale))
+  other_parameter(prior, start, size, is_noise = TRUE)
 }
 
 share_parameter <- function(start = 0.5, link = "logit", ...) {
@@ -188,7 +190,7 @@ hlm_families <- list(
     parameters = list(
       bs = other_parameter(
         function(scale) list("gamma", 1, scale$unit), function(trial, scale) 2,
-        function(scale) 1 / scale$unit
+        function(scale) 1 / scale$unit, is_noise = TRUE
       ),
       ndt = other_parameter(
         function(scale) list("flat"), function(trial, scale) 0.8 * scale$fastest,

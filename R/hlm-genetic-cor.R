@@ -18,7 +18,7 @@
 #' genetic_cor(fit)
 #' @export
 genetic_cor.twin_hlm <- function(data, level = 0.95, point = "median", # nolint: object_name_linter.
-                                 interval = "eti", contrast = NULL, share = FALSE, ...) {
+                                 interval = "eti", contrast = NULL, share = FALSE, at = NULL, ...) {
   data <- check_method(data, ...)
   latent <- data$model$latent
   if (data$model$structure == "zygosity" || length(latent$names) < 2) {
@@ -37,27 +37,39 @@ genetic_cor.twin_hlm <- function(data, level = 0.95, point = "median", # nolint:
     weights <- rbind(sums, weights[is_new, , drop = FALSE])
     firsts <- nrow(sums)
   }
-  covariance <- component_covariances(data)
-  with_total <- function(i, j) {
-    parts <- covariance(weights[i, ], weights[j, ])
-    c(parts, list(P = Reduce(`+`, parts)))
-  }
   pairs <- utils::combn(nrow(weights), 2, simplify = FALSE)
-  tables <- lapply(Filter(function(pair) pair[1] <= firsts, pairs), function(pair) {
-    cross <- with_total(pair[1], pair[2])
-    if (share) {
-      draws <- lapply(cross[names(cross) != "P"], `/`, cross$P)
-      component <- unname(share_names[names(draws)])
-    } else {
-      totals <- Map(`*`, with_total(pair[1], pair[1]), with_total(pair[2], pair[2]))
-      draws <- Map(`/`, cross, lapply(totals, sqrt))
-      component <- paste0("r", sub("A", "G", names(draws)))
-    }
-    draws <- lapply(draws, matrix, nrow(data$draws))
-    data.frame(
-      trait1 = rownames(weights)[pair[1]], trait2 = rownames(weights)[pair[2]], component,
-      summarise_intervals(draws, level, point, interval), summarise_mixing(draws)
-    )
-  })
-  new_result_table(do.call(rbind, tables), "twin_cor", census = data$census)
+  pairs <- Filter(function(pair) pair[1] <= firsts, pairs)
+  covariance <- component_covariances(data)
+  between <- function(rows, view) covariance(weights[rows[1], ], weights[rows[2], ], view)
+  views <- fit_views(data, at)
+  if (is.null(contrast) && length(data$model$sources$factors) > 1) {
+    reported <- reported_effects(data$model)
+    weights <- reported$weights[!reported$effects$is_contrast, ]
+    factors <- utils::combn(firsts + seq_along(data$model$sources$factors), 2, simplify = FALSE)
+    pairs <- c(pairs, Filter(function(pair) any(unlist(between(pair, views[[1]])) != 0), factors))
+  }
+  found <- bind_gathered(lapply(pairs, function(pair) {
+    names <- list(trait1 = rownames(weights)[pair[1]], trait2 = rownames(weights)[pair[2]])
+    gather_views(views, names, function(view) {
+      correlation_draws(share, function(i, j) between(pair[c(i, j)], view))
+    })
+  }))
+  draws <- lapply(found$draws, matrix, nrow(data$draws))
+  table <- cbind(
+    found$table, summarise_intervals(draws, level, point, interval), summarise_mixing(draws)
+  )
+  new_result_table(table, "twin_cor", census = data$census)
+}
+
+# `covariance` gives the components' draws for the first or second of two effects, with either.
+correlation_draws <- function(share, covariance) {
+  with_total <- function(parts) c(parts, list(P = Reduce(`+`, parts)))
+  cross <- with_total(covariance(1, 2))
+  if (share) {
+    draws <- lapply(cross[names(cross) != "P"], `/`, cross$P)
+    return(stats::setNames(draws, share_names[names(draws)]))
+  }
+  totals <- Map(`*`, with_total(covariance(1, 1)), with_total(covariance(2, 2)))
+  draws <- Map(`/`, cross, lapply(totals, sqrt))
+  stats::setNames(draws, paste0("r", sub("A", "G", names(draws))))
 }

@@ -1,9 +1,10 @@
 # Refuses models that the data cannot identify, or that are too large.
 
-check_identified <- function(response, model) {
+# A model that `has_factors` can do with one answer to each item.
+check_identified <- function(response, model, has_factors) {
   mean <- response$predictors$mu
   person <- model$units$person[response$unit]
-  check_repeats(response, person, model)
+  if (!has_factors || !has_single_answers(response, model)) check_repeats(response, person, model)
   conditions <- mean$latent$conditions %||% 1L
   for (condition in unique(conditions)) {
     people <- model$people[unique(person[conditions == condition]), ]
@@ -117,6 +118,9 @@ abort_single_trials <- function(family, trait, effects) {
     "Nobody has repeated trials of {.field {trait}}, so the {family$name} family cannot tell trials
      from people.",
     i = if (effects == 1) "For one value per person, {family$for_one_value}.",
+    i = if (effects > 1 && family$scale == "logit") {
+      "Items can share a factor, as with {.code model = \"common\"}."
+    },
     i = if (effects > 1) "One value per wave or condition takes the gaussian family, with no formula
                           for sigma, and a factor as in {.code (0 + wave | fam / subj)}."
   ))

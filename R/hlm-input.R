@@ -4,7 +4,7 @@
 read_hlm_input <- function(parts, data, labels, families) {
   sides <- lapply(parts$responses, function(part) {
     list(
-      right = as.expression(covariate_terms(part)),
+      right = as.expression(c(covariate_terms(part), variation_terms(labels))),
       left = as.expression(c(part$additions, part$response)),
       ids = c(parts$groups$session, crossed_columns(part), unlist(part$ar, use.names = FALSE))
     )

@@ -3,22 +3,22 @@
 
 # A user's priors on the SDs stand as they are.
 may_pool_shares <- function(model) {
-  priors <- model$priors
-  is_stable <- priors$role == "sd" & priors$owner %in% which(model$components$stable)
-  model$structure != "zygosity" && length(model$latent$names) > 1 &&
-    sum(model$components$stable) > 1 && all(priors$source[is_stable] == "default")
+  pooled <- pooled_sds(replace(model, "pools_shares", TRUE))
+  sources <- model$priors$source[match(unlist(pooled), model$priors$position)]
+  length(pooled) > 1 && length(pooled[[1]]) > 1 && all(sources == "default")
 }
 
 # Per component, the positions of the SDs whose shares are pooled.
 pooled_sds <- function(model) {
-  pooled <- which(model$components$stable & isTRUE(model$pools_shares))
-  lapply(pooled, function(k) engine_covariance(model, k)$sds)
+  pooled <- if (isTRUE(model$pools_shares)) model$sources$pooled
+  lapply(pooled, function(inputs) source_positions(model)[inputs])
 }
 
 pooling_choice <- function(model) {
   if (model$pools_shares) {
+    effects <- length(model$latent$names)
     new_choice(
-      sprintf("Each person has %d effects.", length(model$latent$names)),
+      if (effects > 1) sprintf("Each person has %d effects.", effects) else "The fit has groups.",
       "Their mean shares were given the prior of one effect's, so that a source can be absent.",
       "robust = FALSE"
     )

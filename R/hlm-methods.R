@@ -126,6 +126,9 @@ tidy.twin_hlm <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
     conf.high = intervals$upper, summarise_mixing(draws),
     status = c(share_status(shares, x), rep("ok", length(parameters)))
   )
+  labels <- shares$table[!names(shares$table) %in% c("effect", "component")]
+  rows <- c(seq_len(nrow(labels)), rep(NA, length(parameters)))
+  table <- vctrs::vec_cbind(table[1], vctrs::vec_slice(labels, rows), table[-1])
   table[conf.int | !startsWith(names(table), "conf.")]
 }
 

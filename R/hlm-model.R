@@ -6,15 +6,22 @@
 #   units          the people, or their occasions, that each have a vector of latent effects
 #   latent         what that vector holds
 #   components     the covariance matrices of that vector, and `families`, who shares each
+#   sources        those matrices as functions of the parameters; see latent_sources()
+#   variation      any groups and moderators; see read_variation()
 #   responses      each with its `values` by trial, those trials' `rows` among the model's, each
 #                  trial's `cell`, each cell's `unit`, its `scale` and its `predictors`
 
 # `parts` comes from parse_hlm_formula(). `labels` holds twin_hlm()'s arguments.
 build_hlm_model <- function(parts, data, labels) {
   parts <- resolve_groups(parts, data, labels$zyg, rough_zygosity(data, labels))
+  parts <- with_moderator_constants(parts, labels$moderator, data)
   families <- rep_len(labels$family %||% NA_character_, length(parts$responses))
   input <- read_hlm_input(parts, data, labels, families)
   sample <- input$sample
+  variation <- input$variation <- read_variation(input, parts, labels)
+  if (!is.null(variation)) {
+    parts$responses <- lapply(parts$responses, with_varying_means, variation$terms, parts$env)
+  }
   rows <- lapply(input$used, function(used) vctrs::vec_slice(input$rows, used))
   open <- which(is.na(families))
   defaults <- Map(default_family, parts$responses[open], rows[open], list(parts$env))
@@ -29,17 +36,19 @@ build_hlm_model <- function(parts, data, labels) {
   units <- latent_units(sample, occasions)
 
   guarded <- isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
+  if (guarded && !is.null(variation$moderators)) Map(check_no_piles, values, parts$responses)
   people <- sample$people
   if (guarded && labels$structure == "zygosity") people$apart <- twins_set_apart(input, parts)
   model <- list(
     family = families, structure = labels$structure,
     trait = vapply(parts$responses, function(part) deparse1(part$response), ""),
     groups = parts$groups, columns = input$columns, constants = input$constants,
-    people = people, rows = sample$rows,
+    people = people, rows = sample$rows, variation = variation,
     units = units$units, occasions = occasions[c("name", "columns", "waves")],
     person_level = length(values) == 1 &&
       is_person_level(parts$groups, values[[1]], hlm_families[[families]])
   )
+  if (model$person_level) check_one_value_allowed(labels, model)
   context <- c(model, list(
     zyg = labels$zyg, env = parts$env, unit_of_row = units$of_row,
     with_occasions = model$trait[occasions$reached],
@@ -53,29 +62,40 @@ build_hlm_model <- function(parts, data, labels) {
   model$conjugate <- is_conjugate(model$responses)
   check_family_effects(model)
   model <- add_relatedness(model, occasions, occasion_effects(parts, model, occasions))
-  for (response in model$responses) check_identified(response, model)
+  has_factors <- !is.null(parse_latent_model(labels$model))
+  for (response in model$responses) check_identified(response, model, has_factors)
   model$census <- rlang::inject(with_choices(
     sample$census, !!!lapply(defaults, attr, "choice"), !!!input$choices,
     !!!lapply(values, attr, "choices"), attr(model$families, "choice"),
     opposite_sex_pair_choice(people), occasion_choice(occasions, parts$groups$session),
-    !!!predictor_choices(model, parts)
+    !!!predictor_choices(model, parts, labels$zyg)
   ))
   model$census$notes <- c(model$census$notes, input$notes, attr(model$families, "note"))
   if (guarded) with_autocorrelation(model, parts, build) else model
 }
 
 # One value per person beside other responses, or one in each condition, has no residual: its unique
-# environment is a latent effect, and so can correlate with the others.
+# environment is a latent effect, and so can correlate with the others, or vary with a group.
 as_exact_values <- function(values, part, used, family, input) {
   person <- input$sample$person[used]
   if (isTRUE(part$once) && anyDuplicated(person)) abort_group_terms()
   if (!family_is(family, "exact") || length(c(values$se, values$count)) > 0) {
     return(values)
   }
-  is_alone <- length(input$used) == 1
+  is_alone <- length(input$used) == 1 && is.null(input$variation)
   is_single <- if (anyDuplicated(person)) is_one_per_condition(part, used, input) else !is_alone
   if (is_single) values$se <- numeric(length(values$y))
   values
+}
+
+check_one_value_allowed <- function(labels, model) {
+  for (arg in names(Filter(length, labels[c("group", "moderator", "model")]))) {
+    abort_heritwin(c(
+      "{.field {model$trait}} has one value per person, so {.arg {arg}} cannot apply to it here.",
+      i = if (arg == "model") "A model needs several conditions or responses.",
+      i = if (arg != "model") "Use the gaussian family, on the logarithm if need be."
+    ))
+  }
 }
 
 is_one_per_condition <- function(part, used, input) {
@@ -117,6 +137,7 @@ add_relatedness <- function(model, occasions = NULL, varying = NULL) {
     components$effects <- list(integer())
   }
   kin <- family_kernels(model$structure, components, model$people)
+  if (nlevels(model$variation$group) > 1) kin <- by_groups(kin, model$variation$group, model$people)
   model$components <- components
   model$families <- structure(
     unit_families(kin, components, model$people, model$units), note = kin$note, choice = kin$choice

@@ -83,7 +83,7 @@ rebuild_predictor <- function(predictor, fit, response, frame, data) {
     design
   }
   if (is.null(predictor$x)) {
-    predictor$level <- match_levels(predictor, fit, response, data)
+    predictor <- with_new_levels(predictor, fit, response, data)
   } else {
     sessions <- rebuild_session_columns(predictor$sessions, fit, frame, data, fitted)
     kept <- which(!duplicated(response$cell))[!duplicated(predictor$level)]
@@ -106,6 +106,19 @@ match_id_columns <- function(new, fitted) {
     vctrs::data_frame(!!!lapply(unname(as.list(ids)), format_id), .name_repair = "unique_quiet")
   }
   vctrs::vec_match(key(new), key(fitted))
+}
+
+# A parameter that follows the moderators can take values of them that were not fitted.
+with_new_levels <- function(predictor, fit, response, data) {
+  level <- match_levels(predictor, fit, response, data)
+  if (!is_moderated_noise(predictor)) {
+    return(replace(predictor, "level", list(level)))
+  }
+  columns <- intersect(all.vars(fit$model$variation$moderators$formula), fit$model$columns)
+  values <- moderator_design(as_moderated_fit(fit), columns_as_fitted(data, fit$data[columns]))
+  replace(predictor, c("level", "base", "slopes"), list(
+    seq_along(level), predictor$base[level], unname(sweep(values, 2, predictor$scale, `/`))
+  ))
 }
 
 # Each new row's level of a parameter other than the mean.

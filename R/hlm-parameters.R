@@ -4,9 +4,11 @@
 #
 #   name, class, coef, group, dpar   as in brms
 #   role        to the engine: a threshold's "gap", a coefficient "b", a penalised one "s" and its
-#               "sds", an "sd" or "cor" of effects, or another parameter's "base" or "slope"
+#               "sds", an "sd" or "cor" of effects, any other "path" of their structure, or another
+#               parameter's "base" or "slope"
 #   response    whose it is
-#   owner       for "sd" and "cor", the component, or minus the crossed term
+#   owner       minus the crossed term, or above 0 for people's effects. Each matrix has its own
+#   freedom, width   of the default t prior, in the engine's units, if the parameter brings its own
 #   multiplier  the user's value over the engine's, but for the linear_map() of "gap" and "b"
 #   lower, upper, link   in the engine's units
 parameter_table <- function(model) {
@@ -17,15 +19,16 @@ parameter_table <- function(model) {
     !!!lapply(others, other_parameter_rows, model)
   )
   rank <- ifelse(table$class == "sigma", "sigma", table$role)
-  ranks <- c("gap", "b", "s", "sds", "sd", "sigma", "cor", "slope", "base")
-  table <- vctrs::vec_slice(table, order(match(rank, ranks)))
+  table <- vctrs::vec_slice(table, order(match(rank, parameter_ranks)))
   table$name <- make.unique(table$name, "_")
   table
 }
 
+parameter_ranks <- c("gap", "b", "s", "sds", "sd", "sigma", "cor", "path", "slope", "base")
+
 parameter_rows <- function(name, class, coef = "", group = "", multiplier = 1, role = class,
                            response = 0L, dpar = "mu", owner = 0L, lower = -Inf, upper = Inf,
-                           link = "identity") {
+                           link = "identity", freedom = 3, width = NA_real_) {
   vctrs::new_data_frame(lapply(mget(names(formals(parameter_rows))), rep_len, length(name)))
 }
 
@@ -56,35 +59,35 @@ mean_parameters <- function(at, model) {
 }
 
 latent_parameters <- function(model) {
-  components <- model$components
-  latent <- model$latent[c("names", "coef", "response", "dpar", "size")]
   crossed <- crossed_terms(model)
   vctrs::vec_rbind(
-    !!!lapply(seq_len(nrow(components)), function(k) {
-      effects <- lapply(latent, `[`, components$effects[[k]])
-      sd_and_cor_rows(effects, components$name[k], components$group[k], k)
-    }),
+    model$sources$parameters[names(model$sources$parameters) %in% names(formals(parameter_rows))],
     !!!lapply(seq_along(crossed), function(i) {
       term <- crossed[[i]]
+      labels <- join_parts(term$prefix, term$names)
       effects <- list(
-        names = join_parts(term$prefix, term$names), coef = term$names, response = term$response,
-        dpar = term$dpar, size = term$unit / term$scale
+        coef = term$names, response = term$response, dpar = term$dpar, size = term$unit / term$scale
       )
-      sd_and_cor_rows(effects, term$group, term$group, -i)
+      vctrs::vec_rbind(
+        sd_rows(labels, effects, term$group, term$group, -i),
+        cor_rows(labels, term$group, term$group, -i)
+      )
     })
   )
 }
 
-sd_and_cor_rows <- function(effects, label, group, owner) {
-  pairs <- which(upper.tri(diag(length(effects$names))), arr.ind = TRUE)
-  pair_names <- sprintf("%s__%s", effects$names[pairs[, 1]], effects$names[pairs[, 2]])
-  vctrs::vec_rbind(
-    parameter_rows(sprintf("sd_%s__%s", label, effects$names), "sd", effects$coef, group,
-      effects$size, response = effects$response, dpar = effects$dpar, owner = owner, lower = 0
-    ),
-    parameter_rows(sprintf("cor_%s__%s", label, pair_names), "cor", pair_names, group,
-      owner = owner, lower = -1, upper = 1
-    )
+sd_rows <- function(labels, effects, name, group, owner) {
+  parameter_rows(sprintf("sd_%s__%s", name, labels), "sd", effects$coef, group, effects$size,
+    response = effects$response, dpar = effects$dpar, owner = owner, lower = 0
+  )
+}
+
+# The `freedom` of a correlation is the shape of its LKJ prior.
+cor_rows <- function(labels, name, group, owner) {
+  pairs <- true_cells(upper.tri(diag(length(labels))))
+  coefs <- sprintf("%s__%s", labels[pairs[, 1]], labels[pairs[, 2]])
+  parameter_rows(sprintf("cor_%s__%s", name, coefs), "cor", coefs, group,
+    owner = owner, lower = -1, upper = 1, freedom = 1
   )
 }
 
@@ -173,9 +176,8 @@ draw_count <- function(fit) prod(dim(fit$draws)[1:2])
 
 # A parameter other than the mean, without latent or crossed effects, on its link scale, as levels x
 # draws. from_link() takes that to the user's units.
-linked_levels <- function(fit, r, dpar, ids = seq_len(draw_count(fit))) {
+linked_levels <- function(fit, r, dpar, predictor, ids = seq_len(draw_count(fit))) {
   response <- fit$model$responses[[r]]
-  predictor <- response$predictors[[dpar]]
   parameter <- other_parameters(response)[[dpar]]
   draws <- function(role) {
     t(position_draws(fit, parameter_positions(fit$model, role, r, dpar))[ids, , drop = FALSE])

@@ -2,12 +2,12 @@
 # affect speed, never the posterior.
 
 # A row per parameter: its `start` and, for an SD, the `noise` and `resolution` of its transform.
-pilot_estimates <- function(model) {
+# `moments` has each response's pilot_moments().
+pilot_estimates <- function(model, moments) {
   table <- model$parameters
   pilot <- matrix(0, nrow(table), 3, dimnames = list(NULL, c("start", "noise", "resolution")))
-  moments <- lapply(model$responses, pilot_moments, model)
   for (r in seq_along(moments)) pilot <- pilot_response(pilot, model, r, moments[[r]])
-  pilot[table$role == "sd" & table$owner > 0, ] <- pilot_latent(model, moments)
+  pilot[source_positions(model), ] <- model$sources$parameters$pilot
   crossed <- crossed_terms(model)
   for (i in seq_along(crossed)) {
     pilot[table$role == "sd" & table$owner == -i, ] <-
@@ -70,12 +70,21 @@ pilot_moments <- function(response, model) {
   }
   c(variances, list(
     beta = beta, residual = linear$y - fitted[row], precision = mean(linear$weight %||% 1),
-    trials = sum(rows$count) / max(rows$person)
+    trials = sum(rows$count) / max(rows$person),
+    people = unique(model$units$person[response$unit[cells]])
   ))
 }
 
 # Each person's rough effects, in units of the SD that the model expects of them.
-person_scores <- function(model) pilot_moments(model$responses[[1]], model)$scores
+person_scores <- function(model) {
+  moments <- pilot_moments(model$responses[[1]], model)
+  if (is.null(model$variation)) {
+    return(moments$scores)
+  }
+  x <- cbind(indicators(model$variation$group), model$variation$moderators$values)
+  size <- qr.fitted(qr(x[moments$people, , drop = FALSE]), abs(moments$scores))
+  moments$scores / pmax(sweep(size, 2, colMeans(size), `/`), 0.5)
+}
 
 # The variance of a `trial` and, per latent effect, its `sampling` and `latent` variances.
 pilot_variances <- function(rows, squares, trial) {
@@ -109,26 +118,55 @@ pilot_smooths <- function(response, moments) {
 # People are taken to differ by about a fifth in any parameter but the mean.
 rough_variance <- 0.04
 
-# A person's own variance is blurred by sampling error. A shared one is also blurred by the own.
-pilot_latent <- function(model, moments) {
-  effects <- vctrs::vec_rbind(!!!lapply(each_predictor(model$responses, "latent"), function(at) {
+# A row per latent effect: its `variance`, its `sampling` variance, and everyone's `scores`.
+rough_effects <- function(model, moments) {
+  vctrs::vec_rbind(!!!lapply(each_predictor(model$responses, "latent"), function(at) {
     own <- moments[[at$response]]
-    if (at$dpar == "mu") {
-      return(vctrs::data_frame(latent = unname(own$latent), sampling = unname(own$sampling)))
+    scores <- matrix(0, ncol(at$predictor$latent$z), nrow(model$people))
+    if (at$dpar != "mu") {
+      sampling <- 1 / (own$trials * colMeans(at$predictor$latent$z^2))
+      return(vctrs::data_frame(variance = rough_variance, sampling = sampling, scores = scores))
     }
-    size <- colMeans(at$predictor$latent$z^2)
-    vctrs::data_frame(latent = rough_variance, sampling = 1 / (own$trials * size))
+    scores[, own$people] <- t(own$scores)
+    vctrs::data_frame(
+      variance = unname(own$latent), sampling = unname(own$sampling), scores = scores
+    )
   }))
-  components <- model$components
-  k <- rep(seq_len(nrow(components)), lengths(components$effects))
-  effects <- vctrs::vec_slice(effects, unlist(components$effects))
-  stable <- components$stable[k]
-  latent <- effects$latent / ifelse(stable, 1, 4)
-  sampling <- effects$sampling * ifelse(stable, 1, nrow(model$units) / nrow(model$people))
-  pilot_sds(
-    variance = latent / 2, count = max(model$people$family) / 2,
-    noise = ifelse(components$own[k], sampling + latent / 100, (sampling + latent / 2) / 2)
-  )
+}
+
+# The same for the effects that are a structure's `traits`.
+rough_traits <- function(model, traits) {
+  to_basis <- solve(traits$weights)
+  for (at in each_predictor(model$responses, "latent")) {
+    own <- latent_positions(model, at$response, at$dpar)
+    model$responses[[at$response]]$predictors[[at$dpar]]$latent$z <-
+      at$predictor$latent$z %*% to_basis[own, own, drop = FALSE]
+  }
+  rough_effects(model, lapply(model$responses, pilot_moments, model))
+}
+
+# Standardised starts for the rows of a structure's `table` that are paths. Factors with the same
+# indicators take their principal components in turn. `scores` are traits x people.
+rough_paths <- function(table, variables, scores) {
+  correlation <- stats::cov2cor(tcrossprod(scores) + diag(nrow(scores)))
+  starts <- ifelse(table$op == "=~", 0.7, 0.3) * (table$by == "")
+  trait <- variables$trait[table$to]
+  loadings <- which(table$op == "=~" & table$by == "" & !is.na(trait) & !table$value %in% 0)
+  sets <- split(loadings, group_index(table$from, table$component)[loadings])
+  for (k in seq_along(sets)) {
+    rows <- sets[[k]]
+    holds <- function(earlier) {
+      all(table$to[rows] %in% table$to[earlier]) &&
+        table$component[earlier[1]] == table$component[rows[1]]
+    }
+    spectrum <- eigen(correlation[trait[rows], trait[rows], drop = FALSE], symmetric = TRUE)
+    turn <- min(1 + sum(vapply(sets[seq_len(k - 1)], holds, NA)), length(rows))
+    own <- spectrum$vectors[, turn] * sqrt(spectrum$values[turn])
+    marker <- c(which(!is.na(table$value[rows])), 1)[1]
+    direction <- sign(own[marker] + 1e-9) * sign(c(stats::na.omit(table$value[rows]), 1)[1])
+    starts[rows] <- own * direction * if (nzchar(table$component[rows[1]])) 0.5 else 0.8
+  }
+  starts
 }
 
 pilot_crossed <- function(term, model, moments) {

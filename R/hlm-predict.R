@@ -26,7 +26,7 @@ parameter_source <- function(fit, r, rows, dpars, cores) {
         coefficients <- parameter_positions(model, c("b", "s"), r)
         predictor$x %*% engine_draws(fit, ids)$values[coefficients, , drop = FALSE]
       } else {
-        linked_levels(fit, r, dpar, ids)
+        linked_levels(fit, r, dpar, predictor, ids)
       }
       linked <- linked[predictor$level, , drop = FALSE]
       positions <- latent_positions(model, r, dpar)

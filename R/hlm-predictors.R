@@ -81,6 +81,9 @@ mean_predictor <- function(part, response, rows, context) {
   kept <- first[!duplicated(level)]
   check_apart_from_sets(given$fixed, part$additions$gr, rows, response$values$item)
   random <- random_designs(given, response, rows, context)
+  given$relatives <- relatives_columns(
+    context$variation, context$units$person[response$unit], random$latent
+  )[!duplicated(level), , drop = FALSE]
   build <- function(formula, sessions = NULL) {
     given$fixed <- with_threshold_sets(formula, part$additions$gr, response$categories)
     fixed_design(c(given, context["env"]), rows, kept, context$constants, sessions)
@@ -134,6 +137,9 @@ other_predictor <- function(given, dpar, parameter, response, rows, context) {
   }
   if (is_held(given)) fixed$held <- held_link(given, dpar, parameter, response$scale)
   if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
+  if (is.null(given) && based && parameter$is_noise && !is.null(context$variation)) {
+    fixed <- with_varying_noise(fixed, context$variation, context$units$person[response$unit])
+  }
   random <- random_designs(given, response, rows, context)
   random$crossed <- lapply(random$crossed, with_reflections)
   c(fixed, random)
@@ -178,7 +184,7 @@ person_level_sigma <- function(given, fixed, zygosity, context) {
 }
 
 # What was decided about each predictor, as a list of entries of the record.
-predictor_choices <- function(model, parts) {
+predictor_choices <- function(model, parts, zyg) {
   lapply(each_predictor(model$responses), function(at) {
     part <- parts$responses[[at$response]]
     terms <- function(field) toString(join_parts(at$prefix, as.character(at$predictor[[field]])))
@@ -192,7 +198,7 @@ predictor_choices <- function(model, parts) {
         "Some covariates repeat others.", sprintf("Dropped as aliased: %s.", terms("aliased")),
         "another order of the terms"
       )[nzchar(terms("aliased")), ],
-      session_means_choice(at$predictor$sessions),
+      session_means_choice(at$predictor$sessions), varying_noise_choice(at, model, zyg),
       if (at$dpar != "mu" && is.null(part$predictors[[at$dpar]])) parameter_choice(at, part, model)
     )
   })

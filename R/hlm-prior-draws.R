@@ -36,7 +36,7 @@ draw_each_prior <- function(model, draws) {
     drawn[i, ] <- draw_one_prior(priors[i, ], draws)
   }
   for (rows in split(which(priors$class == "cor"), priors$owner[priors$class == "cor"])) {
-    size <- sum(priors$owner == priors$owner[rows[1]] & priors$role == "sd")
+    size <- nrow(correlation_matrix(rows))
     drawn[rows, ] <- replicate(draws, draw_lkj(size, priors$a[rows[1]]))
   }
   thresholds <- which(priors$class == "Intercept" & priors$role != "level" & is_proper)

@@ -48,6 +48,24 @@
 #' No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
 #' and the others are too low: see `vignette("methods")`.
 #'
+#' @section Groups, moderators and models:
+#' Every variance of a [model][twin_hlm_models] is the square of an `sd`, in each group and at the
+#' moderators' means, and variables that all covary have a `cor` matrix. The mean shares are taken
+#' over all groups, and over the variables that have an `sd` in every component.
+#'
+#' | Class | Parameter | Prior |
+#' |---|---|---|
+#' | `loading`, `path` | A loading or a regression | `student_t(3, 0, 2.5)`, in units of *s* |
+#' | | Its slope per SD of a moderator | `student_t(3, 0, 0.5)`, likewise |
+#' | `moderation` | A source's slope, over its SD | `student_t(3, 0, 0.5)` per SD of the moderator |
+#' | `scale` | What multiplies an effect or a session in a later group | `lognormal(0, 1)` |
+#' | `cor` | A matrix that spans groups, and so holds `rG` | `lkj(0.5)` |
+#' | `ratio` | A source's SD over that of the *n* after it | `student_t(n, 0, 1 / sqrt(n))` |
+#' | `link` | An entry of a triangular factor whose diagonal is 1 | `student_t(2, 0, 0.71)` |
+#'
+#' A `ratio` shares out a factor's fixed variance, and its prior makes those shares Dirichlet(1/2,
+#' 1/2, 1/2). A `link` gives the correlations of variables of which only some covary.
+#'
 #' @section Setting priors:
 #' Give `prior` strings named by class or by parameter, as in
 #' `c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")`, or the result of

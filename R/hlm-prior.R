@@ -25,9 +25,16 @@ default_priors <- function(model, centred) {
   vctrs::vec_cbind(priors, distribution_rows(defaults), logged = FALSE, source = "default")
 }
 
-default_prior <- function(class, role, response, dpar, multiplier, upper, model, ...) {
+default_prior <- function(class, role, response, dpar, multiplier, upper, freedom, width, model,
+                          ...) {
   if (role == "cor") {
-    return(list("lkj", 1))
+    return(list("lkj", freedom))
+  }
+  if (class == "scale") {
+    return(list("lognormal", 0, 1))
+  }
+  if (!is.na(width)) {
+    return(list("student_t", freedom, 0, width * multiplier))
   }
   response <- model$responses[[response]]
   scale <- response$scale
@@ -53,6 +60,8 @@ distribution_rows <- function(distributions) {
   )
 }
 
+classes_of_sources <- "^(sd|cor|sigma|ratio|link|loading|path|moderation|scale)(_|$)"
+
 # The more specific of two priors for a parameter wins, as in brms.
 resolve_priors <- function(prior, model, is_variant = FALSE) {
   given <- user_priors(prior)
@@ -64,7 +73,7 @@ resolve_priors <- function(prior, model, is_variant = FALSE) {
   })
   priors <- default_priors(model, centred)
   targets <- lapply(seq_len(NROW(given)), function(i) {
-    may_lack <- is_variant && grepl("^(sd|cor|sigma)(_|$)", given$class[i])
+    may_lack <- is_variant && grepl(classes_of_sources, given$class[i])
     (if (may_lack) unless_refused else identity)(prior_targets(given[i, ], priors, model))
   })
   specificity <- 2 * (nzchar(given$coef) | !given$class %in% priors$class) + nzchar(given$group)

@@ -16,7 +16,8 @@ id_sources.twin_hlm <- function(x) { # nolint: object_name_linter.
     c(at["prefix"], at$predictor[c("labels", "columns")])
   })
   list(
-    formulas = x$arguments$formula, columns = x$data, family = x$data[[x$model$groups$family]],
+    formulas = c(x$arguments$formula, x$arguments$moderator), columns = x$data,
+    family = x$data[[x$model$groups$family]],
     declared = unlist(c(
       x$model$groups[c("family", "person")],
       x$arguments[c("mother", "father", "household", "person")]

@@ -21,35 +21,44 @@
 #' twin_reliability(fit, trials = 200)
 #' @export
 twin_reliability.twin_hlm <- function(data, trials = NULL, # nolint: object_name_linter.
-                                      level = 0.95, contrast = NULL, ...) {
+                                      level = 0.95, contrast = NULL, at = NULL, ...) {
   fit <- check_method(data, ...)
   if (!is.null(trials)) check_number(trials, 1)
   model <- fit$model
   latent <- if (is.null(contrast)) model$latent else contrast_effects(contrast, model$latent)
-  ratios <- share_draws(fit, latent, NULL)$draws[sprintf("Rv[%s]", rownames(latent$weights))]
-  has_errors <- vapply(model$responses, function(response) any(response$values$se > 0), TRUE)
-  known <- which(
-    lengths(ratios) > 0 | latent$effects$dpar == "mu" & has_errors[latent$effects$response]
-  )
+  has_noise <- vapply(model$responses, FUN.VALUE = TRUE, function(response) {
+    any(length(response$predictors$sigma$labels) > 0 & !model$person_level, response$values$se > 0)
+  })
+  known <- which(latent$effects$dpar == "mu" & has_noise[latent$effects$response])
   if (length(known) == 0) {
     abort_heritwin("A reliability needs repeated trials with a residual SD, or {.fn se}.")
   }
-  draws <- lapply(known, function(i) {
-    reliability_draws(fit, latent$effects$response[i], latent$weights[i, ], ratios[[i]], trials)
+  views <- lapply(fit_views(fit, at), function(view) {
+    shares <- share_draws(fit, latent, NULL, list(view))
+    is_ratio <- shares$table$component == "Rv"
+    c(view, list(ratios = stats::setNames(shares$draws[is_ratio], shares$table$effect[is_ratio])))
   })
-  data.frame(effect = rownames(latent$weights)[known], summarise_intervals(draws, level))
+  found <- bind_gathered(lapply(known, function(i) {
+    effect <- rownames(latent$weights)[i]
+    gather_views(views, list(effect = effect), function(view) {
+      list(U = reliability_draws(
+        fit, latent$effects$response[i], latent$weights[i, ], view$ratios[[effect]], trials, view
+      ))
+    })
+  }))
+  cbind(found$table[names(found$table) != "component"], summarise_intervals(found$draws, level))
 }
 
 # Of the sum of the latent vector with these `weights`. Without its `ratio` Rv, errors are known.
-reliability_draws <- function(fit, r, weights, ratio, trials) {
+reliability_draws <- function(fit, r, weights, ratio, trials, view) {
   model <- fit$model
   response <- model$responses[[r]]
-  estimates <- plain_estimates(model, r, weights, trials)
-  total <- mean_over_sides(component_covariances(fit)(weights, weights), model)
+  estimates <- plain_estimates(model, r, weights, trials, view_cells(model, response, view))
+  total <- mean_over_sides(component_covariances(fit)(weights, weights, view), model)
   carried <- response$carried %||% position_draws(fit, parameter_positions(model, "base", r, "ar"))
   noise <- trial_noise(estimates, response, stats::median(c(carried, if (!length(carried)) 0)))
   noise <- if (is.null(ratio)) noise / total else noise * c(ratio)^2
-  1 / (1 + noise + occasion_noise(fit, r, estimates) / total)
+  1 / (1 + noise + occasion_noise(fit, r, estimates, view) / total)
 }
 
 mean_over_sides <- function(variances, model) {
@@ -58,8 +67,8 @@ mean_over_sides <- function(variances, model) {
 
 # Each person's least-squares estimate of the effect, as the `weight` that it gives each trial. With
 # other numbers of `trials`, each trial stands for that many `copies`. `people` counts those whose
-# trials can give it.
-plain_estimates <- function(model, r, weights, trials) {
+# trials can give it, among those whose cells are `seen`.
+plain_estimates <- function(model, r, weights, trials, seen) {
   response <- model$responses[[r]]
   latent <- response$predictors$mu$latent
   wanted <- weights[latent_positions(model, r, "mu")] / response$scale$unit
@@ -68,7 +77,7 @@ plain_estimates <- function(model, r, weights, trials) {
   setting <- group_index(person, rep_len(latent$conditions %||% 1L, length(person)))
   copies <- if (is.null(trials)) 1 + 0 * count else trials / group_sums(count, setting)[setting]
   weight <- rep(NA_real_, length(person))
-  for (cells in split(seq_along(person), person)) {
+  for (cells in split(which(seen), person[seen])) {
     z <- latent$z[cells, , drop = FALSE]
     information <- crossprod(z * count[cells] * copies[cells], z)
     solved <- qr.coef(qr(information), wanted)
@@ -95,7 +104,7 @@ trial_noise <- function(estimates, response, carried) {
 }
 
 # Draws of the variance that the effects of sessions or waves add to the estimates.
-occasion_noise <- function(fit, r, estimates) {
+occasion_noise <- function(fit, r, estimates, view) {
   model <- fit$model
   response <- model$responses[[r]]
   weight <- estimates$weight * estimates$copies * cell_counts(response)
@@ -107,7 +116,7 @@ occasion_noise <- function(fit, r, estimates) {
     own <- reach[is.na(wave) | model$units$code == wave, , drop = FALSE]
     root <- covariance_root(crossprod(own) / estimates$people)
     covariance <- component_covariances(fit, k)
-    Reduce(`+`, lapply(asplit(root, 2), function(column) covariance(c(column), c(column))[[1]]))
+    Reduce(`+`, lapply(asplit(root, 2), function(x) covariance(c(x), c(x), view)[[1]]))
   })
   mean_over_sides(c(list(0), parts), model)
 }

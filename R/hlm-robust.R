@@ -11,7 +11,7 @@ share_widening <- function(fit, cores) {
     all(looks_normal(person_scores(fit$model), 0.001), na.rm = TRUE)) {
     return(NULL)
   }
-  sandwich_factors(fit, fit$model$latent, cores)
+  sandwich_factors(fit, reported_effects(fit$model), cores)
 }
 
 sandwich_factors <- function(fit, latent, cores) {
@@ -44,7 +44,10 @@ stretch_variances <- function(variances, factor) {
   if (factor == 1) {
     return(variances)
   }
-  lapply(variances, function(x) stats::median(x) * (x / stats::median(x))^factor)
+  lapply(variances, function(x) {
+    centre <- stats::median(x)
+    if (centre > 0) centre * (pmax(x, 0) / centre)^factor else x
+  })
 }
 
 widening_choice <- function(widening) {

@@ -41,8 +41,11 @@ sampling_settings <- function(chains, iter, warmup, thin, control, seed, structu
 # draw. So are the `offsets` that probe_posterior() takes, if the settings keep them.
 run_sampler <- function(model, settings, init, cores) {
   # Summaries make a few copies of the parameters' draws, but none of the latent effects'.
-  levels <- sum(vapply(each_predictor(model$responses), function(at) NROW(at$predictor$slopes), 0))
-  width <- 5 * (nrow(model$parameters) + 8 * nrow(model$latent$weights) + levels) +
+  levels <- sum(vapply(each_predictor(model$responses), FUN.VALUE = 0, function(at) {
+    NROW(noise_in_view(at$predictor, only_view)$slopes)
+  }))
+  shares <- 8 * nrow(model$latent$weights) * nlevels(groups_of(model))
+  width <- 5 * (nrow(model$parameters) + shares + levels) + nrow(model$sources$entries) +
     2 * crossed_count(model) + effect_count(model) * !model$conjugate
   check_held(
     as.double(settings$chains) * settings$draws, width, "Lower {.arg iter}, or raise {.arg thin}."
@@ -54,6 +57,7 @@ run_sampler <- function(model, settings, init, cores) {
     function(job) hlm_sample_cpp(spec, settings, job), "Sampling",
     settings$chains * (settings$warmup + as.double(settings$draws) * settings$thin), cores
   )
+  result <- with_settled_factors(result, model, spec$order)
   parameters <- seq_len(nrow(model$parameters))
   values <- to_user_values(result$values[parameters, , drop = FALSE], model)
   sampled <- list(
@@ -62,7 +66,7 @@ run_sampler <- function(model, settings, init, cores) {
     effects = if (!model$conjugate) result$effects,
     crossed = if (crossed_count(model) > 0) result$values[-parameters, , drop = FALSE]
   )
-  c(sampled, if (settings$keeps_offsets) result["offsets"])
+  c(sampled, result[names(result) %in% c("offsets", "references") & settings$keeps_offsets])
 }
 
 by_chain <- function(values, names, settings) {
@@ -143,8 +147,9 @@ judge_convergence <- function(fit) {
   shares <- share_draws(fit)
   # e2 is 1 - rMZ, and so has its diagnostics.
   shares <- shares$draws[shares$table$component != "e2"]
-  # Under the structure "e" the shares are constants, and the parameters stand in for them.
-  if (fit$model$structure == "e") shares <- parameter_draws(fit)
+  # A structure can fix a share. Where it fixes all, as "e" does, the parameters stand in for them.
+  shares <- Filter(function(x) isTRUE(diff(range(x)) > 1e-10), shares)
+  if (fit$model$structure == "e" || length(shares) == 0) shares <- parameter_draws(fit)
   # Coefficients are many and close to normal, so the cheaper R-hat serves for them.
   is_coefficient <- fit$model$parameters$role %in% c("b", "s", "gap", "slope")
   rhat <- c(

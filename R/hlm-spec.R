@@ -12,9 +12,7 @@ engine_spec <- function(model) {
     list(
       responses = lapply(seq_along(model$responses), engine_response, model, crossed, width),
       families = model$families, effects = length(model$latent$names),
-      components = lapply(seq_len(nrow(model$components)), function(k) {
-        c(engine_covariance(model, k), list(effects = model$components$effects[[k]]))
-      }),
+      sources = engine_sources(model),
       crossed = lapply(seq_along(crossed), function(i) {
         term <- crossed[[i]]
         c(engine_covariance(model, -i), list(

@@ -37,6 +37,13 @@ family_kernels <- function(structure, components, people) {
   )
 }
 
+# Splits the patterns until their members also agree, place by place, in their `group`.
+by_groups <- function(kin, group, people) {
+  pattern <- group_index(kin$pattern, family_sequences(as.integer(group), people$family))
+  kernels <- kin$kernels[kin$pattern[first_rows(pattern)]]
+  replace(kin, c("pattern", "kernels"), list(pattern, kernels))
+}
+
 zygosity_kernels <- function(components, people) {
   abort_for_families(
     people$family_id[people$zygosity == "sibling"], "there are siblings, who have no zygosity",

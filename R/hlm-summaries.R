@@ -12,10 +12,11 @@ summarise_intervals <- function(draws, level, point = "median", interval = "eti"
     eti = function(x) stats::quantile(x, (1 + c(-level, level)) / 2, names = FALSE),
     hdi = function(x) shortest_interval(x, level)
   )
-  ends <- vapply(draws, limits, numeric(2), USE.NAMES = FALSE)
-  data.frame(
-    estimate = vapply(draws, centre, 0, USE.NAMES = FALSE), lower = ends[1, ], upper = ends[2, ]
-  )
+  # A structure can leave a correlation without the variance to define it.
+  found <- vapply(draws, FUN.VALUE = numeric(3), USE.NAMES = FALSE, function(x) {
+    if (anyNA(x)) rep(NA_real_, 3) else c(centre(x), limits(x))
+  })
+  data.frame(estimate = found[1, ], lower = found[2, ], upper = found[3, ])
 }
 
 # The columns of fixef() and ranef(), for each row of `draws`.

@@ -11,7 +11,7 @@ share_status <- function(shares, fit) {
   is_unbounded <- fit$model$structure == "zygosity" & component %in% c("h2", "c2")
   shows_genes <- is_unbounded & component == "h2" & ends$lower > 0
   open <- ends$upper - ends$lower > ifelse(is_unbounded, 1, unresolved_width) & !shows_genes
-  ifelse(open & component != "Rv" & !is.null(fit$sampler), "unresolved", "ok")
+  ifelse(open %in% TRUE & component != "Rv" & !is.null(fit$sampler), "unresolved", "ok")
 }
 
 is_hidden <- function(table) (table[["status"]] %||% character(nrow(table))) %in% "unresolved"
@@ -27,7 +27,7 @@ unresolved_note <- function(table) {
   if (!any(hidden) || is.null(table[["effect"]]) || is.null(table[["component"]])) {
     return(NULL)
   }
-  open <- tapply(table$component[hidden], in_given_order(table$effect[hidden]), unique,
+  open <- tapply(table$component[hidden], in_given_order(view_labels(table)[hidden]), unique,
     simplify = FALSE
   )
   sprintf(
@@ -46,8 +46,14 @@ wide_interval_note <- function(table) {
   shown <- ifelse(
     table$lower > 0, sprintf("above %.2f", table$lower), sprintf("below %.2f", table$upper)
   )
-  wide <- wide & (table$lower > 0 | table$upper < unresolved_width)
-  sprintf("The interval of h2 for %s is wide, but shows that it is %s.", table$effect, shown)[wide]
+  wide <- which(wide & (table$lower > 0 | table$upper < unresolved_width))
+  effects <- view_labels(table)
+  sprintf("The interval of h2 for %s is wide, but shows that it is %s.", effects, shown)[wide]
+}
+
+# The user may have moved the table's columns.
+view_labels <- function(table) {
+  if (names(table)[1] == "effect") effect_labels(plain_table(table)) else table$effect
 }
 
 unresolved_choice <- function(fit) {

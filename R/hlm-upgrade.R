@@ -22,16 +22,15 @@ from_format_1.twin_hlm <- function(x) { # nolint: object_name_linter.
 #' @export
 complete_upgrade.twin_hlm <- function(x, format) { # nolint: object_name_linter.
   if (format > 1) {
+    x$model$sources <- with_parameters(x$model)$sources
     return(x)
   }
   given <- x$model$priors
-  model <- add_relatedness(x$model)
-  model$parameters <- parameter_table(model)
+  model <- with_parameters(add_relatedness(x$model))
   priors <- default_priors(model, TRUE)
   model$priors <- vctrs::vec_slice(priors, match(given$name, priors$name))
   kept <- c("distribution", "a", "b", "c", "source")
   model$priors[kept] <- given[kept]
-  model$pilot <- pilot_estimates(model)
   replace(x, "model", list(model))
 }
 

@@ -134,6 +134,9 @@
 #' [twin_compare()][twin_compare.twin_hlm] gives the evidence for each structure. An interval of a
 #' bounded share never holds 0, so it is no test.
 #'
+#' `group` and `moderator` let the components differ between people, and `model` gives the effects
+#' common factors. See [twin_hlm_models].
+#'
 #' @section Intervals:
 #' A row's `status` in [heritability()] is `"unresolved"` where its 95% interval is wider than 0.8.
 #' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved.
@@ -155,7 +158,13 @@
 #'   of opposite sex (see Structures), and a source that is absent from many effects (see
 #'   [twin_hlm_priors]).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"` or `"e"`; see
-#'   Structures.
+#'   Structures. `NULL` is `"zygosity"`, or `"ace"` with `group`, `moderator` or `model`.
+#' @param group Character vector: columns, such as sex, whose values have their own components and
+#'   noise. See [twin_hlm_models].
+#' @param moderator One-sided formula, such as `~ age`: what the components and the noise vary with.
+#' @param model Character vector: `"common"`, `"independent"`, `"simplex"` or `"growth"`, with any
+#'   lines that change it, or a whole model in lavaan's syntax. Its traits are people's effects; see
+#'   [twin_hlm_models]. `NULL` leaves their covariances free.
 #' @param prior Named character vector, or the result of `brms::prior()`; see [twin_hlm_priors].
 #' @param sample_prior String: `"only"` draws from the prior and ignores the response. `"yes"` adds
 #'   draws of each proper prior and of the shares to the posterior's, named as in `prior_h2[y]`.
@@ -191,13 +200,13 @@
 #' fit
 #' plot(fit)
 #' @export
-twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygosity",
-                     prior = NULL,
+twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = NULL, prior = NULL,
                      sample_prior = "no", MZ = NULL, DZ = NULL, mother = NULL, father = NULL,
                      household = NULL, chains = 4, iter = NULL, warmup = NULL, thin = 1,
                      init = "random", control = list(), seed = NULL,
                      cores = getOption("mc.cores", 2), robust = TRUE, na_codes = NULL,
-                     person = NULL, ...) {
+                     person = NULL, group = NULL, equal = "none", moderator = NULL, model = NULL,
+                     factors = 1, ...) {
   check_no_dots(...)
   data_name <- substitute(data)
   if (missing(formula)) check_given(formula)
@@ -207,24 +216,27 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygo
   parts <- parse_hlm_formula(formula)
   family <- rethrow_as_heritwin(with_brms_names(rlang::enquo(family)), "Cannot read {.arg family}.")
   check_kin_columns(check_data(data), mother, father, household)
+  data <- with_sex_from_labels(data, group, check_column(zyg, data))
+  if (is.null(check_quoted(model))) check_settings(NULL, factors, NULL, NULL)
   arguments <- list(
     formula = formula_list(formula), zyg = check_optional_column(zyg, data),
     person = check_optional_column(person, data),
     family = merge_families(families_in_formula(formula), family, length(parts$responses)),
-    structure = check_choice(structure, hlm_structures), prior = prior,
+    structure = if (!is.null(structure)) check_choice(structure, hlm_structures), prior = prior,
     sample_prior = check_choice(sample_prior, c("no", "yes", "only")), MZ = MZ, DZ = DZ,
     mother = mother, father = father, household = household, chains = chains, iter = iter,
     warmup = warmup, thin = thin, control = control, seed = seed, robust = check_flag(robust),
-    na_codes = na_codes
+    na_codes = na_codes, model = model, factors = factors
   )
-  if (arguments$structure == "zygosity" && !is.null(c(mother, father, household))) {
+  arguments <- c(arguments, variation_arguments(data, check_quoted(group), equal, moderator))
+  if (chosen_structure(arguments) == "zygosity" && !is.null(c(mother, father, household))) {
     abort_heritwin("Parents and households count only if {.arg structure} is not zygosity.")
   }
   # A function would bring its environment into the fit.
   if (!is.function(init)) arguments$init <- init
   traits <- lapply(parts$responses, function(part) c(part$additions, part$response))
-  covariates <- lapply(parts$responses, covariate_terms)
-  data <- recode_columns(data, unlist(traits), unlist(covariates), na_codes)
+  covariates <- c(lapply(parts$responses, covariate_terms), arguments$moderator)
+  data <- recode_columns(data, unlist(traits), unlist(covariates), na_codes, arguments$group)
   fit <- fit_hlm(parts, data, arguments, init, usable_cores(cores))
   if (is.symbol(data_name)) fit$data_name <- as.character(data_name)
   fit
@@ -232,24 +244,38 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = "zygo
 
 # A variant of a fit's model, under another structure, may lack SDs that have priors there.
 hlm_model <- function(parts, data, arguments, is_variant = FALSE) {
-  model <- build_hlm_model(parts, data, arguments)
-  model$parameters <- parameter_table(model)
+  arguments$structure <- chosen_structure(arguments)
+  model <- with_parameters(build_hlm_model(parts, data, arguments), arguments, is_variant)
   model$priors <- resolve_priors(arguments$prior, model, is_variant)
   model$pools_shares <- arguments$robust && may_pool_shares(model)
   model$census <- with_choices(model$census, pooling_choice(model))
-  model$pilot <- pilot_estimates(model)
+  model
+}
+
+with_parameters <- function(model, arguments = list(), is_variant = FALSE) {
+  moments <- lapply(model$responses, pilot_moments, model)
+  found <- latent_sources(model, rough_effects(model, moments), arguments, is_variant)
+  model$sources <- found$sources
+  model$parameters <- parameter_table(model)
+  model$pilot <- pilot_estimates(model, moments)
+  if (!is.null(model$census)) {
+    model$census <- with_choices(model$census, found$choices)
+    model$census$notes <- c(model$census$notes, found$sources$notes)
+  }
   model
 }
 
 fit_hlm <- function(parts, data, arguments, init, cores) {
-  settings <- do.call(sampling_settings, arguments[names(formals(sampling_settings))], quote = TRUE)
+  settings <- replace(arguments, "structure", chosen_structure(arguments))
+  settings <- do.call(sampling_settings, settings[names(formals(sampling_settings))], quote = TRUE)
   model <- hlm_model(parts, data, arguments)
   arguments$formula <- lapply(arguments$formula, function(formula) {
     rlang::new_formula(formula[[2]], without_bar_labels(formula[[3]]), model$constants)
   })
+  arguments["moderator"] <- list(model$variation$moderators$formula)
   named <- c(
-    lapply(arguments$formula, all.vars),
-    arguments[c("zyg", "mother", "father", "household", "person")]
+    lapply(c(arguments$formula, arguments$moderator), all.vars),
+    arguments[c("zyg", "mother", "father", "household", "person", "group")]
   )
   fit <- new_result(class = "twin_hlm", list(
     census = model$census, model = model[names(model) != "census"],

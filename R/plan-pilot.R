@@ -22,7 +22,8 @@ inputs_from_pilot <- function(pilot, effect, inputs, given) {
 pilot_table <- function(pilot, second) {
   table <- heritability(check_result(pilot, c("twin_hlm", "twin_sem")))
   has_other <- setdiff(c("c2", "d2"), second) %in% table$component
-  if (!is.null(table$group) || has_other || !is.null(pilot$data[["levels"]])) {
+  has_views <- match("component", names(table)) > 2
+  if (has_views || has_other || !is.null(pilot$data[["levels"]])) {
     abort_heritwin(
       "A plan is for the {if (second == 'c2') 'ACE' else 'ADE'} model of a continuous trait in one
        group. Refit {.arg pilot} so, or give {.arg h2} and {.arg {second}}."

@@ -1,13 +1,19 @@
-#' Plot the posterior of the variance shares
-#'
-#' Draws a density per component and effect, as in Figure 6 of Chen et al. (2025), with the interval
-#' shaded and the estimate dashed. An effect's heading gives its `Rv`, if it has one.
-#' An unresolved share has no dashed line.
+#' Plots of a Bayesian twin fit
 #'
 #' @param x A fit from [twin_hlm()].
 #' @param components Character vector: the components of [heritability()] to show. The default is
 #'   the shares.
-#' @param type String: `"shares"`, or `"effects"` for [conditional effects][twin_hlm_effects].
+#' @param type String. The default is `"moderation"` for a fit with a moderator, and otherwise
+#'   `"shares"`.
+#'
+#' * `"shares"`: a density per component, effect and group, as in Figure 6 of Chen et al. (2025),
+#'   with the interval shaded and the estimate dashed. An effect's heading gives its `Rv`, if it has
+#'   one. An unresolved share has no dashed line.
+#' * `"moderation"`: the variances and the shares over the middle 95% of a moderator's values, with
+#'   pointwise intervals. Contrasts are shown where there are two conditions.
+#' * `"paths"`: the [path diagram][plot.twin_sem], with the medians of [twin_paths()].
+#' * `"effects"`: [conditional effects][twin_hlm_effects].
+#' @inheritParams plot.twin_sem
 #' @param effects String: a covariate, or two as in `"age:sex"`. `NULL` is the formula's last term.
 #' @param resp String: which of several responses. `NULL` is the first.
 #' @inheritParams heritability
@@ -20,18 +26,34 @@
 #' plot(fit, components = c("rMZ", "rDZ"), point = "mode", interval = "hdi")
 #' @export
 plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
-                          interval = "eti", type = "shares", effects = NULL, resp = NULL, ...) {
+                          interval = "eti", type = NULL, effects = NULL, resp = NULL,
+                          standardized = TRUE, moderator = NULL, ...) {
   x <- check_method(x, ...)
-  if (check_choice(type, c("shares", "effects")) == "effects") {
-    return(plot_effects(x, effects, resp, level))
+  has_curves <- !is.null(x$model$variation$moderators) && is.null(components)
+  type <- check_choice(
+    type %||% if (has_curves) "moderation" else "shares",
+    c("shares", "moderation", "paths", "effects"), "type"
+  )
+  given <- list(components = components, moderator = moderator, effects = effects, resp = resp)
+  takers <- stats::setNames(c("shares", "moderation", "effects", "effects"), names(given))
+  for (arg in names(takers)[lengths(given) > 0 & takers != type]) {
+    abort_heritwin("{.arg {arg}} goes with {.code type = \"{takers[[arg]]}\"}.")
   }
-  if (!is.null(c(effects, resp))) {
-    abort_heritwin("{.arg effects} and {.arg resp} go with {.code type = \"effects\"}.")
-  }
+  plot <- switch(type,
+    shares = plot_posterior(x, components, level, point, interval),
+    moderation = plot_latent_moderation(x, moderator, level, point, interval),
+    paths = plot_latent_paths(x, check_flag(standardized)),
+    effects = plot_effects(x, effects, resp, level)
+  )
+  is_unconverged <- length(x$convergence$problems) > 0
+  standalone_plot(if (is_unconverged) plot + ggplot2::labs(title = unconverged_banner) else plot)
+}
+
+plot_posterior <- function(x, components, level, point, interval) {
   layers <- posterior_layers(x, components, level, point, interval)
   kind <- c(eti = "equal-tailed", hdi = "highest-density")[[tolower(interval)]]
   mapping <- ggplot2::aes(.data$value, .data$density, colour = .data$component)
-  plot <- ggplot2::ggplot(layers$curves, mapping) +
+  ggplot2::ggplot(layers$curves, mapping) +
     ggplot2::geom_ribbon(
       ggplot2::aes(ymin = 0, ymax = .data$density, fill = .data$component), layers$shading,
       alpha = 0.25, colour = NA
@@ -43,7 +65,6 @@ plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
     ggplot2::scale_y_continuous(breaks = NULL, expand = ggplot2::expansion(c(0, 0.08))) +
     ggplot2::labs(
       x = NULL, y = "Posterior density",
-      title = if (length(x$convergence$problems) > 0) unconverged_banner,
       caption = paste(collapse = "\n", c(
         sprintf("Dashed: %s. Shaded: %s%% %s interval.", tolower(point), 100 * level, kind),
         strwrap(layers$note, 90)
@@ -51,7 +72,6 @@ plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
     ) +
     plot_theme() +
     ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0))
-  standalone_plot(plot)
 }
 
 # The `curves`, their `shading` and their `peaks`, each scaled to a height of 1.
@@ -61,6 +81,7 @@ posterior_layers <- function(fit, components, level, point, interval) {
   table$status <- share_status(shares, fit)
   table$effect <- masked(fit, effect = table$effect)$effect
   note <- unresolved_note(table)
+  table$effect <- sub(", (?=[^,]* = )", "\n", effect_labels(table), perl = TRUE)
   components <- chosen_components(components, table$component)
   ratios <- table[table$component == "Rv", ]
   ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
@@ -68,7 +89,7 @@ posterior_layers <- function(fit, components, level, point, interval) {
   is_open <- table$effect %in% table$effect[is_hidden(table) & table$component == "h2"]
   flag <- ifelse(is_open, "\nunresolved", "")
   table$effect <- in_given_order(paste0(table$effect, flag))
-  table$component <- factor(table$component, components)
+  table$component <- factor(replace(table$component, is.na(table$estimate), NA), components)
   layer <- function(positions) {
     do.call(rbind, lapply(which(!is.na(table$component)), function(i) {
       curve <- draw_density(shares$draws[[i]])
@@ -81,7 +102,7 @@ posterior_layers <- function(fit, components, level, point, interval) {
   }
   peaks <- layer(function(row, grid) row$estimate)
   list(
-    note = note, curves = layer(function(row, grid) grid),
+    note = note, curves = layer(function(row, grid) rep_len(grid, max(length(grid), 2))),
     shading = layer(
       function(row, grid) c(row$lower, grid[grid > row$lower & grid < row$upper], row$upper)
     ),
@@ -102,14 +123,13 @@ plot_effects <- function(fit, effects, resp, level) {
   } else {
     list(ggplot2::geom_ribbon(alpha = 0.25, colour = NA), ggplot2::geom_line())
   }
-  plot <- ggplot2::ggplot(plain_table(table), mapping) + layers +
+  ggplot2::ggplot(plain_table(table), mapping) + layers +
     group_colours(levels(table$effect2__), c("colour", "fill")) +
     ggplot2::labs(
       x = names[1], y = masked(fit, y = attr(table, "response"))$y, colour = names[2],
-      fill = names[2], title = if (length(fit$convergence$problems) > 0) unconverged_banner,
+      fill = names[2],
       caption = sprintf("A typical trial, with its %s%% equal-tailed interval.", 100 * level)
     ) +
     plot_theme() +
     ggplot2::theme(legend.position = if (length(names) == 2) "right" else "none")
-  standalone_plot(plot)
 }

@@ -1,12 +1,21 @@
 # Variances and shares against a moderator.
 
 plot_sem_moderation <- function(fit, moderator, level) {
-  if (is.null(fit$data$moderators)) abort_heritwin("This plot needs a fit with a {.arg moderator}.")
-  names <- names(observed_moderators(fit))
+  names <- moderators_to_plot(fit)
   moderator <- check_choice(moderator %||% names[1], names)
   # A categorical trait's limits take far longer to find.
   count <- if (any(is_liability(fit$data))) 5 else 11
   curves <- quietly_if_unconverged(fit, moderation_curves(fit, moderator, level, count))
+  draw_moderation(curves, moderator, names, level)
+}
+
+moderators_to_plot <- function(fit) {
+  if (is.null(fit$data$moderators)) abort_heritwin("This plot needs a fit with a {.arg moderator}.")
+  names(observed_moderators(fit))
+}
+
+# `curves` are like those of moderation_curves(), over one of the moderators `names`.
+draw_moderation <- function(curves, moderator, names, level) {
   x <- curves[[moderator_names(moderator)]]
   curves <- data.frame(
     x = x, curves[c("estimate", "lower", "upper")], component = in_given_order(curves$component),

@@ -7,17 +7,20 @@ plot_sem_paths <- function(fit, standardized) {
   if (is.null(fit$model$components)) {
     abort_heritwin("A path diagram needs a model with components, such as ACE.")
   }
-  traits <- colnames(fit$data$y)
   diagram <- structure_of(fit$model)$diagram(fit)
   rows <- diagram_rows(diagram$fit, standardized)
-  panels <- diagram_panels(rows, traits, fit$model$components)
+  draw_paths(rows, colnames(fit$data$y), fit$model$components, diagram$graph, c(
+    diagram_caption(rows, standardized, diagram$pair_trait), spouses_caption(fit),
+    correlations_across_groups(fit), cholesky_note(fit, diagram$fit)
+  ))
+}
+
+# `rows` come from arrow_rows(), and `graph` makes a panel of them.
+draw_paths <- function(rows, traits, components, graph, captions) {
+  panels <- diagram_panels(rows, traits, components)
   check_size(max(vapply(panels, nrow, 0L)), max_diagram_paths, "paths in one panel of a diagram")
-  graphs <- lapply(panels, diagram$graph, traits)
-  draw_diagram(lapply(graphs, lay_out_diagram)) +
-    ggplot2::labs(caption = paste(collapse = "\n", c(
-      diagram_caption(rows, standardized, diagram$pair_trait), spouses_caption(fit),
-      correlations_across_groups(fit), cholesky_note(fit, diagram$fit)
-    )))
+  draw_diagram(lapply(lapply(panels, graph, traits), lay_out_diagram)) +
+    ggplot2::labs(caption = paste(captions, collapse = "\n"))
 }
 
 cholesky_diagram <- function(fit) {
@@ -30,26 +33,30 @@ cholesky_diagram <- function(fit) {
 # Whether twins share what the classical design supposes.
 is_classical <- function(data) !has_kin(data) && is.null(mating_title(data))
 
-# The estimates of twin_paths() within groups, each running `from` one variable `to` another.
 diagram_rows <- function(fit, standardized) {
   built <- rebuild_model(fit)
   rows <- estimate_quantities(built, path_quantities(built, standardized))
+  if (!is.null(fit$data$moderators)) rows$moderator <- masked(fit, names = rows$moderator)$names
+  arrow_rows(rows, built, standardized)
+}
+
+# The `rows` of twin_paths() within groups, each running `from` one variable `to` another.
+arrow_rows <- function(rows, built, standardized) {
   rows$group <- rows[["group"]] %||% ""
   rows <- rows[
-    rows$op != ":=" & !is_mean_row(rows, fit$data) & rows$group %in% fit$data$people$group &
-      rows$component %in% c("all", fit$model$components),
+    rows$op != ":=" & !is_mean_row(rows, built$data) & rows$group %in% built$data$people$group &
+      rows$component %in% c("all", built$model$components),
   ]
-  rows <- rows[order(match(rows$component, fit$model$components, 0)), ]
+  rows <- rows[order(match(rows$component, built$model$components, 0)), ]
   rows[c("from", "to")] <- path_ends(rows)
   is_spread <- rows$op == "~~" & rows$from == rows$to
   # A variance is drawn as a source of variance 1, whose path is its root. A negative one has none.
   has_root <- is_spread & !(rows$estimate < 0) %in% TRUE
   rows$text <- path_text(ifelse(has_root, sqrt(abs(rows$estimate)), rows$estimate), standardized)
   rows$text[is_spread & !has_root] <- paste("var", rows$text[is_spread & !has_root])
-  if (is.null(fit$data$moderators)) {
-    return(with_personal_times(rows, fit$parameters))
+  if (is.null(built$data$moderators)) {
+    return(with_personal_times(rows, built$structure$table))
   }
-  rows$moderator <- masked(fit, names = rows$moderator)$names
   with_slopes(rows)
 }
 
@@ -171,7 +178,10 @@ spouses_caption <- function(fit) {
 correlations_across_groups <- function(fit) {
   built <- rebuild_model(fit)
   shares <- estimate_quantities(built, share_quantities(built))
-  across <- shares[shares$component %in% correlation_names, ]
+  across_groups_caption(shares[shares$component %in% correlation_names, ])
+}
+
+across_groups_caption <- function(across) {
   if (nrow(across) > 0) {
     values <- paste(across$component, effect_labels(across), format_fixed(across$estimate, 2))
     strwrap(paste0("Across groups: ", toString(values), "."), 90)

@@ -23,18 +23,31 @@ report_parts.twin_hlm <- function(x) {
       ),
       list(
         "Correlations between effects" = correlations,
+        "Standardised paths" = if (!is.null(x$arguments$model)) twin_paths(x, TRUE),
         "Evidence for each structure" = if (!is.null(evidence)) tidy(evidence),
+        "Evidence for other models with the fit's structure" = attr(evidence, "rivals"),
         Parameters = parameter_cells(parameter_summary(x)), Priors = prior_table(x)
       )
     ),
-    figures = list(
-      "Posterior distributions of the shares" = report_figure(plot(x), 22)
-    ),
+    figures = posterior_figures(x),
     diagnostics = c(
       describe_mixing(x), problems, check$text, cautions,
       if (!is.null(check) && length(c(problems, cautions)) == 0) "These checks show no problem."
     ),
     checks = check$tables, check_figures = check$figures
+  )
+}
+
+posterior_figures <- function(fit) {
+  moderated <- as_moderated_fit(fit)
+  names <- as.character(if (!is.null(moderated$data$moderators)) moderators_to_plot(moderated))
+  curves <- lapply(names, function(name) report_figure(plot(fit, moderator = name), 22))
+  c(
+    stats::setNames(curves, sprintf("Variances and shares against %s", names)),
+    if (length(names) == 0) {
+      list("Posterior distributions of the shares" = report_figure(plot(fit), 22))
+    },
+    if (!is.null(fit$arguments$model)) diagram_figure(unless_refused(plot(fit, type = "paths")))
   )
 }
 

@@ -158,9 +158,9 @@ chosen_points <- function(at, observed) {
   }))
 }
 
-# What a plot draws: the variances and the shares of each trait, over one `moderator` with the
-# others typical. A numeric one runs between its 2.5% and 97.5% quantiles, in `count` steps.
-moderation_curves <- function(fit, moderator, level, count = 11) {
+# The `at` of a plot. A numeric `moderator` runs between its 2.5% and 97.5% quantiles, in `count`
+# steps.
+moderator_steps <- function(fit, moderator, count) {
   shown <- shown_moderators(fit)
   x <- shown$values[[moderator]]
   ends <- if (is_graded(x)) moderator_quantiles(x, c(0.025, 0.975))
@@ -169,7 +169,13 @@ moderation_curves <- function(fit, moderator, level, count = 11) {
   if (shown$is_looked_up && is_graded(x)) {
     values <- unique(sort(x)[pmax(findInterval(values, sort(x)), 1)])
   }
-  built <- at_moderators(rebuild_model(fit), fit, stats::setNames(list(values), moderator))
+  stats::setNames(list(values), moderator)
+}
+
+# What a plot draws: the variances and the shares of each trait, over one `moderator` with the
+# others typical.
+moderation_curves <- function(fit, moderator, level, count = 11) {
+  built <- at_moderators(rebuild_model(fit), fit, moderator_steps(fit, moderator, count))
   traits <- setdiff(colnames(fit$data$y), fit$model$causes)
   shares <- share_quantities(built)
   shares <- shares[shares$component %in% share_names & shares$effect %in% traits, ]

@@ -1,4 +1,4 @@
-#' Paths and other parameters of a maximum-likelihood fit
+#' Paths and other parameters of a fit's structure
 #'
 #' Lists every loading, regression, variance and covariance of a model, and every quantity that its
 #' syntax defines with `:=`, each with its profile-likelihood interval.
@@ -14,7 +14,10 @@
 #' The simplex and growth models add the rows `new := wave`: the variance that enters at that wave
 #' and is not carried over from an earlier one, or from the level and the slope.
 #'
-#' @param fit A fit from [twin_sem()].
+#' A fit from [twin_hlm()] gives posterior medians and equal-tailed intervals. Without a `model` or
+#' a moderator, it lists the covariances of people's level and their contrasts or slopes.
+#'
+#' @param fit A fit from [twin_sem()], or one from [twin_hlm()] that has components.
 #' @param standardized Logical: whether to give every trait and factor a total variance of 1. A
 #'   variance is then a share, a moderated path is per SD of its moderator, and a `:=` quantity is
 #'   worked out from the standardised values.
@@ -33,7 +36,10 @@
 twin_paths <- function(fit, standardized = FALSE, level = 0.95, cores = getOption("mc.cores", 2),
                        ...) {
   check_no_dots(...)
-  fit <- check_result(fit, "twin_sem")
+  fit <- check_result(fit, c("twin_sem", "twin_hlm"))
+  if (inherits(fit, "twin_hlm")) {
+    return(latent_paths(rebuild_latent_structure(fit), check_flag(standardized), level))
+  }
   as_paths <- structure_of(fit$model)$as_paths(fit)
   note <- cholesky_note(fit, as_paths)
   if (!is.null(note)) inform_heritwin(note)

@@ -11,6 +11,7 @@
   interval = "eti",
   contrast = NULL,
   share = FALSE,
+  at = NULL,
   ...
 )
 }
@@ -29,6 +30,9 @@ such vectors. Each weighted sum is then correlated with the others, and with eac
 
 \item{share}{Logical: whether to give each source's share of the covariance instead. Those can
 lie outside 0 to 1, and mean little where \code{rP} may be 0.}
+
+\item{at}{For a fit with a moderator, a list or data frame of its values, as in
+\code{list(age = c(9, 12, 15))}. \code{NULL} takes each moderator in turn at its quartiles or levels.}
 
 \item{...}{Must be empty.}
 }

@@ -13,6 +13,7 @@ heritability(x, level = 0.95, ...)
   point = "median",
   interval = "eti",
   contrast = NULL,
+  at = NULL,
   ...
 )
 }
@@ -30,6 +31,9 @@ density). Chen et al. report the mode and the HDI.}
 
 \item{contrast}{Numbers named by a Bayesian fit's effects, such as \code{c(con = -1, inc = 1)}, or a
 list of such vectors. The table is then that of those weighted sums, under the list's names.}
+
+\item{at}{For a fit with a moderator, a list or data frame of its values, as in
+\code{list(age = c(9, 12, 15))}. \code{NULL} takes each moderator in turn at its quartiles or levels.}
 }
 \value{
 A data frame with one row per effect and component.

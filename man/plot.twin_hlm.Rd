@@ -2,7 +2,7 @@
 % Please edit documentation in R/plot-hlm.R
 \name{plot.twin_hlm}
 \alias{plot.twin_hlm}
-\title{Plot the posterior of the variance shares}
+\title{Plots of a Bayesian twin fit}
 \usage{
 \method{plot}{twin_hlm}(
   x,
@@ -10,9 +10,11 @@
   level = 0.95,
   point = "median",
   interval = "eti",
-  type = "shares",
+  type = NULL,
   effects = NULL,
   resp = NULL,
+  standardized = TRUE,
+  moderator = NULL,
   ...
 )
 }
@@ -29,11 +31,25 @@ the shares.}
 \item{interval}{String: a Bayesian fit's interval, \code{"eti"} (equal tails) or \code{"hdi"} (highest
 density). Chen et al. report the mode and the HDI.}
 
-\item{type}{String: \code{"shares"}, or \code{"effects"} for \link[=twin_hlm_effects]{conditional effects}.}
+\item{type}{String. The default is \code{"moderation"} for a fit with a moderator, and otherwise
+\code{"shares"}.
+\itemize{
+\item \code{"shares"}: a density per component, effect and group, as in Figure 6 of Chen et al. (2025),
+with the interval shaded and the estimate dashed. An effect's heading gives its \code{Rv}, if it has
+one. An unresolved share has no dashed line.
+\item \code{"moderation"}: the variances and the shares over the middle 95\% of a moderator's values, with
+pointwise intervals. Contrasts are shown where there are two conditions.
+\item \code{"paths"}: the \link[=plot.twin_sem]{path diagram}, with the medians of \code{\link[=twin_paths]{twin_paths()}}.
+\item \code{"effects"}: \link[=twin_hlm_effects]{conditional effects}.
+}}
 
 \item{effects}{String: a covariate, or two as in \code{"age:sex"}. \code{NULL} is the formula's last term.}
 
 \item{resp}{String: which of several responses. \code{NULL} is the first.}
+
+\item{standardized}{Logical: whether the paths are standardised.}
+
+\item{moderator}{String: the moderator on the x axis. The default is the first.}
 
 \item{...}{Must be empty.}
 }
@@ -41,9 +57,7 @@ density). Chen et al. report the mode and the HDI.}
 A ggplot.
 }
 \description{
-Draws a density per component and effect, as in Figure 6 of Chen et al. (2025), with the interval
-shaded and the estimate dashed. An effect's heading gives its \code{Rv}, if it has one.
-An unresolved share has no dashed line.
+Plots of a Bayesian twin fit
 }
 \examples{
 # Synthetic data

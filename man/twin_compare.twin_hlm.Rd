@@ -50,6 +50,15 @@ evidence, so a family that suits the data is better. Pairs of opposite sex that 
 correlation say nothing about A, and are left out.
 }
 
+\section{Groups, moderators and models}{
+
+A fit with \code{group}, \code{moderator} or \code{model} keeps them under each structure. A second table then
+sets the fit against its rivals: the other choices of \code{equal}, no moderation, and free
+covariances. They all have the fit's means and noise, so a \code{bayes_factor} above 3 is evidence
+that the rival describes people's components better, and one below 1/3 that the fit does.
+\code{summary(x)$tables} holds it.
+}
+
 \examples{
 # Synthetic data
 trials <- twin_simulate(mz = 200, dz = 200, trials = 10, seed = 1)

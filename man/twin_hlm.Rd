@@ -9,7 +9,7 @@ twin_hlm(
   data,
   zyg = NULL,
   family = NULL,
-  structure = "zygosity",
+  structure = NULL,
   prior = NULL,
   sample_prior = "no",
   MZ = NULL,
@@ -28,6 +28,11 @@ twin_hlm(
   robust = TRUE,
   na_codes = NULL,
   person = NULL,
+  group = NULL,
+  equal = "none",
+  moderator = NULL,
+  model = NULL,
+  factors = 1,
   ...
 )
 }
@@ -44,7 +49,7 @@ a response with two values, \code{"cumulative"} for an ordered factor, \code{"wi
 otherwise \code{"gaussian"}. For several responses, also a list.}
 
 \item{structure}{String: \code{"zygosity"}, \code{"ace"}, \code{"acte"}, \code{"ade"}, \code{"ae"}, \code{"ce"} or \code{"e"}; see
-Structures.}
+Structures. \code{NULL} is \code{"zygosity"}, or \code{"ace"} with \code{group}, \code{moderator} or \code{model}.}
 
 \item{prior}{Named character vector, or the result of \code{brms::prior()}; see \link{twin_hlm_priors}.}
 
@@ -89,6 +94,21 @@ of those by column. See \link{twin_data}.}
 
 \item{person}{String: the column of people's ids, for a pedigree with one row per person. With
 trials, the formula names it. See \link{twin_pedigrees}.}
+
+\item{group}{Character vector: columns, such as sex, whose values have their own components and
+noise. See \link{twin_hlm_models}.}
+
+\item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},
+\code{"variances"} or \code{"only genes"}.}
+
+\item{moderator}{One-sided formula, such as \code{~ age}: what the components and the noise vary with.}
+
+\item{model}{Character vector: \code{"common"}, \code{"independent"}, \code{"simplex"} or \code{"growth"}, with any
+lines that change it, or a whole model in lavaan's syntax. Its traits are people's effects; see
+\link{twin_hlm_models}. \code{NULL} leaves their covariances free.}
+
+\item{factors}{Whole number: the factors of a common or independent pathway model. For the
+latter, it can be a vector named by component, as in \code{c(A = 2, E = 1)}.}
 
 \item{...}{Must be empty.}
 }
@@ -245,6 +265,9 @@ use \code{"acte"}, which adds \code{t2}, an environment that only twins share. W
 merely closer than siblings look genetic. \code{"ce"} and \code{"e"} have no genes.
 \link[=twin_compare.twin_hlm]{twin_compare()} gives the evidence for each structure. An interval of a
 bounded share never holds 0, so it is no test.
+
+\code{group} and \code{moderator} let the components differ between people, and \code{model} gives the effects
+common factors. See \link{twin_hlm_models}.
 }
 
 \section{Intervals}{

@@ -71,6 +71,26 @@ No draw is exactly 0. Where one source is truly absent, its share is therefore a
 and the others are too low: see \code{vignette("methods")}.
 }
 
+\section{Groups, moderators and models}{
+
+Every variance of a \link[=twin_hlm_models]{model} is the square of an \code{sd}, in each group and at the
+moderators' means, and variables that all covary have a \code{cor} matrix. The mean shares are taken
+over all groups, and over the variables that have an \code{sd} in every component.\tabular{lll}{
+   Class \tab Parameter \tab Prior \cr
+   \code{loading}, \code{path} \tab A loading or a regression \tab \code{student_t(3, 0, 2.5)}, in units of \emph{s} \cr
+    \tab Its slope per SD of a moderator \tab \code{student_t(3, 0, 0.5)}, likewise \cr
+   \code{moderation} \tab A source's slope, over its SD \tab \code{student_t(3, 0, 0.5)} per SD of the moderator \cr
+   \code{scale} \tab What multiplies an effect or a session in a later group \tab \code{lognormal(0, 1)} \cr
+   \code{cor} \tab A matrix that spans groups, and so holds \code{rG} \tab \code{lkj(0.5)} \cr
+   \code{ratio} \tab A source's SD over that of the \emph{n} after it \tab \code{student_t(n, 0, 1 / sqrt(n))} \cr
+   \code{link} \tab An entry of a triangular factor whose diagonal is 1 \tab \code{student_t(2, 0, 0.71)} \cr
+}
+
+
+A \code{ratio} shares out a factor's fixed variance, and its prior makes those shares Dirichlet(1/2,
+1/2, 1/2). A \code{link} gives the correlations of variables of which only some covary.
+}
+
 \section{Setting priors}{
 
 Give \code{prior} strings named by class or by parameter, as in

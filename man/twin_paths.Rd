@@ -2,7 +2,7 @@
 % Please edit documentation in R/sem-paths.R
 \name{twin_paths}
 \alias{twin_paths}
-\title{Paths and other parameters of a maximum-likelihood fit}
+\title{Paths and other parameters of a fit's structure}
 \usage{
 twin_paths(
   fit,
@@ -13,7 +13,7 @@ twin_paths(
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}}.}
+\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}}, or one from \code{\link[=twin_hlm]{twin_hlm()}} that has components.}
 
 \item{standardized}{Logical: whether to give every trait and factor a total variance of 1. A
 variance is then a share, a moderated path is per SD of its moderator, and a \verb{:=} quantity is
@@ -45,6 +45,9 @@ model does not relate the times.
 
 The simplex and growth models add the rows \code{new := wave}: the variance that enters at that wave
 and is not carried over from an earlier one, or from the level and the slope.
+
+A fit from \code{\link[=twin_hlm]{twin_hlm()}} gives posterior medians and equal-tailed intervals. Without a \code{model} or
+a moderator, it lists the covariances of people's level and their contrasts or slopes.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

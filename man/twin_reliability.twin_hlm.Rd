@@ -4,7 +4,14 @@
 \alias{twin_reliability.twin_hlm}
 \title{Reliability of the effects of a Bayesian fit}
 \usage{
-\method{twin_reliability}{twin_hlm}(data, trials = NULL, level = 0.95, contrast = NULL, ...)
+\method{twin_reliability}{twin_hlm}(
+  data,
+  trials = NULL,
+  level = 0.95,
+  contrast = NULL,
+  at = NULL,
+  ...
+)
 }
 \arguments{
 \item{data}{A fit from \code{\link[=twin_hlm]{twin_hlm()}}.}
@@ -16,6 +23,9 @@ sessions. \code{NULL} takes the study's own.}
 
 \item{contrast}{Numbers named by a Bayesian fit's effects, such as \code{c(con = -1, inc = 1)}, or a
 list of such vectors. The table is then that of those weighted sums, under the list's names.}
+
+\item{at}{For a fit with a moderator, a list or data frame of its values, as in
+\code{list(age = c(9, 12, 15))}. \code{NULL} takes each moderator in turn at its quartiles or levels.}
 
 \item{...}{Must be empty.}
 }

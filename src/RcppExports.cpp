@@ -160,6 +160,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// hlm_nodes_cpp
+Rcpp::NumericMatrix hlm_nodes_cpp(const Rcpp::List& tape, const Rcpp::IntegerVector& nodes, const Rcpp::NumericMatrix& inputs);
+RcppExport SEXP _heritwin_hlm_nodes_cpp(SEXP tapeSEXP, SEXP nodesSEXP, SEXP inputsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inputs(inputsSEXP);
+    rcpp_result_gen = Rcpp::wrap(hlm_nodes_cpp(tape, nodes, inputs));
+    return rcpp_result_gen;
+END_RCPP
+}
 // learn_resample
 Rcpp::List learn_resample(const Rcpp::List& study, const int iterations, const Rcpp::List& split, const Rcpp::List& job);
 RcppExport SEXP _heritwin_learn_resample(SEXP studySEXP, SEXP iterationsSEXP, SEXP splitSEXP, SEXP jobSEXP) {
@@ -457,6 +469,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_hlm_draw_cpp", (DL_FUNC) &_heritwin_hlm_draw_cpp, 4},
     {"_heritwin_hlm_split_cpp", (DL_FUNC) &_heritwin_hlm_split_cpp, 5},
     {"_heritwin_hlm_summarise_cpp", (DL_FUNC) &_heritwin_hlm_summarise_cpp, 2},
+    {"_heritwin_hlm_nodes_cpp", (DL_FUNC) &_heritwin_hlm_nodes_cpp, 3},
     {"_heritwin_learn_resample", (DL_FUNC) &_heritwin_learn_resample, 4},
     {"_heritwin_learn_penalties", (DL_FUNC) &_heritwin_learn_penalties, 3},
     {"_heritwin_learn_permute", (DL_FUNC) &_heritwin_learn_permute, 4},

@@ -1,4 +1,6 @@
-#include "glue.h"
+#include <memory>
+
+#include "glue_tape.h"
 #include "hlm/derived.h"
 #include "hlm/fit.h"
 
@@ -6,6 +8,7 @@ namespace {
 
 namespace glue = heritwin::glue;
 namespace hlm = heritwin::hlm;
+namespace sem = heritwin::sem;
 using glue::to_indices;
 using glue::to_matrix;
 using glue::to_vector;
@@ -57,6 +60,23 @@ hlm::Covariance to_covariance(const Rcpp::List& from) {
   return {to_indices(from["sds"]), to_indices(from["correlations"]), from["lkj"]};
 }
 
+hlm::Sources to_sources(const Rcpp::List& from) {
+  hlm::Sources sources;
+  sources.entries_of =
+      std::make_shared<sem::Formula>(glue::to_tape(from["tape"]), to_indices(from["node"]));
+  const std::vector<int> component = to_indices(from["component"]);
+  const std::vector<int> row = to_indices(from["row"]);
+  const std::vector<int> column = to_indices(from["column"]);
+  for (std::size_t e = 0; e < row.size(); ++e) {
+    sources.entries.push_back({component[e], row[e], column[e]});
+  }
+  for (SEXP set : Rcpp::List(from["correlated"])) sources.correlated.push_back(to_covariance(set));
+  sources.response = to_indices(from["response"]);
+  sources.group = to_indices(from["group"]);
+  sources.weights = to_matrix(from["weights"]);
+  return sources;
+}
+
 // A row per parameter, with the fields as its columns.
 std::vector<hlm::Parameter> to_parameters(const Matrix& table) {
   std::vector<hlm::Parameter> parameters;
@@ -89,9 +109,7 @@ hlm::Model to_model(const Rcpp::List& spec) {
   }
   model.families = glue::to_families(spec["families"]);
   model.effects = Rcpp::as<int>(spec["effects"]);
-  for (const Rcpp::List component : Rcpp::List(spec["components"])) {
-    model.components.push_back({to_covariance(component), to_indices(component["effects"])});
-  }
+  model.sources = to_sources(spec["sources"]);
   for (const Rcpp::List term : Rcpp::List(spec["crossed"])) {
     model.crossed.push_back({to_covariance(term), to_index(term["first"]), term["levels"],
                              to_matrix(term["reflections"])});
@@ -143,10 +161,12 @@ Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings,
   Rcpp::NumericMatrix effects(model.conjugate ? 0 : effect_count(model), count);
   Rcpp::NumericMatrix offsets(Rcpp::as<bool>(settings["keeps_offsets"]) ? values.nrow() : 0, count);
   hlm::Draws draws{writable(values), writable(diagnostics), writable(effects), writable(offsets)};
-  hlm::sample(hlm::calibrate(model, workers), sampling, workers, draws);
+  const hlm::Calibrated calibrated = hlm::calibrate(model, workers);
+  hlm::sample(calibrated, sampling, workers, draws);
   return Rcpp::List::create(Rcpp::Named("values") = values,
                             Rcpp::Named("diagnostics") = diagnostics,
-                            Rcpp::Named("effects") = effects, Rcpp::Named("offsets") = offsets);
+                            Rcpp::Named("effects") = effects, Rcpp::Named("offsets") = offsets,
+                            Rcpp::Named("mode") = glue::from_vector(calibrated.mode.position));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -200,4 +220,16 @@ Rcpp::NumericMatrix hlm_split_cpp(const Rcpp::List& spec, const Rcpp::List& draw
 Rcpp::NumericMatrix hlm_summarise_cpp(const Rcpp::NumericMatrix& draws,
                                       const Rcpp::NumericVector& probabilities) {
   return glue::from_matrix(hlm::summarise_rows(glue::view(draws), glue::view(probabilities)));
+}
+
+// Some nodes of a tape, with a row for each column of `inputs`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix hlm_nodes_cpp(const Rcpp::List& tape, const Rcpp::IntegerVector& nodes,
+                                  const Rcpp::NumericMatrix& inputs) {
+  const sem::Formula formula(glue::to_tape(tape), to_indices(nodes));
+  Rcpp::NumericMatrix result(inputs.ncol(), static_cast<int>(nodes.size()));
+  for (int draw = 0; draw < inputs.ncol(); ++draw) {
+    writable(result).row(draw) = formula.values(glue::view(inputs).col(draw));
+  }
+  return result;
 }

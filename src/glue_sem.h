@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "glue.h"
+#include "glue_tape.h"
 #include "sem/maximum.h"
 #include "sem/profile.h"
 
@@ -15,22 +15,6 @@ inline sem::IntMatrix to_int_matrix(SEXP x, const int shift = 0) {
   const Rcpp::IntegerMatrix given(x);
   return Eigen::Map<const sem::IntMatrix>(given.begin(), given.nrow(), given.ncol()).array() +
          shift;
-}
-
-inline sem::Tape to_tape(const Rcpp::List& tape) {
-  const std::vector<int> operation = to_indices(tape["operation"]);
-  const Vector value = to_vector(tape["value"]);
-  sem::Tape result;
-  for (Index i = 0; i < value.size(); ++i) {
-    result.add(static_cast<sem::Operation>(operation[i]), value[i]);
-  }
-  const std::vector<int> node = to_indices(tape["node"]);
-  const std::vector<int> left = to_indices(tape["left"]);
-  const std::vector<int> right = to_indices(tape["right"]);
-  for (std::size_t i = 0; i < node.size(); ++i) {
-    result.nodes.at(node[i]).pairs.push_back({left[i], right[i]});
-  }
-  return result;
 }
 
 inline std::vector<sem::Formula> to_formulas(const sem::Tape& tape, SEXP nodes) {

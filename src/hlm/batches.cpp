@@ -9,7 +9,7 @@
 namespace heritwin::hlm {
 namespace {
 
-// Per observation of a family, in ascending order, its first effect among the family's.
+// Per observation of a family, in ascending order, its first source among the family's.
 using Shape = std::vector<int>;
 
 // A family, or a stand-in for several that have its latent design.
@@ -25,7 +25,7 @@ Entry family_entry(const Model& model, const Reduction& reduction, const std::si
   const int* const start = &reduction.unit_start[model.families.first_row[family]];
   for (int i = 0; i < model.families.members(family); ++i) {
     for (int row = start[i]; row < start[i + 1]; ++row) {
-      observations.emplace_back(i * model.effects + reduction.first[row], row);
+      observations.emplace_back(i * model.sources_per_unit() + reduction.first[row], row);
     }
   }
   std::sort(observations.begin(), observations.end());

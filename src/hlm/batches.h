@@ -17,7 +17,7 @@ struct Batches {
   // Families with the same relationships and the same observations.
   struct Group {
     int pattern = 0;
-    std::vector<int> first;  // Per observation, its first effect among the family's.
+    std::vector<int> first;  // Per observation, its first source among the family's.
     int batches = 0;
   };
   std::vector<Group> groups;  // Sorted by pattern.

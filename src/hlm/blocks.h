@@ -88,7 +88,7 @@ class CorrelationBlock {
  public:
   explicit CorrelationBlock(const Covariance& covariance)
       : covariance_(&covariance),
-        size_(static_cast<Index>(covariance.sds.size())),
+        size_(1 + static_cast<Index>(std::sqrt(2 * covariance.correlations.size()))),
         factor_(Matrix::Identity(size_, size_)),
         partial_(factor_),
         remaining_(factor_),

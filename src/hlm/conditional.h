@@ -16,7 +16,7 @@ namespace heritwin::hlm {
 // Vectors run member by member, with the effects of one member adjacent.
 class Conditional {
  public:
-  Conditional(const Families& families, Index effects);
+  explicit Conditional(const Model& model);
 
   // Lambda's diagonal blocks, side by side.
   void set_precision(const Matrix& blocks);
@@ -34,13 +34,17 @@ class Conditional {
     Kinship kinship;
     int size = 0;
     std::vector<int> family{}, offset{};
-    Matrix factor{};
+    Matrix factor{};  // With moderators, the covariance of the sources instead.
     Lanes precision{}, state{};
+    Lanes weights{}, factors{}, factor_gradients{};  // Only with moderators.
   };
+  void add_weights(const Matrix& weights, Group& group) const;
   ConditionalBatches view(Group& group);
+  PersonalBatches personal_view(Group& group);
 
   const KernelTable* kernels_;
   int effects_;
+  int terms_;
   std::vector<Group> groups_;
   Lanes scratch_;
   Matrix factor_gradient_;

@@ -9,13 +9,16 @@
 namespace heritwin::hlm {
 namespace {
 
-Families unrelated(const int count) {
-  Families families;
-  families.first_row.resize(count);
-  std::iota(families.first_row.begin(), families.first_row.end(), 0);
-  families.pattern.assign(count, 0);
-  families.kernels = {{Matrix::Ones(1, 1)}};
-  return families;
+// The levels, as units that are related to no other.
+Model unrelated(const int count, const Index effects) {
+  Model model;
+  model.families.first_row.resize(count);
+  std::iota(model.families.first_row.begin(), model.families.first_row.end(), 0);
+  model.families.pattern = model.sources.group = std::vector<int>(count, 0);
+  model.families.kernels = {{Matrix::Ones(1, 1)}};
+  model.sources.weights.setOnes(1, count);
+  model.effects = effects;
+  return model;
 }
 
 }  // namespace
@@ -24,7 +27,7 @@ CrossedBlock::CrossedBlock(const CrossedTerm& term)
     : term_(&term),
       effects_(static_cast<Index>(term.covariance.sds.size())),
       positions_(effects_),
-      conditional_(unrelated(term.levels), effects_),
+      conditional_(unrelated(term.levels, effects_)),
       covariance_(1, Matrix(effects_, effects_)),
       by_covariance_(covariance_),
       pull_(Vector::Zero(size())),

@@ -40,9 +40,7 @@ void for_each_draw(const Model& model, const FitDraws& draws, const Purpose purp
     DrawContext on{model, progress, draws.seed};
     for (on.draw = static_cast<Index>(thread); on.draw < result.cols();
          on.draw += workers.threads) {
-      const Vector values = draws.values.col(on.draw);
-      on.frames.move_to(values);
-      link_values(model, on.frames.to_relative(values), on.at);
+      set_parameters(model, draws.values.col(on.draw), on.frames, on.at);
       on.stream = (static_cast<std::uint64_t>(purpose) << 32U) + draws.ids[on.draw];
       result.col(on.draw) = task(on);
       progress.advance();
@@ -50,38 +48,60 @@ void for_each_draw(const Model& model, const FitDraws& draws, const Purpose purp
   });
 }
 
-// The covariance of a family's effects under some of the components.
-Matrix covariance_under(const Kinship& kinship, std::vector<Matrix> covariances,
-                        const std::vector<int>& components) {
-  for (int k = 0; k < static_cast<int>(covariances.size()); ++k) {
-    if (std::count(components.begin(), components.end(), k) == 0) covariances[k].setZero();
+// By component, the covariance of a family's sources.
+std::vector<Matrix> covariances_apart(const Kinship& kinship, const std::vector<Matrix>& all) {
+  std::vector<Matrix> apart(all.size());
+  std::vector<Matrix> one(all.size(), 0 * all.front());
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    one[k] = all[k];
+    kinship.covariance(one, apart[k]);
+    one[k].setZero();
   }
-  Matrix covariance;
-  kinship.covariance(covariances, covariance);
-  return covariance;
+  return apart;
+}
+
+// From the covariance of a family's sources to that of its effects. `weights` are its members'.
+Matrix weigh_sources(const Matrix& covariance, const MatrixView& weights) {
+  const Index terms = weights.rows();
+  const Index size = covariance.rows() / terms;
+  const Index effects = size / weights.cols();
+  Matrix result = Matrix::Zero(size, size);
+  for (Index j = 0; j < covariance.cols(); ++j) {
+    const double right = weights(j % terms, j / terms / effects);
+    for (Index i = 0; i < size; ++i) {
+      result(i, j / terms) +=
+          right * weights.col(i / effects).dot(covariance.col(j).segment(i * terms, terms));
+    }
+  }
+  return result;
 }
 
 // Matheron's rule: draw the wanted part and the rest from their priors, then give the wanted part
 // its regression on whatever the total still lacks.
 struct Splitter {
-  Splitter(const Kinship& kinship, const std::vector<Matrix>& covariances,
-           const std::vector<int>& components) {
+  // `sources` come from covariances_apart(), and `wanted` is 1 or 0 for each.
+  Splitter(std::vector<Matrix> sources, const MatrixView& members, const Vector& wanted)
+      : weights(members) {
+    for (Matrix& covariance : sources) covariance = weigh_sources(covariance, weights);
+    Matrix total = 0 * sources.front();
+    Matrix part = total;
+    for (Index k = 0; k < wanted.size(); ++k) {
+      total += sources[k];
+      part += wanted[k] * sources[k];
+    }
     // A unit's effects can be determined by other units', so the total may be singular.
-    Matrix total;
-    kinship.covariance(covariances, total);
     total.diagonal().array() *= 1 + 1e-11;
-    gain = total.ldlt().solve(covariance_under(kinship, covariances, components)).transpose();
-    for (int k = 0; k < static_cast<int>(covariances.size()); ++k) {
-      Matrix factor = covariance_under(kinship, covariances, {k});
+    gain = total.ldlt().solve(part).transpose();
+    for (Index k = 0; k < wanted.size(); ++k) {
+      Matrix& factor = sources[k];
       semidefinite_cholesky(factor);
-      const double wanted = std::count(components.begin(), components.end(), k) > 0 ? 1 : 0;
       for (Index j = 0; j < factor.cols(); ++j) {
-        if (factor(j, j) > 0) noise.emplace_back(wanted * factor.col(j) - gain * factor.col(j));
+        if (factor(j, j) > 0) noise.emplace_back(wanted[k] * factor.col(j) - gain * factor.col(j));
       }
     }
   }
 
-  Matrix gain;
+  Matrix weights, gain;
   std::vector<Vector> noise;
 };
 
@@ -107,7 +127,7 @@ void draw_effects(const Model& model, const FitDraws& draws, const bool from_pri
     }
     Vector effects = Vector::Zero(normals.size());
     if (from_prior) {
-      Conditional without_evidence(families, on.model.effects);
+      Conditional without_evidence(on.model);
       Vector densities(families.size());
       without_evidence.condition(on.at.covariance, effects);
       without_evidence.place(normals, effects, densities);
@@ -122,15 +142,24 @@ void draw_effects(const Model& model, const FitDraws& draws, const bool from_pri
 void split_effects(const Model& model, const FitDraws& draws, const MatrixView& effects,
                    const std::vector<int>& components, const Workers& workers, MatrixSlot result) {
   const Families& families = model.families;
-  const std::vector<Kinship> kinships(families.kernels.begin(), families.kernels.end());
+  const std::vector<Kinship> kinships = kinships_of(model);
+  Vector wanted = Vector::Zero(families.components());
+  for (const int k : components) wanted[k] = 1;
   for_each_draw(model, draws, Purpose::kSplit, workers, result, [&](DrawContext& on) {
+    std::vector<std::vector<Matrix>> sources(kinships.size());
     std::vector<std::optional<Splitter>> splitters(kinships.size());
     Vector whole = effects.col(on.draw);
     on.frames.scale_effects(-1, whole);
     Vector parts(whole.size());
     for (std::size_t f = 0; f < families.size(); ++f) {
-      std::optional<Splitter>& splitter = splitters[families.pattern[f]];
-      if (!splitter) splitter.emplace(kinships[families.pattern[f]], on.at.covariance, components);
+      const int pattern = families.pattern[f];
+      const auto weights =
+          model.sources.weights.middleCols(families.first_row[f], families.members(f));
+      std::optional<Splitter>& splitter = splitters[pattern];
+      if (!splitter) sources[pattern] = covariances_apart(kinships[pattern], on.at.covariance);
+      if (!splitter || splitter->weights != weights) {
+        splitter.emplace(sources[pattern], weights, wanted);
+      }
       auto part = on.of_family(parts, f);
       part = splitter->gain.lazyProduct(on.of_family(whole, f));
       Random random = on.random_for(f);

@@ -1,47 +1,52 @@
 #ifndef HERITWIN_HLM_KINSHIP_H
 #define HERITWIN_HLM_KINSHIP_H
 
-// The covariance of a family's latent effects, member by member.
+// The covariance of a family's sources, member by member.
 
 #include <cmath>
 #include <vector>
 
-#include "core/families.h"
+#include "hlm/model.h"
 
 namespace heritwin::hlm {
 
 // The sum of kernel (x) component, from the kernels' entries that are not zero.
 class Kinship {
  public:
-  explicit Kinship(const Kernels& kernels) : members_(kernels.front().rows()) {
+  // Each member has `width` rows of the components, which are those of their group.
+  Kinship(const Kernels& kernels, const std::vector<int>& groups, const Index width)
+      : size_(kernels.front().rows() * width), width_(width) {
     for (std::size_t k = 0; k < kernels.size(); ++k) {
-      for (Index j = 0; j < members_; ++j) {
-        for (Index i = 0; i < members_; ++i) {
-          if (kernels[k](i, j) != 0) ties_.push_back({k, i, j, kernels[k](i, j)});
+      for (Index j = 0; j < kernels[k].cols(); ++j) {
+        for (Index i = 0; i < kernels[k].rows(); ++i) {
+          if (kernels[k](i, j) == 0) continue;
+          ties_.push_back(
+              {k, i * width, j * width, groups[i] * width, groups[j] * width, kernels[k](i, j)});
         }
       }
     }
   }
 
-  Index members() const { return members_; }
+  Index size() const { return size_; }
 
   void covariance(const std::vector<Matrix>& components, Matrix& result) const {
-    const Index q = components.front().rows();
-    result.setZero(members_ * q, members_ * q);
-    for (const auto& [k, i, j, weight] : ties_) {
-      for (Index b = 0; b < q; ++b) {
-        for (Index a = 0; a < q; ++a) result(i * q + a, j * q + b) += weight * components[k](a, b);
+    result.setZero(size_, size_);
+    for (const auto& [k, i, j, g, h, weight] : ties_) {
+      for (Index b = 0; b < width_; ++b) {
+        for (Index a = 0; a < width_; ++a) {
+          result(i + a, j + b) += weight * components[k](g + a, h + b);
+        }
       }
     }
   }
 
   // The gradients need not be symmetric: only the sum of each and its transpose has meaning.
   void add_gradients(const Matrix& gradient, std::vector<Matrix>& components) const {
-    const Index q = components.front().rows();
-    for (const auto& [k, i, j, weight] : ties_) {
-      for (Index b = 0; b < q; ++b) {
-        for (Index a = 0; a < q; ++a)
-          components[k](a, b) += weight * gradient(i * q + a, j * q + b);
+    for (const auto& [k, i, j, g, h, weight] : ties_) {
+      for (Index b = 0; b < width_; ++b) {
+        for (Index a = 0; a < width_; ++a) {
+          components[k](g + a, h + b) += weight * gradient(i + a, j + b);
+        }
       }
     }
   }
@@ -49,13 +54,31 @@ class Kinship {
  private:
   struct Tie {
     std::size_t component;
-    Index row;
-    Index column;
+    Index row, column;
+    Index component_row, component_column;
     double weight;
   };
-  Index members_;
+  Index size_;
+  Index width_;
   std::vector<Tie> ties_;
 };
+
+// By pattern, whose families have their groups in the same order.
+inline std::vector<Kinship> kinships_of(const Model& model) {
+  const Families& families = model.families;
+  std::vector<std::vector<int>> groups(families.kernels.size());
+  for (std::size_t f = 0; f < families.size(); ++f) {
+    const auto first = model.sources.group.begin() + families.first_row[f];
+    groups[families.pattern[f]].assign(first, first + families.members(f));
+  }
+  std::vector<Kinship> kinships;
+  for (std::size_t pattern = 0; pattern < groups.size(); ++pattern) {
+    // A model of some families alone has patterns that none of them follows.
+    groups[pattern].resize(families.kernels[pattern].front().rows());
+    kinships.emplace_back(families.kernels[pattern], groups[pattern], model.sources_per_unit());
+  }
+  return kinships;
+}
 
 // Cholesky's factor, in place, with a column of zeros for each variable that earlier ones
 // determine, as one MZ twin's genes do the other's.

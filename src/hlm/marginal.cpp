@@ -57,8 +57,10 @@ class MarginalLikelihood : public Likelihood {
         batches_(model, *reduction, fixed.observed),
         observations_(static_cast<Index>(batches_.y.size())),
         sigma_(sigma_levels(model.responses.front(), reduction->pooled_count.size())),
-        kinships_(model.families.kernels.begin(), model.families.kernels.end()),
-        by_component_(model.components.size(), Matrix(model.effects, model.effects)) {
+        kinships_(kinships_of(model)),
+        from_conditions_(reduction->to_conditions.transpose()),
+        by_component_(model.families.components(),
+                      Matrix(model.sources.rows(), model.sources.rows())) {
     if (shift_ < 0) {
       response_ = to_lanes(flatten(flat(batches_.y), 0, fixed.within));
     } else {
@@ -68,8 +70,8 @@ class MarginalLikelihood : public Likelihood {
     residual_ = noise_ = moved_ = precision_ = batches_.y;
     Index widest = 0;
     for (const Batches::Group& group : batches_.groups) {
-      widest = std::max({widest, static_cast<Index>(group.first.size()),
-                         kinships_[group.pattern].members() * model.effects});
+      widest = std::max(
+          {widest, static_cast<Index>(group.first.size()), kinships_[group.pattern].size()});
     }
     scratch_ = zero_slots(widest * (2 * widest + 6));
   }
@@ -113,9 +115,8 @@ class MarginalLikelihood : public Likelihood {
 
  private:
   double add_families(const Parameters& at, Parameters& gradient) {
-    const Matrix& basis = reduction_->to_conditions;
     components_ = at.covariance;
-    for (Matrix& component : components_) change_basis(basis, component);
+    for (Matrix& component : components_) change_basis(reduction_->to_conditions, component);
     for (Matrix& component : by_component_) component.setZero();
 
     const auto width = static_cast<int>(reduction_->width);
@@ -136,17 +137,23 @@ class MarginalLikelihood : public Likelihood {
       batch += group.batches;
     }
     for (std::size_t k = 0; k < by_component_.size(); ++k) {
-      change_basis(basis.transpose(), by_component_[k]);
+      change_basis(from_conditions_, by_component_[k]);
       gradient.covariance[k] += by_component_[k];
     }
     return log_density;
   }
 
-  template <typename Basis>
-  void change_basis(const Basis& basis, Matrix& matrix) {
-    if (basis.size() == 0) return;
-    half_ = basis.lazyProduct(matrix);
-    matrix = half_.lazyProduct(basis.transpose());
+  // To basis * matrix * basis'.
+  void change_basis(const Sparse& basis, Matrix& matrix) {
+    for (int side = 0; side < 2 && basis.size() > 0; ++side) {
+      half_.setZero(matrix.rows(), matrix.cols());
+      for (Index row = 0; row < basis.rows(); ++row) {
+        for (Sparse::InnerIterator entry(basis, row); entry; ++entry) {
+          half_.col(row) += entry.value() * matrix.col(entry.col());
+        }
+      }
+      matrix = half_.transpose();
+    }
   }
 
   double add_pooled(const Parameters& at, Parameters& gradient) {
@@ -192,6 +199,7 @@ class MarginalLikelihood : public Likelihood {
   Index observations_;
   Sparse sigma_;
   std::vector<Kinship> kinships_;
+  Sparse from_conditions_;
   std::shared_ptr<ShiftTable> table_;
   Lanes response_, response_slope_;
 

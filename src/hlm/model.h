@@ -5,6 +5,7 @@
 // parameters. Predictors draw on one vector of `values`, and on one latent vector per unit. A unit
 // is a person, or one occasion of a person.
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,10 @@
 #include "hlm/lanes.h"
 #include "hlm/prior.h"
 #include "hlm/shift.h"
+
+namespace heritwin::sem {
+class Formula;
+}
 
 namespace heritwin::hlm {
 
@@ -57,10 +62,22 @@ struct Covariance {
   double lkj = 1;
 };
 
-// The effects of a family's units have covariance sum_k kernels[k] (x) component k.
-struct Component {
-  Covariance covariance;
-  std::vector<int> effects;  // Those of a unit's effects that it reaches.
+// Each effect of a unit is a weighted sum of sources, one for each term: a constant, and then any
+// moderators. The sources of a family's units have covariance sum_k kernels[k] (x) component k,
+// where each unit takes its own group's rows of the component. Those run by group, effect and term.
+struct Sources {
+  struct Entry {
+    int component, row, column;
+  };
+  std::shared_ptr<const sem::Formula> entries_of;  // A function of the natural values.
+  std::vector<Entry> entries;                      // Of the lower triangles, if not always zero.
+  std::vector<Covariance> correlated;              // The correlation matrices among the values.
+  std::vector<int> response;  // Per row of a component, whose frame it is relative to, or -1.
+  std::vector<int> group;     // Per unit.
+  Matrix weights;             // Terms by units.
+
+  Index rows() const { return static_cast<Index>(response.size()); }
+  Index terms() const { return weights.rows(); }
 };
 
 // The effects of items or sites, which are values: those of one level are adjacent.
@@ -88,7 +105,7 @@ struct Model {
   std::vector<Response> responses;
   Families families;  // Of units.
   Index effects = 0;
-  std::vector<Component> components;
+  Sources sources;
   std::vector<CrossedTerm> crossed;
 
   // The values are the parameters, and then the crossed effects.
@@ -107,6 +124,7 @@ struct Model {
 
   Index parameter_count() const { return static_cast<Index>(parameters.size()); }
   Index values() const { return static_cast<Index>(order.size()); }
+  Index sources_per_unit() const { return effects * sources.terms(); }
   Index units() const { return families.first_row.back() + families.members(families.size() - 1); }
 };
 

@@ -38,9 +38,9 @@ Posterior::Posterior(const Model& model)
       crossed_(model.crossed.begin(), model.crossed.end()),
       coefficients_(model) {
   for (Index i = 0; i < model.parameter_count(); ++i) start_[i] = model.parameters[i].start;
-  frames_.move_to(start_);
+  set_parameters(model, start_, frames_, at_);
   free_ = by_free_ = by_natural_ = by_relative_ = relative_ = frames_.to_relative(start_);
-  link_values(model, relative_, at_);
+  by_log_scale_.setZero(static_cast<Index>(model.responses.size()));
   by_at_ = at_;
 
   std::vector<bool> taken(model.parameters.size());
@@ -49,7 +49,7 @@ Posterior::Posterior(const Model& model)
     for (const int i : covariance.correlations) taken[i] = true;
     if (!covariance.correlations.empty()) correlations_.emplace_back(covariance);
   };
-  for (const Component& component : model.components) add_correlations(component.covariance);
+  for (const Covariance& covariance : model.sources.correlated) add_correlations(covariance);
   for (const CrossedTerm& term : model.crossed) add_correlations(term.covariance);
   for (Index i = 0; i < model.parameter_count(); ++i) {
     const Parameter& parameter = model.parameters[i];
@@ -58,8 +58,7 @@ Posterior::Posterior(const Model& model)
 }
 
 void Posterior::tune(const Vector& values, VectorSlot latent) {
-  frames_.move_to(values);
-  link_values(model_, frames_.to_relative(values), at_);
+  set_parameters(model_, values, frames_, at_);
   likelihood_->tune(at_);
   const Vector here = at_.linked;
   Vector by_latent(latent.size());
@@ -115,14 +114,19 @@ double Posterior::constrain(const Vector& x) {
   total += coefficients_.constrain(free_, relative_);
   link_values(model_, relative_, at_);
   frames_.move_to(relative_);
-  return total + frames_.to_natural(relative_, natural_);
+  total += frames_.to_natural(relative_, natural_);
+  fill_components(model_, frames_, natural_, at_);
+  return total;
 }
 
 double Posterior::log_density(const Vector& x, Vector& gradient) {
   double total = constrain(x);
   total += add_likelihood(x.tail(latent_size()), gradient.tail(latent_size()));
   reverse_links(model_, relative_, by_at_, by_relative_);
-  total += add_priors();
+  total += set_priors();
+  by_log_scale_.setZero();
+  reverse_components(model_, frames_, natural_, at_, by_at_, by_natural_, by_log_scale_);
+  frames_.reverse(relative_, by_natural_, by_log_scale_, by_relative_);
 
   coefficients_.reverse(free_, relative_, by_relative_, by_free_);
   for (CrossedBlock& block : crossed_) block.reverse(free_, relative_, by_relative_, by_free_);
@@ -136,8 +140,7 @@ double Posterior::log_density(const Vector& x, Vector& gradient) {
 
 double Posterior::log_prior(const Vector& x) {
   const double blocks = constrain(x);
-  by_relative_.setZero();
-  return blocks + add_priors();
+  return blocks + set_priors();
 }
 
 double Posterior::add_likelihood(const VectorView& latent, const VectorSlot& by_latent) {
@@ -149,7 +152,8 @@ double Posterior::add_likelihood(const VectorView& latent, const VectorSlot& by_
   return log_likelihood_ /= model_.tempering;
 }
 
-double Posterior::add_priors() {
+// Returns the log density of the priors on the natural values, and sets their gradient.
+double Posterior::set_priors() {
   by_natural_.setZero();
   double total = add_mean_shares(model_.pooled_sds, natural_, by_natural_);
   for (Index row = 0; row < model_.prior_map.rows(); ++row) {
@@ -163,7 +167,6 @@ double Posterior::add_priors() {
       by_natural_[entry.col()] += term.derivative * entry.value();
     }
   }
-  frames_.reverse(relative_, by_natural_, by_relative_);
   return total;
 }
 

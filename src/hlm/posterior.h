@@ -37,7 +37,7 @@ class Posterior {
  private:
   double constrain(const Vector& x);
   double add_likelihood(const VectorView& latent, const VectorSlot& by_latent);
-  double add_priors();
+  double set_priors();
 
   const Model& model_;
   Vector start_;
@@ -51,6 +51,7 @@ class Posterior {
   // The state at the last coordinates, and its gradients. Each has an entry per value.
   Vector free_, relative_, natural_;
   Vector by_free_, by_relative_, by_natural_;
+  Vector by_log_scale_;  // Per response.
   Parameters at_, by_at_;
   double log_likelihood_ = 0;
 };

@@ -41,6 +41,20 @@ Sparse picker(const std::vector<int>& rows, const Index among, const Vector& wei
   return sparse_matrix(static_cast<Index>(rows.size()), among, entries);
 }
 
+// The same map of the effects, in each group and for each term.
+Sparse for_all_sources(const Matrix& map, const Sources& sources) {
+  const Index terms = sources.terms();
+  const Index width = map.rows() * terms;
+  Entries entries;
+  for (Index row = 0; row < sources.rows(); ++row) {
+    for (Index a = 0; a < map.cols(); ++a) {
+      const double value = map(row % width / terms, a);
+      if (value != 0) entries.emplace_back(row, row - row % width + a * terms + row % terms, value);
+    }
+  }
+  return sparse_matrix(sources.rows(), sources.rows(), entries);
+}
+
 Sparse product(const Sparse& left, const Sparse& right) { return left * right; }
 Sparse transposed(const Sparse& matrix) { return matrix.transpose(); }
 
@@ -50,7 +64,7 @@ Reduction::Reduction(const Model& model)
     : response_(model.responses.front()),
       root_(response_.count.cwiseProduct(response_.weight).cwiseSqrt()) {
   pooled_count.setZero(*std::max_element(response_.level.begin(), response_.level.end()) + 1);
-  const Matrix design = latent_design();
+  const Matrix design = latent_design(model.sources);
   std::vector<int> all_cells;
   Entries rotation;
   for (int unit = 0, c = 0; unit < model.units(); ++unit) {
@@ -61,7 +75,9 @@ Reduction::Reduction(const Model& model)
       pooled_count[response_.level[c]] += response_.count[c];
       all_cells.push_back(c);
     }
-    for (const auto& block : by_level) add_block(block.second, design, rotation);
+    for (const auto& block : by_level) {
+      add_block(block.second, design, model.sources.weights.col(unit), rotation);
+    }
   }
   unit_start.push_back(static_cast<int>(level.size()));
   rotation_ = sparse_matrix(unit_start.back(), response_.cells(), rotation);
@@ -72,27 +88,30 @@ Reduction::Reduction(const Model& model)
 }
 
 // The design of the effects, or else indicators of the conditions.
-Matrix Reduction::latent_design() {
+Matrix Reduction::latent_design(const Sources& sources) {
   const Matrix& design = response_.predictors.front().z;
-  width = design.cols();
-  Matrix rows(width, width);
-  Matrix indicators = Matrix::Zero(design.rows(), width);
+  const Index effects = design.cols();
+  width = effects * sources.terms();
+  Matrix rows(effects, effects);
+  Matrix indicators = Matrix::Zero(design.rows(), effects);
   Index found = 0;
   for (Index c = 0; c < design.rows(); ++c) {
     Index match = 0;
     while (match < found && rows.row(match) != design.row(c)) ++match;
-    if (match == width) return design;
+    if (match == effects) return design;
     if (match == found) rows.row(found++) = design.row(c);
     indicators(c, match) = 1;
   }
-  if (width == 1 || found < width) return design;
-  to_conditions = rows;
-  width = 1;
+  if (effects == 1 || found < effects) return design;
+  to_conditions = for_all_sources(rows, sources);
+  width = sources.terms();
   return indicators;
 }
 
 // The cells of one unit that share a residual SD.
-void Reduction::add_block(const std::vector<int>& cells, const Matrix& design, Entries& rotation) {
+void Reduction::add_block(const std::vector<int>& cells, const Matrix& design,
+                          const VectorView& weights, Entries& rotation) {
+  const Index effects = width / weights.size();
   Matrix rows(cells.size(), design.cols());
   for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = root_[cells[i]] * design.row(cells[i]);
   const Matrix basis = orthonormal_basis(rows);
@@ -103,9 +122,11 @@ void Reduction::add_block(const std::vector<int>& cells, const Matrix& design, E
     }
     const Vector reached = rows.transpose().lazyProduct(basis.col(k));
     Index start = 0;
-    if (width < reached.size()) reached.maxCoeff(&start);
-    z.insert(z.end(), reached.data() + start, reached.data() + start + width);
-    first.push_back(static_cast<int>(start));
+    if (effects < reached.size()) reached.maxCoeff(&start);
+    for (Index a = 0; a < width; ++a) {
+      z.push_back(reached[start + a / weights.size()] * weights[a % weights.size()]);
+    }
+    first.push_back(static_cast<int>(start * weights.size()));
     level.push_back(response_.level[cells.front()]);
     --pooled_count[level.back()];
   }

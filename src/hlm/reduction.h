@@ -26,14 +26,14 @@ class Reduction {
   Reduced reduce(const Matrix& moments) const;
 
   // Where the latent design has one row per condition, each observation is of one condition, and
-  // this has the conditions' effects as its rows. Otherwise it is empty.
-  Matrix to_conditions;
-  Index width = 0;  // The effects that an observation is of.
+  // this takes the rows of a component to those of the conditions. Otherwise it is empty.
+  Sparse to_conditions;
+  Index width = 0;  // The sources that an observation is of.
 
   // Per observation, sorted by unit.
   Sparse x;
   std::vector<double> z;   // `width` for each.
-  std::vector<int> first;  // Its first effect among the unit's.
+  std::vector<int> first;  // Its first source among the unit's.
   std::vector<int> level;
   std::vector<int> unit_start;
 
@@ -42,8 +42,9 @@ class Reduction {
   Vector pooled_count;  // Degrees of freedom, per level.
 
  private:
-  Matrix latent_design();
-  void add_block(const std::vector<int>& cells, const Matrix& design, Entries& rotation);
+  Matrix latent_design(const Sources& sources);
+  void add_block(const std::vector<int>& cells, const Matrix& design, const VectorView& weights,
+                 Entries& rotation);
   void pool(const Sparse& weighted);
 
   const Response& response_;

@@ -4,8 +4,7 @@
 
 namespace heritwin::hlm {
 
-SampledLikelihood::SampledLikelihood(const Model& model)
-    : model_(model), conditional_(model.families, model.effects) {
+SampledLikelihood::SampledLikelihood(const Model& model) : model_(model), conditional_(model) {
   for (const Response& response : model.responses) {
     if (response.cells() > 0) responses_.emplace_back(response, model.effects, model.conjugate);
   }

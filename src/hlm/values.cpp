@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "sem/algebra.h"
 
 namespace heritwin::hlm {
 namespace {
@@ -47,13 +50,6 @@ void link_values(const Model& model, const Vector& relative, Parameters& at) {
     if (parameter.link == Link::kLog) at.linked[i] = std::log(relative[i] - parameter.lower);
     if (parameter.link == Link::kLogit) at.linked[i] = logit(relative[i]);
   }
-  if (at.covariance.empty()) {
-    at.covariance.assign(model.components.size(), Matrix::Zero(model.effects, model.effects));
-  }
-  for (std::size_t k = 0; k < model.components.size(); ++k) {
-    const Component& component = model.components[k];
-    fill_covariance(component.covariance, relative, component.effects, at.covariance[k]);
-  }
 }
 
 void reverse_links(const Model& model, const Vector& relative, const Parameters& gradient,
@@ -63,11 +59,6 @@ void reverse_links(const Model& model, const Vector& relative, const Parameters&
     const Parameter& parameter = model.parameters[i];
     if (parameter.link == Link::kLog) by_relative[i] /= relative[i] - parameter.lower;
     if (parameter.link == Link::kLogit) by_relative[i] /= relative[i] * (1 - relative[i]);
-  }
-  for (std::size_t k = 0; k < model.components.size(); ++k) {
-    const Component& component = model.components[k];
-    reverse_covariance(component.covariance, relative, component.effects, gradient.covariance[k],
-                       by_relative);
   }
 }
 
@@ -121,7 +112,8 @@ double Frames::to_natural(const Vector& relative, Vector& natural) const {
   return log_jacobian;
 }
 
-void Frames::reverse(const Vector& relative, const Vector& by_natural, Vector& by_relative) const {
+void Frames::reverse(const Vector& relative, const Vector& by_natural, const Vector& by_log_scale,
+                     Vector& by_relative) const {
   for (Index i = 0; i < model_->parameter_count(); ++i) {
     by_relative[i] += scale_of(response_[i]) * by_natural[i];
   }
@@ -129,7 +121,7 @@ void Frames::reverse(const Vector& relative, const Vector& by_natural, Vector& b
     const int shift = model_->responses[r].shift;
     if (shift < 0) continue;
     const auto [centre, scale] = frames_[r];
-    double by_logit = with_prior_[r] * scale.derivative / scale.value;
+    double by_logit = (with_prior_[r] + by_log_scale[r]) * scale.derivative / scale.value;
     for (Index i = 0; i < model_->parameter_count(); ++i) {
       if (response_[i] != r) continue;
       by_logit +=
@@ -145,6 +137,45 @@ void Frames::scale_effects(const double power, Vector& effects) const {
     const Predictor& mean = model_->responses[r].predictors.front();
     by_unit.middleRows(mean.first_effect, mean.z.cols()) *= std::pow(frames_[r].scale.value, power);
   }
+}
+
+void fill_components(const Model& model, const Frames& frames, const Vector& natural,
+                     Parameters& at) {
+  const Sources& sources = model.sources;
+  if (at.covariance.empty()) {
+    at.covariance.assign(model.families.components(), Matrix::Zero(sources.rows(), sources.rows()));
+  }
+  const Vector entries = sources.entries_of->values(natural);
+  for (Index e = 0; e < entries.size(); ++e) {
+    const auto [k, i, j] = sources.entries[e];
+    at.covariance[k](i, j) = at.covariance[k](j, i) =
+        entries[e] / (frames.scale_of(sources.response[i]) * frames.scale_of(sources.response[j]));
+  }
+}
+
+void reverse_components(const Model& model, const Frames& frames, const Vector& natural,
+                        const Parameters& at, const Parameters& gradient, Vector& by_natural,
+                        Vector& by_log_scale) {
+  const Sources& sources = model.sources;
+  Vector by_entry(sources.entries.size());
+  for (Index e = 0; e < by_entry.size(); ++e) {
+    const auto [k, i, j] = sources.entries[e];
+    const double both = gradient.covariance[k](i, j) + (i == j ? 0 : gradient.covariance[k](j, i));
+    by_entry[e] =
+        both / (frames.scale_of(sources.response[i]) * frames.scale_of(sources.response[j]));
+    for (const int response : {sources.response[i], sources.response[j]}) {
+      if (response >= 0) by_log_scale[response] -= both * at.covariance[k](i, j);
+    }
+  }
+  sem::Evaluation inner{0, std::move(by_natural), {}};
+  sources.entries_of->add_pull_back(natural, by_entry, {}, inner);
+  by_natural = std::move(inner.gradient);
+}
+
+void set_parameters(const Model& model, const Vector& natural, Frames& frames, Parameters& at) {
+  frames.move_to(natural);
+  link_values(model, frames.to_relative(natural), at);
+  fill_components(model, frames, natural, at);
 }
 
 }  // namespace heritwin::hlm

@@ -13,7 +13,7 @@ namespace heritwin::hlm {
 // What a likelihood depends on. Its gradient has the same shape.
 struct Parameters {
   Vector linked;
-  std::vector<Matrix> covariance;  // Per component, of all of a unit's effects.
+  std::vector<Matrix> covariance;  // Per component, of the sources, relative to their frames.
 
   void set_zero() {
     linked.setZero();
@@ -42,8 +42,10 @@ class Frames {
   Vector to_relative(const Vector& natural) const;
   // Returns the log Jacobian of the values whose priors are on the natural form.
   double to_natural(const Vector& relative, Vector& natural) const;
-  // Adds the gradient of that, and of a function of the natural values, to `by_relative`.
-  void reverse(const Vector& relative, const Vector& by_natural, Vector& by_relative) const;
+  // Adds to `by_relative` the gradient of that, and of a function of the natural values and of the
+  // logarithms of the frames' scales.
+  void reverse(const Vector& relative, const Vector& by_natural, const Vector& by_log_scale,
+               Vector& by_relative) const;
   // Multiplies each unit's latent effects by their scales to this power.
   void scale_effects(double power, Vector& effects) const;
   double scale_of(int response) const { return response < 0 ? 1 : frames_[response].scale.value; }
@@ -55,6 +57,16 @@ class Frames {
   Vector constant_;
   std::vector<double> with_prior_;  // Per response, how many values its Jacobian counts.
 };
+
+// Sets the components. The reverse adds to the two gradients that Frames::reverse() takes.
+void fill_components(const Model& model, const Frames& frames, const Vector& natural,
+                     Parameters& at);
+void reverse_components(const Model& model, const Frames& frames, const Vector& natural,
+                        const Parameters& at, const Parameters& gradient, Vector& by_natural,
+                        Vector& by_log_scale);
+
+// Moves the frames to these values, and sets all that a likelihood depends on.
+void set_parameters(const Model& model, const Vector& natural, Frames& frames, Parameters& at);
 
 }  // namespace heritwin::hlm
 

@@ -69,6 +69,14 @@ small_calls <- alist(
     list(hits | thres(gr = cond) ~ (1 | fam / subj), y | dec(hits > 4) ~ age + (1 | fam / subj)),
     trials, "zyg", structure = "ae", chains = 2, iter = 40, seed = 1
   ),
+  hlm_groups = twin_hlm(
+    y ~ 1 + (1 | fam / subj), trials, "zyg", group = "sex", moderator = ~age,
+    chains = 2, iter = 40, seed = 1
+  ),
+  hlm_factor = twin_hlm(
+    y ~ cond + (0 + cond | fam / subj), trials, "zyg",
+    model = c("common", "F1 =~ k * con + k * inc"), chains = 2, iter = 40, seed = 1
+  ),
   hlm_prior = twin_hlm(
     y | trunc(lb = 0) ~ 1 + (1 | fam / subj), trials, "zyg", "lognormal",
     sample_prior = "only", chains = 2, iter = 60, seed = 1

@@ -23,7 +23,8 @@ misplaced_starts <- function(studies, families, trials) {
 
 test_that("the starting point is midway unless it is freed, when slow errors move it", {
   fit <- quick_hlm(diffusion, withr::with_seed(1, accuracy_study(10, 10)))
-  expect_equal(plogis(linked_levels(fit, 1, "bias")[1]), 0.5)
+  bias <- fit$model$responses[[1]]$predictors$bias
+  expect_equal(plogis(linked_levels(fit, 1, "bias", bias)[1]), 0.5)
   expect_output(print(summary(fit)), "held\\s+midway.*bias\\s+~\\s+1")
   freed <- quick_hlm(diffusion, fit$data, prior = c(bias = "beta(2, 2)"))
   expect_gt(sd(class_draws(freed, "bias")), 0)

@@ -9,10 +9,11 @@
 namespace heritwin::hlm {
 namespace {
 
+template <bool Personal>
 struct ConditionalBatch {
   ConditionalBatch(const ConditionalBatches& on, const int batch)
       : size(on.size),
-        factor(on.factor),
+        factor(on.factor + (Personal ? static_cast<long long>(batch) * size * size * kLanes : 0)),
         offset(on.offset + batch * kLanes),
         weighted(lanes(on.state) + static_cast<long long>(batch) * (size * (2 * size + 4) + 1)),
         inverse(weighted + size * size),
@@ -37,7 +38,9 @@ struct ConditionalBatch {
     }
   }
 
-  double c(const int i, const int j) const { return factor[j * size + i]; }
+  HERITWIN_INLINE Lane c(const int i, const int j) const {
+    return Personal ? lanes(factor)[j * size + i] : Lane(factor[j * size + i]);
+  }
 
   // result = C x and result = C'x.
   HERITWIN_INLINE void times_factor(const ConstSlots x, const Slots result) const {
@@ -114,8 +117,8 @@ inline Lane invert_cholesky(const Slots a, const int size) {
   return log_determinant;
 }
 
-HERITWIN_INLINE void factorise(const ConditionalBatch& b, const ConstSlots precision,
-                               const int effects) {
+template <typename Batch>
+HERITWIN_INLINE void factorise(const Batch& b, const ConstSlots precision, const int effects) {
   const int size = b.size;
   for (int first = 0; first < size; first += effects) {
     for (int i = first; i < first + effects; ++i) {
@@ -136,9 +139,10 @@ HERITWIN_INLINE void factorise(const ConditionalBatch& b, const ConstSlots preci
   *b.log_determinant = invert_cholesky(b.inverse, size);
 }
 
-inline void condition(const ConditionalBatches& on, const double* const pull) {
+template <bool Personal>
+void condition_with(const ConditionalBatches& on, const double* const pull) {
   for (int batch = 0; batch < on.batches; ++batch) {
-    const ConditionalBatch b(on, batch);
+    const ConditionalBatch<Personal> b(on, batch);
     b.gather(pull, b.pull);
     factorise(b, lanes(on.precision) + batch * on.size * on.effects, on.effects);
     b.times_transpose(b.pull, b.mean);
@@ -147,16 +151,17 @@ inline void condition(const ConditionalBatches& on, const double* const pull) {
   }
 }
 
-inline void place(const ConditionalBatches& on, const double* const z, double* const effects,
-                  double* const log_density) {
+template <bool Personal>
+void place_with(const ConditionalBatches& on, const double* const z, double* const effects,
+                double* const log_density) {
   const Slots work = lanes(on.scratch);
   // A lane that is read just after its parts were written stalls, so all are written first.
   for (int batch = 0; batch < on.batches; ++batch) {
-    const ConditionalBatch b(on, batch);
+    const ConditionalBatch<Personal> b(on, batch);
     b.gather(z, b.z);
   }
   for (int batch = 0; batch < on.batches; ++batch) {
-    const ConditionalBatch b(on, batch);
+    const ConditionalBatch<Personal> b(on, batch);
     for (int j = 0; j < b.size; ++j) b.w[j] = b.z[j];
     b.solve_upper(b.w);
     Lane total = *b.log_determinant;
@@ -177,9 +182,9 @@ inline void place(const ConditionalBatches& on, const double* const z, double* c
 // Minus twice the gradient with respect to L L', given the gradients v of z and y of C't. That is
 // y m' + m y' + L^-T S L^-1, where m is the mean of w, and S is the identity plus the symmetric
 // matrix whose lower triangle is that of z v'.
-HERITWIN_INLINE void curvature_gradient(const ConditionalBatch& b, const ConstSlots v,
-                                        const ConstSlots y, const Slots half,
-                                        const Slots curvature) {
+template <typename Batch>
+HERITWIN_INLINE void curvature_gradient(const Batch& b, const ConstSlots v, const ConstSlots y,
+                                        const Slots half, const Slots curvature) {
   const int size = b.size;
   for (int j = 0; j < size; ++j) {
     // Column j of S L^-1, from running sums below and above each row.
@@ -203,9 +208,10 @@ HERITWIN_INLINE void curvature_gradient(const ConditionalBatch& b, const ConstSl
   }
 }
 
-inline void reverse(const ConditionalBatches& on, const double* const effect_gradient,
-                    double* const z_gradient, double* const pull_gradient,
-                    double* const factor_gradient) {
+template <bool Personal>
+void reverse_with(const ConditionalBatches& on, const double* const effect_gradient,
+                  double* const z_gradient, double* const pull_gradient,
+                  double* const factor_gradient) {
   const int size = on.size;
   const Slots by_effect = lanes(on.scratch);
   const Slots v = by_effect + size;
@@ -215,7 +221,7 @@ inline void reverse(const ConditionalBatches& on, const double* const effect_gra
   const Slots totals = curvature + size * size;
   for (int i = 0; i < size * size; ++i) totals[i] = 0;
   for (int batch = 0; batch < on.batches; ++batch) {
-    const ConditionalBatch b(on, batch);
+    const ConditionalBatch<Personal> b(on, batch);
     b.gather(effect_gradient, by_effect);
     b.times_transpose(by_effect, v);
     for (int j = 0; j < size; ++j) v[j] -= b.w[j];
@@ -228,7 +234,11 @@ inline void reverse(const ConditionalBatches& on, const double* const effect_gra
         for (int j = 0; j <= i; ++j) {
           Lane total = by_effect[i] * b.w[j] + b.pull[i] * y[j];
           for (int k = 0; k < end; ++k) total -= b.weighted[i * size + k] * curvature[k * size + j];
-          totals[j * size + i] += total;
+          if (Personal) {
+            lanes(factor_gradient)[(static_cast<long long>(batch) * size + j) * size + i] = total;
+          } else {
+            totals[j * size + i] += total;
+          }
         }
       }
     }
@@ -236,7 +246,23 @@ inline void reverse(const ConditionalBatches& on, const double* const effect_gra
     b.times_factor(y, work);
     b.scatter(work, pull_gradient);
   }
-  for (int i = 0; i < size * size; ++i) factor_gradient[i] = sum(totals[i]);
+  for (int i = 0; i < size * size && !Personal; ++i) factor_gradient[i] = sum(totals[i]);
+}
+
+inline void condition(const ConditionalBatches& on, const double* const pull) {
+  (on.personal ? condition_with<true> : condition_with<false>)(on, pull);
+}
+
+inline void place(const ConditionalBatches& on, const double* const z, double* const effects,
+                  double* const log_density) {
+  (on.personal ? place_with<true> : place_with<false>)(on, z, effects, log_density);
+}
+
+inline void reverse(const ConditionalBatches& on, const double* const effect_gradient,
+                    double* const z_gradient, double* const pull_gradient,
+                    double* const factor_gradient) {
+  (on.personal ? reverse_with<true> : reverse_with<false>)(on, effect_gradient, z_gradient,
+                                                           pull_gradient, factor_gradient);
 }
 
 }  // namespace

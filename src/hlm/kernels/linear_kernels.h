@@ -239,7 +239,8 @@ double marginal_of_width(const MarginalBatches on) {
 }
 
 inline double marginal(const MarginalBatches& on) {
-  return on.width == 1 ? marginal_of_width<1>(on) : marginal_of_width<0>(on);
+  if (on.width == 1) return marginal_of_width<1>(on);
+  return on.width == 2 ? marginal_of_width<2>(on) : marginal_of_width<0>(on);
 }
 
 }  // namespace

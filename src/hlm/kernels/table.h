@@ -25,10 +25,10 @@ struct DesignSlots {
 struct MarginalBatches {
   int batches;
   int count;                 // Observations in a family.
-  int width;                 // Latent effects in an observation.
-  int size;                  // Latent effects in a family.
-  const int* first;          // Per observation, its first effect.
-  const double* covariance;  // Of the effects: a plain matrix, like its gradient.
+  int width;                 // Sources in an observation.
+  int size;                  // Sources in a family.
+  const int* first;          // Per observation, its first source.
+  const double* covariance;  // Of the sources: a plain matrix, like its gradient.
   const double* z;
   const double* weight;  // Per batch: how many families each lane stands for.
   double* residual;      // Replaced by V^-1 times itself.
@@ -42,12 +42,25 @@ struct ConditionalBatches {
   int batches;
   int size;              // Latent effects in a family.
   int effects;           // Latent effects in a member.
-  const double* factor;  // C: a plain matrix.
+  bool personal;         // Whether each family has its own C.
+  const double* factor;  // C: a plain matrix or, if personal, a matrix of slots per batch.
   const int* offset;     // Per lane, the family's first effect in plain vectors, or -1 for none.
   const int* family;
   const double* precision;  // Lambda, a row of its block per effect.
   double* state;            // size (2 size + 4) + 1 slots per batch.
   double* scratch;          // size (2 size + 4) slots.
+};
+
+// The same families, where their members' weights on the sources give each its own C.
+struct PersonalBatches {
+  int batches;
+  int size;
+  int effects;
+  int terms;
+  const double* weights;  // Per member, a slot per term.
+  double* factor;
+  double* factor_gradient;  // Laid out as the factor is. The reverse step overwrites it.
+  double* scratch;          // (size terms)^2 slots.
 };
 
 // Cells, with a value of each predictor on its link scale.
@@ -79,6 +92,9 @@ struct KernelTable {
                 double* log_density);
   void (*reverse)(const ConditionalBatches& on, const double* effect_gradient, double* z_gradient,
                   double* pull_gradient, double* factor_gradient);
+  // From the sources' covariance, a plain matrix, to each C. The reverse sets its gradient.
+  void (*personal_factors)(const PersonalBatches& on, const double* covariance);
+  void (*reverse_personal_factors)(const PersonalBatches& on, double* covariance_gradient);
 
   // Each sets the cells' values and slopes, and is described with its family in densities.cpp.
   using Density = void (*)(const CellSlots& cells);

@@ -1,0 +1,68 @@
+#' Groups, moderators and factor models of trials
+#'
+#' In [twin_hlm()], people's latent effects are traits like any others. So `group`, `equal` and
+#' `moderator` mean what they do in [twin_sem_groups], and `model` what it does in
+#' [twin_sem_models]. Each needs components, and makes `"ace"` the default `structure`. They can be
+#' combined, with every family.
+#'
+#' | Question | Add |
+#' |---|---|
+#' | Does heritability differ between the sexes? | `group = "sex"` |
+#' | Does it change with age? | `moderator = ~ age` |
+#' | How heritable is what the tasks share? | `(0 + task \| fam / subj)` and `model = "common"` |
+#' | What is new at each wave? | `(0 + wave \| fam / subj)` and `model = "simplex"` |
+#' | Is there evidence for any of that? | [twin_compare()][twin_compare.twin_hlm] of the fit |
+#'
+#' @section Groups and moderators:
+#' Both must describe a person, and so be the same on all of their rows. [heritability()],
+#' [genetic_cor()][genetic_cor.twin_hlm] and [twin_reliability()][twin_reliability.twin_hlm] have a
+#' row for each group, and for each value of `at`. `rG` is the genetic correlation between two
+#' groups. `plot()` draws the variances and the shares against a moderator.
+#'
+#' The mean of each of a person's effects gains the group, each term of the moderator, the square of
+#' each number, and relatives' values where those differ.
+#'
+#' **The noise varies too**, since noisier children would otherwise look less heritable. Each group
+#' has its own `sigma` in each zygosity, and its logarithm has a slope on each moderator. The same
+#' goes for `beta`, `shape` and `bs`. The effects of sessions or waves have one scale in each group,
+#' and one slope on each moderator. A formula for a parameter is fitted as written, so `sigma ~ zyg`
+#' makes the noise alike in all groups.
+#'
+#' Without a `model`, the traits that groups scale and that moderators act on are a person's mean
+#' level and their contrasts or slopes. Under `equal = "shares"` they are the conditions. One value
+#' per person takes the gaussian family, and its noise is then part of the unique environment.
+#'
+#' @section Models:
+#' The traits of a named model are the conditions or coefficients of the group terms, over all
+#' responses and parameters, as [heritability()] names them. Syntax can also name the contrasts that
+#' it lists, in backticks. Effects that no line names covary with each other and with the factors.
+#' For the effect of `x` in each task, write `(0 + task + task:x | fam / subj)`.
+#'
+#' Factors have rows in [heritability()]. [twin_paths()] lists the paths and whatever `:=` defines,
+#' and `plot(fit, type = "paths")` draws them. A model that the effects cannot identify is refused,
+#' with its parameters named. Labels can make paths equal, or the variances of one group. A
+#' covariance is either free or 0. Other constraints, and lines about the means, are refused.
+#'
+#' A factor fits alike with either sign, and factors of one kind in any order. Each draw is turned
+#' and ordered to match the others, so that nothing switches between draws or chains. The strongest
+#' factor comes first, and each loads positively on the whole. A prior that is not centred on 0
+#' settles its factor's sign instead.
+#'
+#' @section Questionnaires:
+#' `y | thres(gr = item) ~ (0 + item | fam / subj)` with a `model` is an item-response factor model,
+#' for up to `r max_effects` items. So is `y ~ item + (0 + item | fam / subj)` for yes or no. Each
+#' item has its loadings, and its own genes and shared environment. With one answer to an item, its
+#' own unique environment is the logistic residual, whose variance is fixed at 3.29. Its shares and
+#' standardised paths are then those of its liability. For a longer questionnaire with one factor,
+#' use `(1 | fam / subj)` and `disc ~ (1 | item)`.
+#'
+#' @seealso [twin_hlm_priors] for these models' priors, and `vignette("experiments")`.
+#' @examples
+#' # Synthetic data
+#' fit <- twin_hlm(log(RT) ~ cond + (1 | fam / subj), stroop_synthetic, "zyg",
+#'   moderator = ~age, seed = 1
+#' )
+#' heritability(fit, at = list(age = c(5, 15)))
+#' plot(fit)
+#' @name twin_hlm_models
+NULL
