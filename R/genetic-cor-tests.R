@@ -2,9 +2,10 @@
 # a small part of the time that the intervals do.
 
 # A matrix of the traits of `y`, whose upper triangle is NA wherever the scan gives no test.
-genetic_p_values <- function(y, sample, data, covariates, model, cores) {
+# `type` is the one fitted, and `options` are the arguments that were given.
+genetic_p_values <- function(y, sample, data, covariates, type, options, cores) {
   p <- matrix(NA_real_, ncol(y), ncol(y), dimnames = rep(list(colnames(y)), 2))
-  spec <- if (ncol(y) > 1) unless_refused(pair_test_spec(sample, data, covariates, model))
+  spec <- if (ncol(y) > 1) unless_refused(pair_test_spec(sample, data, covariates, type, options))
   if (is.null(spec)) {
     return(p)
   }
@@ -19,14 +20,18 @@ genetic_p_values <- function(y, sample, data, covariates, model, cores) {
   p
 }
 
-pair_test_spec <- function(sample, data, covariates, model) {
-  columns <- vctrs::vec_slice(covariate_columns(covariates, data), sample$rows)
-  sample <- as_scan_sample(sample, covariates, columns)
-  settings <- list(
-    inverse_normal = FALSE, robust = model$robust, permutations = 0, seed = NULL, na_codes = NULL,
-    se = FALSE
-  )
-  spec <- scan_spec(sample, choose_scan_model(model$type, sample, FALSE), settings, data)
+pair_test_spec <- function(sample, data, covariates, type, options) {
+  sample$is_parent <- if (options$robust && is.null(options$type)) parent_rows(sample)
+  sample <- as_scan_sample(sample, covariates, sample$columns, cbind(.parent = sample$is_parent))
+  model <- choose_scan_model(options$type, sample, FALSE, options$opposite_sex)
+  settings <- c(options[c("robust", "bounded", "reml")], list(
+    type = type, inverse_normal = FALSE, permutations = 0, seed = NULL, na_codes = NULL, se = FALSE
+  ))
+  spec <- scan_spec(sample, model, scan_estimator(sample, settings), settings, data)
+  if (!is_any_kin(sample)) {
+    strata <- scan_strata(sample, data, covariates, sex_of_rows(data, FALSE), NULL)
+    spec$weights <- as.double(zygosity_guard(sample, strata, settings)$weights)
+  }
   c(spec, list(customary_codes = numeric(), wants_influence = FALSE))
 }
 

@@ -72,16 +72,16 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' who has either. The pairs are fitted apart, and their estimates need not form a positive definite
 #' matrix. In a pedigree, spouses are taken as uncorrelated.
 #'
-#' A trait with two values, or an ordered factor, is a liability, which `inverse_normal` leaves as
-#' it is. Its pairs take far longer than those of continuous traits.
+#' An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
+#' `inverse_normal` leaves as it is. Its pairs take far longer than those of continuous traits.
 #'
 #' Each `rG` of two continuous traits has a `p`, from the two-sided likelihood-ratio test that their
 #' genetic covariance is 0. `p_fdr` is its Benjamini-Hochberg adjustment over all of those pairs.
 #' The other rows have only their intervals.
 #'
-#' Han and Adolphs (2020) used SOLAR's model, which is `type = "ae"` and `robust = FALSE`, with
-#' `inverse_normal = TRUE` and `covariates = ~ sex * (age + I(age^2))`. That model takes any shared
-#' environment for genes.
+#' Han and Adolphs (2020) used SOLAR's model, which is `type = "ae"`, `robust = FALSE`,
+#' `reml = FALSE` and `bounded = "matrices"`, with `inverse_normal = TRUE` and
+#' `covariates = ~ sex * (age + I(age^2))`. That model takes any shared environment for genes.
 #'
 #' @param traits Character vector: two or more numeric, binary or ordered columns. See
 #'   [twin_limits].
@@ -89,6 +89,12 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' @param covariates One-sided formula, such as `~ age + sex`, or `NULL`.
 #' @param inverse_normal Logical: whether to replace each trait, before covariates are fitted, by
 #'   the normal quantile of rank / (n + 1).
+#' @param bounded `TRUE` to keep only the variances from being negative, or `"matrices"` to keep
+#'   each component of two traits positive semi-definite, which biases their shares.
+#' @param reml Logical or `NULL`: whether to use restricted maximum likelihood. By default, it is
+#'   used where the coefficients are many.
+#' @param opposite_sex Logical or `NULL`: whether pairs of opposite sex have their own covariance.
+#'   By default they do, if they are 20 or more and `type` is not given.
 #' @inheritParams twin_sem
 #' @inheritParams genetic_cor
 #' @param ... Must be empty.
@@ -107,11 +113,16 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
                                    mother = NULL, father = NULL, household = NULL,
                                    inverse_normal = FALSE, level = 0.95,
                                    cores = getOption("mc.cores", 2), type = NULL, robust = TRUE,
-                                   na_codes = NULL, person = NULL, relatedness = NULL, ...) {
+                                   na_codes = NULL, person = NULL, relatedness = NULL,
+                                   bounded = TRUE, reml = NULL, opposite_sex = NULL, ...) {
   check_no_dots(...)
   data <- recode_columns(data, traits, covariates, na_codes)
   if (!is.null(type)) check_choice(type, setdiff(component_types, "e"))
-  check_flag(robust)
+  options <- list(
+    type = type, robust = check_flag(robust), bounded = check_scan_bounds(bounded),
+    reml = if (!is.null(reml)) check_flag(reml),
+    opposite_sex = if (!is.null(opposite_sex)) check_flag(opposite_sex)
+  )
   check_kin_columns(check_data(data), mother, father, household)
   check_flag(inverse_normal)
   check_probability(level)
@@ -132,24 +143,28 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   check_case_control_codes(data, traits, sample, na_codes)
   y <- y[sample$rows, , drop = FALSE]
   for (name in traits) check_varies(y[!is.na(y[, name]), name], name)
-  is_liability <- traits %in% names(ordered) | apply(y, 2, is_two_valued)
+  is_liability <- traits %in% names(ordered) | apply(y, 2, has_few_values)
   check_recruitment(y[, is_liability, drop = FALSE], sample$people$family)
   if (inverse_normal) {
     y[, !is_liability] <- apply(y[, !is_liability, drop = FALSE], 2, normal_scores)
     data <- with_trait_values(data, y[, !is_liability, drop = FALSE], sample$rows)
   }
+  sample$columns <- vctrs::vec_slice(covariate_columns(covariates, data), sample$rows)
   paired <- pair_data(sample, y)
   types <- type %||% default_types(paired, sem_model("ace"))
   type <- tolower(types[1])
+  model <- sem_model(type, bounded, robust)
+  paired <- with_pair_defaults(paired, covariates, sample$columns, model, options)
+  fit_pair <- pair_fitter(data, covariates, c(roles, options))
+  table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
   has_spouses <- count_relations(sample$related, kinds = "spouses") >= min_free_pairs
   sample$census <- with_choices(
     sample$census, type_choice(types), pair_liability_choice(traits[is_liability]),
-    if (has_spouses) random_mating_choice("a model of one trait")
+    if (has_spouses) random_mating_choice("a model of one trait"),
+    if (isTRUE(bounded)) free_covariances_choice(), paired$census$choices, attr(table, "choice")
   )
-  fit_pair <- pair_fitter(data, covariates, c(roles, list(type = type, robust = robust)))
-  model <- sem_model(type, robust = robust)
-  table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
-  p <- genetic_p_values(y[, !is_liability, drop = FALSE], sample, data, covariates, model, cores)
+  continuous <- y[, !is_liability, drop = FALSE]
+  p <- genetic_p_values(continuous, sample, data, covariates, model$type, options, cores)
   table <- with_genetic_tests(table, p)
   new_result_table(table, "twin_cor", census = sample$census, settings = list(
     type = type, covariates = if (!is.null(covariates)) deparse1(covariates),
@@ -160,7 +175,7 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
 pair_liability_choice <- function(traits) {
   if (length(traits) > 0) {
     new_choice(
-      sprintf("These traits are ordered, or take only two values: %s.", toString(traits)),
+      sprintf("These traits are ordered, or take only a few values: %s.", toString(traits)),
       "They are fitted as liabilities, with thresholds.",
       sprintf("twin_sem(), with as.numeric(%s) in the formula", traits[1])
     )

@@ -85,7 +85,9 @@ trait_tables <- function(x, table) {
 scan_arguments_used <- function(settings) {
   is_off <- vapply(settings, function(value) isTRUE(value == 0), TRUE)
   settings[!names(settings) %in% c(
-    "stratified", "rescans", "signs", setdiff(names(settings)[is_off], c("robust", "na_codes")),
+    "stratified", "balanced", "rescans", "signs", "restricted",
+    if (isTRUE(settings$bounded)) "bounded",
+    setdiff(names(settings)[is_off], c("robust", "na_codes", "reml", "opposite_sex", "visit")),
     if (!identical(settings[["cluster"]], "mass")) "cluster_threshold"
   )]
 }
@@ -93,7 +95,10 @@ scan_arguments_used <- function(settings) {
 describe_scan_model <- function(x) {
   settings <- x$settings
   c(
-    sprintf("An %s model was fitted to each trait by maximum likelihood.", toupper(x$type)),
+    sprintf(
+      "An %s model was fitted to each trait by %smaximum likelihood.", toupper(x$type),
+      if (isTRUE(settings$restricted)) "restricted " else ""
+    ),
     if (isTRUE(settings$baseline)) "Each trait is a value at the later visit less its baseline.",
     if (length(hemisphere_files(x$geometry)) > 0) "Both hemispheres were corrected together.",
     if_given("Each was fitted jointly with %s, and the shares are that model's.", settings$with),

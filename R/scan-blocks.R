@@ -19,7 +19,9 @@ scan_block <- function(part, spec, source, cores, tick = NULL) {
     if (spec$may_be_plink) case_control_traits(result, block, rows, codes, spec$na_codes)
   )
   result <- set_aside(result, doubtful, "missing code")
-  if (spec$wants_influence) result <- c(result, sum_by_region(result, spec$regions, block$columns))
+  if (spec$wants_influence) {
+    result <- c(result, sum_by_region(result, spec$regions, block$columns, spec$wholes[[1]]))
+  }
   if (spec$permutations > 0 && !spec$keeps_scores) {
     permuted <- permute_scores(spec, list(result$scores), z_caps(result, spec), cores)
     result <- c(result, permuted[c("observed", "maxima")])

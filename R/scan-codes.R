@@ -59,9 +59,10 @@ case_control_traits <- function(result, block, rows, codes, na_codes) {
     setdiff(block_column(block, j, rows), c(NA, NaN, unlist(codes$sets[codes$set[j]])))
   }
   first <- utils::head(rows, 20)
+  is_open <- scan_statuses[result$fits[, "status"] + 1] %in% c("ok", "ordinal")
   Filter(
     function(j) all(values(j, first) %in% c(-9, 0:2)) && is_case_control(values(j, rows)),
-    which(is_fitted(result) & !keeps_all_values(block, na_codes))
+    which(is_open & !keeps_all_values(block, na_codes))
   )
 }
 

@@ -1,8 +1,9 @@
 # A scan's covariates. Factors with many levels never become columns: the engine absorbs them.
 
-# covariate_design(), with the `levels` of the absorbed factors as a matrix, and `notes`. `family`
-# is by row.
-scan_design <- function(covariates, columns, family) {
+# covariate_design(), with the `levels` of the absorbed factors as a matrix, the `count` of all
+# coefficients, the `log_scale` of the conditioning, and `notes`. `family` is by row. `added` is a
+# matrix of further columns, whose coefficients nobody sees. The result names those that it kept.
+scan_design <- function(covariates, columns, family, added = NULL) {
   frame <- covariate_frame(covariates %||% ~1, columns)
   terms <- attr(frame, "terms")
   if (!is.null(attr(terms, "offset"))) abort_heritwin("{.arg covariates} cannot hold an offset.")
@@ -16,14 +17,19 @@ scan_design <- function(covariates, columns, family) {
     width, max_scan_covariates, "columns of covariates", "Keep large factors out of interactions."
   )
   x <- design_matrix(frame, terms)
-  design <- if (length(absorbed) == 0) condition_design(x) else design_within(x, absorbed)
+  whole <- cbind(x, added)
+  design <- if (length(absorbed) == 0) condition_design(whole) else design_within(whole, absorbed)
+  design$log_scale <- sum(log(abs(diag(design$to_user))))
+  design$count <- ncol(design$x) + sum(counts - 1) + (length(counts) > 0)
+  design$added <- as.character(intersect(colnames(added), rownames(design$to_user)))
+  design$to_user <- design$to_user[!rownames(design$to_user) %in% design$added, , drop = FALSE]
   offsets <- cumsum(counts) - counts
   design$levels <- matrix(as.integer(unlist(Map(function(factor, offset) {
     as.integer(factor) + offset
   }, absorbed, offsets))), nrow(x))
   design$notes <- c(
     aliased_note(aliased_terms(x, terms, design$aliased, names(absorbed))),
-    absorbed_note(counts, max(family))
+    absorbed_note(counts)
   )
   design
 }
@@ -79,14 +85,11 @@ design_within <- function(x, factors) {
   design
 }
 
-absorbed_note <- function(counts, families) {
+absorbed_note <- function(counts) {
   if (length(counts) > 0) {
     paste0(
       "Fitted, but without coefficients to show: ",
-      toString(paste0(term_columns(names(counts)), " (", count_of(counts, "level"), ")")), ".",
-      if (sum(counts) > families / 10) {
-        " With so many levels, maximum likelihood understates what families share."
-      }
+      toString(paste0(term_columns(names(counts)), " (", count_of(counts, "level"), ")")), "."
     )
   }
 }
@@ -104,11 +107,11 @@ with_variance_group <- function(covariates, variance_by, data) {
 
 min_variance_group <- 10L
 
-variance_groups <- function(data, rows, variance_by) {
+variance_groups <- function(data, sample, variance_by) {
   if (is.null(variance_by)) {
-    return(integer())
+    return(as.integer(sample$is_parent) + 1L)
   }
-  values <- id_column(data, variance_by)[rows]
+  values <- id_column(data, variance_by)[sample$rows]
   group <- group_index(values)
   small <- unique(values[tabulate(group)[group] < min_variance_group])
   if (length(small) > 0) {

@@ -16,10 +16,30 @@
 #' their labels.
 #'
 #' Where the strata predict zygosity, a variance that differs between them would pass for genes. An
-#' ACE or ACTE scan then takes `p` from `z` too, and its summary says so.
+#' ACE or ACTE scan then takes `p` from `z` too, and its summary says so. Every model but AE can
+#' then also weigh each twin family by the other zygosity's share of its stratum. A trait's shares
+#' and intervals have those weights if they would move its `h2` by half a standard error, and
+#' the column `weighted` says so. Regions always have them, and `loglik` and `coef()` never do.
+#'
+#' With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that fails
+#' the Jarque-Bera test at 1%. In an ACE or ACTE scan, `p` is then the larger of its p-value and
+#' that of `z`.
 #'
 #' The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
 #' kind. Under AE or ADE a family's resemblance counts as A in `p`, but never in `p_fwe`.
+#'
+#' @section Pairs of opposite sex:
+#' A brother and a sister can be less alike than two sisters for reasons that are not genes. So if
+#' `type` is not given and 20 or more pairs are of opposite sex, they get their own covariance, and
+#' the table gains their correlation, `rOS`. They are found as in [twin_falconer()]. Genes are then
+#' judged by the pairs of one sex, which costs power where the sexes are in fact alike.
+#'
+#' @section Many covariates:
+#' Maximum likelihood understates what families share if there are many coefficients, as with many
+#' sites. The scan then uses REML, by the rule of [twin_sem()], and `loglik` is the restricted one.
+#' Under REML, the variances of the groups in `variance_by` are also shrunk towards their mean, as
+#' far as chance explains their differences. A region's mean is so precise that even a few
+#' coefficients would bias it, so it is that of REML unless `reml = FALSE`.
 #'
 #' @section A behaviour:
 #' `with` fits each trait together with one column of `data`, as `twin_sem(cbind(trait, with) ~ )`
@@ -29,12 +49,20 @@
 #' traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
 #' Skewed scores can overstate `z`, so it is held within the root of the likelihood-ratio statistic.
 #'
+#' Only the variances are bounded at 0. An `rG` or a limit that passes 1 or -1 is given as that end.
+#'
 #' @section Pedigrees:
 #' `person`, `mother` and `father`, or `relatedness`, describe any family; see [twin_pedigrees].
 #' Spouses are taken as uncorrelated. Under `type = "ae"`, each pedigree is decomposed once for all
 #' traits, and again only where a trait has gaps in it. Other models, rescans and `se` invert each
 #' pedigree's covariance at every step, which is far slower and allows
 #' `r format_count(max_dense_family)` people in a family.
+#'
+#' Parents may resemble their children for reasons that are not genes, and differ from them in
+#' spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default
+#' type gives parents their own covariances. Unless `se`, `variance_by` or `robust = FALSE` is
+#' given, each generation then also has its own mean, and is brought to one SD. That leaves genes to
+#' the twins, and has far less power than `type = "ace"` where parents pass on nothing else.
 #'
 #' Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
 #' scores random signs, which needs 20 families. That tests for any resemblance of relatives,
@@ -45,7 +73,8 @@
 #' If `person` is named and someone has several rows, those are rescans. They may be in `y` alone,
 #' by its ids, or in `data` too, where their covariates can differ. The table gains `reliability`,
 #' the correlation of one person's scans, and `h2_corrected`, the heritability without their error.
-#' `h2` stays that of a single scan, and `e2` includes the error.
+#' `h2` stays that of a single scan, and `e2` includes the error. Each visit has its own mean, so
+#' that a shift between visits does not count as error. `coef()` leaves those means out.
 #'
 #' @section Change:
 #' With `baseline`, each trait is its value in `y` less that in `baseline`, and `data` has one row
@@ -80,8 +109,9 @@
 #' @param type String: `"ace"`, `"acte"`, `"ade"` or `"ae"`. The default is `"acte"` if there are
 #'   enough siblings to estimate a twin environment, `"ae"` if the pedigrees are too large for any
 #'   other, and otherwise `"ace"`.
-#' @param robust Logical: whether tests and intervals allow for traits that are not normal, and `p`
-#'   for covariates that predict zygosity. The estimates do not depend on it.
+#' @param robust Logical: whether tests and intervals allow for traits that are not normal, and the
+#'   whole fit for covariates that predict zygosity. With `FALSE`, traits of three or four whole
+#'   values are fitted as numbers.
 #' @param blocks Character vector: further columns, such as a site, within whose values zygosity is
 #'   permuted. With `FALSE` the strata ignore the covariates.
 #' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
@@ -117,6 +147,11 @@
 #' @param map Whole number or string: the map to scan, if each person's file holds several.
 #' @param baseline The same traits at an earlier visit, in the form and order of `y`, if the change
 #'   since then is to be scanned.
+#' @param visit String: the column that tells a person's rescans apart. The default is one with a
+#'   name such as visit, session or wave, and otherwise the order of the person's rows. `FALSE`
+#'   gives all visits one mean.
+#' @param bounded With `with`: `TRUE` to keep only the variances from being negative, or
+#'   `"matrices"` to keep each component positive semi-definite, which biases the shares.
 #' @return An object of class `twin_scan`. `as.data.frame()` gives a row per trait:
 #'
 #' * `trait`, and `n`, the number of its values;
@@ -125,9 +160,10 @@
 #' * `loglik`, the likelihood-ratio `statistic`, `p`, `p_fdr` and `p_fwe`, and `z` if permuted;
 #' * `status`: `"ok"`, or why the rest is NA: `"empty"`, `"constant"` (also if covariates or known
 #'   errors explain everything), `"infinite"`, `"invalid se"`, `"not identified"`,
-#'   `"not converged"`, `"missing code"` (it seems to hold one that `na_codes` does not name) or
-#'   `"binary"`. A trait with only two values needs the liability model of [twin_sem()]. Only traits
-#'   that are `"ok"` take part in the corrections for multiple tests.
+#'   `"not converged"`, `"missing code"` (it seems to hold one that `na_codes` does not name),
+#'   `"binary"` or `"ordinal"`. A trait with only two values, or three or four whole ones, needs the
+#'   liability model of [twin_sem()]. Only traits that are `"ok"` take part in the corrections for
+#'   multiple tests.
 #' @seealso [twin_scan_methods], [plot.twin_scan()], [twin_scan_images], [twin_scan_arrays],
 #'   [write_maps()]
 #' @examples
@@ -149,7 +185,8 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
                       blocks = NULL, na_codes = NULL, relatedness = NULL, with = NULL,
                       variance_by = NULL, mask = NULL, surface = NULL, cluster = NULL,
                       cluster_threshold = 2.71, neighbours = NULL, regions = NULL, map = NULL,
-                      baseline = NULL, ...) {
+                      baseline = NULL, reml = NULL, opposite_sex = NULL, visit = NULL,
+                      bounded = TRUE, ...) {
   check_no_dots(...)
   check_given(y)
   roles <- c(check_kin_columns(check_data(data), mother, father, household), list(
@@ -168,7 +205,9 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
     cluster = if (!is.null(cluster)) check_choice(cluster, c("tfce", "mass")),
     cluster_threshold = check_number(cluster_threshold, 0, 1e6),
     regions = !is.null(regions) && !isFALSE(regions), map = map, baseline = !is.null(baseline),
-    neighbours = !is.null(neighbours)
+    neighbours = !is.null(neighbours), reml = if (!is.null(reml)) check_flag(reml),
+    opposite_sex = if (!is.null(opposite_sex)) check_flag(opposite_sex),
+    visit = check_quoted(visit), bounded = check_scan_bounds(bounded)
   ))
   check_behaviour_is_no_covariate(with, covariates)
   names_kin <- !is.null(mother %||% father %||% relatedness)
@@ -178,20 +217,27 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
   )
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
   roles$sex <- check_quoted(sex)
-  sample <- scan_sample(data, covariates, c(roles, list(one_row = !source$repeats)))
+  sample <- scan_sample(
+    data, covariates, c(roles, list(one_row = !source$repeats)), visit,
+    by_generation = robust && is.null(type %||% se %||% variance_by)
+  )
   check_case_control_codes(data, with, sample, na_codes)
   source <- with_analysed_rows(source, sample)
-  model <- choose_scan_model(type, sample, settings$se)
+  sexes <- scan_sexes(data, sex, sample, settings)
+  model <- choose_scan_model(type, sample, settings$se, opposite_sex, sexes)
   settings$type <- model$type
-  spec <- scan_spec(sample, model, settings, data)
-  spec$zygosity <- zygosity_test(sample, data, covariates, sex, settings)
+  estimator <- scan_estimator(sample, settings)
+  spec <- scan_spec(sample, model, estimator, settings, data)
+  spec$zygosity <- zygosity_test(sample, data, covariates, sex, sexes, settings)
+  spec$weights <- as.double(spec$zygosity$weights)
   maps <- list(
     clustering = scan_clustering(settings, neighbours, source$geometry, source$count),
     regions = if (settings$regions) scan_regions(regions, source$geometry, source$count),
     level = level
   )
   sample$census <- with_choices(
-    sample$census, source$choice, source$matched$choice, maps$regions$choice, model$choice
+    sample$census, source$choice, source$matched$choice, maps$regions$choice, model$choice,
+    estimator$choice, if (!is.null(with) && isTRUE(bounded)) free_covariances_choice()
   )
   run_scan(spec, source, sample, model, settings, maps, block_size, cores)
 }
@@ -212,15 +258,21 @@ run_scan <- function(spec, source, sample, model, settings, maps, block_size, co
     permuted <- permute_scores(spec, result$scores, z_caps(result, spec), cores, maps$clustering)
     result <- c(result[names(result) != "scores"], permuted)
   }
+  if (spec$reml) {
+    # The restricted likelihood depends on the units of the covariates, and the user's are wanted.
+    traits <- 1 + !is.null(settings$with)
+    result$fits[, "loglik"] <- result$fits[, "loglik"] + traits * sample$design$log_scale
+  }
+  settings[c("stratified", "balanced", "rescans", "signs", "restricted")] <- list(
+    identical(spec$zygosity$tested, tested_traits[["all"]]), length(spec$weights) > 0,
+    sample$has_rescans, spec$scores == score_kinds[["tested"]], spec$reml
+  )
   table <- with_locations(scan_table(result, model, settings, maps$clustering), source$geometry)
   warn_unfitted(table)
   census <- with_choices(sample$census, spec$zygosity$choices, zero_filling_choice(result))
   census$left_out <- rbind(census$left_out, source$left_out)
   census$notes <- c(
     census$notes, spec$zygosity$notes, sign_flip_note(spec), scan_codes_note(result)
-  )
-  settings[c("stratified", "rescans", "signs")] <- list(
-    isTRUE(spec$zygosity$wants_p), sample$has_rescans, spec$scores == score_kinds[["tested"]]
   )
   new_result(list(
     census = census, type = model$type, level = settings$level, settings = settings, table = table,

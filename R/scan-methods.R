@@ -33,9 +33,9 @@ NULL
 
 scan_shares <- function(scan) names(scan_model(scan$type)$shares)
 
-# The shares, and what rescans or a behaviour add to them.
+# The shares, and what rescans, pairs of opposite sex or a behaviour add to them.
 scan_estimates <- function(scan) {
-  c(scan_shares(scan), intersect(c(rescan_shares, "rG", "rP"), names(scan$table)))
+  c(scan_shares(scan), intersect(c(rescan_shares, "rOS", "rG", "rP"), names(scan$table)))
 }
 
 #' @rdname twin_scan_methods

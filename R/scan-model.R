@@ -2,7 +2,8 @@
 
 # twin_sample() with the `design`, and whether anyone `has_rescans`. `roles` holds the
 # arguments that say who is who. It is sorted by ids, so that permutations ignore the rows' order.
-scan_sample <- function(data, covariates, roles) {
+# With `by_generation`, it says who `is_parent` where parents need a scale of their own.
+scan_sample <- function(data, covariates, roles, visit = NULL, by_generation = FALSE) {
   columns <- covariate_columns(covariates, data)
   named <- intersect(c("id", "mother", "father", "household", "person"), names(roles))
   ids <- rlang::exec(optional_ids, data, !!!roles[named])
@@ -10,12 +11,24 @@ scan_sample <- function(data, covariates, roles) {
     twin_sample, data, !!!roles,
     leave_out = missing_values(columns), content = if (length(ids) > 0) vctrs::new_data_frame(ids)
   )
-  as_scan_sample(sample, covariates, vctrs::vec_slice(columns, sample$rows))
+  sample$is_parent <- if (by_generation) parent_rows(sample)
+  visits <- scan_visits(data, sample, ids[intersect(c("id", "person"), names(ids))], visit)
+  classes <- cbind(
+    .parent = sample$is_parent,
+    if (!is.null(visits)) visit_indicators(visits)
+  )
+  sample <- as_scan_sample(sample, covariates, vctrs::vec_slice(columns, sample$rows), classes)
+  has_visit_means <- is.null(visit) && any(startsWith(sample$design$added, ".visit"))
+  sample$census <- with_choices(
+    sample$census, if (has_visit_means) visit_choice(visits), generation_choice(sample)
+  )
+  sample
 }
 
-# `columns` are those of the covariates, in the sample's rows.
-as_scan_sample <- function(sample, covariates, columns) {
-  sample$design <- scan_design(covariates, columns, sample$people$family[sample$person])
+# `columns` are those of the covariates, in the sample's rows. `added` is as in scan_design().
+as_scan_sample <- function(sample, covariates, columns, added = NULL) {
+  sample$columns <- columns
+  sample$design <- scan_design(covariates, columns, sample$people$family[sample$person], added)
   rescanned <- sum(tabulate(sample$person) > 1)
   sample$has_rescans <- rescanned > 0
   sample$census$notes <- c(sample$census$notes, sample$design$notes, if (sample$has_rescans) {
@@ -25,8 +38,8 @@ as_scan_sample <- function(sample, covariates, columns) {
 }
 
 # With rescans, E divides into S, which is stable in a person, and the error of one scan. Each of
-# the `shares` is the sum of some components over that of others.
-scan_model <- function(type, has_rescans = FALSE) {
+# the `shares` is the sum of some components over that of others. The `shifts` are no part of any.
+scan_model <- function(type, has_rescans = FALSE, shifts = NULL) {
   named <- strsplit(toupper(type), "")[[1]]
   components <- append(named, if (has_rescans) "S", length(named) - 1)
   parts <- stats::setNames(as.list(named), share_names[named])
@@ -38,25 +51,50 @@ scan_model <- function(type, has_rescans = FALSE) {
     shares$reliability <- list(part = stable, whole = components)
     shares$h2_corrected <- list(part = "A", whole = stable)
   }
-  list(type = type, components = components, shares = shares)
+  list(
+    type = type, components = append(components, shifts, length(named) - 1), shifts = shifts,
+    shares = shares
+  )
 }
 
-# A trait whose gaps hide a component that nobody asked for goes without it.
-choose_scan_model <- function(type, sample, has_errors) {
-  is_large <- has_large_families(sample)
+# A trait whose gaps hide a component that nobody asked for goes without it. `opposite_sex` and
+# `sexes` are as in scan_shifts().
+choose_scan_model <- function(type, sample, has_errors, opposite_sex = NULL, sexes = NULL) {
   default <- if (is.null(type)) default_scan_type(sample)
   chosen <- check_choice(type %||% default$type, c("ace", "acte", "ade", "ae"), arg = "type")
-  model <- scan_model(chosen, sample$has_rescans)
-  model$free <- free_sets(model$components, c(if (is.null(type)) "T", "S"))
-  model$choice <- default$choice
-  is_rotated <- all(chosen == "ae", is_any_kin(sample), !sample$has_rescans, !has_errors)
-  model$kernels <- if (is_rotated) {
+  shifts <- scan_shifts(sample, is.null(type) && chosen != "ae", opposite_sex, sexes)
+  model <- scan_model(chosen, sample$has_rescans, shifts$names)
+  model$free <- free_sets(model$components, c(if (is.null(type)) "T", shifts$names, "S"))
+  model$choice <- bind_choices(default$choice, shifts$choice)
+  kernels <- if (identical(model$components, c("A", "E")) && is_any_kin(sample) && !has_errors) {
     rotated_kernels(sample$related)
   } else {
-    scan_kernels(sample, setdiff(model$components, "S"))
+    scan_kernels(sample, setdiff(model$components, c(shifts$names, "S")))
   }
-  if (!is_large) check_kinds_of_relative(model$kernels, chosen)
-  model
+  if (!has_large_families(sample)) check_kinds_of_relative(kernels, chosen)
+  c(model, with_shifts(kernels, sample, shifts))
+}
+
+# Whether the variances are estimated by REML, whether the regions' means are, and the `choice`.
+scan_estimator <- function(sample, settings) {
+  coefficients <- sample$design$count
+  families <- max(sample$people$family)
+  reml <- settings$reml %||% needs_reml(coefficients, families)
+  choice <- if (is.null(settings$reml) && reml) {
+    bind_choices(reml_choice(coefficients, families), if (!is.null(settings$variance_by)) {
+      new_choice(
+        paste0("Small groups of ", settings$variance_by, " would have uncertain variances."),
+        "Those are shrunk towards their mean, as far as chance explains their differences.",
+        "reml = FALSE"
+      )
+    })
+  } else if (is.null(settings$reml) && isTRUE(settings$regions)) {
+    new_choice(
+      "A mean over many traits can show a bias of maximum likelihood that no single trait does.",
+      "The regions' estimates and intervals are those of REML.", "reml = FALSE"
+    )
+  }
+  list(reml = reml, restricts_influence = !isFALSE(settings$reml), choice = choice)
 }
 
 # The `type`, and the `choice` unless that is plain ACE.
@@ -120,8 +158,7 @@ rotated_kernels <- function(related) {
 }
 
 # The engine's members are the rows. Those of one person share all but E.
-scan_families <- function(sample, kernels) {
-  pattern <- sample$related$pattern
+scan_families <- function(sample, kernels, pattern = sample$related$pattern) {
   family <- sample$people$family[sample$person]
   if (sample$has_rescans) {
     check_size(max(tabulate(family)), max_dense_family, "rows in one family")
@@ -150,18 +187,20 @@ scan_eigenbases <- function(families, has_errors) {
 }
 
 # Everything that the engine takes but the traits and the test of zygosity.
-scan_spec <- function(sample, model, settings, data) {
+scan_spec <- function(sample, model, estimator, settings, data) {
   scores <- score_kind(sample, settings)
-  families <- scan_families(sample, model$kernels)
+  families <- scan_families(sample, model$kernels, model$pattern)
   numbers <- function(side) lapply(model$shares, function(x) match(x[[side]], model$components))
   c(
     settings[c("inverse_normal", "robust", "permutations", "seed", "na_codes")],
-    sample$design[c("x", "to_user", "levels")],
+    sample$design[c("x", "to_user", "levels")], estimator[c("reml", "restricts_influence")],
     list(
       families = families, eigenbases = scan_eigenbases(families, settings$se), free = model$free,
+      shifts = list(match(model$shifts, model$components)), weights = numeric(),
+      definite = identical(settings$bounded, "matrices"), sets_aside_items = settings$robust,
       parts = numbers("part"), wholes = numbers("whole"),
       critical = if (is.null(settings$level)) 0 else stats::qchisq(settings$level, 1),
-      groups = variance_groups(data, sample$rows, settings$variance_by),
+      groups = variance_groups(data, sample, settings$variance_by),
       behaviour = scan_behaviour(data, sample, settings), scores = scores
     )
   )
@@ -178,9 +217,10 @@ scan_behaviour <- function(data, sample, settings) {
   }
   values <- check_numeric(plain_column(data[[with]], with), with)[sample$rows]
   check_varies(values[!is.na(values)], with)
-  if (is_two_valued(values)) {
+  if (if (settings$robust) has_few_values(values) else is_two_valued(values)) {
     abort_heritwin(c(
-      "{.field {with}} takes only two values, and {.arg with} needs a continuous trait.",
+      "{.field {with}} takes only {if (is_two_valued(values)) 'two' else 'a few whole'} values, and
+       {.arg with} needs a continuous trait.",
       i = "{.fn twin_sem} fits it as a liability, with one other trait at a time."
     ))
   }
@@ -226,6 +266,25 @@ check_behaviour_is_no_covariate <- function(with, covariates) {
       i = "Take it out of {.arg covariates}."
     ))
   }
+}
+
+# Without bounds, the tests and the search for the best peak would be others.
+check_scan_bounds <- function(bounded) {
+  if (isFALSE(check_bounds(bounded))) {
+    abort_heritwin(c(
+      '{.arg bounded} must be `TRUE` or "matrices" here.',
+      i = "{.fn twin_sem} fits a model without bounds."
+    ))
+  }
+  bounded
+}
+
+free_covariances_choice <- function() {
+  new_choice(
+    "Each model has two traits.",
+    "Only their variances are kept from being negative, and a correlation past 1 is shown as 1.",
+    'bounded = "matrices"'
+  )
 }
 
 check_scan_settings <- function(settings) {

@@ -1,8 +1,12 @@
 # A scan's permutations. They move zygosity within strata or, where that would test nothing, give
-# the families' scores random signs. The strata also guard p where zygosity is confounded.
+# the families' scores random signs. The strata also guard p and the estimates where zygosity is
+# confounded.
 
 # Those of Scores in the engine.
 score_kinds <- c(none = 0L, zygosity = 1L, tested = 2L)
+
+# Those of Tested in the engine.
+tested_traits <- c(none = 0L, skewed = 1L, all = 2L)
 
 # Fewer families leave too few sets of signs, and too rough a variance.
 min_flipped_families <- 20L
@@ -38,15 +42,13 @@ sign_flip_note <- function(spec) {
   }
 }
 
-# What the engine takes, with `choices` and `notes` to record. NULL if the scan needs no such test.
-zygosity_test <- function(sample, data, covariates, sex, settings) {
+# What the engine takes, with any `weights` of the families, and `choices` and `notes` to record.
+# NULL if the scan needs no such test. `sexes` is from scan_sexes().
+zygosity_test <- function(sample, data, covariates, sex, sexes, settings) {
   if (is_any_kin(sample)) {
     return(NULL)
   }
   permutes <- score_kind(sample, settings) == score_kinds[["zygosity"]]
-  # Only these models tell A from the rest by the difference between MZ and DZ pairs.
-  guards_p <- all(settings$robust, settings$type %in% c("ace", "acte"), is.null(settings$with))
-  sexes <- scan_sexes(data, sex, permutes)
   strata <- scan_strata(sample, data, covariates, sexes, settings$blocks)
   if (permutes && length(strata$families) == 0) {
     abort_heritwin(c(
@@ -55,17 +57,49 @@ zygosity_test <- function(sample, data, covariates, sex, settings) {
            {.arg blocks}. Set {.code permutations = 0}."
     ))
   }
-  wants_p <- all(guards_p, strata$confounded, length(strata$families) > 0)
-  if (!permutes && !strata$confounded) {
+  guard <- zygosity_guard(sample, strata, settings)
+  if (!permutes && !strata$confounded && guard$tested == "none") {
     return(NULL)
   }
   c(model_without_genes(sample), list(
-    strata = strata, wants_p = wants_p,
+    strata = strata[c("families", "sizes", "is_mz")], weights = guard$weights,
+    tested = tested_traits[[guard$tested]],
     choices = bind_choices(
-      if (permutes) strata_choices(sex, sexes, covariates, settings$blocks),
-      if (wants_p) confounding_choice(strata)
+      if (permutes) strata_choices(sex, sexes, covariates, settings$blocks), guard$choice
     ),
-    notes = c(if (permutes) permutation_note(strata), confounding_note(strata, wants_p))
+    notes = c(if (permutes) permutation_note(strata), guard$note)
+  ))
+}
+
+# The traits that are `tested` within strata, any `weights`, and the `choice` and `note` for those.
+zygosity_guard <- function(sample, strata, settings) {
+  # Only these models tell A from the rest by the difference between MZ and DZ pairs.
+  guards_p <- all(
+    settings$robust, settings$type %in% c("ace", "acte"), is.null(settings$with),
+    length(strata$families) > 0
+  )
+  if (!strata$confounded) {
+    pairs <- count_relations(sample$related, kinds = "MZ")
+    is_small <- guards_p && pairs < min_mz_for_sandwich
+    return(if (is_small) few_mz_guard(pairs) else list(tested = "none"))
+  }
+  # Under AE, no difference between MZ and DZ pairs is taken for genes.
+  weights <- if (settings$robust && settings$type != "ae") strata$weights
+  list(
+    tested = if (guards_p) "all" else "none", weights = weights,
+    choice = confounding_choice(strata, guards_p, !is.null(weights)),
+    note = if (is.null(weights)) confounding_note(strata, guards_p) else unweighted_note(weights)
+  )
+}
+
+# The sandwich of fewer pairs misses much of a trait's tails.
+min_mz_for_sandwich <- 100L
+
+few_mz_guard <- function(pairs) {
+  list(tested = "skewed", choice = new_choice(
+    paste0("There are only ", count_of(pairs, "MZ pair"), "."),
+    "So a trait that is not normal has no smaller p than a permutation test of zygosity gives.",
+    "robust = FALSE"
   ))
 }
 
@@ -77,18 +111,22 @@ model_without_genes <- function(sample) {
 }
 
 # A column that nobody named must not stop a scan that does not depend on it.
-scan_sexes <- function(data, sex, permutes) {
+scan_sexes <- function(data, sex, sample, settings) {
+  permutes <- settings$permutations > 0 && is.null(settings$with) && !is_any_kin(sample)
   if (permutes || !is.null(sex)) {
     return(sex_of_rows(data, sex))
   }
   tryCatch(sex_of_rows(data, sex), heritwin_error = function(error) sex_of_rows(data, FALSE))
 }
 
-# The `families` that may trade zygosity, stratum by stratum, with the strata's `sizes`.
+# The `families` that may trade zygosity, stratum by stratum, with the strata's `sizes`. Where
+# those hold enough of each zygosity, all families have `weights` that make the two alike.
 scan_strata <- function(sample, data, covariates, sexes, blocks) {
   people <- sample$people
   is_twin <- people$zygosity != "sibling"
   rows <- sample$rows[!duplicated(sample$person)]
+  # A covariate can be sex under another name. Pairs who differ in it are no sign of confounding.
+  people$opposite_sex <- people$opposite_sex | scan_twins_apart(sample, NULL, TRUE) %||% FALSE
   free <- same_sex_twin_families(people, sexes[rows], !is.null(attr(sexes, "column")))
   if (length(free) == 0) {
     return(list(families = integer(), confounded = FALSE))
@@ -104,10 +142,21 @@ scan_strata <- function(sample, data, covariates, sexes, blocks) {
   share <- (group_sums(is_mz, strata$stratum) / tabulate(strata$stratum))[strata$stratum]
   mixed <- which(share > 0 & share < 1)
   mixed <- mixed[order(strata$stratum[mixed])]
+  weights <- if (min(sum(is_mz[mixed]), sum(!is_mz[mixed])) >= min_correlated_pairs) {
+    balanced <- as_effective_counts(other_zygosity_shares(is_mz, strata$stratum, make_up), is_mz)
+    replace(rep(1, max(people$family)), free, balanced)
+  }
   c(strata["confounded"], list(
+    weights = weights,
     within = unique(term_columns(strata$within)),
     families = free[mixed], is_mz = is_mz[mixed], sizes = rle(strata$stratum[mixed])$lengths
   ))
+}
+
+# Each zygosity's weights sum to its effective number of pairs. A likelihood then has about its
+# nominal information, and each coefficient costs it one degree of freedom, as REML takes it to.
+as_effective_counts <- function(weight, is_mz) {
+  weight * stats::ave(weight, is_mz) / stats::ave(weight^2, is_mz)
 }
 
 # The families whose twins are two or more, and of one zygosity and one sex.
@@ -158,20 +207,31 @@ confounding_sentence <- function(strata) {
   paste0("Zygosity is confounded with ", cli::ansi_collapse(strata$within, last = " or "), ".")
 }
 
-confounding_choice <- function(strata) {
-  new_choice(
-    confounding_sentence(strata), "So p compares MZ and DZ families only within strata.",
-    "robust = FALSE"
+confounding_choice <- function(strata, guards_p, is_balanced) {
+  done <- c(
+    if (guards_p) "are compared for p only within strata",
+    if (is_balanced) "are weighted to be alike wherever that matters to the shares"
   )
+  if (length(done) > 0) {
+    new_choice(
+      confounding_sentence(strata),
+      paste0("So MZ and DZ families ", paste(done, collapse = ", and "), "."), "robust = FALSE"
+    )
+  }
+}
+
+unweighted_note <- function(weights) {
+  if (any(weights == 0)) {
+    families <- count_of(sum(weights == 0), "family", "families")
+    paste("No weight for", families, "in strata of one zygosity.")
+  }
 }
 
 confounding_note <- function(strata, is_guarded) {
-  if (strata$confounded) {
-    paste(
-      if (is_guarded) "The estimates" else paste(confounding_sentence(strata), "Estimates and p"),
-      "assume that the variances do not differ between strata."
-    )
-  }
+  paste(
+    if (is_guarded) "The estimates" else paste(confounding_sentence(strata), "Estimates and p"),
+    "assume that the variances do not differ between strata."
+  )
 }
 
 # The largest size that each trait's observed z may have, or -1 if it was not fitted. Random

@@ -54,10 +54,10 @@ region_codes <- function(regions) {
 
 # A block's sums by region: of each family's score, of its influence on the heritabilities, and of
 # that on the additive variances and, in the rows below, on the total ones. The engine gives those
-# two in the same way, as shares of each trait's total.
-sum_by_region <- function(result, codes, columns) {
+# two in the same way, as shares of each trait's total, which is the sum of the `whole` components.
+sum_by_region <- function(result, codes, columns, whole) {
   own <- replace(codes[columns], !is_fitted(result), NA)
-  total <- rowSums(result$moments, na.rm = TRUE)
+  total <- rowSums(result$moments[, whole, drop = FALSE], na.rm = TRUE)
   sums <- function(floats, weights) {
     scan_sum_regions_cpp(floats, own, rep_len(weights, length(own)), attr(codes, "count"))
   }

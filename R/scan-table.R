@@ -3,18 +3,20 @@
 # Those of Status in the engine, then our own.
 scan_statuses <- c(
   "ok", "empty", "constant", "infinite", "invalid se", "not identified", "not converged", "binary",
-  "missing code"
+  "ordinal", "missing code"
 )
 
 # Those of Field in the engine.
-scan_fields <- c("status", "n", "coded", "ends_in_code", "loglik", "statistic", "stratified_p")
+scan_fields <- c(
+  "status", "n", "coded", "ends_in_code", "loglik", "statistic", "stratified_p", "weighted"
+)
 
 is_fitted <- function(result) result$fits[, "status"] == 0
 
 set_aside <- function(result, traits, status) {
   if (length(traits) > 0) {
     result$fits[traits, "status"] <- match(status, scan_statuses) - 1
-    result$fits[traits, c("loglik", "statistic", "stratified_p")] <- NA
+    result$fits[traits, c("loglik", "statistic", "stratified_p", "weighted")] <- NA
     for (field in c("moments", "limits", "coefficients")) result[[field]][traits, ] <- NA
   }
   result
@@ -31,12 +33,14 @@ scan_table <- function(result, model, settings, clustering) {
     columns <- matrix_columns(x, rep(model$components, each = 1 + 2 * is_paired))
     if (is_paired) columns[seq(k, length(columns), by = 3)] else columns
   }
-  variances <- entry(moments, 1)
+  parts <- function(k) entry(moments, k)[setdiff(model$components, model$shifts)]
+  variances <- parts(1)
   absent <- lapply(entry(result$moments, 1), function(x) which(is.na(x) & fitted))
-  p <- scan_p(field("statistic"), field("stratified_p"), sides = 1 + is_paired)
+  p <- scan_p(field("statistic"), field("stratified_p"), 1 + is_paired, settings$stratified)
   vctrs::new_data_frame(c(
     list(trait = result$traits), scan_share_columns(variances, model, absent),
-    if (is_paired) correlation_columns(variances, entry(moments, 2), entry(moments, 3)),
+    if ("O" %in% model$shifts) list(rOS = opposite_sex_column(variances, entry(result$moments, 1))),
+    if (is_paired) correlation_columns(variances, parts(2), parts(3)),
     scan_limits(result, model, absent),
     list(
       variance = Reduce(`+`, variances), n = as.integer(field("n")), loglik = field("loglik"),
@@ -44,6 +48,7 @@ scan_table <- function(result, model, settings, clustering) {
     ),
     permutation_columns(result, fitted, is_paired),
     if (!is.null(clustering)) cluster_columns(result, clustering, settings$cluster),
+    if (settings$balanced) list(weighted = field("weighted") == 1),
     list(status = scan_statuses[field("status") + 1])
   ))
 }
@@ -59,9 +64,11 @@ with_locations <- function(table, geometry) {
 }
 
 # The statistic of a variance is zero half of the time under the null, and otherwise chi-square.
-scan_p <- function(statistic, stratified, sides) {
+# Any `stratified` p-value either `replaces` its p-value, or only keeps that from being too small.
+scan_p <- function(statistic, stratified, sides, replaces = FALSE) {
   p <- sides * stats::pnorm(-sqrt(statistic))
-  p[!is.na(stratified)] <- stratified[!is.na(stratified)]
+  known <- which(!is.na(stratified))
+  p[known] <- if (replaces) stratified[known] else pmax(p, stratified)[known]
   replace(p, which(statistic < 1e-8), 1)
 }
 
@@ -91,6 +98,12 @@ scan_share_columns <- function(variances, model, absent) {
   shares
 }
 
+# NA for a trait whose gaps leave no such pairs.
+opposite_sex_column <- function(variances, moments) {
+  weights <- c(relation_weights["DZ", ], S = 0)[names(variances)]
+  (Reduce(`+`, Map(`*`, variances, weights)) + moments$O) / Reduce(`+`, variances)
+}
+
 # The search leaves a variance that is on its bound this close to it.
 no_genetic_share <- 1e-7
 
@@ -118,6 +131,8 @@ scan_limits <- function(result, model, absent) {
   unknown[absent[["T"]], quantity == "t2"] <- TRUE
   unknown[absent[["S"]], quantity %in% rescan_shares] <- TRUE
   limits[open | unknown] <- ends[col(limits)[open | unknown]]
+  # With free covariances, their ratio can pass 1.
+  limits[, quantity == "rG"] <- pmin(pmax(limits[, quantity == "rG"], -1), 1)
   lost <- sum(open & !unknown)
   if (lost > 0) {
     warn_heritwin("{lost} confidence limit{?s} could not be found. The end of the range stands in.")
@@ -134,6 +149,14 @@ scan_coefficients <- function(result, design) {
 
 warn_unfitted <- function(table) {
   warn_binary(table$trait[table$status == "binary"])
+  items <- table$trait[table$status == "ordinal"]
+  if (length(items) > 0) {
+    warn_heritwin(c(
+      "{.field {items}} take{?s/} only three or four whole values, and {?was/were} not fitted.",
+      i = "{.fn twin_sem} fits such an item as a liability. {.code robust = FALSE} scans the numbers
+           themselves, which understates heritability."
+    ))
+  }
   coded <- table$trait[table$status == "missing code"]
   if (length(coded) > 0) {
     warn_heritwin(c(

@@ -7,27 +7,74 @@ pair_data <- function(sample, y) {
     abort_heritwin("No family has two members, so the model is not identified. Check {.arg id}.")
   }
   people[c("group", "twin")] <- list(factor(""), 1L)
-  new_sem_sample(people, sample$related, y, sample$design$x)
+  x <- `colnames<-`(sample$design$x, rownames(sample$design$to_user))
+  new_sem_sample(people, sample$related, y, x)
 }
 
-# The rows of every two traits. The engine fits the continuous pairs all at once, and
-# `fit_pair()` takes the names of two traits of which one or both are among the `liabilities`.
+# The `data` with what twin_sem() would decide for any two of its traits, given these `options`.
+# `columns` are those of the `covariates`.
+with_pair_defaults <- function(data, covariates, columns, model, options) {
+  data <- revise_sample(
+    data, frame = columns, rows = seq_len(nrow(columns)), designs = list(list(terms = covariates))
+  )
+  data <- with_offsets(data, options, model, model$type) %||% data
+  with_restriction(revise_sample(data, frame = NULL, rows = NULL, designs = NULL), options$reml)
+}
+
+# The rows of every two traits, with the attribute "choice" if some were balanced. The engine fits
+# the continuous pairs all at once. `fit_pair()` takes the names of two traits that need a model of
+# their own, as the `liabilities` do.
 fit_trait_pairs <- function(data, model, liabilities, fit_pair, level, cores) {
   pairs <- utils::combn(colnames(data$y), 2)
-  has_liability <- pairs[1, ] %in% liabilities | pairs[2, ] %in% liabilities
+  has_any <- function(traits) pairs[1, ] %in% traits | pairs[2, ] %in% traits
+  is_own <- has_any(c(liabilities, traits_with_own_models(data)))
+  balance <- balance_of_traits(data, model, unique(c(pairs[, !is_own])))
+  together <- function(sample, chosen) {
+    own <- pairs[, chosen, drop = FALSE]
+    if (any(chosen)) fit_continuous_pairs(sample, model, own, level, cores)
+  }
   table <- vctrs::vec_rbind(
-    if (!all(has_liability)) {
-      fit_continuous_pairs(data, model, pairs[, !has_liability, drop = FALSE], level, cores)
-    },
-    !!!lapply(which(has_liability), function(k) {
-      liability_pair_rows(pairs[, k], fit_pair, model, level, cores)
-    })
+    together(data, !is_own & !has_any(balance$traits)),
+    together(balance$data, !is_own & has_any(balance$traits)),
+    !!!lapply(which(is_own), function(k) own_pair_rows(pairs[, k], fit_pair, model, level, cores))
   )
   position <- lapply(table[c("trait1", "trait2")], match, colnames(data$y))
   table <- vctrs::vec_slice(table, order(position$trait1, position$trait2))
   failed <- table$status %in% c("not identified", "not converged")
   warn_failed_pairs(unique(paste(table$trait1, "with", table$trait2)[failed]))
-  table
+  structure(table, choice = balance$choice)
+}
+
+# Parents have a scale for each trait, and gaps can leave too few pairs of opposite sex.
+traits_with_own_models <- function(data) {
+  if ("parent-child" %in% data$offsets) {
+    return(colnames(data$y))
+  }
+  if ("OS" %in% data$offsets) {
+    apart <- data$people$is_apart
+    seen <- rowsum(1 * !is.na(data$y[apart, ]), data$people$family[apart])
+    colnames(data$y)[colSums(seen > 1) < min_free_pairs]
+  }
+}
+
+# Those of the `traits` whose pairs twin_sem() would balance, the balanced `data`, and the `choice`.
+# The weights are the same for all traits.
+balance_of_traits <- function(data, model, traits) {
+  as_pair <- function(trait) {
+    y <- `colnames<-`(data$y[, c(trait, trait)], c("first", "second"))
+    revise_sample(data, y = y, traits = plain_traits(colnames(y)), census = NULL)
+  }
+  found <- lapply(traits, function(trait) {
+    sample <- balanced(as_pair(trait), model)
+    if (sample$is_sampled) c(sample[c("weight", "census")], trait = trait)
+  })
+  found <- Filter(Negate(is.null), found)
+  if (length(found) > 0) {
+    list(
+      traits = vapply(found, `[[`, "", "trait"), choice = found[[1]]$census$choices,
+      data = revise_sample(data, weight = found[[1]]$weight, is_sampled = TRUE)
+    )
+  }
 }
 
 fit_continuous_pairs <- function(data, model, pairs, level, cores) {
@@ -54,7 +101,7 @@ fit_continuous_pairs <- function(data, model, pairs, level, cores) {
 }
 
 # One warning for the whole table takes the place of each fit's own.
-liability_pair_rows <- function(pair, fit_pair, model, level, cores) {
+own_pair_rows <- function(pair, fit_pair, model, level, cores) {
   fit <- unless_refused(suppressWarnings(fit_pair(pair), "heritwin_warning"))
   rows <- data.frame(
     trait1 = pair[1], trait2 = pair[2],
@@ -64,7 +111,10 @@ liability_pair_rows <- function(pair, fit_pair, model, level, cores) {
   )
   if (isTRUE(fit$converged)) {
     fitted <- c("component", "estimate", "lower", "upper", "status")
-    rows[fitted] <- as.list(genetic_cor(fit, level, cores))[fitted]
+    found <- plain_table(genetic_cor(fit, level, cores))
+    found <- found[found$component %in% rows$component, fitted]
+    rows$status <- "not identified"
+    rows[match(found$component, rows$component), fitted] <- found
   }
   rows
 }

@@ -109,10 +109,13 @@ correlation_interval <- function(group, level, robust) {
     wider <- pmax(margin / (stats::qnorm(tail) * sqrt(normal_variance)), 1)
     ifelse(abs(group$r) < 1 & !spared, wider, 1)
   }
+  lost <- list(between = group$lost_between %||% 0, within = group$lost_within %||% 0)
   if (is.null(group$ratio)) {
-    return(fisher_interval(group$r, group$pairs, level, stretch(1 / (group$pairs - 3))))
+    pairs <- 2 / (1 / (group$pairs - lost$between) + 1 / (group$pairs - lost$within))
+    pairs <- pmax(pairs, pmin(group$pairs, 4))
+    return(fisher_interval(group$r, pairs, level, stretch(1 / (pairs - 3))))
   }
-  df <- list(between = group$pairs - 1, within = group$people - group$pairs)
+  df <- Map(`-`, list(between = group$pairs - 1, within = group$people - group$pairs), lost)
   power <- stretch(2 / df$between + 2 / df$within)
   limit <- function(p) {
     ratio_to_intraclass(group$ratio / stats::qf(p, df$between, df$within)^power, group$size)

@@ -17,8 +17,9 @@
 #' depend on it: with `method = "pearson"` the earlier row is the first twin, and
 #' intervals use Fisher's transform.
 #'
-#' A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
-#' profile-likelihood intervals of `twin_sem(type = "u")`, with the covariates in the model.
+#' A trait with two values, or with three or four whole ones, is a thresholded liability. It gets
+#' the tetrachoric or polychoric correlations and the profile-likelihood intervals of
+#' `twin_sem(type = "u")`, with the covariates in the model.
 #'
 #' @section Pairs of opposite sex:
 #' A brother and a sister can be less alike than two sisters for reasons that are not genes, even
@@ -26,6 +27,12 @@
 #' of opposite sex, they get their own correlation, `rOS`, and the shares come from the other pairs.
 #' Such pairs are known by their labels, by `sex`, or by a covariate with two values on which MZ
 #' twins agree and DZ twins often differ.
+#'
+#' @section Many covariates:
+#' Covariates such as sites take more from the variance between pairs than from that within them, so
+#' the residuals of twins correlate too little. Where the coefficients are many, by the rule for
+#' REML in [twin_sem()], each mean square is corrected for what the regression is expected to have
+#' taken from it, and the intervals have fewer degrees of freedom. Liabilities are not corrected.
 #'
 #' @section Robust intervals:
 #' The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
@@ -53,8 +60,10 @@
 #'   interval ignores the choice of model, and often excludes 0 when nothing is heritable.
 #' @param robust Logical: whether to allow for traits that are not normal, and for covariates that
 #'   predict zygosity.
-#' @param liability Logical: whether a trait with two values is a liability. `FALSE` correlates the
-#'   values themselves, which understates the liability's correlations.
+#' @param liability Logical: whether a trait with so few values is a liability. `FALSE` correlates
+#'   the values themselves, which understates the liability's correlations.
+#' @param reml Logical or `NULL`: whether to allow for the degrees of freedom that the covariates
+#'   use, as REML does. By default, that is done where they are many.
 #' @param x,object A result of `twin_falconer()`.
 #' @param ... Must be empty.
 #' @return A `twin_falconer` object.
@@ -72,14 +81,16 @@
 #' @export
 twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, DZ = NULL,
                           method = "intraclass", same_sex = NULL, sex = NULL, level = 0.95,
-                          rule = "ace", robust = TRUE, liability = TRUE, na_codes = NULL, ...) {
+                          rule = "ace", robust = TRUE, liability = TRUE, na_codes = NULL,
+                          reml = NULL, ...) {
   check_no_dots(...)
   data <- recode_columns(data, traits, covariates, na_codes)
   fit <- list(
     method = check_choice(method, c("intraclass", "pearson")), level = check_probability(level),
     settings = list(
       rule = check_choice(rule, c("ace", "han2020")), robust = check_flag(robust),
-      liability = check_flag(liability), same_sex = if (!is.null(same_sex)) check_flag(same_sex)
+      liability = check_flag(liability), same_sex = if (!is.null(same_sex)) check_flag(same_sex),
+      reml = if (!is.null(reml)) check_flag(reml)
     )
   )
   sex <- falconer_sexes(data, sex, same_sex)
@@ -87,10 +98,12 @@ twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, D
   check_recruitment(twins$y[, apply(twins$y, 2, is_two_valued), drop = FALSE], twins$set)
   fit$settings$covariates <- covariates_as_text(covariates)
   apart <- if (is.null(same_sex)) set_apart_by_sex(twins, sex) else logical(length(twins$set))
-  fit <- with_twin_correlations(fit, slice_twins(twins, !apart), data, covariates)
+  losses <- covariate_losses(twins, apart, covariates, reml)
+  twins$census <- with_choices(twins$census, losses$choice)
+  fit <- with_twin_correlations(fit, slice_twins(twins, !apart), data, covariates, losses)
   if (any(apart)) {
     opposite <- slice_twins(twins, apart)
-    fit$table <- cbind(fit$table, opposite_sex_table(opposite, fit, covariates))
+    fit$table <- cbind(fit$table, opposite_sex_table(opposite, fit, covariates, losses$OS))
     fit$census <- with_choices(fit$census, opposite_sex_choice(opposite))
   }
   new_result(fit, "twin_falconer")
@@ -106,12 +119,15 @@ falconer_sexes <- function(data, sex, same_sex) {
 }
 
 # Adds the `groups` of correlations, any `liabilities`, the `traits` that have either, the `table`
-# and the `census`.
-with_twin_correlations <- function(fit, twins, data, covariates) {
+# and the `census`. `losses` is from covariate_losses().
+with_twin_correlations <- function(fit, twins, data, covariates, losses) {
   robust <- fit$settings$robust
   zygosities <- usable_zygosities(twins)
   balance <- if (robust && length(zygosities) == 2) balancing_weights(twins, data, covariates)
-  groups <- lapply(zygosities, correlate_zygosity, twins, fit$method, balance$weight)
+  groups <- lapply(zygosities, function(zygosity) {
+    group <- correlate_zygosity(zygosity, twins, fit$method, balance$weight)
+    with_losses_restored(group, losses[[zygosity]])
+  })
   # The normal intervals take no account of weights.
   groups <- lapply(groups, cbind, normal = is.null(balance) & looks_normal(twins$z))
   usable <- Reduce(`&`, lapply(groups, function(group) {
@@ -151,9 +167,9 @@ correlate_zygosity <- function(zygosity, twins, method, weight) {
   correlate(twins$z[rows, , drop = FALSE], set, weight[rows][!duplicated(set)] %||% 1)
 }
 
-# A fit for each of `traits` that has two values. It knows twins only by the number of their set.
+# A fit for each of `traits` that has few values. It knows twins only by the number of their set.
 fit_liabilities <- function(twins, traits, zygosities, covariates, robust) {
-  traits <- Filter(function(name) is_two_valued(twins$y[, name]), traits)
+  traits <- Filter(function(name) has_few_values(twins$y[, name]), traits)
   if (length(traits) == 0) {
     return(list())
   }
@@ -163,7 +179,8 @@ fit_liabilities <- function(twins, traits, zygosities, covariates, robust) {
   formula <- stats::reformulate(c("1", colnames(x)), "y", env = baseenv())
   zyg <- ifelse(twins$is_mz, "MZ", "DZ")
   fits <- lapply(cli::cli_progress_along(traits, "Fitting liabilities"), function(i) {
-    y <- twins$y[, traits[i]] > min(twins$y[, traits[i]], na.rm = TRUE)
+    y <- twins$y[, traits[i]]
+    y <- if (is_two_valued(y)) y > min(y, na.rm = TRUE) else ordered(y)
     people <- data.frame(set = twins$set, zyg, y, x)[zyg %in% zygosities, ]
     suppressWarnings(
       twin_sem(formula, people, "set", "zyg", type = "u", na_codes = FALSE, robust = robust),
@@ -213,7 +230,7 @@ falconer_notes <- function(fit, parts) {
       setdiff(c("MZ", "DZ"), names(fit$groups)),
       "There are fewer than four %s pairs, so neither their correlation nor h2 is estimated."
     ),
-    naming(names(fit$liabilities), "Two values, taken as a liability's: %s."),
+    naming(names(fit$liabilities), "Two values, or a few whole ones, taken as a liability's: %s."),
     naming(
       fit$traits[which(parts$h2$upper < 0)],
       "rDZ is clearly above rMZ, which genes cannot explain, in %s. Check the zygosity labels."

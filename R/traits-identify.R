@@ -13,6 +13,9 @@
 #' The p-value comes from shuffling identities across everyone. Co-twins share their age and often
 #' their sex, so use `covariates` to keep these from doing the identifying.
 #'
+#' With 20 retests or more, each is first taken less the mean change of the other people, so that
+#' practice or a new scanner does not count as a difference between a person's visits.
+#'
 #' Distances are computed a tile at a time, so memory grows with the size of the table and not with
 #' its square. Past about 20,000 people, time does grow with the square; see [twin_limits].
 #'
@@ -22,6 +25,7 @@
 #' @param retest Data frame of a second visit, to look for the same person. It needs `person`.
 #' @param twins String: whose co-twins to look for, `"MZ"` or `"DZ"`.
 #' @param covariates One-sided formula: effects to regress out before looking for co-twins.
+#' @param robust Logical: whether retests have their own mean.
 #' @param x,object A result of `twin_identify()`.
 #' @param ... Must be empty.
 #' @return A `twin_identify` object.
@@ -40,7 +44,8 @@
 #' @export
 twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL, MZ = NULL,
                           DZ = NULL, twins = "MZ", retest = NULL, person = NULL, permutations = 999,
-                          seed = NULL, cores = getOption("mc.cores", 2), na_codes = NULL, ...) {
+                          seed = NULL, cores = getOption("mc.cores", 2), na_codes = NULL,
+                          robust = TRUE, ...) {
   check_no_dots(...)
   if (nrow(check_data(data)) > max_identified_people) {
     abort_heritwin(
@@ -49,6 +54,7 @@ twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL
   }
   permutations <- check_count(permutations, 0, max_permutations)
   twins <- check_choice(twins, c("MZ", "DZ"))
+  check_flag(robust)
   seed <- resolve_seed(seed)
   given <- lengths(list(check_quoted(id), check_quoted(zyg), covariates, MZ, DZ)) > 0
   for_twins <- any(given) || twins != "MZ"
@@ -63,7 +69,7 @@ twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL
   search <- if (for_twins) {
     cotwin_search(data, traits, id, zyg, twins, covariates, MZ, DZ)
   } else {
-    retest_search(data, traits, retest, person, na_codes)
+    retest_search(data, traits, retest, person, na_codes, robust)
   }
   found <- run_engine(function(job) {
     learn_neighbours(search$probes, search$probe_group, search$z, search$group, for_twins, job)
@@ -113,7 +119,7 @@ cotwin_search <- function(data, traits, id, zyg, twins, covariates, MZ, DZ) {
   )
 }
 
-retest_search <- function(data, traits, retest, person, na_codes) {
+retest_search <- function(data, traits, retest, person, na_codes, robust) {
   visits <- match_visits(data, traits, retest, person, na_codes)
   reasons <- unusable_rows(visits$first)
   rows <- sorted_by_content(visits$first, which(!reasons[[1]]))
@@ -123,11 +129,30 @@ retest_search <- function(data, traits, retest, person, na_codes) {
   probe_rows <- sorted_by_content(visits$second, which(!Reduce(`|`, visits$reasons)))
   census <- people_census(reasons, c(visits$notes, standard$notes))
   census$left_out <- rbind(census$left_out, people_census(visits$reasons)$left_out)
+  probes <- z_scores(visits$second[probe_rows, kept, drop = FALSE], first[, kept, drop = FALSE])
+  probe_group <- match(visits$row[probe_rows], rows)
+  if (robust && length(probe_rows) >= min_shifted_retests) {
+    probes <- probes - others_mean_change(probes - standard$z[probe_group, , drop = FALSE])
+    census <- with_choices(census, new_choice(
+      "Retests may differ from first visits in their mean, as with practice.",
+      "Each retest is taken less the mean change of the other people.", "robust = FALSE"
+    ))
+  }
   list(
-    target = "first visit", z = standard$z, group = seq_along(rows),
-    probes = z_scores(visits$second[probe_rows, kept, drop = FALSE], first[, kept, drop = FALSE]),
-    probe_group = match(visits$row[probe_rows], rows), probe_rows = probe_rows, census = census
+    target = "first visit", z = standard$z, group = seq_along(rows), probes = probes,
+    probe_group = probe_group, probe_rows = probe_rows, census = census
   )
+}
+
+# The mean change of fewer people would add more noise than it is likely to remove.
+min_shifted_retests <- 20L
+
+# A person's own change would move their retest towards their first visit.
+others_mean_change <- function(change) {
+  of_others <- function(x) rep(colSums(x), each = nrow(x)) - x
+  counts <- of_others(1 * !is.na(change))
+  counts[counts + 1 < min_shifted_retests] <- Inf
+  of_others(replace(change, is.na(change), 0)) / counts
 }
 
 sorted_by_content <- function(y, rows) rows[vctrs::vec_order(y[rows, , drop = FALSE])]

@@ -23,8 +23,8 @@ set_apart_by_sex <- function(twins, sex) {
 }
 
 # Per trait, the count and the correlation of these `twins`, which for `liabilities` is tetrachoric.
-opposite_sex_table <- function(twins, fit, covariates) {
-  group <- correlate_zygosity("DZ", twins, fit$method, NULL)
+opposite_sex_table <- function(twins, fit, covariates, losses) {
+  group <- with_losses_restored(correlate_zygosity("DZ", twins, fit$method, NULL), losses)
   group <- vctrs::vec_slice(group, match(fit$traits, colnames(twins$z)))
   r <- replace(group$r, group$pairs < min_correlated_pairs | !is.finite(group$r), NA)
   for (trait in names(fit$liabilities)) {

@@ -93,6 +93,12 @@ check_enough_sets <- function(twins, needed) {
   }
 }
 
+# By pair: the other zygosity's share of its stratum, relative to that among its `make_up`.
+other_zygosity_shares <- function(is_mz, stratum, make_up) {
+  other_share <- function(group) abs(is_mz - stats::ave(as.double(is_mz), group))
+  ifelse(other_share(make_up) > 0, other_share(stratum) / other_share(make_up), 1)
+}
+
 # Where covariates predict zygosity, a `weight` per twin under which they do not, and a `note`.
 balancing_weights <- function(twins, data, covariates) {
   if (ncol(twins$columns) == 0) {
@@ -108,8 +114,7 @@ balancing_weights <- function(twins, data, covariates) {
   if (!strata$confounded) {
     return(NULL)
   }
-  other_share <- function(group) abs(is_mz - stats::ave(as.double(is_mz), group))
-  weight <- ifelse(other_share(mixed) > 0, other_share(strata$stratum) / other_share(mixed), 1)
+  weight <- other_zygosity_shares(is_mz, strata$stratum, mixed)
   if (min(sum(weight[is_mz] > 0), sum(weight[!is_mz] > 0)) < min_correlated_pairs) {
     abort_heritwin(c(
       "The MZ and DZ pairs have next to no values of {.field {strata$within}} in common.",

@@ -23,6 +23,9 @@
   na_codes = NULL,
   person = NULL,
   relatedness = NULL,
+  bounded = TRUE,
+  reml = NULL,
+  opposite_sex = NULL,
   ...
 )
 }
@@ -66,6 +69,15 @@ and \code{id} and \code{zyg} become optional. See \link{twin_pedigrees}.}
 \item{relatedness}{String, data frame or matrix: a column with one coefficient of relatedness per
 family; a table of two ids and their coefficient; or a matrix named by the people's ids.}
 
+\item{bounded}{\code{TRUE} to keep only the variances from being negative, or \code{"matrices"} to keep
+each component of two traits positive semi-definite, which biases their shares.}
+
+\item{reml}{Logical or \code{NULL}: whether to use restricted maximum likelihood. By default, it is
+used where the coefficients are many.}
+
+\item{opposite_sex}{Logical or \code{NULL}: whether pairs of opposite sex have their own covariance.
+By default they do, if they are 20 or more and \code{type} is not given.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -81,16 +93,16 @@ who has either. The pairs are fitted apart, and their estimates need not form a 
 matrix. In a pedigree, spouses are taken as uncorrelated.
 }
 \details{
-A trait with two values, or an ordered factor, is a liability, which \code{inverse_normal} leaves as
-it is. Its pairs take far longer than those of continuous traits.
+An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
+\code{inverse_normal} leaves as it is. Its pairs take far longer than those of continuous traits.
 
 Each \code{rG} of two continuous traits has a \code{p}, from the two-sided likelihood-ratio test that their
 genetic covariance is 0. \code{p_fdr} is its Benjamini-Hochberg adjustment over all of those pairs.
 The other rows have only their intervals.
 
-Han and Adolphs (2020) used SOLAR's model, which is \code{type = "ae"} and \code{robust = FALSE}, with
-\code{inverse_normal = TRUE} and \code{covariates = ~ sex * (age + I(age^2))}. That model takes any shared
-environment for genes.
+Han and Adolphs (2020) used SOLAR's model, which is \code{type = "ae"}, \code{robust = FALSE},
+\code{reml = FALSE} and \code{bounded = "matrices"}, with \code{inverse_normal = TRUE} and
+\code{covariates = ~ sex * (age + I(age^2))}. That model takes any shared environment for genes.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -22,6 +22,7 @@ twin_falconer(
   robust = TRUE,
   liability = TRUE,
   na_codes = NULL,
+  reml = NULL,
   ...
 )
 
@@ -64,11 +65,14 @@ interval ignores the choice of model, and often excludes 0 when nothing is herit
 \item{robust}{Logical: whether to allow for traits that are not normal, and for covariates that
 predict zygosity.}
 
-\item{liability}{Logical: whether a trait with two values is a liability. \code{FALSE} correlates the
-values themselves, which understates the liability's correlations.}
+\item{liability}{Logical: whether a trait with so few values is a liability. \code{FALSE} correlates
+the values themselves, which understates the liability's correlations.}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
+
+\item{reml}{Logical or \code{NULL}: whether to allow for the degrees of freedom that the covariates
+use, as REML does. By default, that is done where they are many.}
 
 \item{...}{Must be empty.}
 
@@ -103,8 +107,9 @@ do not depend on which twin is listed first, and triplets count. Pearson's corre
 depend on it: with \code{method = "pearson"} the earlier row is the first twin, and
 intervals use Fisher's transform.
 
-A trait with two values is a thresholded liability. It gets the tetrachoric correlations and the
-profile-likelihood intervals of \code{twin_sem(type = "u")}, with the covariates in the model.
+A trait with two values, or with three or four whole ones, is a thresholded liability. It gets
+the tetrachoric or polychoric correlations and the profile-likelihood intervals of
+\code{twin_sem(type = "u")}, with the covariates in the model.
 }
 
 \section{Pairs of opposite sex}{
@@ -114,6 +119,14 @@ with sex as a covariate. That would lower rDZ, and so raise \code{h2}. So where 
 of opposite sex, they get their own correlation, \code{rOS}, and the shares come from the other pairs.
 Such pairs are known by their labels, by \code{sex}, or by a covariate with two values on which MZ
 twins agree and DZ twins often differ.
+}
+
+\section{Many covariates}{
+
+Covariates such as sites take more from the variance between pairs than from that within them, so
+the residuals of twins correlate too little. Where the coefficients are many, by the rule for
+REML in \code{\link[=twin_sem]{twin_sem()}}, each mean square is corrected for what the regression is expected to have
+taken from it, and the intervals have fewer degrees of freedom. Liabilities are not corrected.
 }
 
 \section{Robust intervals}{

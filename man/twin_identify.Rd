@@ -21,6 +21,7 @@ twin_identify(
   seed = NULL,
   cores = getOption("mc.cores", 2),
   na_codes = NULL,
+  robust = TRUE,
   ...
 )
 
@@ -56,6 +57,8 @@ are not self-evident.}
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
 
+\item{robust}{Logical: whether retests have their own mean.}
+
 \item{...}{Must be empty.}
 
 \item{x, object}{A result of \code{twin_identify()}.}
@@ -83,6 +86,9 @@ person, and a triplet's rank is that of the nearer co-twin.
 
 The p-value comes from shuffling identities across everyone. Co-twins share their age and often
 their sex, so use \code{covariates} to keep these from doing the identifying.
+
+With 20 retests or more, each is first taken less the mean change of the other people, so that
+practice or a new scanner does not count as a difference between a person's visits.
 
 Distances are computed a tile at a time, so memory grows with the size of the table and not with
 its square. Past about 20,000 people, time does grow with the square; see \link{twin_limits}.

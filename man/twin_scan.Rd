@@ -41,6 +41,10 @@ twin_scan(
   regions = NULL,
   map = NULL,
   baseline = NULL,
+  reml = NULL,
+  opposite_sex = NULL,
+  visit = NULL,
+  bounded = TRUE,
   ...
 )
 }
@@ -101,8 +105,9 @@ their names.}
 
 \item{cores}{Whole number: the threads on each machine or worker.}
 
-\item{robust}{Logical: whether tests and intervals allow for traits that are not normal, and \code{p}
-for covariates that predict zygosity. The estimates do not depend on it.}
+\item{robust}{Logical: whether tests and intervals allow for traits that are not normal, and the
+whole fit for covariates that predict zygosity. With \code{FALSE}, traits of three or four whole
+values are fitted as numbers.}
 
 \item{blocks}{Character vector: further columns, such as a site, within whose values zygosity is
 permuted. With \code{FALSE} the strata ignore the covariates.}
@@ -141,6 +146,19 @@ atlas as paths or an array, or a vector with a label per trait. 0 and NA are no 
 \item{baseline}{The same traits at an earlier visit, in the form and order of \code{y}, if the change
 since then is to be scanned.}
 
+\item{reml}{Logical: whether to estimate the variances by restricted maximum likelihood. \code{NULL}
+does so where the coefficients are many. See \link{twin_reml}.}
+
+\item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
+their own. \code{NULL} does so unless \code{type} is given.}
+
+\item{visit}{String: the column that tells a person's rescans apart. The default is one with a
+name such as visit, session or wave, and otherwise the order of the person's rows. \code{FALSE}
+gives all visits one mean.}
+
+\item{bounded}{With \code{with}: \code{TRUE} to keep only the variances from being negative, or
+\code{"matrices"} to keep each component positive semi-definite, which biases the shares.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -152,9 +170,10 @@ A component that the model lacks is 0. With \code{intervals}, \code{h2_lower}, \
 \item \code{loglik}, the likelihood-ratio \code{statistic}, \code{p}, \code{p_fdr} and \code{p_fwe}, and \code{z} if permuted;
 \item \code{status}: \code{"ok"}, or why the rest is NA: \code{"empty"}, \code{"constant"} (also if covariates or known
 errors explain everything), \code{"infinite"}, \code{"invalid se"}, \code{"not identified"},
-\code{"not converged"}, \code{"missing code"} (it seems to hold one that \code{na_codes} does not name) or
-\code{"binary"}. A trait with only two values needs the liability model of \code{\link[=twin_sem]{twin_sem()}}. Only traits
-that are \code{"ok"} take part in the corrections for multiple tests.
+\code{"not converged"}, \code{"missing code"} (it seems to hold one that \code{na_codes} does not name),
+\code{"binary"} or \code{"ordinal"}. A trait with only two values, or three or four whole ones, needs the
+liability model of \code{\link[=twin_sem]{twin_sem()}}. Only traits that are \code{"ok"} take part in the corrections for
+multiple tests.
 }
 }
 \description{
@@ -175,10 +194,34 @@ reaches its \code{z}. Opposite-sex pairs, pairs of unknown sex and families with
 their labels.
 
 Where the strata predict zygosity, a variance that differs between them would pass for genes. An
-ACE or ACTE scan then takes \code{p} from \code{z} too, and its summary says so.
+ACE or ACTE scan then takes \code{p} from \code{z} too, and its summary says so. Every model but AE can
+then also weigh each twin family by the other zygosity's share of its stratum. A trait's shares
+and intervals have those weights if they would move its \code{h2} by half a standard error, and
+the column \code{weighted} says so. Regions always have them, and \code{loglik} and \code{coef()} never do.
+
+With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that fails
+the Jarque-Bera test at 1\%. In an ACE or ACTE scan, \code{p} is then the larger of its p-value and
+that of \code{z}.
 
 The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
 kind. Under AE or ADE a family's resemblance counts as A in \code{p}, but never in \code{p_fwe}.
+}
+
+\section{Pairs of opposite sex}{
+
+A brother and a sister can be less alike than two sisters for reasons that are not genes. So if
+\code{type} is not given and 20 or more pairs are of opposite sex, they get their own covariance, and
+the table gains their correlation, \code{rOS}. They are found as in \code{\link[=twin_falconer]{twin_falconer()}}. Genes are then
+judged by the pairs of one sex, which costs power where the sexes are in fact alike.
+}
+
+\section{Many covariates}{
+
+Maximum likelihood understates what families share if there are many coefficients, as with many
+sites. The scan then uses REML, by the rule of \code{\link[=twin_sem]{twin_sem()}}, and \code{loglik} is the restricted one.
+Under REML, the variances of the groups in \code{variance_by} are also shrunk towards their mean, as
+far as chance explains their differences. A region's mean is so precise that even a few
+coefficients would bias it, so it is that of REML unless \code{reml = FALSE}.
 }
 
 \section{A behaviour}{
@@ -189,6 +232,8 @@ genetic covariance. The table gains \code{rG}, which is NA where either trait ha
 the phenotypic correlation \code{rP}, and \code{genetic_share}, the part of \code{rP} that is genetic. Heritable
 traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
 Skewed scores can overstate \code{z}, so it is held within the root of the likelihood-ratio statistic.
+
+Only the variances are bounded at 0. An \code{rG} or a limit that passes 1 or -1 is given as that end.
 }
 
 \section{Pedigrees}{
@@ -198,6 +243,12 @@ Spouses are taken as uncorrelated. Under \code{type = "ae"}, each pedigree is de
 traits, and again only where a trait has gaps in it. Other models, rescans and \code{se} invert each
 pedigree's covariance at every step, which is far slower and allows
 500 people in a family.
+
+Parents may resemble their children for reasons that are not genes, and differ from them in
+spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default
+type gives parents their own covariances. Unless \code{se}, \code{variance_by} or \code{robust = FALSE} is
+given, each generation then also has its own mean, and is brought to one SD. That leaves genes to
+the twins, and has far less power than \code{type = "ace"} where parents pass on nothing else.
 
 Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
 scores random signs, which needs 20 families. That tests for any resemblance of relatives,
@@ -210,7 +261,8 @@ random signs, so \code{permutations} is refused.
 If \code{person} is named and someone has several rows, those are rescans. They may be in \code{y} alone,
 by its ids, or in \code{data} too, where their covariates can differ. The table gains \code{reliability},
 the correlation of one person's scans, and \code{h2_corrected}, the heritability without their error.
-\code{h2} stays that of a single scan, and \code{e2} includes the error.
+\code{h2} stays that of a single scan, and \code{e2} includes the error. Each visit has its own mean, so
+that a shift between visits does not count as error. \code{coef()} leaves those means out.
 }
 
 \section{Change}{

@@ -54,6 +54,7 @@ scan::Sample to_sample(const Rcpp::List& spec, const Families& families, SEXP ro
                       1,         glue::to_indices(rows),  glue::to_matrix(spec["x"]),
                       {}};
   sample.levels = from_zero(spec["levels"]);
+  sample.shifts = to_sets(spec["shifts"]).front();
   for (SEXP basis : Rcpp::List(spec["eigenbases"])) {
     scan::Eigenbasis& view = sample.eigenbases.emplace_back();
     if (basis == R_NilValue) continue;
@@ -70,6 +71,11 @@ void add_settings(const Rcpp::List& spec, scan::Job& job) {
   job.customary_codes = Rcpp::as<std::vector<double>>(spec["customary_codes"]);
   if (Rcpp::as<bool>(spec["inverse_normal"])) job.quantile = normal_quantile;
   job.robust = Rcpp::as<bool>(spec["robust"]);
+  job.sets_aside_items = Rcpp::as<bool>(spec["sets_aside_items"]);
+  job.is_restricted = Rcpp::as<bool>(spec["reml"]);
+  job.restricts_influence = Rcpp::as<bool>(spec["restricts_influence"]);
+  job.is_definite = Rcpp::as<bool>(spec["definite"]);
+  job.weights = glue::to_vector(spec["weights"]);
   job.critical = Rcpp::as<double>(spec["critical"]);
   job.to_user = glue::to_matrix(spec["to_user"]);
   job.groups = glue::to_indices(spec["groups"]);
@@ -120,9 +126,11 @@ Rcpp::List scan_traits_cpp(const Rcpp::List& spec, const Rcpp::List& block,
     const Rcpp::List test = spec["zygosity"];
     without_genes = glue::to_families(test["families"]);
     task.zygosity = {task.sample, to_sets(test["free"]), Rcpp::as<int>(test["own"]) - 1,
-                     to_strata(test["strata"]), Rcpp::as<bool>(test["wants_p"])};
+                     to_strata(test["strata"]),
+                     static_cast<scan::Tested>(Rcpp::as<int>(test["tested"]))};
     task.zygosity.sample.families = &without_genes;
     task.zygosity.sample.eigenbases.clear();
+    task.zygosity.sample.shifts = 0;
   }
   task.y = to_columns(block, "y");
   task.se = to_columns(block, "se");

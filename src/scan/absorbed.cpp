@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "scan/log_product.h"
+
 namespace heritwin::scan {
 namespace {
 
@@ -15,6 +17,9 @@ constexpr double kNoWeight = 1e-12;
 constexpr double kTolerance = 1e-22;
 // A covariate with less than this share of its sum of squares within levels is aliased.
 constexpr double kAliased = 1e-10;
+// With this share added to the diagonal, an aliased level keeps less than that share of it.
+constexpr double kRidge = 1e-12;
+constexpr double kAliasedLevel = 1e-6;
 
 // Sorts the items by `key`, and adds up the weights of those that have the same.
 template <typename Item, typename Key>
@@ -69,6 +74,7 @@ void Absorbed::prepare(std::vector<Entry> entries, const std::vector<Run>& runs,
     }
   }
   merge_overlaps();
+  factor_.reset();
   products_.resize(static_cast<Index>(links_.size()), width);
   crossed_.resize(levels, width);
   solved_.resize(levels, width);
@@ -156,6 +162,69 @@ void Absorbed::adjust_squares(const double* const coefficients, Vector& squares)
   }
   for (const auto& [pair, row, column, weight] : overlaps_) {
     squares[pair] += (row == column ? 1 : 2) * weight * effects_[row] * effects_[column];
+  }
+}
+
+Vector Absorbed::entries_of(const Vector& weights) const {
+  Vector entries(overlaps_.size() + aliased_.size());
+  for (std::size_t i = 0; i < overlaps_.size(); ++i) {
+    entries[static_cast<Index>(i)] = weights[overlaps_[i].pair] * overlaps_[i].weight;
+  }
+  entries.tail(aliased_.size()) = aliased_;
+  return entries;
+}
+
+// Adding 1 to their diagonal gives the determinant of the other levels, and a generalised inverse.
+void Absorbed::find_aliased_levels(const Vector& weights) {
+  const Index levels = crossed_.rows();
+  std::vector<sem::SparseFactor::Place> places;
+  places.reserve(overlaps_.size() + levels);
+  for (const Overlap& x : overlaps_) places.push_back({x.row, x.column});
+  for (int level = 0; level < levels; ++level) places.push_back({level, level});
+  sem::SparseFactor& factor = factor_.emplace(levels, places);
+  aliased_ = inverse_diagonal_.unaryExpr([](const double x) { return x > 0 ? kRidge / x : 1; });
+  factor.factorise(entries_of(weights));
+  aliased_ = (factor.pivots().array() * inverse_diagonal_.array() < kAliasedLevel).cast<double>();
+  rank_ = levels - static_cast<Index>(aliased_.sum());
+}
+
+double Absorbed::invert(const Vector& weights) {
+  LogProduct determinant;
+  if (is_diagonal_) {
+    rank_ = (inverse_diagonal_.array() > 0).count();
+    for (Index level = 0; level < inverse_diagonal_.size(); ++level) {
+      if (inverse_diagonal_[level] > 0) determinant.multiply(inverse_diagonal_[level]);
+    }
+    return -determinant.logarithm();
+  }
+  if (!factor_) find_aliased_levels(weights);
+  if (!factor_ || !factor_->factorise(entries_of(weights))) return std::nan("");
+  const Vector pivots = factor_->pivots();
+  for (Index level = 0; level < pivots.size(); ++level) determinant.multiply(pivots[level]);
+  Progress unwatched;
+  inverse_ = factor_->invert(unwatched);
+  return determinant.logarithm();
+}
+
+// As adjust_squares(), with the covariance of the coefficients and effects for their products.
+void Absorbed::add_leverages(const Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>& covariance,
+                             Vector& leverages) {
+  const Index covariates = covariance.cols();
+  shifted_.setZero(solved_.rows(), covariates);
+  for (Index j = 0; j < covariates; ++j) {
+    for (Index i = 0; i < covariates; ++i) shifted_.col(j) += covariance(i, j) * solved_.col(i);
+  }
+  for (Index link = 0; link < products_.rows(); ++link) {
+    double product = 0;
+    for (Index j = 0; j < covariates; ++j)
+      product += products_(link, j) * shifted_(links_[link].level, j);
+    leverages[links_[link].pair] -= 2 * product;
+  }
+  for (std::size_t i = 0; i < overlaps_.size(); ++i) {
+    const auto& [pair, row, column, weight] = overlaps_[i];
+    double product = is_diagonal_ ? inverse_diagonal_[row] : inverse_[static_cast<Index>(i)];
+    for (Index j = 0; j < covariates; ++j) product += shifted_(row, j) * solved_(column, j);
+    leverages[pair] += (row == column ? 1 : 2) * weight * product;
   }
 }
 

@@ -1,9 +1,10 @@
 #ifndef HERITWIN_SCAN_ABSORBED_H
 #define HERITWIN_SCAN_ABSORBED_H
 
+#include <optional>
 #include <vector>
 
-#include "core/linear_algebra.h"
+#include "sem/sparse_factor.h"
 
 namespace heritwin::scan {
 
@@ -41,6 +42,14 @@ class Absorbed {
   void adjust_residuals(Vector& residuals) const;
   void adjust_squares(const double* coefficients, Vector& squares) const;
 
+  // For REML, after eliminate(). Returns the log-determinant of Z'WZ, less the levels that are
+  // aliased.
+  double invert(const Vector& weights);
+  Index rank() const { return rank_; }
+  // Then adds what Z changes in the pairs' leverages. `covariance` is that of the coefficients.
+  void add_leverages(const Eigen::Map<const Matrix, 0, Eigen::OuterStride<>>& covariance,
+                     Vector& leverages);
+
  private:
   // Where a level meets a pair of cells.
   struct Link {
@@ -61,6 +70,8 @@ class Absorbed {
 
   void merge_overlaps();
   void solve(const Vector& weights, Index column);
+  Vector entries_of(const Vector& weights) const;
+  void find_aliased_levels(const Vector& weights);
 
   std::vector<Entry> entries_;
   std::vector<Link> links_;
@@ -70,6 +81,12 @@ class Absorbed {
   Matrix products_;          // links x columns
   Matrix crossed_, solved_;  // levels x columns: Z'W(x, y), and that solved by Z'WZ
   Vector inverse_diagonal_, effects_, residual_, direction_, image_;
+  // Of Z'WZ, if that is not diagonal. Its places are the overlaps, and then the diagonal.
+  std::optional<sem::SparseFactor> factor_;
+  Vector aliased_;  // by level: 1 or 0
+  Vector inverse_;  // by overlap, where there is a factor
+  Matrix shifted_;
+  Index rank_ = 0;
 };
 
 }  // namespace heritwin::scan

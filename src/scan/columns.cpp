@@ -84,7 +84,7 @@ Trait Columns::read(const Index trait) {
   }
   result.ends_in_code = ends_in_code(result.y);
   if (!job_.baseline.empty()) subtract_baseline(trait, result);
-  result.is_two_valued = is_two_valued(result.y);
+  result.categories = count_categories(result.y);
   if (job_.quantile != nullptr) replace_by_quantiles();
   return result;
 }
@@ -132,16 +132,19 @@ bool Columns::match_errors(const double* const se) {
   return valid;
 }
 
-// Nearly every trait shows a third value within its first few rows.
-bool Columns::is_two_valued(const double* const y) const {
-  std::array<double, 2> seen{kNotANumber, kNotANumber};
-  std::size_t count = 0;
+// Nearly every trait shows that it is continuous within its first few rows.
+int Columns::count_categories(const double* const y) const {
+  std::array<double, 4> seen{};
+  int count = 0;
+  bool is_whole = true;
   for (const int row : job_.sample.rows) {
-    if (!std::isfinite(y[row]) || y[row] == seen[0] || y[row] == seen[1]) continue;
-    if (count == 2) return false;
+    const auto end = seen.begin() + count;
+    if (!std::isfinite(y[row]) || std::find(seen.begin(), end, y[row]) != end) continue;
+    is_whole = is_whole && y[row] == std::floor(y[row]);
+    if (count >= (is_whole ? 4 : 2)) return 0;
     seen[count++] = y[row];
   }
-  return count == 2;
+  return count > 1 ? count : 0;
 }
 
 bool Columns::ends_in_code(const double* const y) const {

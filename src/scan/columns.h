@@ -14,7 +14,8 @@ struct Trait {
   const double* next = nullptr;  // the following trait's values, if they can be read in place
   int coded = 0;                 // the values that were declared missing
   bool has_valid_errors = true;
-  bool is_two_valued = false;
+  // Its distinct values if they are two, or three or four whole ones. Otherwise 0.
+  int categories = 0;
   bool ends_in_code = false;
 };
 
@@ -31,7 +32,7 @@ class Columns {
   int remove_codes(const std::vector<double>* codes, std::vector<double>& values) const;
   void subtract_baseline(Index trait, Trait& result);
   bool match_errors(const double* se);
-  bool is_two_valued(const double* y) const;
+  int count_categories(const double* y) const;
   bool ends_in_code(const double* y) const;
   void replace_by_quantiles();
 

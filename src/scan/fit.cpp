@@ -12,7 +12,7 @@ constexpr int kMaxIterations = 200;
 // The last step is taken unchecked, so the error left is far below this.
 constexpr double kTolerance = 1e-7;
 constexpr double kLoosestTolerance = 1e-4;
-constexpr int kMaxFree = 12;
+constexpr int kMaxFree = 24;
 
 // Gaussian elimination on the stack: a library's set-up would cost more than the work. With a
 // constant `Size`, which is 0 otherwise, it all stays in registers.
@@ -21,23 +21,23 @@ bool eliminate(const Matrix& curvature, const Index* const index, const int size
   constexpr int kRoom = Size > 0 ? Size : kMaxFree;
   const int n = Size > 0 ? Size : size;
   std::array<std::array<double, kRoom + 1>, kRoom> rows;
-#pragma GCC unroll 3
+#pragma GCC unroll 4
   for (int i = 0; i < n; ++i) {
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int j = i; j < n; ++j) rows[i][j] = curvature(index[j], index[i]);
     rows[i][n] = x[index[i]];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int above = 0; above < i; ++above) {
       const double factor = rows[above][i] * rows[above][above];
-#pragma GCC unroll 3
+#pragma GCC unroll 4
       for (int j = i; j <= n; ++j) rows[i][j] -= factor * rows[above][j];
     }
     if (!(rows[i][i] > 0)) return false;
     rows[i][i] = 1 / rows[i][i];
   }
-#pragma GCC unroll 3
+#pragma GCC unroll 4
   for (int i = n - 1; i >= 0; --i) {
-#pragma GCC unroll 3
+#pragma GCC unroll 4
     for (int j = i + 1; j < n; ++j) rows[i][n] -= rows[i][j] * rows[j][n];
     x[index[i]] = rows[i][n] *= rows[i][i];
   }
@@ -75,6 +75,7 @@ bool solve_free(const Matrix& curvature, const Components free, Vector& x) {
   }
   if (n == 2) return eliminate<2>(curvature, index.data(), n, x);
   if (n == 3) return eliminate<3>(curvature, index.data(), n, x);
+  if (n == 4) return eliminate<4>(curvature, index.data(), n, x);
   return eliminate<0>(curvature, index.data(), n, x);
 }
 
@@ -96,6 +97,7 @@ bool step_on_face(const Point& point, const Matrix& curvature, const Components 
 
 Fit::Fit(Likelihood& likelihood)
     : likelihood_(likelihood),
+      shifts_(likelihood.sample().shifts),
       trial_(likelihood.components()),
       rival_(likelihood.components()),
       step_(likelihood.components()) {}
@@ -107,7 +109,7 @@ bool Fit::try_step(const Point& point, const Matrix& curvature, const Components
   const Index count = step_.size();
   if (!step_on_face(point, curvature, held, step_)) return false;
   for (Index k = 0; k < count; ++k) {
-    if (point.variances[k] + step_[k] < 0) return false;
+    if (point.variances[k] + step_[k] < 0 && !has(shifts_, k)) return false;
   }
   for (Index k = 0; k < count; ++k) {
     if (has(held & free, k) && point.gradient[k] + curvature.col(k).dot(step_) < -1e-9)
@@ -117,7 +119,7 @@ bool Fit::try_step(const Point& point, const Matrix& curvature, const Components
 }
 
 bool Fit::find_step(const Point& point, const Matrix& curvature, const Components free) {
-  return any_face(point.variances, free,
+  return any_face(point.variances, free, shifts_,
                   [&](const Components held) { return try_step(point, curvature, free, held); });
 }
 
@@ -157,9 +159,10 @@ bool Fit::may_have_rival() const {
 bool Fit::find_best(Point& point, const Components free) {
   bool converged = minimise(point, free);
   const Index last = step_.size() - 1;
-  if (free == 1U << last || (converged && !may_have_rival())) return converged;
+  const Components shared = free & ~shifts_ & ~(1U << last);
+  if (shared == 0 || (converged && !may_have_rival())) return converged;
   for (const double unique : {0.02, 0.4, 1.0}) {
-    for (Index k = 0; k <= last; ++k) rival_.variances[k] = k < last && has(free, k) ? 1 : 0;
+    for (Index k = 0; k <= last; ++k) rival_.variances[k] = has(shared, k) ? 1 : 0;
     rival_.variances *= (1 - unique) / rival_.variances.sum();
     rival_.variances[last] = unique;
     const bool rival_converged = minimise(rival_, free);
@@ -180,6 +183,7 @@ double robust_scaling(Likelihood& likelihood, const Point& point, const Componen
   const double sum = point.gradient.dot(gradient);
   double spread = -sum * sum / static_cast<double>(slopes.size());
   likelihood.sample().loops->add_dots({slopes.data(), slopes.size(), 0, 1}, slopes.data(), &spread);
+  spread *= likelihood.spread_factor();
   return std::max(1.0, spread / (2 * quadratic_form(point.expected, gradient)));
 }
 
@@ -196,7 +200,11 @@ void family_steps(Likelihood& likelihood, const Point& point, const Components f
   if (!solve_free(point.expected, free, gradient)) return;
   const Vector& slopes = likelihood.family_slopes(gradient);
   const std::vector<int>& slots = likelihood.summary().slots();
-  for (Index slot = 0; slot < slopes.size(); ++slot) out[slots[slot]] = -slopes[slot];
+  // Their spread is widened, and their sum stays.
+  const double factor = std::sqrt(likelihood.spread_factor());
+  const double shift = (factor - 1) * slopes.mean();
+  for (Index slot = 0; slot < slopes.size(); ++slot)
+    out[slots[slot]] = shift - factor * slopes[slot];
 }
 
 }  // namespace heritwin::scan

@@ -18,13 +18,16 @@ double quadratic_form(const Matrix& matrix, const Vector& x);
 bool step_on_face(const Point& point, const Matrix& curvature, Components held, Vector& step);
 
 // Whether `accepts` takes some set of variances to hold at zero. The present set is usually right,
-// and goes first.
+// and goes first. Free `shifts` are never held.
 template <typename Test>
-bool any_face(const Vector& variances, const Components free, const Test& accepts) {
+bool any_face(const Vector& variances, const Components free, const Components shifts,
+              const Test& accepts) {
+  const Components bounded = free & ~shifts;
   Components at_zero = 0;
   for (Index k = 0; k < variances.size(); ++k) at_zero |= variances[k] == 0 ? 1U << k : 0;
-  for (Components change = 0; change <= free; ++change) {
-    if ((change & ~free) == 0 && accepts(at_zero ^ change)) return true;
+  at_zero &= ~(free & shifts);
+  for (Components change = 0; change <= bounded; ++change) {
+    if ((change & ~bounded) == 0 && accepts(at_zero ^ change)) return true;
   }
   return false;
 }
@@ -48,6 +51,7 @@ class Fit {
   bool find_step(const Point& point, const Matrix& curvature, Components free);
 
   Likelihood& likelihood_;
+  const Components shifts_;
   Point trial_, rival_;
   Vector step_;
 };

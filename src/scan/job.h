@@ -21,13 +21,16 @@ struct Strata {
   std::vector<bool> is_mz;  // in the order of `families`
 };
 
+// The traits that get a p-value within strata. `skewed` is all that do not look normal.
+enum class Tested { none, skewed, all };
+
 // The test of zygosity within strata. The first kernel of its sample is T.
 struct ZygosityTest {
   Sample sample;
   std::vector<Components> free;  // as in a job
   Index own = 0;                 // the kernel that only a person's own rows share
   Strata strata;
-  bool wants_p = false;
+  Tested tested = Tested::none;
 };
 
 // The sum of some variances over that of others.
@@ -52,6 +55,12 @@ struct Job {
   // If given, traits are replaced by the quantiles of rank / (n + 1).
   double (*quantile)(double) = nullptr;
   bool robust = true;
+  // Whether REML gives the fits, and whether it gives the families' influence on them.
+  bool is_restricted = false, restricts_influence = false;
+  // With a behaviour: whether each component is positive semi-definite, or only its variances are.
+  bool is_definite = false;
+  bool sets_aside_items = false;  // traits of three or four whole values
+  Vector weights;                 // by family, to make MZ and DZ twins alike. It may be empty
   double critical = 0;            // the rise in deviance at a limit, or 0 for no intervals
   Matrix to_user;                 // from the coefficients of the sample's design to the user's
   std::vector<Share> shares;      // those that get intervals. The first is the heritability

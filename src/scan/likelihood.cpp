@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "scan/log_product.h"
 #include "sem/sweep.h"
 
 namespace heritwin::scan {
@@ -17,28 +18,60 @@ using Block = Eigen::Matrix<double, Size, Size>;
 
 }  // namespace
 
-Likelihood::Likelihood(const Sample& sample, const bool has_errors)
+Likelihood::Summaries::Summaries(const Sample& sample, const bool has_errors, const Vector& weights)
+    : complete(sample, has_errors, weights), partial(sample, has_errors, weights) {
+  complete.prepare();
+}
+
+Likelihood::Likelihood(const Sample& sample, const bool has_errors, const Vector& weights)
     : sample_(sample),
-      complete_(sample, has_errors),
-      partial_(sample, has_errors),
-      packed_(triangle_size(complete_.width())),
-      normal_(complete_.width() * complete_.width()),
-      scratch_(complete_.width()),
+      unweighted_(sample, has_errors, {}),
+      packed_(triangle_size(summary_->width())),
+      normal_(summary_->width() * summary_->width()),
+      scratch_(summary_->width()),
       overlap_(components(), components()) {
-  complete_.prepare();
+  if (weights.size() > 0) weighted_summaries_.emplace(sample, has_errors, weights);
+}
+
+void Likelihood::choose(const Criterion criterion) {
+  criterion_ = {criterion.is_weighted && weighted_summaries_, criterion.is_restricted};
+}
+
+void Likelihood::switch_to(const Criterion criterion, Point& point) {
+  const Criterion before = criterion_;
+  choose(criterion);
+  if (criterion_.is_weighted != before.is_weighted) {
+    const double divisor = divisor_;
+    load(y_, se_);
+    divide_trait(divisor);
+  } else if (criterion_.is_restricted == before.is_restricted) {
+    return;
+  }
+  leverages_.setZero();
+  evaluate(point);
+}
+
+void Likelihood::divide_trait(const double scale) {
+  divisor_ *= scale;
+  summary_->divide_trait(scale);
 }
 
 // Trying is quicker than looking for gaps, unless the last trait had some.
 Likelihood::Spread Likelihood::load(const double* const y, const double* const se,
                                     const double* const next) {
+  y_ = y;
+  se_ = se;
+  divisor_ = 1;
+  auto& [complete, partial, prepared_for] =
+      criterion_.is_weighted && weighted_summaries_ ? *weighted_summaries_ : unweighted_;
   if (gaps_.empty()) {
-    use(complete_, y, se, next);
+    use(complete, y, se, next);
     const Spread spread = least_squares();
     if (std::isfinite(spread.total)) return spread;
   }
-  complete_.find_gaps(y, gaps_);
-  if (!gaps_.empty() && gaps_ != prepared_for_) partial_.prepare(complete_, prepared_for_ = gaps_);
-  use(gaps_.empty() ? complete_ : partial_, y, se, next);
+  complete.find_gaps(y, gaps_);
+  if (!gaps_.empty() && gaps_ != prepared_for) partial.prepare(complete, prepared_for = gaps_);
+  use(gaps_.empty() ? complete : partial, y, se, next);
   return summary_->cells() > 0 ? least_squares() : Spread{kNotANumber, kNotANumber};
 }
 
@@ -48,6 +81,7 @@ void Likelihood::use(Summary& summary, const double* const y, const double* cons
   if (summary.cells() > 0) summary.summarise(y, se, next);
   weights_.resize(summary.pairs());
   squares_.resize(summary.pairs());
+  leverages_.setZero(summary.pairs());
   precisions_.resize(2 * summary.products().cols());
   if (!summary.sheets().empty()) weighted_.resize(summary.cells());
 }
@@ -66,7 +100,7 @@ void Likelihood::add_overlap(const double* const kernels, const Index size) {
 
 // The kernels must be linearly independent over the people observed.
 bool Likelihood::is_identified(const Components free) {
-  if (summary_ == &complete_ && free == identified_without_gaps_) return true;
+  if (gaps_.empty() && free == identified_without_gaps_) return true;
   const Index count = components();
   overlap_.setZero();
   for (const Pool& pool : summary_->pools()) add_overlap(summary_->kernels(pool), pool.size);
@@ -77,7 +111,7 @@ bool Likelihood::is_identified(const Components free) {
     if (!(overlap_(k, k) > 1e-9 * diagonal_[k])) return false;
     sem::sweep(overlap_.data(), count, k);
   }
-  if (summary_ == &complete_) identified_without_gaps_ = free;
+  if (gaps_.empty()) identified_without_gaps_ = free;
   return true;
 }
 
@@ -135,7 +169,7 @@ Likelihood::Spread Likelihood::least_squares() {
 // Returns the sum of the log-determinants. A pedigree's many single values share their logarithms.
 double Likelihood::set_weights(const Vector& variances) {
   double logarithm = 0;
-  double product = 1;
+  LogProduct singles;
   for (const Sheet& sheet : summary_->sheets()) {
     logarithm += sheet.set_weights(variances, summary_->errors(), weights_);
   }
@@ -149,13 +183,13 @@ double Likelihood::set_weights(const Vector& variances) {
     for (Index k = 0; k < variances.size(); ++k) variance += variances[k] * kernels[k];
     if (!(variance > 1e-13)) return kNotANumber;
     weights_[pool.first_pair] = 1 / variance;
-    if (pool.count > 1) {
+    if (pool.count == 1) {
+      singles.multiply(variance);
+    } else {
       logarithm += pool.count * std::log(variance);
-    } else if (product *= variance; product < 1e-200 || product > 1e200) {
-      logarithm += std::log(std::exchange(product, 1));
     }
   }
-  return product == 1 ? logarithm : logarithm + std::log(product);
+  return logarithm + singles.logarithm();
 }
 
 double Likelihood::set_block_weights(const Pool& pool, const Vector& variances) {
@@ -179,19 +213,25 @@ double Likelihood::set_block_weights(const Pool& pool, const Vector& variances) 
   return pool.count * log_determinant;
 }
 
-// With B_k = P K_k and R = P S, the gradient is tr(B_k (count - R)), the expected curvature is
-// count tr(B_k B_l), and the observed is 2 tr(B_k B_l R) minus that, which evaluate() subtracts.
+// A pair r < s holds the sum of both its entries.
+template <int Size>
+Block<Size> Likelihood::block_of(const Pool& pool, const Vector& by_pair) const {
+  Block<Size> block;
+  block.resize(pool.size, pool.size);
+  for (Index s = 0, pair = pool.first_pair; s < pool.size; ++s) {
+    for (Index r = 0; r <= s; ++r) block(r, s) = block(s, r) = by_pair[pair++] * (r == s ? 1 : 0.5);
+  }
+  return block;
+}
+
+// With B_k = P K_k, R = P S and N = count - P H for the leverages H, the gradient is
+// tr(B_k (N - R)), the expected curvature is tr(B_k B_l N), and the observed is 2 tr(B_k B_l R)
+// minus that, which evaluate() subtracts.
 template <int Size>
 void Likelihood::add_derivatives(const Pool& pool, Point& point) {
   using View = Eigen::Map<const Block<Size>>;
   const Index n = pool.size;
-  Block<Size> products;
-  products.resize(n, n);
-  for (Index s = 0, pair = pool.first_pair; s < n; ++s) {
-    for (Index r = 0; r <= s; ++r) {
-      products(r, s) = products(s, r) = squares_[pair++] * (r == s ? 1 : 0.5);
-    }
-  }
+  Block<Size> products = block_of<Size>(pool, squares_);
   const View inverse(precision(pool), n, n);
   const Block<Size> scaled = inverse * products;
   if (parts_.size() < point.gradient.size() * n * n) parts_.resize(point.gradient.size() * n * n);
@@ -208,6 +248,19 @@ void Likelihood::add_derivatives(const Pool& pool, Point& point) {
       point.observed(l, k) += 2 * part(l).cwiseProduct(products).sum();
     }
   }
+  if (!criterion_.is_restricted) return;
+  const Block<Size> lost = inverse * block_of<Size>(pool, leverages_);
+  for (Index k = 0; k < point.gradient.size(); ++k) {
+    products.noalias() = part(k) * lost;
+    products.transposeInPlace();
+    point.gradient[k] -= products.trace();
+    for (Index l = 0; l <= k; ++l) point.expected(l, k) -= part(l).cwiseProduct(products).sum();
+  }
+}
+
+// The degrees of freedom of a pool of single values.
+double Likelihood::spared_count(const Pool& pool) const {
+  return pool.count - weights_[pool.first_pair] * leverages_[pool.first_pair];
 }
 
 // The same for single values, which are all that twin pairs have.
@@ -215,25 +268,85 @@ void Likelihood::add_single_derivatives(const Pool& pool, Point& point) {
   const double* const kernels = summary_->kernels(pool);
   const double inverse = weights_[pool.first_pair];
   const double scaled = inverse * squares_[pool.first_pair];
+  const double count = spared_count(pool);
   for (Index k = 0; k < point.gradient.size(); ++k) {
     const double part = inverse * kernels[k];
-    point.gradient[k] += part * (pool.count - scaled);
+    point.gradient[k] += part * (count - scaled);
     for (Index l = 0; l <= k; ++l) {
       const double both = part * inverse * kernels[l];
-      point.expected(l, k) += pool.count * both;
+      point.expected(l, k) += count * both;
       point.observed(l, k) += 2 * scaled * both;
     }
   }
+}
+
+// With C the coefficients' covariance, X C X' is the sum over columns j of t x' + x t', where t
+// mixes the columns up to j by C's own column, with half of its diagonal.
+void Likelihood::add_sheet_leverages() {
+  const Matrix& values = summary_->values();
+  const auto covariance = coefficient_covariance();
+  for (Index j = 0; j < covariance.cols(); ++j) {
+    scratch_.head(j + 1) = covariance.col(j).head(j + 1);
+    scratch_[j] /= 2;
+    for (const Sheet& sheet : summary_->sheets()) {
+      const Index first = sheet.place().first_value;
+      sample_.loops->combine(
+          {values.data() + first, sheet.size() * sheet.families(), values.rows(), j + 1},
+          scratch_.data(), &weighted_[first]);
+      sheet.add_leverages(weighted_.data(), values.col(j).data(), leverages_);
+    }
+  }
+}
+
+// Follows solve_regression(), and returns what REML adds to the deviance.
+double Likelihood::find_leverages() {
+  const auto covariance = coefficient_covariance();
+  LogProduct determinant;
+  for (Index j = 0; j < covariance.cols(); ++j) determinant.multiply(scratch_[j]);
+  const Index entries = triangle_size(covariance.cols());
+  for (Index j = 0, at = 0; j < covariance.cols(); ++j) {
+    for (Index i = 0; i <= j; ++i) packed_[at++] = (i == j ? 1 : 2) * covariance(i, j);
+  }
+  leverages_.setZero();
+  const Matrix& products = summary_->products();
+  for (Index pair = 0; entries > 0 && pair < products.cols(); ++pair) {
+    leverages_[pair] = products.col(pair).head(entries).dot(packed_.head(entries));
+  }
+  if (!summary_->sheets().empty()) add_sheet_leverages();
+  Absorbed& absorbed = summary_->absorbed();
+  if (absorbed.is_empty()) return determinant.logarithm();
+  const double of_levels = absorbed.invert(weights_);
+  if (!std::isnan(of_levels)) absorbed.add_leverages(covariance, leverages_);
+  return determinant.logarithm() + of_levels;
+}
+
+double Likelihood::degrees() const {
+  if (!criterion_.is_restricted) return summary_->mass();
+  const Absorbed& absorbed = summary_->absorbed();
+  return summary_->mass() -
+         static_cast<double>(rank_ + (absorbed.is_empty() ? 0 : absorbed.rank()));
+}
+
+double Likelihood::spread_factor() const { return summary_->mass() / std::max(degrees(), 1e-3); }
+
+const Vector& Likelihood::sheet_expectations() const {
+  return criterion_.is_restricted || criterion_.is_weighted ? expectations_ : weights_;
 }
 
 void Likelihood::add_sheet_derivatives(Point& point) {
   const Index width = summary_->width();
   summary_->find_residuals(&normal_[width * (width - 1)], residuals_);
   has_residuals_ = true;
+  const Vector& expectations = sheet_expectations();
+  if (&expectations == &expectations_) expectations_.resize(weights_.size());
   for (const Sheet& sheet : summary_->sheets()) {
+    if (&expectations == &expectations_) {
+      sheet.set_expectations(weights_, criterion_.is_restricted ? &leverages_ : nullptr,
+                             expectations_);
+    }
     sheet.weigh(weights_, residuals_.data(), weighted_);
     sheet.set_squares(weighted_, squares_);
-    sheet.add_derivatives(weights_, squares_, point);
+    sheet.add_derivatives(weights_, expectations, squares_, point);
   }
 }
 
@@ -243,10 +356,12 @@ void Likelihood::evaluate(Point& point) {
   point.gradient.setZero();
   point.expected.setZero();
   point.observed.setZero();
-  const double deviance =
-      static_cast<double>(summary_->cells()) * sem::kLogTwoPi + set_weights(point.variances);
+  double deviance = set_weights(point.variances);
   if (std::isnan(deviance)) return;
-  point.deviance = deviance + solve_regression();
+  deviance += solve_regression();
+  if (criterion_.is_restricted) deviance += find_leverages();
+  if (std::isnan(deviance)) return;
+  point.deviance = deviance + degrees() * sem::kLogTwoPi;
 
   const Index width = summary_->width();
   const double* const coefficients = &normal_[width * (width - 1)];
@@ -276,9 +391,12 @@ void Likelihood::evaluate(Point& point) {
   }
 }
 
-const double* Likelihood::coefficients() const {
-  const Index covariates = summary_->width() - 1;
-  return rank_ == covariates ? &normal_[covariates * (covariates + 1)] : nullptr;
+const double* Likelihood::coefficients(const Index wanted) const {
+  const Index width = summary_->width();
+  for (Index j = 0; j < wanted; ++j) {
+    if (normal_[j * width + j] == 0) return nullptr;
+  }
+  return &normal_[width * (width - 1)];
 }
 
 Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> Likelihood::coefficient_covariance() const {
@@ -304,14 +422,27 @@ bool Likelihood::has_misfit() const {
   const auto pool_misfits = [&](const Pool& pool) {
     if (summary_->errors(pool) != nullptr) return true;
     if (pool.size > 1 || (pool.count < 3 && pools.size() > kManyPools)) return false;
-    return is_misfit(weights_[pool.first_pair] * squares_[pool.first_pair] / pool.count,
-                     pool.count);
+    const double count = spared_count(pool);
+    return count > 0 &&
+           is_misfit(weights_[pool.first_pair] * squares_[pool.first_pair] / count, count);
   };
   const auto sheet_misfits = [&](const Sheet& sheet) {
     return sheet.has_misfit(weights_, squares_);
   };
   return std::any_of(pools.begin(), pools.end(), pool_misfits) ||
          std::any_of(summary_->sheets().begin(), summary_->sheets().end(), sheet_misfits);
+}
+
+// Shares a `sum` over the strip's pool among the families, by their weights. Where they have none,
+// it returns each one's part instead, for the caller to add along with its own.
+double Likelihood::add_weighted_constant(const Strip& strip, const double sum) {
+  const double count = summary_->pools()[strip.pool].count;
+  const double part = count > 0 ? sum / count : 0;
+  const double* const masses = summary_->masses(strip.first_slot);
+  if (masses == nullptr) return part;
+  slopes_.segment(strip.first_slot, strip.families) +=
+      part * Eigen::Map<const Vector>(masses, strip.families);
+  return 0;
 }
 
 void Likelihood::add_single_slopes(const Strip& strip, const Vector& direction) {
@@ -321,11 +452,13 @@ void Likelihood::add_single_slopes(const Strip& strip, const Vector& direction) 
   double part = 0;
   for (Index k = 0; k < direction.size(); ++k) part += inverse * direction[k] * kernels[k];
   const double* const residuals = &residuals_[strip.first_value];
-  sample_.loops->add_product(part, -part * inverse, residuals, residuals, strip.families,
+  const double constant = add_weighted_constant(strip, part * spared_count(pool));
+  sample_.loops->add_product(constant, -part * inverse, residuals, residuals, strip.families,
                              &slopes_[strip.first_slot]);
 }
 
-// With K the kernels mixed by `direction`, a block's slope is tr(P K) - r' P K P r.
+// With K the kernels mixed by `direction`, a block's slope is tr(P K) - r' P K P r. Under
+// REML, each block of a pool takes an equal part of its leverages.
 template <int Size>
 void Likelihood::add_slopes(const Strip& strip, const Vector& direction) {
   using View = Eigen::Map<const Block<Size>>;
@@ -338,12 +471,15 @@ void Likelihood::add_slopes(const Strip& strip, const Vector& direction) {
   const View inverse(precision(pool), n, n);
   const Block<Size> part = inverse * form;
   form.noalias() = part * inverse;
+  const double lost =
+      criterion_.is_restricted ? form.cwiseProduct(block_of<Size>(pool, leverages_)).sum() : 0;
+  const double constant = add_weighted_constant(strip, pool.count * part.trace() - lost);
   const auto cell = [&](const Index r) {
     return &residuals_[strip.first_value + r * strip.families];
   };
   for (Index s = 0; s < n; ++s) {
     for (Index r = 0; r <= s; ++r) {
-      sample_.loops->add_product(r == s ? part(r, r) : 0, (r == s ? -1 : -2) * form(r, s), cell(r),
+      sample_.loops->add_product(s == 0 ? constant : 0, (r == s ? -1 : -2) * form(r, s), cell(r),
                                  cell(s), strip.families, &slopes_[strip.first_slot]);
     }
   }
@@ -355,7 +491,7 @@ const Vector& Likelihood::family_slopes(const Vector& direction) {
   has_residuals_ = true;
   slopes_.setZero(static_cast<Index>(summary_->slots().size()));
   for (const Sheet& sheet : summary_->sheets()) {
-    sheet.set_slopes(weights_, squares_, direction, slopes_);
+    sheet.set_slopes(sheet_expectations(), squares_, direction, slopes_);
   }
   for (const Strip& strip : summary_->strips()) {
     const int size = summary_->pools()[strip.pool].size;

@@ -1,6 +1,7 @@
 #ifndef HERITWIN_SCAN_LIKELIHOOD_H
 #define HERITWIN_SCAN_LIKELIHOOD_H
 
+#include <optional>
 #include <vector>
 
 #include "scan/summary.h"
@@ -16,14 +17,28 @@ class Likelihood {
     double residual, total;
   };
 
-  Likelihood(const Sample& sample, bool has_errors);
+  // Whether families have their weights, and whether it is the likelihood of the residuals alone,
+  // which is REML. The gradient of that is exact, and its curvatures take each coefficient as a
+  // degree of freedom that the pools lose in parts.
+  struct Criterion {
+    bool is_weighted = false, is_restricted = false;
+  };
+
+  // `weights` is by family, and may be empty if no criterion needs it.
+  Likelihood(const Sample& sample, bool has_errors, const Vector& weights = {});
   Likelihood(const Likelihood&) = delete;
   Likelihood& operator=(const Likelihood&) = delete;
 
   // Takes up a trait, and returns the sums of squares of ordinary least squares. Both arrays are
   // indexed by row, and `se` may be null. So may `next`, the trait that will follow.
   Spread load(const double* y, const double* se, const double* next = nullptr);
-  void divide_trait(const double scale) { summary_->divide_trait(scale); }
+  void divide_trait(double scale);
+
+  Criterion criterion() const { return criterion_; }
+  // For the traits that are loaded from now on.
+  void choose(Criterion criterion);
+  // For the present trait too. If that changes anything, `point` is evaluated again.
+  void switch_to(Criterion criterion, Point& point);
 
   Index components() const { return sample_.moments(); }
   const Sample& sample() const { return sample_; }
@@ -34,8 +49,14 @@ class Likelihood {
 
   // The rest refer to the point that was last evaluated.
 
-  // The coefficients, and their covariance. Null if some are aliased among the people observed.
-  const double* coefficients() const;
+  // The values' weights, less the coefficients under REML.
+  double degrees() const;
+  // What the spread of the families' slopes lacks under REML, as a factor. Residuals are smaller
+  // than errors.
+  double spread_factor() const;
+  // The coefficients, and their covariance. Null if some of the first `wanted` are aliased among
+  // the people observed.
+  const double* coefficients(Index wanted) const;
   Eigen::Map<const Matrix, 0, Eigen::OuterStride<>> coefficient_covariance() const;
   // What the regression gives for one cell, on the scale of the trait as it was last divided.
   double fitted(Index cell) const;
@@ -46,9 +67,23 @@ class Likelihood {
   const Vector& family_slopes(const Vector& direction);
 
  private:
+  // Of traits without gaps, and of those with the gaps that it was last prepared for.
+  struct Summaries {
+    Summaries(const Sample& sample, bool has_errors, const Vector& weights);
+
+    Summary complete, partial;
+    std::vector<int> prepared_for;
+  };
+
   void use(Summary& summary, const double* y, const double* se, const double* next);
   Spread least_squares();
   double solve_regression();
+  double find_leverages();
+  void add_sheet_leverages();
+  const Vector& sheet_expectations() const;
+  double spared_count(const Pool& pool) const;
+  template <int Size>
+  Eigen::Matrix<double, Size, Size> block_of(const Pool& pool, const Vector& by_pair) const;
   void add_sheet_products();
   void add_sheet_derivatives(Point& point);
   void add_overlap(const double* kernels, Index size);
@@ -58,16 +93,24 @@ class Likelihood {
   void add_single_derivatives(const Pool& pool, Point& point);
   template <int Size>
   void add_derivatives(const Pool& pool, Point& point);
+  double add_weighted_constant(const Strip& strip, double sum);
   void add_single_slopes(const Strip& strip, const Vector& direction);
   template <int Size>
   void add_slopes(const Strip& strip, const Vector& direction);
 
   const Sample& sample_;
-  Summary complete_, partial_;
-  Summary* summary_ = &complete_;
-  std::vector<int> gaps_, prepared_for_;
-  // By pair of cells: the precision, and the products of residuals.
-  Vector weights_, squares_;
+  Summaries unweighted_;
+  std::optional<Summaries> weighted_summaries_;
+  Criterion criterion_;
+  Summary* summary_ = &unweighted_.complete;
+  std::vector<int> gaps_;
+  // The trait as it was last loaded.
+  const double* y_ = nullptr;
+  const double* se_ = nullptr;
+  double divisor_ = 1;
+  // By pair of cells: the precision, the products of residuals, and under REML the part of those
+  // that the coefficients are expected to take. Only sheets have `expectations_`.
+  Vector weights_, squares_, leverages_, expectations_;
   Vector precisions_, packed_, normal_, scratch_, parts_, diagonal_;
   Matrix overlap_;
   Index rank_ = 0;

@@ -13,25 +13,18 @@ constexpr int kMaxSteps = 15;
 constexpr double kLastNewtonStep = 2e-3;
 constexpr double kLastScoringStep = 1e-7;
 
-double sum_of(const Vector& variances, const Components components) {
-  double sum = 0;
-  for (Index k = 0; k < variances.size(); ++k) sum += has(components, k) ? variances[k] : 0;
-  return sum;
-}
-
 double value_of(const Share& share, const Vector& variances) {
   return sum_of(variances, share.part) / sum_of(variances, share.whole);
 }
 
-// The share's gradient, times its whole.
+}  // namespace
+
 void set_direction(const Share& share, const Vector& variances, Vector& direction) {
   const double value = value_of(share, variances);
   for (Index k = 0; k < direction.size(); ++k) {
     direction[k] = (has(share.part, k) ? 1 : 0) - (has(share.whole, k) ? value : 0);
   }
 }
-
-}  // namespace
 
 ShareLimits::ShareLimits(Likelihood& likelihood)
     : likelihood_(likelihood),
@@ -82,7 +75,7 @@ std::optional<double> ShareLimits::find_limit(const Share& share, const double s
 
 // Tries each face of the bounds, the present one first.
 bool ShareLimits::find_step(const Matrix& curvature, const double room) {
-  return any_face(point_.variances, free_,
+  return any_face(point_.variances, free_, likelihood_.sample().shifts,
                   [&](const Components held) { return try_face(curvature, room, held); });
 }
 
@@ -101,7 +94,7 @@ bool ShareLimits::try_face(const Matrix& curvature, const double room, const Com
   const double force = reaches_ceiling_ ? std::sqrt(2 * left / softness) : 0;
   step_ += force * yield_;
   for (Index k = 0; k < step_.size(); ++k) {
-    if (point_.variances[k] + step_[k] < 0) return false;
+    if (point_.variances[k] + step_[k] < 0 && !has(likelihood_.sample().shifts, k)) return false;
     if (!has(held & free_, k)) continue;
     const double pressure =
         is_at_end && left > 0 ? -push_[k]

@@ -8,6 +8,9 @@
 
 namespace heritwin::scan {
 
+// Writes the share's gradient, times its whole.
+void set_direction(const Share& share, const Vector& variances, Vector& direction);
+
 // Profile-likelihood limits of the shares of one trait's variance. A limit is the furthest that a
 // share can go while the deviance stays below a ceiling. A share is a ratio of two sums, so each
 // step pushes the part less the present share of the whole (Dinkelbach 1967) as far as the

@@ -11,6 +11,12 @@ namespace {
 constexpr double kLeastVariance = 0.003;
 constexpr double kLargestCorrelation = 0.97;
 
+Components moments_of(const Components components) {
+  Components moments = 0;
+  for (unsigned k = 0; (components >> k) != 0; ++k) moments |= has(components, k) ? 7U << 3 * k : 0;
+  return moments;
+}
+
 // Each trait has its own coefficients and levels.
 Sample with_second_trait(const Sample& one, const Index rows) {
   const Index people = one.x.rows();
@@ -18,6 +24,7 @@ Sample with_second_trait(const Sample& one, const Index rows) {
   const int levels = one.levels.size() > 0 ? one.levels.maxCoeff() + 1 : 0;
   Sample two = one;
   two.traits = 2;
+  two.shifts = moments_of(one.shifts);
   two.rows.resize(2 * people);
   two.x.setZero(2 * people, 2 * width);
   two.levels.resize(2 * people, one.levels.cols());
@@ -30,29 +37,13 @@ Sample with_second_trait(const Sample& one, const Index rows) {
   return two;
 }
 
-Components moments_of(const Components components) {
-  Components moments = 0;
-  for (unsigned k = 0; (components >> k) != 0; ++k) moments |= has(components, k) ? 7U << 3 * k : 0;
-  return moments;
-}
-
-Vector moved_inside(Vector moments, const Components free) {
-  for (Index first = 0; first < moments.size(); first += 3) {
-    moments[first] = has(free, first) ? std::max(moments[first], kLeastVariance) : 0;
-    moments[first + 2] = has(free, first) ? std::max(moments[first + 2], kLeastVariance) : 0;
-    const double limit = kLargestCorrelation * std::sqrt(moments[first] * moments[first + 2]);
-    moments[first + 1] = has(free, first + 1) ? std::clamp(moments[first + 1], -limit, limit) : 0;
-  }
-  return moments;
-}
-
 }  // namespace
 
 PairFit::PairFit(const Job& job, Progress& progress)
     : job_(job),
       progress_(progress),
       sample_(with_second_trait(job.sample, job.rows)),
-      likelihood_(sample_, !job.se.empty()),
+      likelihood_(sample_, !job.se.empty(), job.weights),
       estimate_(likelihood_.components()),
       values_(2 * job.rows),
       errors_(job.se.empty() ? 0 : 2 * job.rows) {
@@ -66,6 +57,7 @@ PairFit::PairFit(const Job& job, Progress& progress)
   scale_ = alone.scale();
   log_jacobian_ = alone.estimate().log_jacobian;
   may_have_rival_ = alone.may_have_rival();
+  is_weighted_ = alone.likelihood().criterion().is_weighted;
 }
 
 void PairFit::take_values(const Trait& trait, SingleFit& source, const Index offset) {
@@ -75,6 +67,17 @@ void PairFit::take_values(const Trait& trait, SingleFit& source, const Index off
     values_[offset + row] = (trait.y[row] - centre) * factor;
     if (trait.se != nullptr) errors_[offset + row] = trait.se[row] * factor;
   }
+}
+
+Vector PairFit::moved_inside(Vector moments, const Components free) const {
+  for (Index first = 0; first < moments.size(); first += 3) {
+    if (has(free & sample_.shifts, first)) continue;
+    moments[first] = has(free, first) ? std::max(moments[first], kLeastVariance) : 0;
+    moments[first + 2] = has(free, first) ? std::max(moments[first + 2], kLeastVariance) : 0;
+    const double limit = kLargestCorrelation * std::sqrt(moments[first] * moments[first + 2]);
+    moments[first + 1] = has(free, first + 1) ? std::clamp(moments[first + 1], -limit, limit) : 0;
+  }
+  return moments;
 }
 
 // The two separate fits, and one step of scoring from them in the covariances.
@@ -102,6 +105,7 @@ sem::Point PairFit::search(GeneralModel& model, const Vector& start, const bool 
     for (Index k = 0; k < count; ++k) {
       const double share = k + 1 < count ? (1 - unique) / static_cast<double>(count - 1) : unique;
       moments.segment(3 * k, 3) << share, 0, share;
+      if (has(sample_.shifts, 3 * k)) moments.segment(3 * k, 3).setZero();
     }
     sem::Point rival = model.minimise(moved_inside(moments, model.free()));
     const double margin = rival.converged && !best.converged ? 1e-6 : -1e-6;
@@ -113,12 +117,15 @@ sem::Point PairFit::search(GeneralModel& model, const Vector& start, const bool 
 Status PairFit::fit(const Trait& trait, SingleFit& alone) {
   if (status_ != Status::ok) return status_;
   take_values(trait, alone, 0);
+  likelihood_.choose(
+      {is_weighted_ || alone.likelihood().criterion().is_weighted, job_.is_restricted});
   likelihood_.load(values_.data(), errors_.empty() ? nullptr : errors_.data());
   estimate_.free = first_identified(likelihood_, free_);
   if (estimate_.free == 0) return Status::not_identified;
   if (!full_ || !null_ || full_->free() != estimate_.free) {
-    full_.emplace(likelihood_, 2, estimate_.free, progress_);
-    null_.emplace(likelihood_, 2, estimate_.free & ~(1U << kGeneticCovariance), progress_);
+    full_.emplace(likelihood_, estimate_.free, job_.is_definite, progress_);
+    null_.emplace(likelihood_, estimate_.free & ~(1U << kGeneticCovariance), job_.is_definite,
+                  progress_);
   }
   const double scale = alone.scale();
   for (Index k = 0; k < variances_.size(); ++k) {

@@ -25,6 +25,7 @@ class PairFit {
 
  private:
   void take_values(const Trait& trait, SingleFit& source, Index offset);
+  Vector moved_inside(Vector moments, Components free) const;
   Vector joint_start(const Vector& trait_variances);
   sem::Point search(GeneralModel& model, const Vector& start, bool is_thorough);
 
@@ -40,7 +41,7 @@ class PairFit {
   // Of the behaviour alone.
   Vector variances_;
   double scale_ = 1, log_jacobian_ = 0;
-  bool may_have_rival_ = false;
+  bool may_have_rival_ = false, is_weighted_ = false;
   Status status_ = Status::ok;
 };
 

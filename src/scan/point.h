@@ -14,6 +14,12 @@ inline bool has(const Components set, const Index component) {
   return ((set >> component) & 1U) != 0;
 }
 
+inline double sum_of(const Vector& variances, const Components components) {
+  double sum = 0;
+  for (Index k = 0; k < variances.size(); ++k) sum += has(components, k) ? variances[k] : 0;
+  return sum;
+}
+
 // Minus twice the log-likelihood at some variances, with its gradient and its two curvatures.
 struct Point {
   explicit Point(const Index count)

@@ -5,6 +5,7 @@
 
 #include "core/families.h"
 #include "scan/kernels/table.h"
+#include "scan/point.h"
 
 namespace heritwin::scan {
 
@@ -25,6 +26,9 @@ struct Sample {
   Matrix x;               // It spans a constant, unless there are levels
   // A column per absorbed factor. Their levels are numbered through, from 0.
   Eigen::MatrixXi levels;
+  // The moments of the components that only shift some relatives' covariance. They have no bound,
+  // and are no part of anyone's variance.
+  Components shifts = 0;
 
   // Each component has the lower triangle of its traits x traits covariance.
   Index moments() const { return families->components() * traits * (traits + 1) / 2; }

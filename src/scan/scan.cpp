@@ -41,22 +41,34 @@ class Scanner {
     out_.fits(row, kCoded) = trait.coded;
     out_.fits(row, kEndsInCode) = trait.ends_in_code ? 1 : 0;
     if (status != Status::ok) return;
-    // These need the likelihood at the estimate.
+    const Likelihood::Criterion fitted = likelihood_.criterion();
+    out_.fits(row, kWeighted) = fitted.is_weighted ? 1 : 0;
+    // These need the likelihood at the estimate, and leave it there.
+    add_statistic(row);
     add_estimates(row);
     add_coefficients(row);
+    const bool wants_p = out_.fits(row, kStatistic) > 0 && wants_stratified_p(trait);
     if (out_.influence.size() > 0) add_influence(row);
+    if (job_.critical > 0 || job_.scores == Scores::tested)
+      likelihood_.switch_to(fitted, estimate_.full);
     if (job_.critical > 0) add_limits(row);
     if (job_.scores == Scores::tested) add_scores(row);
-    if (zygosity_) add_zygosity_test(row, trait);
+    if (zygosity_) add_zygosity_test(row, trait, wants_p);
   }
 
  private:
+  // The log-likelihood has no weights, so that all traits have the same kind.
   void add_estimates(const Index row) {
+    likelihood_.switch_to({false, job_.is_restricted}, estimate_.full);
     const Point& full = estimate_.full;
     for (Index k = 0; k < gradient_.size(); ++k) {
       if (has(estimate_.free, k)) out_.moments(row, k) = full.variances[k] * estimate_.units[k];
     }
     out_.fits(row, kLogLik) = estimate_.log_jacobian - full.deviance / 2;
+  }
+
+  void add_statistic(const Index row) {
+    const Point& full = estimate_.full;
     double statistic = std::max(estimate_.null.deviance - full.deviance, 0.0);
     if (job_.robust && statistic > 0) {
       gradient_ = Vector::Unit(gradient_.size(), tested_);
@@ -65,21 +77,23 @@ class Scanner {
     out_.fits(row, kStatistic) = statistic;
   }
 
-  // Those of the trait alone.
+  // Those of the trait alone. Weights would only cost them precision.
   void add_coefficients(const Index row) {
-    const Likelihood& likelihood = single_.likelihood();
-    const double* const coefficients = likelihood.coefficients();
+    const Index count = job_.to_user.rows();
+    if (count == 0) return;
+    Likelihood& likelihood = single_.likelihood();
+    likelihood.switch_to({false, job_.is_restricted}, single_.estimate().full);
+    const double* const coefficients = likelihood.coefficients(count);
     if (coefficients == nullptr) return;
     const auto covariance = likelihood.coefficient_covariance();
-    const Index count = job_.to_user.rows();
     for (Index j = 0; j < count; ++j) {
       double estimate = 0;
       double variance = 0;
-      for (Index k = 0; k < count; ++k) {
+      for (Index k = 0; k < covariance.cols(); ++k) {
         const double weight = job_.to_user(j, k);
         if (weight == 0) continue;
         estimate += weight * coefficients[k];
-        for (Index l = 0; l < count; ++l) {
+        for (Index l = 0; l < covariance.cols(); ++l) {
           variance += weight * covariance(l, k) * job_.to_user(j, l);
         }
       }
@@ -89,15 +103,20 @@ class Scanner {
     if (job_.sample.levels.size() == 0) out_.coefficients(row, 0) += likelihood.summary().centre();
   }
 
+  // A mean over many traits is precise enough to show a bias that no single trait does, so this
+  // step may be weighted, or REML's, even if the fit is not.
   void add_influence(const Index row) {
-    const double unit = 1 / estimate_.full.variances.sum();
+    likelihood_.switch_to({true, job_.restricts_influence}, estimate_.full);
+    const Components whole = job_.shares.front().whole;
+    const double unit = 1 / sum_of(estimate_.full.variances, whole);
     const Index families = by_family_.size();
-    gradient_ = unit * Vector::Unit(gradient_.size(), 0);
-    family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
-    out_.influence.col(row).head(families) = by_family_.cast<float>();
-    gradient_.setConstant(unit);
-    family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
-    out_.influence.col(row).tail(families) = by_family_.cast<float>();
+    Index first = 0;
+    for (const Components summed : {job_.shares.front().part, whole}) {
+      for (Index k = 0; k < gradient_.size(); ++k) gradient_[k] = has(summed, k) ? unit : 0;
+      family_steps(likelihood_, estimate_.full, estimate_.free, gradient_, by_family_);
+      out_.influence.col(row).segment(first, families) = by_family_.cast<float>();
+      first += families;
+    }
   }
 
   // Known errors, or the error of one scan, can account for all of a share's whole.
@@ -117,7 +136,7 @@ class Scanner {
       }
       likelihood_.evaluate(estimate_.full);
     }
-    GeneralModel model(likelihood_, pair_ ? 2 : 1, estimate_.free, progress_);
+    GeneralModel model(likelihood_, estimate_.free, job_.is_definite, progress_);
     std::vector<sem::Quantity> quantities;
     quantities.reserve(job_.shares.size() + 1);
     for (const Share& share : job_.shares)
@@ -135,9 +154,13 @@ class Scanner {
     if (size > 0 && std::isfinite(size)) out_.scores.col(row) = (by_family_ / size).cast<float>();
   }
 
-  void add_zygosity_test(const Index row, const Trait& trait) {
+  bool wants_stratified_p(const Trait& trait) {
+    const Tested tested = job_.zygosity.tested;
+    return tested == Tested::all || (tested == Tested::skewed && !single_.looks_normal(trait));
+  }
+
+  void add_zygosity_test(const Index row, const Trait& trait, const bool wants_p) {
     const bool wants_scores = job_.scores == Scores::zygosity;
-    const bool wants_p = job_.zygosity.wants_p && out_.fits(row, kStatistic) > 0;
     if (!wants_scores && !wants_p) return;
     const Vector& scores = zygosity_->find(trait);
     if (wants_scores) out_.scores.col(row) = scores.cast<float>();

@@ -7,7 +7,17 @@
 namespace heritwin::scan {
 
 // The columns of Results::fits.
-enum Field { kStatus, kValues, kCoded, kEndsInCode, kLogLik, kStatistic, kStratifiedP, kFields };
+enum Field {
+  kStatus,
+  kValues,
+  kCoded,
+  kEndsInCode,
+  kLogLik,
+  kStatistic,
+  kStratifiedP,
+  kWeighted,
+  kFields
+};
 
 // Views of the caller's memory. What is not found is left as it was.
 struct Results {

@@ -36,6 +36,11 @@ Eigen::Map<Eigen::ArrayXd> Sheet::column(Vector& by_pair, const Index r, const I
   return {&by_pair[place_.first_pair + pair_of(r, s) * families_], families_};
 }
 
+Eigen::Map<const Eigen::ArrayXd> Sheet::column(const Vector& by_pair, const Index r,
+                                               const Index s) const {
+  return {by_pair.data() + place_.first_pair + pair_of(r, s) * families_, families_};
+}
+
 Slab Sheet::columns(const Vector& by_pair) const {
   return {by_pair.data() + place_.first_pair, families_, families_, pairs()};
 }
@@ -70,7 +75,7 @@ double Sheet::set_weights(const Vector& variances, const Vector& errors, Vector&
   for (Index k = 0; k < size_; ++k) {
     Eigen::Map<Eigen::ArrayXd> pivot = entry(k, k);
     if (!(pivot.maxCoeff() < -1e-13)) return std::nan("");
-    logarithm += sum_of_logs(pivot);
+    logarithm += masses_ == nullptr ? sum_of_logs(pivot) : (masses() * (-pivot).log()).sum();
     pivot = -pivot.inverse();
     for (Index s = 0; s < size_; ++s) {
       for (Index r = 0; r <= s && s != k; ++r) {
@@ -104,6 +109,35 @@ void Sheet::set_squares(const Vector& weighted, Vector& squares) const {
   }
 }
 
+void Sheet::add_leverages(const double* const a, const double* const b, Vector& leverages) const {
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r < size_; ++r) {
+      loops_->add_product(0, 2, a + place_.first_value + r * families_,
+                          b + place_.first_value + s * families_, families_,
+                          column(leverages, r, s).data());
+    }
+  }
+}
+
+// With H a family's leverages and w its weight, they are w P - P H P.
+void Sheet::set_expectations(const Vector& weights, const Vector* const leverages,
+                             Vector& expectations) const {
+  Eigen::ArrayXd half(families_);
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r <= s; ++r) {
+      column(expectations, r, s) = column(weights, r, s);
+      if (masses_ != nullptr) column(expectations, r, s) *= masses();
+    }
+    for (Index a = 0; leverages != nullptr && a < size_; ++a) {
+      half.setZero();
+      for (Index b = 0; b < size_; ++b) {
+        half += (a == b ? 1 : 0.5) * column(*leverages, a, b) * column(weights, b, s);
+      }
+      for (Index r = 0; r <= s; ++r) column(expectations, r, s) -= column(weights, r, a) * half;
+    }
+  }
+}
+
 Sheet::Square Sheet::cross_columns(const Vector& left, const Vector& right) const {
   Square sums = Square::Zero(pairs(), pairs());
   for (Index pair = 0; pair < pairs(); ++pair) {
@@ -112,14 +146,16 @@ Sheet::Square Sheet::cross_columns(const Vector& left, const Vector& right) cons
   return sums;
 }
 
-// The gradient is tr(K_k (P - u u')), the expected curvature tr(P K_k P K_l), and the observed
-// needs tr(P K_k u u' K_l). The sums over the families are taken before any kernel enters.
-void Sheet::add_derivatives(const Vector& weights, const Vector& squares, Point& point) const {
+// With Q the expectations, the gradient is tr(K_k (Q - u u')), the expected curvature
+// tr(P K_k Q K_l), and the observed needs tr(P K_k u u' K_l). The sums over the families are taken
+// before any kernel enters.
+void Sheet::add_derivatives(const Vector& weights, const Vector& expectations,
+                            const Vector& squares, Point& point) const {
   const auto by_pair = [&](const Vector& x) {
     return Eigen::Map<const Matrix>(columns(x).values, families_, pairs());
   };
-  const Form excess = (by_pair(weights) - by_pair(squares)).colwise().sum();
-  const Square with_weights = cross_columns(weights, weights);
+  const Form excess = (by_pair(expectations) - by_pair(squares)).colwise().sum();
+  const Square with_weights = cross_columns(weights, expectations);
   const Square with_squares = cross_columns(weights, squares);
   Square expected(size_, size_);
   Square observed(size_, size_);
@@ -144,12 +180,12 @@ void Sheet::add_derivatives(const Vector& weights, const Vector& squares, Point&
   }
 }
 
-void Sheet::set_slopes(const Vector& weights, const Vector& squares, const Vector& direction,
+void Sheet::set_slopes(const Vector& expectations, const Vector& squares, const Vector& direction,
                        Vector& slopes) const {
   Form form = Form::Zero(pairs());
   for (Index k = 0; k < direction.size(); ++k) form += direction[k] * form_of(kernel(k));
   Vector fitted(families_);
-  loops_->combine(columns(weights), form.data(), &slopes[place_.first_slot]);
+  loops_->combine(columns(expectations), form.data(), &slopes[place_.first_slot]);
   loops_->combine(columns(squares), form.data(), fitted.data());
   slopes.segment(place_.first_slot, families_) -= fitted;
 }
@@ -165,6 +201,7 @@ bool Sheet::has_misfit(const Vector& weights, const Vector& squares) const {
     loops_->combine(columns(weights), form.data(), expected.data());
     loops_->combine(columns(squares), form.data(), ratios.data());
     ratios /= expected;
+    if (masses_ != nullptr) ratios = (masses() > 0).select(ratios / masses(), 1.0);
     const double mean = ratios.mean();
     const double kurtosis = ratios.square().mean() / (mean * mean);
     return is_misfit(mean, count) || !(kurtosis < 4 + 3 * std::sqrt(24 / count));

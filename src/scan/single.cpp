@@ -1,49 +1,59 @@
 #include "scan/single.h"
 
-#include <algorithm>
 #include <cmath>
+
+#include "scan/limits.h"
 
 namespace heritwin::scan {
 namespace {
 
 constexpr Components kAdditive = 1;
-// A group with fewer values keeps its spread.
-constexpr double kFewestInGroup = 5;
+// Weights cost precision, so a trait has them only if they would move its heritability by this
+// many standard errors.
+constexpr double kShiftThatMatters = 0.5;
 
 }  // namespace
 
 SingleFit::SingleFit(const Job& job, const bool has_errors)
     : job_(job),
-      likelihood_(job.sample, has_errors),
+      likelihood_(job.sample, has_errors, job.weights),
       fit_(likelihood_),
-      estimate_(likelihood_.components()) {}
+      estimate_(likelihood_.components()) {
+  if (!job.groups.empty()) groups_.emplace(job, likelihood_);
+}
 
 Status SingleFit::fit(Trait& trait) {
+  likelihood_.choose({false, job_.is_restricted});
   Likelihood::Spread spread = likelihood_.load(trait.y, trait.se, trait.next);
-  const auto cells = static_cast<double>(likelihood_.summary().cells());
   if (!trait.has_valid_errors) return Status::invalid_se;
-  if (cells == 0) return Status::empty;
+  if (likelihood_.summary().cells() == 0) return Status::empty;
   if (!std::isfinite(spread.total)) return Status::infinite;
-  if (trait.is_two_valued) return Status::binary;
+  if (trait.categories == 2) return Status::binary;
+  if (trait.categories > 2 && job_.sets_aside_items) return Status::ordinal;
   if (!(spread.residual > 1e-13 * spread.total)) return Status::constant;
   estimate_.free = first_identified(likelihood_, job_.free);
   if (estimate_.free == 0) return Status::not_identified;
   estimate_.log_jacobian = 0;
-  if (!job_.groups.empty()) {
-    equalise_groups(trait);
+  if (groups_) {
+    estimate_.log_jacobian = groups_->equalise(trait, estimate_.free);
     spread = likelihood_.load(trait.y, trait.se);
   }
-  scale_ = std::sqrt(spread.residual / cells);
+  scale_ = std::sqrt(spread.residual / likelihood_.summary().mass());
   likelihood_.divide_trait(scale_);
   estimate_.units.setConstant(scale_ * scale_);
-  estimate_.log_jacobian -= cells * std::log(scale_);
 
   // From here the first step gives the moment estimates.
   Point& full = estimate_.full;
   full.variances = Vector::Unit(full.variances.size(), full.variances.size() - 1);
-  if (!fit_.find_best(full, estimate_.free) || !fit_without_genes()) return Status::not_converged;
+  if (!fit_.find_best(full, estimate_.free)) return Status::not_converged;
+  estimate_.log_jacobian -= likelihood_.degrees() * std::log(scale_);
+  if (job_.weights.size() > 0 && weights_matter()) {
+    likelihood_.switch_to({true, job_.is_restricted}, full);
+    if (!fit_.find_best(full, estimate_.free)) return Status::not_converged;
+  }
+  if (!fit_without_genes()) return Status::not_converged;
   // Known errors can account for all the variance that there is.
-  if (full.variances.sum() < 1e-9) return Status::constant;
+  if (sum_of(full.variances, ~job_.sample.shifts) < 1e-9) return Status::constant;
   likelihood_.evaluate(full);
   return std::isfinite(full.deviance) ? Status::ok : Status::not_converged;
 }
@@ -62,33 +72,33 @@ bool SingleFit::fit_without_genes() {
   return fit_.find_best(estimate_.null, estimate_.free & ~kAdditive);
 }
 
-// Stretches each group's residuals from least squares, which was last solved, to the pooled SD.
-void SingleFit::equalise_groups(Trait& trait) {
+bool SingleFit::looks_normal(const Trait& trait) const {
+  constexpr double kCritical = 9.21;
   const std::vector<int>& rows = job_.sample.rows;
-  const std::vector<int>& groups = job_.groups;
   const double centre = likelihood_.summary().centre();
-  Vector squares = Vector::Zero(*std::max_element(groups.begin(), groups.end()) + 1);
-  Vector counts = squares;
-  equalised_.resize(job_.rows);
-  for (Index cell = 0; cell < static_cast<Index>(rows.size()); ++cell) {
-    const double residual = trait.y[rows[cell]] - centre - likelihood_.fitted(cell);
-    equalised_[rows[cell]] = residual;
-    if (std::isnan(residual)) continue;
-    squares[groups[cell]] += residual * residual;
-    ++counts[groups[cell]];
+  Eigen::ArrayXd z(likelihood_.summary().cells());
+  for (Index cell = 0, seen = 0; seen < z.size(); ++cell) {
+    const double value = trait.y[rows[cell]];
+    if (!std::isnan(value)) z[seen++] = (value - centre) / scale_ - likelihood_.fitted(cell);
   }
-  const double pooled = squares.sum() / counts.sum();
-  Vector stretch = Vector::Ones(counts.size());
-  for (Index group = 0; group < counts.size(); ++group) {
-    if (counts[group] < kFewestInGroup || !(squares[group] > 1e-13 * squares.sum())) continue;
-    stretch[group] = std::sqrt(pooled * counts[group] / squares[group]);
-    estimate_.log_jacobian += counts[group] * std::log(stretch[group]);
-  }
-  for (std::size_t cell = 0; cell < rows.size(); ++cell) {
-    double& value = equalised_[rows[cell]];
-    value = trait.y[rows[cell]] + (stretch[groups[cell]] - 1) * value;
-  }
-  trait.y = equalised_.data();
+  z -= z.mean();
+  z /= std::sqrt(z.square().mean());
+  const double skew = z.cube().mean();
+  const double excess = z.square().square().mean() - 3;
+  return static_cast<double>(z.size()) * (skew * skew / 6 + excess * excess / 24) < kCritical;
+}
+
+// By one step of scoring from the unweighted estimate.
+bool SingleFit::weights_matter() {
+  Point& full = estimate_.full;
+  likelihood_.evaluate(full);
+  gradient_.resize(full.variances.size());
+  set_direction(job_.shares.front(), full.variances, gradient_);
+  steps_.resize(job_.weights.size());
+  family_steps(likelihood_, full, estimate_.free, gradient_, steps_);
+  steps_.array() -= steps_.mean();
+  const double shift = steps_.dot(job_.weights) / job_.weights.mean();
+  return std::abs(shift) > kShiftThatMatters * steps_.norm();
 }
 
 }  // namespace heritwin::scan

@@ -1,10 +1,9 @@
 #ifndef HERITWIN_SCAN_SINGLE_H
 #define HERITWIN_SCAN_SINGLE_H
 
-#include <vector>
+#include <optional>
 
-#include "scan/columns.h"
-#include "scan/fit.h"
+#include "scan/groups.h"
 
 namespace heritwin::scan {
 
@@ -16,7 +15,8 @@ enum class Status {
   invalid_se,
   not_identified,
   not_converged,
-  binary
+  binary,
+  ordinal
 };
 
 // A model's estimate, and that without the moment that is tested.
@@ -26,7 +26,7 @@ struct Estimate {
   Point full, null;
   Components free = 0;
   Vector units;             // from the moments to the user's scale
-  double log_jacobian = 0;  // from the log-likelihood to the user's scale
+  double log_jacobian = 0;  // from the unweighted log-likelihood to the user's scale
 };
 
 // Fits one trait after another. Nothing carries over from trait to trait, so that results cannot
@@ -43,17 +43,20 @@ class SingleFit {
   // What the trait was divided by.
   double scale() const { return scale_; }
   bool may_have_rival() const { return fit_.may_have_rival(); }
+  // Whether the residuals at the point last evaluated pass Jarque and Bera's test at 1%.
+  bool looks_normal(const Trait& trait) const;
 
  private:
+  bool weights_matter();
   bool fit_without_genes();
-  void equalise_groups(Trait& trait);
 
   const Job& job_;
   Likelihood likelihood_;
+  std::optional<GroupScales> groups_;
   Fit fit_;
   Estimate estimate_;
   double scale_ = 1;
-  std::vector<double> equalised_;
+  Vector gradient_, steps_;
 };
 
 }  // namespace heritwin::scan

@@ -18,11 +18,12 @@ int add_power(sem::Tape& tape, const int base, const double exponent) {
 
 }  // namespace
 
-GeneralModel::GeneralModel(scan::Likelihood& likelihood, const int traits, const Components free,
-                           Progress& progress)
+GeneralModel::GeneralModel(scan::Likelihood& likelihood, const Components free,
+                           const bool is_definite, Progress& progress)
     : likelihood_(likelihood),
-      traits_(traits),
+      traits_(likelihood.sample().traits),
       free_(free),
+      is_definite_(is_definite),
       point_(likelihood.components()),
       structure_(make_structure()),
       problem_{*this, structure_, progress} {}
@@ -38,8 +39,10 @@ sem::Structure GeneralModel::make_structure() {
     const int parameter = static_cast<int>(moments_.size());
     nodes_.push_back(tape_.add(Operation::parameter, parameter));
     moments_.push_back(moment);
-    if (traits_ == 1 || !has(free_, moment / 3 * 3 + 1)) {
-      bounded.emplace_back(sem::IntMatrix::Constant(1, 1, parameter));
+    if (has(likelihood_.sample().shifts, moment)) continue;
+    if (traits_ == 1 || !is_definite_ || !has(free_, moment / 3 * 3 + 1)) {
+      const bool is_variance = traits_ == 1 || moment % 3 != 1;
+      if (is_variance) bounded.emplace_back(sem::IntMatrix::Constant(1, 1, parameter));
     } else if (moment % 3 == 0) {
       bounded.emplace_back(2, 2) << parameter, parameter + 1, parameter + 1, parameter + 2;
     }

@@ -9,10 +9,10 @@
 namespace heritwin::scan {
 
 // A scan's model as the general optimiser and profile take it. Its parameters are the `free`
-// moments, and the others are zero.
+// moments, and the others are zero. Variances are bounded and, if `is_definite`, so are matrices.
 class GeneralModel : private sem::Likelihood {
  public:
-  GeneralModel(scan::Likelihood& likelihood, int traits, Components free, Progress& progress);
+  GeneralModel(scan::Likelihood& likelihood, Components free, bool is_definite, Progress& progress);
   GeneralModel(const GeneralModel&) = delete;
   GeneralModel& operator=(const GeneralModel&) = delete;
 
@@ -37,6 +37,7 @@ class GeneralModel : private sem::Likelihood {
   scan::Likelihood& likelihood_;
   const int traits_;
   const Components free_;
+  const bool is_definite_;
   Point point_;
   sem::Tape tape_;
   std::vector<int> nodes_;      // by moment

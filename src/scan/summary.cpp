@@ -49,6 +49,7 @@ void Summary::prepare_covariates(const Summary* const complete) {
   weights_.resize(width());
   rotated_.resize(cells(), width());
   next_ = nullptr;
+  place_weights();
   for (Index j = 0; j < sample_.x.cols(); ++j) {
     double* const column = rotated_.data() + j * cells();
     if (complete != nullptr) {
@@ -62,6 +63,22 @@ void Summary::prepare_covariates(const Summary* const complete) {
   if (cells() == 0) return;
   if (sample_.levels.size() > 0) absorb_levels();
   for (Index j = 0; j < sample_.x.cols(); ++j) add_products(j);
+}
+
+void Summary::place_weights() {
+  mass_ = static_cast<double>(cells());
+  if (family_weights_.size() == 0) return;
+  masses_.resize(static_cast<Index>(slots().size()));
+  for (Index slot = 0; slot < masses_.size(); ++slot)
+    masses_[slot] = family_weights_[slots()[slot]];
+  roots_.resize(cells());
+  for (const auto& [rotation, families, first, slot] : layout_.batches()) {
+    for (Index cell = 0; cell < rotation->size(); ++cell) {
+      roots_.segment(first + cell * families, families) =
+          masses_.segment(slot, families).cwiseSqrt();
+    }
+  }
+  mass_ = roots_.squaredNorm();
 }
 
 // The intercept cancels in twins' differences, as do the age and most else that they share.
@@ -95,7 +112,8 @@ void Summary::list_sheets() {
     if (!is_sheet(batch)) continue;
     const Shape& shape = layout_.rotations().shape(batch.rotation->shapes.front());
     sheets_.emplace_back(*sample_.loops, shape.kernels.data(), shape.size, batch.families,
-                         Sheet::Place{batch.first_value, batch.first_slot, pairs_});
+                         Sheet::Place{batch.first_value, batch.first_slot, pairs_},
+                         masses(batch.first_slot));
     pairs_ += triangle_size(shape.size) * batch.families;
   }
 }
@@ -110,6 +128,8 @@ void Summary::list_runs() {
   for (std::size_t k = 0; k < layout_.batches().size(); ++k) {
     const Batch& batch = layout_.batches()[k];
     if (is_sheet(batch)) continue;
+    const double mass = masses_.size() > 0 ? masses_.segment(batch.first_slot, batch.families).sum()
+                                           : static_cast<double>(batch.families);
     Index first = batch.first_value;
     const Index* zeros = &zeros_[first_zeros_[k]];
     for (const int shape : batch.rotation->shapes) {
@@ -121,7 +141,7 @@ void Summary::list_runs() {
       }
       strips_.push_back({pool_of[shape], batch.families, first, batch.first_slot});
       Pool& pool = pools_[pool_of[shape]];
-      pool.count += static_cast<double>(batch.families);
+      pool.count += mass;
       Index pair = pool.first_pair;
       for (Index s = 0; s < size; ++s) {
         for (Index r = 0; r <= s; ++r) {
@@ -145,8 +165,9 @@ void Summary::absorb_levels() {
       for (Index family = 0; weight != 0 && family < families; ++family) {
         const int cell = layout_.cells()[first + entry % size * families + family];
         const Index value = first + entry / size * families + family;
+        const double root = roots_.size() > 0 ? roots_[value] : 1;
         for (Index factor = 0; factor < sample_.levels.cols(); ++factor) {
-          entries.push_back({value, sample_.levels(cell, factor), weight});
+          entries.push_back({value, sample_.levels(cell, factor), root * weight});
         }
       }
     }
@@ -191,14 +212,18 @@ void Summary::rotate(const double* const values, const std::vector<int>& index, 
   for (std::size_t k = first_batch; k < layout_.batches().size(); ++k) {
     const Batch& batch = layout_.batches()[k];
     const Index first = batch.first_value;
+    const Index last = first + batch.families * batch.rotation->size();
     if (!layout_.rotations().rotates()) {
-      const Index last = first + batch.families * batch.rotation->size();
       for (Index i = first; i < last; ++i) out[i] = values[index[i]] - centre;
     } else if (batch.rotation->is_sum_and_difference) {
       const double* const next = next_ != nullptr ? next_ : out;
       rotate_pairs(batch.families, values, &index[first], centre, next + first, out + first);
     } else {
       rotate_batch(batch, values, &index[first], centre, out + first);
+    }
+    if (roots_.size() > 0) {
+      Eigen::Map<Eigen::ArrayXd>(out + first, last - first) *=
+          roots_.segment(first, last - first).array();
     }
   }
 }

@@ -1,6 +1,7 @@
 #ifndef HERITWIN_SCAN_SUMMARY_H
 #define HERITWIN_SCAN_SUMMARY_H
 
+#include <utility>
 #include <vector>
 
 #include "scan/absorbed.h"
@@ -13,7 +14,7 @@ namespace heritwin::scan {
 struct Pool {
   int shape;
   int size;
-  double count;
+  double count;      // the sum of its families' weights
   Index first_pair;  // its first column of the products
   Index first_value;
 };
@@ -29,8 +30,9 @@ struct Strip {
 // and then serves every trait with the same gaps.
 class Summary {
  public:
-  Summary(const Sample& sample, const bool has_errors)
-      : sample_(sample), layout_(sample, !has_errors) {}
+  // `weights` is by family, or empty. Values are multiplied by the roots of theirs.
+  Summary(const Sample& sample, const bool has_errors, Vector weights)
+      : sample_(sample), layout_(sample, !has_errors), family_weights_(std::move(weights)) {}
 
   // For traits without gaps, or for those with the `gaps` that `complete` has found.
   void prepare();
@@ -45,6 +47,12 @@ class Summary {
 
   // The values that are observed.
   Index cells() const { return static_cast<Index>(layout_.rows().size()); }
+  // The sum of their weights.
+  double mass() const { return mass_; }
+  // The families' weights from this slot on, or null if there are none.
+  const double* masses(const Index slot) const {
+    return masses_.size() > 0 ? masses_.data() + slot : nullptr;
+  }
   // The covariates and the trait.
   Index width() const { return sample_.x.cols() + 1; }
   // What was taken from the trait's values.
@@ -75,6 +83,7 @@ class Summary {
 
  private:
   void prepare_covariates(const Summary* complete);
+  void place_weights();
   void count_zeros(const Summary* complete);
   void list_runs();
   void list_sheets();
@@ -89,6 +98,9 @@ class Summary {
 
   const Sample& sample_;
   Layout layout_;
+  const Vector family_weights_;
+  Vector masses_, roots_;  // the weights by slot, and their roots by value
+  double mass_ = 0;
   Absorbed absorbed_;
   // By batch, and then by rotated cell: the leading covariates that are zero in all its families.
   std::vector<std::size_t> first_zeros_;

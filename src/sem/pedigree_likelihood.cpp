@@ -1,43 +1,47 @@
 #include "sem/pedigree_likelihood.h"
 
-#include <Eigen/SparseCholesky>
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "sem/sparse_factor.h"
+
 namespace heritwin::sem {
 namespace {
-
-using Sparse = Eigen::SparseMatrix<double>;
 
 // The equations divide by the residual variance. Below this share, the deviance is extrapolated.
 constexpr double kLeastResidual = 1e-4;
 constexpr double kLeastVariance = 1e-20;
 
-struct Entry {
-  int row, column;
-  double value;
+// The precision of the standardised effects, given the trait.
+struct Precision {
+  std::vector<SparseFactor::Place> places;
+  // The entries of the first places, which are the inverse of the effects' correlation matrix. The
+  // other places are by person and pair of components.
+  std::vector<double> prior;
 };
 
-// Of the inverse of the effects' correlation matrix, with repeats.
-std::vector<Entry> prior_entries(const LatentSample& sample) {
-  std::vector<Entry> entries;
+Precision precision_of(const LatentSample& sample) {
+  Precision precision;
   for (int i = 0; i < sample.noise.size(); ++i) {
     const std::array<int, 3> trio{i, sample.mother[i], sample.father[i]};
     const std::array<double, 3> weight{1, -0.5, -0.5};
     for (int a = 0; a < (trio[1] < 0 ? 1 : 3); ++a) {
       for (int b = 0; b <= a; ++b) {
-        entries.push_back({trio[a], trio[b], weight[a] * weight[b] / sample.noise[i]});
+        precision.places.push_back({trio[a], trio[b]});
+        precision.prior.push_back(weight[a] * weight[b] / sample.noise[i]);
       }
     }
   }
-  return entries;
-}
-
-Index slot_of(const Sparse& lower, const int a, const int b) {
-  const int* const rows = lower.innerIndexPtr();
-  const int* const start = lower.outerIndexPtr() + std::min(a, b);
-  return std::lower_bound(rows + start[0], rows + start[1], std::max(a, b)) - rows;
+  for (Index i = 0; i < sample.effects.rows(); ++i) {
+    for (Index k = 0; k < sample.effects.cols(); ++k) {
+      for (Index l = 0; l <= k; ++l) {
+        precision.places.push_back({sample.effects(i, k), sample.effects(i, l)});
+      }
+    }
+  }
+  return precision;
 }
 
 class PedigreeLikelihood final : public SampleLikelihood {
@@ -52,10 +56,8 @@ class PedigreeLikelihood final : public SampleLikelihood {
  private:
   Index people() const { return sample_.effects.rows(); }
   Index components() const { return sample_.effects.cols(); }
-  int place(const Index person, const Index k) const { return order_[sample_.effects(person, k)]; }
-  Sparse pattern(const std::vector<Entry>& prior) const;
+  int place(const Index person, const Index k) const { return sample_.effects(person, k); }
   bool factorise(const Vector& variances);
-  void invert();
   Matrix divide(const Matrix& values) const;
   Vector multiply(Index component, const Vector& values) const;
   void find_traces();
@@ -63,110 +65,45 @@ class PedigreeLikelihood final : public SampleLikelihood {
 
   const LatentSample& sample_;
   Progress& progress_;
-  std::vector<int> order_;
-  // The precision of the standardised effects, given the trait, and its part that never changes.
-  Sparse precision_;
-  Vector prior_;
-  // By person and pair of components, the place in `precision_` and in its factor.
-  std::vector<Index> slots_, factor_slots_;
-  Eigen::SimplicialLDLT<Sparse, Eigen::Lower, Eigen::NaturalOrdering<int>> solver_;
-  Vector inverse_, inverse_diagonal_, loadings_, coefficients_, divided_;
+  const Precision precision_;
+  SparseFactor factor_;
+  Vector loadings_, coefficients_, divided_;
   double residual_ = 1;
   // By person: `traces_` and `shifts_` have a column per moment.
   Matrix covariance_, traces_, shifts_;
 };
 
-Sparse PedigreeLikelihood::pattern(const std::vector<Entry>& prior) const {
-  std::vector<Eigen::Triplet<double>> entries;
-  const auto add = [&](const int a, const int b, const double value) {
-    entries.emplace_back(std::max(a, b), std::min(a, b), value);
-  };
-  for (const Entry& entry : prior) add(order_[entry.row], order_[entry.column], entry.value);
-  for (Index i = 0; i < people(); ++i) {
-    for (Index k = 0; k < components(); ++k) {
-      for (Index l = 0; l < k; ++l) add(place(i, k), place(i, l), 0);
-    }
-  }
-  Sparse result(sample_.noise.size(), sample_.noise.size());
-  result.setFromTriplets(entries.begin(), entries.end());
-  return result;
-}
-
 PedigreeLikelihood::PedigreeLikelihood(const LatentSample& sample, Progress& progress)
-    : sample_(sample), progress_(progress), order_(sample.noise.size()) {
-  for (std::size_t i = 0; i < order_.size(); ++i) order_[i] = static_cast<int>(i);
-  const std::vector<Entry> prior = prior_entries(sample);
-  Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, int> sorted;
-  Eigen::AMDOrdering<int>()(pattern(prior).selfadjointView<Eigen::Lower>(), sorted);
-  for (int i = 0; i < sorted.size(); ++i) order_[sorted.indices()[i]] = i;
-  precision_ = pattern(prior);
-  prior_ = precision_.coeffs();
-  solver_.analyzePattern(precision_);
-  for (Index i = 0; i < people(); ++i) {
-    for (Index k = 0; k < components(); ++k) {
-      for (Index l = 0; l <= k; ++l)
-        slots_.push_back(slot_of(precision_, place(i, k), place(i, l)));
-    }
-  }
-}
+    : sample_(sample),
+      progress_(progress),
+      precision_(precision_of(sample)),
+      factor_(sample.noise.size(), precision_.places) {}
 
 bool PedigreeLikelihood::factorise(const Vector& variances) {
   residual_ = variances[components()];
   loadings_ = variances.head(components()).cwiseSqrt();
-  precision_.coeffs() = prior_;
-  auto slot = slots_.begin();
+  Vector entries(precision_.places.size());
+  double* entry = std::copy(precision_.prior.begin(), precision_.prior.end(), entries.data());
   for (Index i = 0; i < people(); ++i) {
     for (Index k = 0; k < components(); ++k) {
-      for (Index l = 0; l <= k; ++l) {
-        precision_.valuePtr()[*slot++] += loadings_[k] * loadings_[l] / residual_;
-      }
+      for (Index l = 0; l <= k; ++l) *entry++ = loadings_[k] * loadings_[l] / residual_;
     }
   }
-  solver_.factorize(precision_);
-  return solver_.info() == Eigen::Success;
-}
-
-// The inverse, where the factor has entries (Takahashi, Fagan and Chen 1973).
-void PedigreeLikelihood::invert() {
-  const Sparse& factor = solver_.matrixL().nestedExpression();
-  const int* const start = factor.outerIndexPtr();
-  const int* const rows = factor.innerIndexPtr();
-  const double* const values = factor.valuePtr();
-  inverse_.setZero(factor.nonZeros());
-  inverse_diagonal_ = solver_.vectorD().cwiseInverse();
-  for (Index j = factor.cols() - 1; j >= 0; --j) {
-    progress_.advance(0);
-    for (int a = start[j]; a < start[j + 1]; ++a) {
-      double sum = values[a] * inverse_diagonal_[rows[a]];
-      int known = start[rows[a]];
-      for (int b = a + 1; b < start[j + 1]; ++b) {
-        while (rows[known] < rows[b]) ++known;
-        sum += values[b] * inverse_[known];
-        inverse_[b] -= values[a] * inverse_[known];
-      }
-      inverse_[a] -= sum;
-      inverse_diagonal_[j] -= values[a] * inverse_[a];
-    }
-  }
+  return factor_.factorise(entries);
 }
 
 // Each person's part in the trace of the inverse covariance matrix times each kernel.
 void PedigreeLikelihood::find_traces() {
-  invert();
-  const Sparse& factor = solver_.matrixL().nestedExpression();
+  const Vector inverse = factor_.invert(progress_) / residual_;
+  const double* entry = inverse.data() + precision_.prior.size();
   traces_.setZero(people(), components() + 1);
-  std::size_t pair = 0;
   for (Index i = 0; i < people(); ++i) {
     for (Index k = 0; k < components(); ++k) {
-      traces_(i, k) += inverse_diagonal_[place(i, k)] / residual_;
-      for (Index l = 0; l < k; ++l, ++pair) {
-        if (pair == factor_slots_.size()) {
-          factor_slots_.push_back(slot_of(factor, place(i, k), place(i, l)));
-        }
-        const double entry = inverse_[factor_slots_[pair]] / residual_;
-        traces_(i, k) += entry * loadings_[l] / loadings_[k];
-        traces_(i, l) += entry * loadings_[k] / loadings_[l];
+      for (Index l = 0; l < k; ++l, ++entry) {
+        traces_(i, k) += *entry * loadings_[l] / loadings_[k];
+        traces_(i, l) += *entry * loadings_[k] / loadings_[l];
       }
+      traces_(i, k) += *entry++;
     }
     double rest = 1;
     for (Index k = 0; k < components(); ++k) rest -= traces_(i, k) * loadings_[k] * loadings_[k];
@@ -176,14 +113,14 @@ void PedigreeLikelihood::find_traces() {
 
 // The inverse covariance matrix times `values`.
 Matrix PedigreeLikelihood::divide(const Matrix& values) const {
-  Matrix effects = Matrix::Zero(precision_.rows(), values.cols());
+  Matrix effects = Matrix::Zero(sample_.noise.size(), values.cols());
   Matrix result = values / residual_;
   for (Index j = 0; j < values.cols(); ++j) {
     for (Index k = 0; k < components(); ++k) {
       for (Index i = 0; i < people(); ++i) effects(place(i, k), j) += loadings_[k] * result(i, j);
     }
   }
-  effects = solver_.solve(effects);
+  effects = factor_.solve(effects);
   for (Index j = 0; j < values.cols(); ++j) {
     for (Index k = 0; k < components(); ++k) {
       const double weight = loadings_[k] / residual_;
@@ -249,7 +186,7 @@ Evaluation PedigreeLikelihood::evaluate(const Vector& moments, const Curvature c
   Evaluation result;
   result.gradient = traces_.colwise().sum().transpose() - shifts_.transpose() * divided_;
   result.deviance = static_cast<double>(people()) * (kLogTwoPi + std::log(residual_)) +
-                    solver_.vectorD().array().log().sum() + sample_.noise.array().log().sum() +
+                    factor_.pivots().array().log().sum() + sample_.noise.array().log().sum() +
                     residuals.dot(divided_) + restriction +
                     result.gradient.dot(moments - variances);
   if (curvature != Curvature::none) {

@@ -43,15 +43,18 @@ inline double invert(double* const matrix, const Index n) {
 
 // Solves normal equations bordered by a last row and column for the response. The last column ends
 // as the coefficients and the residual sum of squares, and the rest as the inverse. An aliased
-// covariate gets zeros. `scratch` has room for n values. Returns the rank.
+// covariate gets zeros. `scratch` has room for n values, and ends with each covariate's pivot, or 1
+// if it is aliased. Returns the rank.
 inline Index regress(double* const matrix, const Index n, double* const scratch) {
   for (Index k = 0; k < n; ++k) scratch[k] = matrix[k * n + k];
   Index rank = 0;
   for (Index k = 0; k + 1 < n; ++k) {
     if (matrix[k * n + k] > 1e-11 * scratch[k]) {
+      scratch[k] = matrix[k * n + k];
       sweep(matrix, n, k);
       ++rank;
     } else {
+      scratch[k] = 1;
       for (Index i = 0; i < n; ++i) matrix[k * n + i] = matrix[i * n + k] = 0;
     }
   }

@@ -44,6 +44,7 @@ test_that("the clusters are the traits that share genes, in the order of the plo
 })
 
 test_that("a correlation that the data leave open is grey, and joins no cluster", {
+  result <- pairs_of(traits, type = "ace")
   of_last <- result$component == "rG" & result$trait2 == "t6"
   result[of_last, c("estimate", "lower", "upper")] <- list(1, -1, 1)
   clusters <- tidy(result, "clusters")

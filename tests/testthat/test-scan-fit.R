@@ -12,6 +12,8 @@ expect_columns_match <- function(scan, y, type = NULL, se = NULL, ...) {
     fit <- fit_sem(
       trait ~ age, people, type = type, father = "father", se = if (!is.null(se)) "error", ...
     )
+    # The scan guards small samples in another way.
+    fit$data$estimator$corrects_tests <- FALSE
     shares <- heritability(fit)[seq_len(nchar(fit$model$type)), ]
     found <- scan[j, outer(shares$component, c("", "_lower", "_upper"), paste0)]
     expect_within(unlist(found), unlist(shares[3:5]), 1e-4)
@@ -28,13 +30,15 @@ test_that("every column equals twin_sem() on that column", {
     expect_columns_match(scan, y, type)
   }
   expect_identical(scan$p_fdr, p.adjust(scan$p, "BH"))
-  scan <- scan_of(y[, 1:4], people, father = "father", intervals = TRUE, robust = FALSE)
+  scan <- scan_of(
+    y[, 1:4], people, father = "father", intervals = TRUE, robust = FALSE, sex = FALSE
+  )
   expect_columns_match(scan, y[, 1:4], robust = FALSE)
 })
 
 test_that("siblings bring a twin environment, which a trait without them leaves out", {
   twins_only <- replace(y[, 3], people$zyg == "sib", NA)
-  scan <- scan_of(cbind(y[, 3], twins_only), people)
+  scan <- scan_of(cbind(y[, 3], twins_only), people, sex = FALSE)
   expect_equal(scan$h2 + scan$c2 + scan$t2 + scan$e2, c(1, 1))
   expect_equal(scan$h2[2], scan_of(twins_only, people, type = "ace")$h2)
   expect_identical(scan_of(twins_only, people, type = "acte")$status, "not identified")
@@ -42,8 +46,9 @@ test_that("siblings bring a twin environment, which a trait without them leaves 
 })
 
 test_that("coef() gives the covariates' effects as twin_sem() does", {
-  fit <- fit_sem(trait ~ age + sex, transform(people, trait = y[, 5]), robust = FALSE)
-  scan <- quick_scan(y, people, ~ age + sex, robust = FALSE)
+  people$trait <- y[, 5]
+  fit <- fit_sem(trait ~ age + sex, people, robust = FALSE, type = "acte")
+  scan <- quick_scan(y, people, ~ age + sex, robust = FALSE, type = "acte")
   expect_equal(coef(scan)[5, ], coef(fit)[1:3], tolerance = 1e-4)
   expect_equal(coef(scan, "se")[5, ], sqrt(diag(vcov(fit)))[1:3], tolerance = 1e-4)
 })
@@ -76,7 +81,7 @@ test_that("known standard errors are fitted as twin_sem() fits them", {
   se <- withr::with_seed(3, matrix(runif(6 * nrow(y), 0, 0.8), ncol = 6))
   se[1:5, 2] <- NA
   se[, 3] <- 1.1 * se[, 3] + 0.2
-  scan <- scan_of(y[, 1:6], people, se = se, father = "father", intervals = TRUE)
+  scan <- scan_of(y[, 1:6], people, se = se, father = "father", intervals = TRUE, sex = FALSE)
   expect_columns_match(scan, y[, 1:6], se = se)
   expect_identical(scan_of(y[, 1:2], people, se = cbind(-1, se[, 1]))$status, c("invalid se", "ok"))
   expect_refusal(scan_of(y, people, se = se), "people and traits of")

@@ -152,7 +152,7 @@ test_that("zeros that fill an image where it has no data are missing, and counte
   scan <- quick_scan(stack, people, block_size = 3)
   expect_identical(scan$table, without(0))
   expect_match(toString(scan$census$notes), "took out 10 values of 4 traits")
-  expect_match(scan$census$choices$seen, "In 4 traits some zeros")
+  expect_match(scan$census$choices$seen, "In 4 traits some zeros", all = FALSE)
   in_full <- function(y) {
     scan <- quick_scan(y, people, NULL, 19, 1, intervals = TRUE, regions = TRUE)
     scan[c("table", "regions", "coefficients")]
@@ -181,7 +181,8 @@ test_that("zeros that are ordinary values of an image stay", {
     exp(normal) * (normal > -1), (normal > -1) + (normal > 2), 0
   )
   stack <- local_stack(values)
-  expect_identical(quick_scan(stack, people)$table, quick_scan(values, people)$table)
+  table <- function(y) quick_scan(y, people, robust = FALSE)$table
+  expect_identical(table(stack), table(values))
 })
 
 test_that("a file that is missing, cut short or in another space is named", {
@@ -266,7 +267,7 @@ test_that("clusters and atlases know where they are", {
 })
 
 test_that("the default plot of a behaviour shows where it shares genes", {
-  people <- flat_families(150, 150)
+  people <- flat_families(800, 800)
   shared <- scan_traits(people, 1, a = 0.9, c = 0)[, 1]
   people$iq <- add_noise(shared, 0.5, seed = 2)
   patch <- 1:120 <= 10

@@ -23,7 +23,7 @@ test_that("a trait with gaps is that of the people who have it, whatever came be
 })
 
 test_that("known errors give the dense likelihood in families of any size, at many sites", {
-  scan <- quick_scan(y[, 1], people, ~ age + site, se = se[, 1], type = "ace")$table
+  scan <- quick_scan(y[, 1], people, ~ age + site, se = se[, 1], type = "ace", reml = FALSE)$table
   same <- outer(people$fam, people$fam, `==`)
   kernels <- list(same * twin_relatedness(people), same, diag(nrow(people)))
   shares <- unlist(scan[c("h2", "c2", "e2")])

@@ -51,7 +51,7 @@ test_that("a behaviour goes with known errors, clusters, prints and plots", {
     cbind(trait, iq) ~ age, transform(people, trait = y[, 3], error = se, none = 0),
     se = c("error", "none")
   )
-  expect_within(scan_of(y[, 3], people, with = "iq", se = se)$loglik, fit$loglik, 1e-4)
+  expect_within(scan_of(y[, 3], people, with = "iq", se = se, sex = FALSE)$loglik, fit$loglik, 1e-4)
   scan <- quick_scan(
     cbind(y[, 3], -y[, 3], y[, 3]), people, ~age, 99, with = "iq", type = "ae",
     cluster = "mass", neighbours = cbind(1:2, 2:3)
@@ -87,14 +87,15 @@ test_that("absorbed factors give the fit that their columns give", {
   withr::local_seed(3)
   people$site <- factor(people$fam %% 15)
   people$batch <- sample(letters[1:14], nrow(people), replace = TRUE)
+  people$sex <- NULL
   people$altitude <- as.integer(people$site)^2 / 7
   y <- y[, c(3, 5, 7)] + 50 * as.integer(people$site)
   y[people$site == 3, 2] <- NA
   designs <- c(~site, ~ age + site + altitude, ~ batch + age, ~ batch + age + site + altitude)
   for (covariates in designs) {
-    scan <- quick_scan(y, people, covariates, intervals = TRUE)
+    scan <- quick_scan(y, people, covariates, intervals = TRUE, reml = FALSE)
     people$columns <- model.matrix(covariates, people)[, -1]
-    dense <- quick_scan(y, people, ~columns, intervals = TRUE, blocks = FALSE)
+    dense <- quick_scan(y, people, ~columns, intervals = TRUE, blocks = FALSE, reml = FALSE)
     same <- c("h2", "c2", "h2_lower", "h2_upper", "loglik", "statistic")
     expect_equal(scan$table[same], dense$table[same], tolerance = 1e-5)
   }
@@ -104,7 +105,8 @@ test_that("absorbed factors give the fit that their columns give", {
   expect_match(scan$census$notes, "batch .14 levels., site .15 levels", all = FALSE)
   for (extra in list(list(with = "iq"), list(se = 0 * y + 0.3), list(variance_by = "site"))) {
     both <- lapply(c(~ batch + age + site, ~ columns + as.integer(site)), function(covariates) {
-      rlang::exec(quick_scan, y, people, covariates, !!!extra)$table[c("h2", "loglik", "statistic")]
+      scan <- rlang::exec(quick_scan, y, people, covariates, !!!extra, reml = FALSE)
+      scan$table[c("h2", "loglik", "statistic")]
     })
     expect_equal(both[[1]], both[[2]], tolerance = 1e-4)
   }
@@ -120,12 +122,12 @@ test_that("a group's own variance is taken out before the fit", {
   expect_equal(scan$h2, plain$h2, tolerance = 1e-5)
   expect_equal(scan$loglik, plain$loglik - log(3) * sum(people$scanner == "old"))
   expect_within(mean(scan$h2), 0.5, 0.03)
-  expect_gt(mean(quick_scan(stretched, people, ~scanner)$table$h2), 0.6)
+  expect_gt(mean(quick_scan(stretched, people, ~scanner, robust = FALSE)$table$h2), 0.6)
   expect_refusal(quick_scan(y, people, variance_by = "fam"), "share a level|needs 10 people")
 })
 
 test_that("rescans divide E into what is stable and what is error", {
-  people <- transform(sem_families(40, 40), subject = paste0("s", 1:160))
+  people <- transform(sem_families(40, 40), subject = paste0("s", 1:160), sex = NULL)
   rows <- c(1:160, 1:30, 101:130, 1:3)
   y <- add_noise(scan_traits(people, 6)[rows, ], 0.5)
   y[-(1:160), 2] <- NA
@@ -134,8 +136,10 @@ test_that("rescans divide E into what is stable and what is error", {
   same <- function(x) outer(x, x, `==`)
   additive <- same(visits$fam) * pmax(twin_relatedness(visits), same(rows))
   kernels <- list(additive, same(visits$fam), same(rows), diag(length(rows)))
+  # The three third scans are too few for a mean of their own.
+  x <- cbind(1, visits$age, duplicated(rows))
   best <- nlminb(rep(0.3, 4), lower = c(0, 0, 0, 1e-3), function(variances) {
-    -dense_loglik(y[, 1], cbind(1, visits$age), Reduce(`+`, Map(`*`, variances, kernels)))
+    -dense_loglik(y[, 1], x, Reduce(`+`, Map(`*`, variances, kernels)))
   })
   v <- best$par
   expect_within(scan$loglik[1], -best$objective, 1e-4)

@@ -7,7 +7,7 @@ scan_pedigree <- function(y, data = people, ...) {
 }
 
 test_that("a scan of pedigrees equals twin_sem(), and the dense likelihood", {
-  for (type in list("ae", "ace", NULL)) {
+  for (type in c("ae", "ace", "acte")) {
     scan <- scan_pedigree(y, type = type, intervals = TRUE)$table
     for (j in 2:3) {
       people$trait <- y[, j]
@@ -15,6 +15,7 @@ test_that("a scan of pedigrees equals twin_sem(), and the dense likelihood", {
       expect_within(c(fit$loglik, direct_pedigree_loglik(fit, people)), scan$loglik[j], 1e-4)
       h2 <- unlist(heritability(fit)[1, c("estimate", "lower", "upper")])
       expect_within(unlist(scan[j, c("h2", "h2_lower", "h2_upper")]), h2, 1e-4)
+      fit$data$estimator$corrects_tests <- FALSE
       expect_within(scan$statistic[j], anova(fit)$chisq[2], 1e-3)
     }
   }

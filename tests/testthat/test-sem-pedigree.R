@@ -254,9 +254,9 @@ test_that("nor do scans and the hierarchical model take them for one", {
   expect_equal(found, c("ok", "missing code"))
   expect_equal(suppressWarnings(status(na_codes = -9, block_size = 1)), found)
   expect_equal(suppressWarnings(status(na_codes = list(ill = 0))), c("ok", "binary"))
-  expect_equal(status(na_codes = list(ill = FALSE)), c("ok", "ok"))
+  expect_equal(status(na_codes = list(ill = FALSE), robust = FALSE), c("ok", "ok"))
   expect_refusal(status("y", with = "ill"), "controls and cases")
-  expect_equal(status("y", with = "ill", na_codes = FALSE), "ok")
+  expect_equal(status("y", with = "ill", na_codes = FALSE, robust = FALSE), "ok")
 
   family_of <- function(formula = ill ~ (1 | fam), ...) {
     fit <- in_pedigree(

@@ -31,7 +31,7 @@ test_that("retests are ranked on the first visit's scale, through constant colum
   extra <- rbind(retest, transform(retest[1, ], subj = "stranger"))
   fit <- twin_identify(
     cbind(hcp_synthetic, flat = 0), c(traits, "flat"),
-    retest = cbind(extra, flat = 1), person = "subj", seed = 1
+    retest = cbind(extra, flat = 1), person = "subj", seed = 1, robust = FALSE
   )
   expect_equal(tidy(fit)$rank, unname(rank))
   expect_equal(left_out_rows(fit), c("retest with no first visit" = 1))
