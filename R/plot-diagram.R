@@ -14,6 +14,7 @@ draw_diagram <- function(panels) {
   nodes <- gather("nodes")
   arrows <- gather("arrows")
   lines <- shapes(arrows, lapply(arrows$curve, thin_curve, 0.4))
+  lines$type <- ifelse(arrows$is_dashed, "42", "solid")[lines$shape]
   outlines <- shapes(nodes, lapply(vctrs::vec_chop(nodes), node_outline))
   heads <- shapes(arrows, lapply(arrows$curve, arrow_head))
   both <- arrows[arrows$two_way, ]
@@ -21,10 +22,12 @@ draw_diagram <- function(panels) {
     both, lapply(both$curve, function(x) arrow_head(x[rev(seq_len(nrow(x))), ])), nrow(arrows)
   )
   labels <- arrows[c("panel", "text", "x", "y", "w", "h")]
-  extent <- c(diff(range(lines$x, outlines$x)), diff(range(lines$y, outlines$y))) + 3
+  across <- range(lines$x, outlines$x, labels$x - labels$w, labels$x + labels$w)
+  extent <- c(diff(across), diff(range(lines$y, outlines$y))) + 3
   columns <- diagram_columns(length(panels), extent)
   plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    ggplot2::geom_path(outline_mapping(), lines, linewidth = 0.35) +
+    ggplot2::geom_path(outline_mapping(linetype = .data$type), lines, linewidth = 0.35) +
+    ggplot2::scale_linetype_identity() +
     ggplot2::geom_polygon(
       ggplot2::aes(group = .data$shape, fill = .data$component), rbind(heads, tails)
     ) +
@@ -49,7 +52,7 @@ draw_diagram <- function(panels) {
   structure(plot, extent = extent * c(columns, ceiling(length(panels) / columns)))
 }
 
-outline_mapping <- function() ggplot2::aes(group = .data$shape, colour = .data$component)
+outline_mapping <- function(...) ggplot2::aes(group = .data$shape, colour = .data$component, ...)
 
 # The number of columns of panels with which the text is largest on a square page.
 diagram_columns <- function(count, extent) {

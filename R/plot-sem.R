@@ -1,10 +1,15 @@
 #' Plots of a maximum-likelihood twin fit
 #'
 #' @param x A fit from [twin_sem()].
-#' @param type String. The default is `"moderation"` for a fit with a moderator, and otherwise
-#'   `"shares"`.
+#' @param type String: what to draw. The default is `"moderation"` for a fit with a moderator,
+#'   `"waves"` for a simplex or growth model, and otherwise `"shares"`.
 #'
-#' * `"shares"`: each share with its profile-likelihood interval.
+#' * `"shares"`: each share with its profile-likelihood interval. Groups stand side by side.
+#' * `"waves"`: the shares against the wave, with a line for each component. The traits are the
+#'   waves, in their order. They are spaced by any `times`, or else by the numbers in names such as
+#'   `iq5` and `iq12`. Names such as `dep1`, `anx1`, `dep2` and `anx2` give each construct a panel.
+#' * `"bars"`: the shares as stacked bars, with a bar for each trait and group. Up to six bars have
+#'   room to state the intervals of their larger parts.
 #' * `"moderation"`: the variances and the shares over the middle 95% of a moderator's values, with
 #'   pointwise intervals. A share can change because the other variances do, so read both.
 #' * `"twins"`: twin against co-twin after covariates, by zygosity and `group`, with the observed
@@ -14,20 +19,35 @@
 #' * `"risk"`, `"concordance"`: for a time to an event, the cumulative risk and the casewise
 #'   concordance by zygosity. These and its shares are drawn over time.
 #' @param standardized Logical: whether the paths are standardised.
+#' @param labels String: what the arrows of a path diagram show. `"intervals"` gives each estimate
+#'   its profile-likelihood interval, and `"stars"` marks those whose interval excludes 0. With
+#'   either, an arrow is dashed if its interval includes 0. `"estimates"` shows the estimates alone,
+#'   and is the quickest. The default is intervals, or stars where intervals would crowd the figure.
 #' @param moderator String: the moderator on the x axis. The default is the first.
 #' @inheritParams heritability
 #' @param ... Must be empty.
 #' @section Path diagrams:
-#' Boxes are traits, and circles are latent. Each small circle is a source of variance 1, so its
-#' path is the root of a variance in [twin_paths()], and a standardised one's square is a share. A
-#' negative variance has no root, and is marked `var`. Two-headed arrows are correlations between
-#' sources, and are left out where either has no variance.
+#' Boxes are traits, and circles are latent variables. Each small circle is a source of variance 1.
+#' Its path is therefore the square root of a variance in [twin_paths()], and the square of a
+#' standardised path is a share. A negative variance has no root, and is marked `var`. Two-headed
+#' arrows are correlations between sources, and are left out where either source has no variance.
+#' A path that the model fixes has no interval and no star.
 #'
-#' One trait of a classical twin study is drawn in both twins, and any other model in one person.
-#' The default model of several traits has its Cholesky paths. Each group has a panel, and so has
-#' each component where one panel would be crowded. A moderated path has its slopes below it, per SD
-#' of the moderator if standardised. The caption has any correlation of spouses, or across groups.
-#' The text scales with the figure. A model with cultural transmission has no diagram.
+#' One trait of a classical twin study is drawn in both twins. Any other model is drawn in one
+#' person. Each group has a panel, and so has each component where one panel would be crowded.
+#'
+#' The default model of several traits is drawn with its Cholesky paths. These come from the fit
+#' with `bounded = "matrices"`, as the caption says. Wherever several factors load on one trait,
+#' their labels stand in a row above it, in the order of the factors, and each is on its own arrow.
+#'
+#' A model that carries two or more constructs through time, such as a cross-lagged model, has a
+#' column for each wave and a row for each construct. Names such as `dep1` and `anx2` say which is
+#' which. Without such names, list the constructs in the same order at every wave.
+#'
+#' A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
+#' the moderator. The caption gives any correlation between spouses, or across groups. The text
+#' grows with the figure, so save a crowded diagram at a larger size. A model with cultural
+#' transmission has no diagram.
 #' @return A ggplot.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
@@ -35,53 +55,40 @@
 #' plot(fit)
 #' plot(fit, type = "twins")
 #' plot(fit, type = "paths")
+#' plot(update(fit, group = "gender"), type = "bars")
 #' plot(update(fit, moderator = ~age))
 #' @export
 plot.twin_sem <- function(x, type = NULL, level = 0.95, standardized = TRUE, moderator = NULL,
-                          ...) {
+                          labels = NULL, ...) {
   x <- check_method(x, ...)
   plots <- c(leading_kind(x$data)$plots, moderation = "moderation")
-  type <- type %||% if (is.null(x$data$moderators)) names(plots)[1] else "moderation"
+  if (plots[["shares"]] == "shares") plots <- c(plots, waves = "waves", bars = "bars")
+  type <- type %||% default_plot(x, names(plots))
   if (is_string(type) && type %in% setdiff(names(trait_kinds$timed$plots), names(plots))) {
     abort_heritwin("The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.")
   }
   plot <- switch(plots[[check_choice(type, names(plots))]],
     shares = plot_sem_shares(x, level),
+    waves = plot_sem_waves(x, level),
+    bars = plot_sem_bars(x, level),
     curves = plot_timed(x, type, level),
     moderation = plot_sem_moderation(x, moderator, check_probability(level)),
     scatter = plot_sem_twins(check_has_people(x)),
     counts = plot_sem_counts(x),
-    paths = plot_sem_paths(x, check_flag(standardized))
+    paths = plot_sem_paths(x, check_flag(standardized), labels, check_probability(level))
   )
   standalone_plot(if (x$converged) plot else plot + ggplot2::labs(title = unconverged_banner))
 }
 
-# The shares. A model of relatives' correlations has none unless it has MZ and DZ twins, and then
-# these are the correlations.
-plotted_shares <- function(fit, level) {
-  table <- heritability(fit, level)
-  if (nrow(table) == 0) abort_heritwin("The fit has no share or correlation to plot.")
-  is_share <- table$component %in% share_names
-  table <- table[is_share | !any(is_share), ]
-  replace(table, "component", list(in_given_order(table$component)))
-}
-
-component_colours <- function(components) {
-  if (all(components %in% share_names)) share_colours() else group_colours(components)
-}
-
-plot_sem_shares <- function(fit, level) {
-  shares <- quietly_if_unconverged(fit, plotted_shares(fit, check_probability(level)))
-  shares$panel <- in_given_order(effect_labels(shares))
-  what <- if (all(shares$component %in% share_names)) "Share of variance" else "Correlation"
-  ggplot2::ggplot(shares, ggplot2::aes(.data$component, .data$estimate, colour = .data$component)) +
-    ggplot2::geom_hline(yintercept = 0:1, colour = plot_colours[["grey"]]) +
-    ggplot2::geom_linerange(ggplot2::aes(ymin = .data$lower, ymax = .data$upper), na.rm = TRUE) +
-    ggplot2::geom_point(size = 2.5, na.rm = TRUE) +
-    ggplot2::facet_wrap("panel") +
-    component_colours(shares$component) +
-    ggplot2::labs(x = NULL, y = sprintf("%s (%s%% interval)", what, format(100 * level))) +
-    plot_theme()
+default_plot <- function(fit, types) {
+  form <- fit$model[["named"]] %||% fit$model$form
+  if (!is.null(fit$data$moderators)) {
+    "moderation"
+  } else if (structure_of(fit$model, form)$is_longitudinal) {
+    "waves"
+  } else {
+    types[1]
+  }
 }
 
 # The twin pairs that have each trait in both. A pair within a group appears in both orders, and

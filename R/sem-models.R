@@ -101,12 +101,13 @@ named_structures <- c("cholesky", "common", "independent", "simplex", "growth")
 #   written       the labels and statements of read_syntax()
 #   is_unrestricted, is_moderated
 #   is_identified   whether it is so wherever the data have enough kinds of relatives
+#   is_longitudinal whether its traits are waves
 new_structure <- function(title, rows, fewest = 1, settings = character(),
                           starts = function(built, starts) starts, derived = function(...) NULL,
                           submodels = function(traits) NULL, as_paths = identity,
                           diagram = function(fit) list(fit = as_paths(fit), graph = model_graph),
                           written = NULL, is_unrestricted = FALSE, is_moderated = FALSE,
-                          is_identified = FALSE) {
+                          is_identified = FALSE, is_longitudinal = FALSE) {
   as.list(environment())
 }
 
@@ -163,7 +164,7 @@ structure_simplex <- function(model) {
   derived <- function(built, standardized) {
     novelty_quantities(built, standardized, states(colnames(built$data$y)))
   }
-  new_structure("simplex", rows, fewest = 3, derived = derived)
+  new_structure("simplex", rows, fewest = 3, derived = derived, is_longitudinal = TRUE)
 }
 
 # Liabilities have no common unit. As in a probit mixed model, equal residual variances give one.
@@ -181,7 +182,10 @@ structure_growth <- function(model) {
       growth_mean_rows(factors, traits, model$growth_means)
     )
   }
-  new_structure("growth", rows, fewest = 3, settings = "times", derived = novelty_quantities)
+  new_structure(
+    "growth", rows, fewest = 3, settings = "times", derived = novelty_quantities,
+    is_longitudinal = TRUE
+  )
 }
 
 with_liabilities <- function(model, data) {

@@ -4,15 +4,28 @@
 \alias{plot.twin_sem}
 \title{Plots of a maximum-likelihood twin fit}
 \usage{
-\method{plot}{twin_sem}(x, type = NULL, level = 0.95, standardized = TRUE, moderator = NULL, ...)
+\method{plot}{twin_sem}(
+  x,
+  type = NULL,
+  level = 0.95,
+  standardized = TRUE,
+  moderator = NULL,
+  labels = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=twin_sem]{twin_sem()}}.}
 
-\item{type}{String. The default is \code{"moderation"} for a fit with a moderator, and otherwise
-\code{"shares"}.
+\item{type}{String: what to draw. The default is \code{"moderation"} for a fit with a moderator,
+\code{"waves"} for a simplex or growth model, and otherwise \code{"shares"}.
 \itemize{
-\item \code{"shares"}: each share with its profile-likelihood interval.
+\item \code{"shares"}: each share with its profile-likelihood interval. Groups stand side by side.
+\item \code{"waves"}: the shares against the wave, with a line for each component. The traits are the
+waves, in their order. They are spaced by any \code{times}, or else by the numbers in names such as
+\code{iq5} and \code{iq12}. Names such as \code{dep1}, \code{anx1}, \code{dep2} and \code{anx2} give each construct a panel.
+\item \code{"bars"}: the shares as stacked bars, with a bar for each trait and group. Up to six bars have
+room to state the intervals of their larger parts.
 \item \code{"moderation"}: the variances and the shares over the middle 95\% of a moderator's values, with
 pointwise intervals. A share can change because the other variances do, so read both.
 \item \code{"twins"}: twin against co-twin after covariates, by zygosity and \code{group}, with the observed
@@ -29,6 +42,11 @@ concordance by zygosity. These and its shares are drawn over time.
 
 \item{moderator}{String: the moderator on the x axis. The default is the first.}
 
+\item{labels}{String: what the arrows of a path diagram show. \code{"intervals"} gives each estimate
+its profile-likelihood interval, and \code{"stars"} marks those whose interval excludes 0. With
+either, an arrow is dashed if its interval includes 0. \code{"estimates"} shows the estimates alone,
+and is the quickest. The default is intervals, or stars where intervals would crowd the figure.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -39,16 +57,27 @@ Plots of a maximum-likelihood twin fit
 }
 \section{Path diagrams}{
 
-Boxes are traits, and circles are latent. Each small circle is a source of variance 1, so its
-path is the root of a variance in \code{\link[=twin_paths]{twin_paths()}}, and a standardised one's square is a share. A
-negative variance has no root, and is marked \code{var}. Two-headed arrows are correlations between
-sources, and are left out where either has no variance.
+Boxes are traits, and circles are latent variables. Each small circle is a source of variance 1.
+Its path is therefore the square root of a variance in \code{\link[=twin_paths]{twin_paths()}}, and the square of a
+standardised path is a share. A negative variance has no root, and is marked \code{var}. Two-headed
+arrows are correlations between sources, and are left out where either source has no variance.
+A path that the model fixes has no interval and no star.
 
-One trait of a classical twin study is drawn in both twins, and any other model in one person.
-The default model of several traits has its Cholesky paths. Each group has a panel, and so has
-each component where one panel would be crowded. A moderated path has its slopes below it, per SD
-of the moderator if standardised. The caption has any correlation of spouses, or across groups.
-The text scales with the figure. A model with cultural transmission has no diagram.
+One trait of a classical twin study is drawn in both twins. Any other model is drawn in one
+person. Each group has a panel, and so has each component where one panel would be crowded.
+
+The default model of several traits is drawn with its Cholesky paths. These come from the fit
+with \code{bounded = "matrices"}, as the caption says. Wherever several factors load on one trait,
+their labels stand in a row above it, in the order of the factors, and each is on its own arrow.
+
+A model that carries two or more constructs through time, such as a cross-lagged model, has a
+column for each wave and a row for each construct. Names such as \code{dep1} and \code{anx2} say which is
+which. Without such names, list the constructs in the same order at every wave.
+
+A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
+the moderator. The caption gives any correlation between spouses, or across groups. The text
+grows with the figure, so save a crowded diagram at a larger size. A model with cultural
+transmission has no diagram.
 }
 
 \examples{
@@ -58,6 +87,7 @@ fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg")
 plot(fit)
 plot(fit, type = "twins")
 plot(fit, type = "paths")
+plot(update(fit, group = "gender"), type = "bars")
 plot(update(fit, moderator = ~age))
 \dontshow{\}) # examplesIf}
 }

@@ -9,32 +9,6 @@ fit_traits <- function(count, ...) {
   suppressWarnings(fit_sem(formula, six, ...), "heritwin_warning")
 }
 
-layers_of <- function(plot, geom) {
-  found <- which(vapply(plot$layers, function(layer) inherits(layer$geom, geom), TRUE))
-  lapply(found, function(k) plot$layers[[k]]$data)
-}
-
-# Each arrow's label, with the nodes at its two ends.
-drawn_arrows <- function(plot) {
-  text <- layers_of(plot, "GeomScaledText")
-  lines <- layers_of(plot, "GeomPath")[[1]]
-  node_at <- function(point) {
-    nodes <- text[[2]][text[[2]]$panel == point$panel, ]
-    nodes$text[which.min(pmax(abs(nodes$x - point$x) - nodes$w, abs(nodes$y - point$y) - nodes$h))]
-  }
-  end <- function(last) {
-    vapply(vctrs::vec_chop(lines[!duplicated(lines$shape, fromLast = last), ]), node_at, "")
-  }
-  data.frame(text[[1]][c("panel", "text")], from = end(FALSE), to = end(TRUE))
-}
-
-overlapping_texts <- function(plot) {
-  boxes <- do.call(rbind, layers_of(plot, "GeomScaledText"))
-  meets <- function(at, size) abs(outer(at, at, `-`)) < outer(size, size, `+`)
-  same <- outer(boxes$panel, boxes$panel, `==`)
-  sum(meets(boxes$x, boxes$w) & meets(boxes$y, boxes$h) & same & upper.tri(same))
-}
-
 test_that("a diagram has every path of twin_paths() between its variables, and no text overlaps", {
   skip_if_not_installed("lavaan")
   fits <- list(
@@ -47,7 +21,7 @@ test_that("a diagram has every path of twin_paths() between its variables, and n
     fit_traits(4, bounded = FALSE), fit_traits(3, model = "common", type = "ae", group = "sex")
   )
   for (fit in fits) {
-    plot <- plot(fit, "paths")
+    plot <- plot(fit, "paths", labels = "estimates")
     expect_equal(overlapping_texts(plot), 0, label = model_title(fit)[1])
     # Without limits to find, the paths come at once.
     paths <- suppressWarnings(twin_paths(replace(fit, "converged", FALSE), standardized = TRUE))
@@ -67,7 +41,7 @@ test_that("a diagram has every path of twin_paths() between its variables, and n
 
 test_that("one trait is drawn in both twins, with the roots of its shares", {
   fit <- fit_sem(y1 ~ age, six, type = "ade", bounded = FALSE)
-  arrows <- drawn_arrows(plot(fit, "paths"))
+  arrows <- drawn_arrows(plot(fit, "paths", labels = "estimates"))
   shares <- share_of(heritability(fit), c("h2", "d2", "e2"))
   expect_lt(shares[2], 0)
   wanted <- sprintf(c("%.2f", "var %.2f", "%.2f"), c(sqrt(shares[1]), shares[2], sqrt(shares[3])))
@@ -83,7 +57,7 @@ test_that("two-headed arrows are correlations, and raw paths are in the traits' 
   arrows <- drawn_arrows(plot(fit, "paths", standardized = FALSE))
   expect_equal(as.numeric(arrows$text[arrows$from == "slope"]), c(2, 5))
   fit <- fit_traits(2, bounded = FALSE, type = "ae")
-  arrows <- drawn_arrows(plot(fit, "paths", standardized = FALSE))
+  arrows <- drawn_arrows(plot(fit, "paths", standardized = FALSE, labels = "estimates"))
   expect_equal(
     arrows$text[arrows$from == arrows$to], format_fixed(genetic_cor(fit)$estimate[1:2], 2)
   )
@@ -147,7 +121,7 @@ test_that("a moderated fit draws its variances and shares, and its paths with th
   by_sex <- ggplot2::layer_data(plot(fit, moderator = "sex"), 1)
   expect_equal(nrow(by_sex), 2 * (3 + 2))
 
-  diagram <- plot(fit, "paths")
+  diagram <- plot(fit, "paths", labels = "estimates")
   paths <- subset(twin_paths(fit, TRUE), component == "A")
   text <- do.call(sprintf, c("%.2f\n%+.2f age\n%+.2f sexM", as.list(paths$estimate)))
   expect_equal(drawn_arrows(diagram)$text[1], text)
@@ -159,7 +133,9 @@ test_that("a moderated fit draws its variances and shares, and its paths with th
 test_that("the plots of shares and of correlations draw their tables", {
   fit <- fit_traits(2, type = "ae")
   shares <- subset(heritability(fit, 0.8), component %in% share_names)
+  shares <- shares[order(shares$component != "h2"), ]
   ranges <- ggplot2::layer_data(plot(fit, level = 0.8), 2)
+  ranges <- ranges[order(ranges$PANEL, ranges$x), ]
   expect_equal(
     ranges[c("y", "ymin", "ymax")], shares[c("estimate", "lower", "upper")], ignore_attr = TRUE
   )
