@@ -24,11 +24,14 @@ reference:
       - twin_paths
       - twin_syntax
       - twin_clinical
+      - twin_designs
       - twin_reml
       - twin_compare
       - anova.twin_sem
       - twin_sem_methods
       - plot.twin_sem
+      - twin_bootstrap
+      - twin_pool
       - twin_cotwin
 
   - title: Fit trials and repeated measures
@@ -110,6 +113,7 @@ articles:
       - bmi
       - clinical
       - families
+      - designs
       - "`abcd-stroop`"
       - experiments
       - hcp

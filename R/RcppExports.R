@@ -137,6 +137,14 @@ sem_profile_cpp <- function(spec, parameters, converged, quantities, critical, j
     .Call(`_heritwin_sem_profile_cpp`, spec, parameters, converged, quantities, critical, job)
 }
 
+sem_resample_cpp <- function(plan, replicate) {
+    .Call(`_heritwin_sem_resample_cpp`, plan, replicate)
+}
+
+sem_bootstrap_cpp <- function(spec, parameters, plan, replicates, job) {
+    .Call(`_heritwin_sem_bootstrap_cpp`, spec, parameters, plan, replicates, job)
+}
+
 sem_fit_pairs_cpp <- function(spec, starts, pairs, quantities, critical, job) {
     .Call(`_heritwin_sem_fit_pairs_cpp`, spec, starts, pairs, quantities, critical, job)
 }

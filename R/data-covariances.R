@@ -64,6 +64,9 @@ covariance_options <- function(options, covariates) {
 }
 
 check_has_people <- function(fit) {
+  if (isTRUE(fit$data$estimator$is_stand_in)) {
+    abort_heritwin("This replicate holds no one's values.")
+  }
   if (is_from_covariances(fit$data$frame)) {
     abort_heritwin("This model was fitted to covariance matrices, which hold no one's values.")
   }

@@ -43,7 +43,8 @@
 #' leaves far fewer families unaffected than chance would, in the sample or in one `group`, they
 #' were probably recruited through an affected member, and that is an error. The check can miss 30
 #' pairs or fewer, and a sample with many control pairs, whose estimates are wrong all the same.
-#' [twin_cotwin()] still compares the twins within such pairs.
+#' Given the `prevalence`, [twin_sem()] fits such families; see [twin_designs]. [twin_cotwin()]
+#' compares the twins within them.
 #'
 #' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, double-entered or
 #' doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take

@@ -16,7 +16,9 @@ check_recruitment <- function(y, family, weight = rep(1, max(family)), group = N
 }
 
 check_sample_recruitment <- function(y, data) {
-  check_recruitment(y, data$people$family, data$weight, data$people$group)
+  if (is.null(data$estimator$recruitment)) {
+    check_recruitment(y, data$people$family, data$weight, data$people$group)
+  }
 }
 
 # Either side of any threshold may be the affected one. This is one of several `looks` at the data.
@@ -72,8 +74,8 @@ abort_recruited <- function(trait, group = NULL) {
   abort_heritwin(c(
     "The families{where} seem to be recruited through an affected member: too few are unaffected in
      {.field {trait}}. Taken as a population sample, they would hide the relatives' likeness.",
-    i = "A model of such data needs the population's {.code prevalence}, and this version of
-         heritwin has no argument for it.",
+    i = "Give {.fn twin_sem} the population's {.arg prevalence}. If only some of the affected were
+         found, mark those in {.arg proband} too. See {.code ?twin_designs}.",
     i = "If you have all the unaffected pairs or their number, add them, as with {.arg weights} in
          {.fn twin_sem}. {.fn twin_cotwin} compares twins within such pairs."
   ))

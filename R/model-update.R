@@ -2,7 +2,7 @@
 
 column_arguments <- c(
   "id", "zyg", "group", "weights", "se", "mother", "father", "household", "twinnum", "times",
-  "moderator", "person", "relatedness"
+  "moderator", "person", "relatedness", "proband"
 )
 
 # The columns that those arguments name. Some of them take numbers or a formula instead.

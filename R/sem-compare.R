@@ -89,7 +89,8 @@ candidate_models <- function(model) {
   models <- lapply(types, sem_model, bounded, equal = equal, definite = model$definite)
   if (!structure_of(model)$is_unrestricted || model$type %in% mating_types) {
     models[[model_name(model)]] <- model
-    unrestricted <- toupper(model$type)
+    # Relatives' effects go beyond what the components can fit.
+    unrestricted <- if (is.null(structure_of(model)$relatives)) toupper(model$type) else ""
     against <- c(against, if (unrestricted %in% names(against)) unrestricted else "Saturated")
   }
   list(models = models, against = against)

@@ -24,6 +24,7 @@ sem_concordance <- function(fit, level, measures = concordance_measures) {
   counted <- counted_concordances(fit$data, relations)
   key <- function(x, zygosity) paste(x$effect, x[["group"]] %||% "", zygosity, x$measure)
   row <- match(key(table, table$zygosity), key(counted, counted$relation))
+  row[!table$measure %in% estimator_of(fit$data)$counted] <- NA
   table$observed <- as.double(counted$observed)[row]
   columns <- c("effect", "group", "zygosity", "measure", "observed", limits)
   table <- with_kind_columns(table[intersect(columns, names(table))], fit$data)

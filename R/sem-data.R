@@ -25,11 +25,13 @@ sem_data <- function(formula, data, columns, options) {
     people = sem_people(sample, data, values$frame, columns),
     related = sample$related,
     parents = if (needs_parents && is.null(sample$people[["kin"]])) kin_of_children(sample$people),
+    everyone = if (mentions_relatives(options$model)) whole_families(sample),
     frame = vctrs::new_data_frame(.subset(data, kept), n = nrow(data)), rows = sample$rows,
     estimator = list(corrects_tests = options$robust),
     !!!analysed_values(values, sample, formulas, columns)
   )
-  prepared_sample(with_relatives_moderators(result), columns, options)
+  result <- with_recruitment(with_relatives_moderators(result), columns, options)
+  prepared_sample(result, columns, options)
 }
 
 # With what each kind of trait adds, and the likelihood.

@@ -16,6 +16,7 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   }))
   structure$table$estimate <- table[["estimate"]]
   location <- with_implied_means(location, structure, data)
+  location <- estimator_of(data)$locate(location, structure, data)
   list(data = data, model = model, kernels = kernels, location = location, structure = structure)
 }
 
@@ -109,6 +110,7 @@ structure_spec <- function(structure, stiffness, moments) {
 
 # Model in the engine.
 sem_spec <- function(built) {
+  check_not_stand_in(built$data)
   location <- built$location
   moments <- list_moments(built$structure)
   none <- matrix(0L, 0, 0)
@@ -121,7 +123,7 @@ sem_spec <- function(built) {
     lower = location$lower %||% none, upper = location$upper %||% none,
     aliased = which(location$slots == 0) - NROW(location$thresholds)
   ), estimator_spec(built), sandwich_spec(built))
-  with_large_families(spec, built)
+  with_large_families(estimator_of(built$data)$terms(spec, built), built)
 }
 
 # NULL where the data cannot support the model.
@@ -180,22 +182,32 @@ maximise_model <- function(data, model) {
     as.vector(node_values(location_nodes(location, structure), built$estimates))
   }
   from_kinds(data, "check_optimum", location, values)
+  census <- built$data$census
+  census$notes <- c(census$notes, aliased_note(location$aliased))
+  new_result(class = "twin_sem", c(
+    list(census = census, data = built$data, model = built$model),
+    estimated_parts(built, values, optimum$deviance),
+    list(
+      df = count_free_parameters(structure) + location$df + count_spreads(data),
+      converged = optimum$converged,
+      likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)
+    )
+  ))
+}
+
+# The fields of a fit that hold its estimates. `values` are those of the location.
+estimated_parts <- function(built, values, deviance) {
+  location <- built$location
+  estimates <- built$estimates[seq_len(built$structure$size)]
   effects <- location$effects
   effects$estimate <- effects$estimate + drop(location$to_user %*% values)
   effects$is_implied <- location$is_implied
-  census <- built$data$census
-  census$notes <- c(census$notes, aliased_note(location$aliased))
-  new_result(class = "twin_sem", list(
-    census = census, data = built$data, model = built$model,
-    parameters = estimated_table(structure, estimates),
+  list(
+    parameters = estimated_table(built$structure, estimates),
     components = component_matrices(built, estimates), effects = effects,
-    direct = direct_estimates(built),
-    thresholds = location$thresholds,
-    loglik = estimator_of(data)$log_jacobian(location) - optimum$deviance / 2,
-    df = count_free_parameters(structure) + location$df + count_spreads(data),
-    converged = optimum$converged,
-    likelihood = estimator_of(data)$label, effective_df = estimator_of(data)$effective_df(built)
-  ))
+    direct = direct_estimates(built), thresholds = location$thresholds,
+    loglik = estimator_of(built$data)$log_jacobian(location) - deviance / 2
+  )
 }
 
 # The parameter table with its `estimate`s in the traits' units.
@@ -218,7 +230,8 @@ component_matrices <- function(built, estimates) {
   within <- lapply(levels(built$data$people$group), function(group) {
     view <- view_covariances(structure, group)
     is_within <- !structure$components$kind %in% c("across", "offset")
-    view <- view[is_within & !names(view) %in% mating_kernels(names(view))]
+    view <- view[is_within & !is_effect_kernel(names(view)) &
+      !names(view) %in% mating_kernels(names(view))]
     view <- lapply(view, `[`, traits, traits, drop = FALSE)
     stats::setNames(lapply(view, in_units), join_names(group, names(view)))
   })
@@ -246,6 +259,7 @@ link_covariances <- function(built, link, ...) {
 abort_unidentified <- function(built, parameters) {
   table <- built$structure$table
   lost <- table[parameter_row(table)[parameters], ]
+  check_relatives_identified(lost, built$model)
   if (structure_of(built$model)$is_identified) {
     lost <- lost[order(lost$lhs != lost$rhs)[1], ]
     group <- deficient_group(built$kernels$pairs)

@@ -18,8 +18,12 @@ exact_estimator <- list(
   restriction = function(built) NULL,
   # What the engine's units take from the log-likelihood.
   log_jacobian = function(location) location$log_jacobian,
-  # The pairs from which a trait's resemblance is counted.
+  # Its changes to sem_location(), and to the terms of sem_spec().
+  locate = function(location, structure, data) location,
+  terms = function(spec, built) spec,
+  # The pairs from which a trait's resemblance is counted, and the concordances that they can give.
   pairs = function(data, trait) relative_pairs(data),
+  counted = concordance_measures,
   # Amends a trait's rows of observed_correlations().
   observe = function(fit, trait, table) table,
   # A rough count of the operations that one evaluation spends on values that are intervals.

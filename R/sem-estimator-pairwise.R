@@ -14,7 +14,7 @@ most_exact_work <- function(data) {
 # Sets `exact_cells`. Censored traits count whether or not a value was censored, since a choice that
 # depended on the values would bias the estimates.
 with_likelihood <- function(data, pairwise) {
-  if (all(is_exact(data)) || !traits_covary(data)) {
+  if (all(is_exact(data)) || !traits_covary(data) || is_recruited(data)) {
     if (is.null(pairwise)) {
       return(data)
     }

@@ -4,6 +4,10 @@
 # A sample has the first that applies to it. Each lists only the fields in which it differs from the
 # next in its row.
 sem_estimators <- list(
+  repeated = c(
+    repeated_estimator, recruited_estimator, weighted_estimator, exact_estimator
+  ),
+  recruited = c(recruited_estimator, exact_estimator),
   followed = c(followed_estimator, weighted_estimator, exact_estimator),
   pairwise = c(pairwise_estimator, weighted_estimator, exact_estimator),
   weighted = c(weighted_estimator, exact_estimator),

@@ -59,6 +59,10 @@
 #' A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
 #' ordered factor, `y | cens(column)` and `Surv(time, status)`. See [twin_clinical].
 #'
+#' @section Polygenic scores, probands and relatives' effects:
+#' A polygenic score can be a trait, families can have been recruited through a patient, and a trait
+#' can act on a sibling's or a child's. See [twin_designs].
+#'
 #' @section Weights:
 #' A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
 #' Kish's effective number of families, so their units do not matter. [twin_clinical] says how their
@@ -119,6 +123,10 @@
 #'   does so where the coefficients are many. See [twin_reml].
 #' @param opposite_sex Logical: whether 20 or more twin pairs of opposite sex get a covariance of
 #'   their own. `NULL` does so unless `type` is given.
+#' @param prevalence Number between 0 and 1, or a vector named by group: the share of the population
+#'   that is affected, where families were recruited through an affected member. See [twin_designs].
+#' @param proband String: the column that is `TRUE` for the people through whom families were found.
+#'   `NULL` says that every affected person was found.
 #' @param ... Must be empty.
 #' @return A fit of class `twin_sem`. Its `components` hold the variances in the traits' units, and
 #'   `converged` says whether the optimiser reached a maximum.
@@ -141,7 +149,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
                      na_codes = NULL, robust = TRUE, model = NULL, factors = 1, times = NULL,
                      equal = "none", moderator = NULL, person = NULL, relatedness = NULL,
                      assortment = NULL, cause = NULL, pairwise = NULL, opposite_sex = NULL,
-                     reml = NULL, ...) {
+                     reml = NULL, prevalence = NULL, proband = NULL, ...) {
   check_no_dots(...)
   check_given(formula)
   data_name <- substitute(data)
@@ -149,6 +157,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
     check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise,
     reml
   )
+  options["prevalence"] <- list(check_prevalence(prevalence))
   options["opposite_sex"] <- list(if (!is.null(opposite_sex)) check_flag(opposite_sex))
   data <- with_sex_from_labels(data, group, check_column(zyg, data))
   columns <- c(check_kin_columns(data, mother, father, household), list(
@@ -157,6 +166,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
     group = check_group_columns(group, data), weights = check_optional_column(weights, data),
     weight_type = check_choice(weight_type, c("sampling", "frequency")),
     se = check_trait_columns(se, data), twinnum = check_optional_column(twinnum, data),
+    proband = check_optional_column(proband, data),
     na_codes = na_codes, moderator = check_moderator(moderator), cause = check_quoted(cause),
     times = if (is.numeric(check_quoted(times))) times else check_trait_columns(times, data)
   ))
@@ -208,13 +218,15 @@ fit_as_asked <- function(sample, columns, options) {
     sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model),
     if (!is.null(form$times)) origin_choice(from_first_wave(columns$times))
   )
-  fit <- fit_chosen_type(with_generation_spreads(sample, options), options, model)
+  study <- with_relatives_defaults(sample, model, options)
+  fit <- fit_chosen_type(with_generation_spreads(study$data, options), study$options, study$model)
   # This copy of the formula holds nothing of its caller.
   columns["moderator"] <- list(sample$moderators$formula)
   fit$arguments <- c(columns, options)
   fit$census <- with_choices(fit$census, bounds_choice(fit))
   fit$census$notes <- c(
-    fit$census$notes, weight_note(fit), mating_note(fit), few_families_note(fit)
+    fit$census$notes, weight_note(fit), mating_note(fit), few_families_note(fit),
+    relatives_notes(fit)
   )
   fit
 }

@@ -5,9 +5,11 @@ min_generation_size <- 50L
 
 # The sample with each person's `spreads`: their SD relative to the children's, by trait. These are
 # estimated beforehand, from the least-squares residuals. A type that was given has them only where
-# the generations plainly differ. A moderator has its own way of changing the scale.
+# the generations plainly differ. A moderator has its own way of changing the scale, and probands
+# have a spread of their own.
 with_generation_spreads <- function(data, options) {
-  is_parent <- if (options$robust && is.null(data$moderators)) are_parents(data)
+  is_open <- all(options$robust, is.null(data$moderators), !is_recruited(data))
+  is_parent <- if (is_open) are_parents(data)
   if (!any(is_parent)) {
     return(data)
   }

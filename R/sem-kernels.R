@@ -4,7 +4,8 @@
 # Siblings form a stratum if there are enough of them, and otherwise join the second DZ twins.
 sem_strata <- function(data, by) {
   people <- data$people
-  if (by == "none") {
+  # Probands' families cannot show how the means or variances of twins differ.
+  if (by == "none" || is_recruited(data)) {
     return(unnamed_level(nrow(people)))
   }
   stratum <- as.character(people$zygosity)
@@ -19,13 +20,18 @@ sem_strata <- function(data, by) {
 #   components  for each kernel, its `name` and `kind`, whether it is `bounded` and `definite`,
 #               whether it `spans` groups, and its weight in a person's `own` variance
 #   links       the pairs of groups that relatives span, from group_links()
+#   effects     from effect_kernels()
 #   pairs       from pattern_pairs(), and what they have `shared` of each kernel
 sem_kernels <- function(data, model) {
   people <- data$people
   categorical <- any(is_liability(data))
   people$stratum <- sem_strata(data, if (categorical) "none" else model$variances)
   pattern <- refine_patterns(data$related$pattern, people)
+  if (!is.null(structure_of(model)$relatives)) {
+    pattern <- group_index(pattern, data$everyone$pattern)
+  }
   pairs <- pattern_pairs(people, pattern, data$related, data$weight)
+  effects <- effect_kernels(data, model, pattern)
   offsets <- offset_kernels(pairs, data, model)
   shared <- if (is.null(model$components)) {
     correlation_kernels(pairs, model)
@@ -40,7 +46,9 @@ sem_kernels <- function(data, model) {
     bounded <- "var"
   }
   links <- group_links(pairs, model)
-  shared <- cbind(shared * (links$of_pair == ""), across_kernels(pairs, links$of_pair))
+  shared <- cbind(
+    shared * (links$of_pair == ""), across_kernels(pairs, links$of_pair), effects$shared
+  )
   kernels <- lapply(split(seq_len(nrow(shared)), pairs$pattern), function(entries) {
     size <- rep(sqrt(length(entries)), 2)
     lapply(seq_len(ncol(shared)), function(k) `dim<-`(shared[entries, k], size))
@@ -49,7 +57,7 @@ sem_kernels <- function(data, model) {
   components$definite <- components$bounded & are_definite(components$name, model, categorical)
   list(
     families = engine_families(people$family, pattern, kernels, data$weight),
-    components = components,
+    components = with_effect_components(components, effects), effects = effects,
     links = links$table, pairs = pairs, shared = shared
   )
 }

@@ -64,11 +64,15 @@ continuous_kind <- list(
   # Whether the trait lacks a scale of its own, and whether each value is known exactly.
   is_liability = FALSE,
   is_exact = TRUE,
+  # Whether it is read from the genotype, and so has no other variance.
+  is_genotype = FALSE,
   # NULL, or the name of a kind whose traits have no covariances, and why it has no Table 1.
   unrelated = NULL,
   undescribed = NULL,
   # A number that a user has not declared continuous may be of this kind, by its values. If so, this
-  # returns its `trait` and its new `values`, and `choice` records that.
+  # returns its `trait` and its new `values`, and `choice` records that. It is asked only in a
+  # model of at least `fewest_traits`.
+  fewest_traits = 1,
   recognise = function(values, people) NULL,
   choice = function(traits) NULL,
   # The trait as it is in the rows analysed, and then the whole sample.

@@ -7,7 +7,8 @@ trait_kinds <- list(
   continuous = continuous_kind,
   censored = c(censored_kind, continuous_kind),
   ordinal = c(ordinal_kind, continuous_kind),
-  timed = c(timed_kind, ordinal_kind, continuous_kind)
+  timed = c(timed_kind, ordinal_kind, continuous_kind),
+  score = c(polygenic_kind, continuous_kind)
 )
 
 new_trait <- function(kind = "continuous", ...) list(kind = kind, ...)

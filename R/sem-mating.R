@@ -108,7 +108,8 @@ mating_kernels <- function(names) names[startsWith(names, "mating ") | names == 
 
 # The kernels that have no parameter of their own.
 is_derived_kernel <- function(names, data, model) {
-  startsWith(names, "mating ") | names == "spouses" & is_number(assortment_of(data, model))
+  startsWith(names, "mating ") | is_effect_kernel(names) |
+    names == "spouses" & is_number(assortment_of(data, model))
 }
 
 # Fills in the covariances of the mating kernels and of F. The table's parameters for "spouses" and

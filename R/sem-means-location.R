@@ -100,7 +100,7 @@ mean_rows <- function(built) {
 # The means are linear in their own parameters, which so start at their least-squares values.
 with_fitted_means <- function(starts, built) {
   location <- built$location
-  if (is.null(location$nodes)) {
+  if (is.null(location$aim)) {
     return(starts)
   }
   ties <- stats::na.omit(built$structure$table$tie[mean_rows(built)])

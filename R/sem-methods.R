@@ -18,7 +18,12 @@
 #'   expected value.
 #' * `update()` refits with other arguments. The fit holds the columns that it used. Any others come
 #'   from `data`, or from the original data frame if that still exists unchanged.
-#' * `tidy()` lists the shares and the coefficients, and `glance()` the fit statistics.
+#' * `predict(type = "factors")` gives a people x factors matrix of scores: each factor's expected
+#'   value, given the person's own traits. Its `se.fit` is the SD that the factor has left. Scores
+#'   vary less than the factors do, so fit the model itself for a factor's heritability. With
+#'   categorical traits, they are a close approximation.
+#' * `tidy()` lists the shares and the coefficients, and `glance()` the fit statistics. A share's
+#'   `std.error` is the delta method's and ignores its bounds, and its interval is the profile's.
 #'
 #' @param x,object A fit from [twin_sem()].
 #' @param level,conf.level Number between 0 and 1: the probability of the intervals.
@@ -26,7 +31,11 @@
 #' @param digits Whole number: the decimals to print.
 #' @param parm Character or numeric vector: the coefficients wanted. The default is all.
 #' @param newdata Data frame of covariates, or `NULL` for the people analysed.
-#' @param type String: `"response"`, or `"link"` for the mean of a categorical trait's liability.
+#' @param type String: `"response"`, `"link"` for the mean of a categorical trait's liability, or
+#'   `"factors"`.
+#' @param se.fit Logical: whether to give a list of the factor scores, `fit`, and their `se.fit`.
+#' @param relatives Logical: whether a factor score uses the relatives' traits too. That is more
+#'   accurate for one person, and makes relatives' scores more alike than their factors are.
 #' @param REML Logical: whether to give the restricted log-likelihood. See [twin_reml].
 #' @param nsim Whole number: the samples to simulate.
 #' @inheritParams twin_hlm
@@ -102,6 +111,7 @@ formula.twin_sem <- function(x, ...) check_format(x)$data$formula
 #' @export
 update.twin_sem <- function(object, formula., ...) { # nolint: object_name_linter.
   object <- check_format(object)
+  check_not_stand_in(object$data)
   formula <- object$data$formula
   if (!missing(formula.)) {
     formula <- if (is.list(formula.)) formula. else lapply(c(formula), updated_formula, formula.)
@@ -124,9 +134,11 @@ coefficient_table <- function(fit) {
   is_direct <- attr(estimate, "kind") %in% "direct"
   names(estimate)[is_direct] <- paste(names(estimate)[is_direct], "(direct)")
   estimate <- c(estimate)
+  # A threshold that a prevalence sets has no test.
+  statistic <- unname(estimate / replace(error, error %in% 0, NA))
   data.frame(
     term = as.character(names(estimate)), estimate = unname(estimate), std.error = unname(error),
-    statistic = unname(estimate / error), p.value = unname(2 * stats::pnorm(-abs(estimate / error)))
+    statistic = statistic, p.value = 2 * stats::pnorm(-abs(statistic))
   )
 }
 
@@ -142,7 +154,7 @@ tidy.twin_sem <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
   table <- rbind(
     data.frame(
       effect = shares$effect, term = join_names(shares$group %||% "", shares$component),
-      estimate = shares$estimate, std.error = NA, statistic = NA, p.value = NA,
+      estimate = shares$estimate, std.error = share_errors(x), statistic = NA, p.value = NA,
       conf.low = shares$lower, conf.high = shares$upper
     ),
     data.frame(

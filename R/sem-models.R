@@ -99,6 +99,7 @@ named_structures <- c("cholesky", "common", "independent", "simplex", "growth")
 #   as_paths      function(fit): the same fit, written as twin_paths() lists it
 #   diagram       function(fit): the `fit` to draw, and the function that makes a panel's `graph`
 #   written       the labels and statements of read_syntax()
+#   relatives     the relatives' traits that its rows regress on; see named_relatives()
 #   is_unrestricted, is_moderated
 #   is_identified   whether it is so wherever the data have enough kinds of relatives
 #   is_longitudinal whether its traits are waves
@@ -107,7 +108,7 @@ new_structure <- function(title, rows, fewest = 1, settings = character(),
                           submodels = function(traits) NULL, as_paths = identity,
                           diagram = function(fit) list(fit = as_paths(fit), graph = model_graph),
                           written = NULL, is_unrestricted = FALSE, is_moderated = FALSE,
-                          is_identified = FALSE, is_longitudinal = FALSE) {
+                          is_identified = FALSE, is_longitudinal = FALSE, relatives = NULL) {
   as.list(environment())
 }
 

@@ -65,10 +65,12 @@ observed_correlations <- function(fit) {
   table
 }
 
-# Where values are intervals, the correlations come from the model that frees them.
+# Where values are intervals, the correlations come from the model that frees them. It needs any
+# trait that the families were recruited by.
 with_free_correlations <- function(fit, trait, table) {
   table$observed <- table$variance <- NA_real_
-  free <- related_fit(with_traits(fit$data, trait), sem_model("u"))
+  traits <- c(trait, fit$data$estimator$recruitment$trait)
+  free <- related_fit(with_traits(fit$data, traits), sem_model("u"))
   if (isTRUE(free$converged)) {
     built <- rebuild_model(free)
     shares <- estimate_quantities(built, relation_quantities(built))
@@ -102,7 +104,7 @@ relation_quantities <- function(built) {
       found
     })
   }
-  bind_quantities(list(shares, others))
+  bind_quantities(list(shares, with_effect_correlations(others, built)))
 }
 
 # Observed and implied correlations side by side. `shares` has the rows of relation_quantities().
@@ -134,16 +136,24 @@ twin_cautions <- function(fit, mz, dz) {
   say <- function(is_so, text) {
     has_enough <- round(pmin(mz$effective, dz$effective)) >= min_free_pairs
     traits <- unique(mz$effect[which(is_so & has_enough)])
-    if (length(traits) > 0) paste0("For ", toString(traits), ", ", text)
+    if (length(traits) > 0) {
+      paste0("For ", toString(traits), ", ", if (is.function(text)) text(traits) else text)
+    }
   }
   has_components <- !is.null(fit$model$components)
+  is_modelled <- mz$effect %in% moved_by_siblings(fit)
+  marks <- replace(sibling_marks(mz, dz, error), is_modelled | !traits_covary(fit$data), NA)
+  is_unexplained <- is.na(marks) & !is_modelled
   c(
+    unlist(lapply(unique(stats::na.omit(marks)), function(mark) {
+      say(marks == mark, function(traits) sibling_sentence(mark, traits))
+    })),
     say(
       dz$observed - mz$observed > 2.5 * sqrt(error(mz)^2 + error(dz)^2),
       "DZ twins are more alike than MZ twins, which genes cannot do. Check the zygosity codes."
     ),
     say(
-      has_components & !"D" %in% fit$model$components &
+      is_unexplained & has_components & !"D" %in% fit$model$components &
         mz$observed - 2 * dz$observed > 2.5 * sqrt(error(mz)^2 + 4 * error(dz)^2),
       paste(
         "rMZ is far above twice rDZ, which this model cannot fit. With dominance, its h2 is close",
@@ -151,7 +161,7 @@ twin_cautions <- function(fit, mz, dz) {
       )
     ),
     say(
-      fit$model$variances == "none" &
+      is_unexplained & fit$model$variances == "none" &
         abs(mz$variance - dz$variance) > 3 * sqrt(mz$variance_error^2 + dz$variance_error^2),
       "MZ and DZ twins differ in variance, which this model assumes away. See twin_compare()."
     )

@@ -17,7 +17,7 @@
 #' A fit from [twin_hlm()] gives posterior medians and equal-tailed intervals. Without a `model` or
 #' a moderator, it lists the covariances of people's level and their contrasts or slopes.
 #'
-#' @param fit A fit from [twin_sem()], or one from [twin_hlm()] that has components.
+#' @param fit A fit from [twin_sem()] or [twin_pool()], or one from [twin_hlm()] with components.
 #' @param standardized Logical: whether to give every trait and factor a total variance of 1. A
 #'   variance is then a share, a moderated path is per SD of its moderator, and a `:=` quantity is
 #'   worked out from the standardised values.
@@ -36,7 +36,10 @@
 twin_paths <- function(fit, standardized = FALSE, level = 0.95, cores = getOption("mc.cores", 2),
                        ...) {
   check_no_dots(...)
-  fit <- check_result(fit, c("twin_sem", "twin_hlm"))
+  fit <- check_result(fit, c("twin_sem", "twin_hlm", "twin_pool"))
+  if (inherits(fit, "twin_pool")) {
+    return(pooled_paths(fit, standardized, level))
+  }
   if (inherits(fit, "twin_hlm")) {
     return(latent_paths(rebuild_latent_structure(fit), check_flag(standardized), level))
   }
@@ -80,9 +83,11 @@ cholesky_note <- function(fit, as_paths) {
   }
 }
 
-# Factors would run between the times of an event, which the model does not relate.
+# Factors would run between the times of an event, which the model does not relate, or give a score
+# an environment.
 has_cholesky_paths <- function(fit) {
-  fit$model$bounded && is.null(fit$data$assortment) && traits_covary(fit$data)
+  fit$model$bounded && is.null(fit$data$assortment) && traits_covary(fit$data) &&
+    length(score_traits(fit$data)) == 0
 }
 
 # From the lower triangle. A trait that earlier ones determine gets a column of zeros.
@@ -148,7 +153,7 @@ variable_variances <- function(structure) {
     own <- variables$group == group
     result[own] <- total_variances(structure, view)[match(variables$name[own], rownames(view[[1]]))]
   }
-  result
+  result[variables$stands_for]
 }
 
 # The paths into a variable whose causes are uncorrelated.

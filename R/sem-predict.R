@@ -44,14 +44,20 @@ liability_spreads <- function(fit, group, personal = NULL) {
   structure <- built$structure
   variables <- structure$variables
   if (!is.null(personal)) personal <- personal_points(structure, personal)
-  column <- match(variables$by, c("", colnames(structure$personal)))
-  weights <- cbind(1, personal %||% structure$personal)[, column, drop = FALSE] *
-    outer(as.character(group), variables$group, `==`)
+  weights <- personal_weights(structure, group, personal %||% structure$personal)
   total <- node_values(total_covariances(structure, structure$covariances), built$estimates)
   by_trait(fit, function(trait) {
     own <- variables$name == trait
     sqrt(rowSums((weights[, own, drop = FALSE] %*% total[own, own]) * weights[, own]))
   })
+}
+
+# People x variables: the weight of each variable in the traits and factors of people in this
+# `group`, with these `personal` values.
+personal_weights <- function(structure, group, personal = structure$personal) {
+  column <- match(structure$variables$by, c("", colnames(structure$personal)))
+  cbind(1, personal)[, column, drop = FALSE] *
+    outer(as.character(group), structure$variables$group, `==`)
 }
 
 trait_thresholds <- function(fit, trait) fit$thresholds[fit$thresholds$trait == trait, ]
@@ -91,16 +97,34 @@ by_trait <- function(fit, f) {
 # Values of the people analysed, in the order of the data and named by their row numbers.
 in_data_order <- function(fit, values) {
   rownames(values) <- fit$data$rows
-  as_trait_values(values[order(fit$data$rows), , drop = FALSE])
+  as_trait_values(values[data_order(fit), , drop = FALSE])
+}
+
+# A replicate of twin_bootstrap() has each row as often as it was `drawn`.
+data_order <- function(fit) {
+  sorted <- order(fit$data$rows)
+  if (is.null(fit[["drawn"]])) sorted else rep(sorted, fit$drawn[fit$data$rows[sorted]])
 }
 
 as_trait_values <- function(values) if (ncol(values) == 1) values[, 1] else values
 
 #' @rdname twin_sem_methods
 #' @export
-predict.twin_sem <- function(object, newdata = NULL, type = "response", ...) {
+predict.twin_sem <- function(object, newdata = NULL, type = "response",
+                             se.fit = FALSE, relatives = FALSE, ...) { # nolint: object_name_linter.
   object <- check_has_people(check_method(object, ...))
-  type <- check_choice(type, c("response", "link"))
+  type <- check_choice(type, c("response", "link", "factors"))
+  has_options <- any(check_flag(se.fit), check_flag(relatives))
+  if (type == "factors") {
+    if (!is.null(newdata)) {
+      abort_heritwin("Factor scores are for the people analysed, not {.arg newdata}.")
+    }
+    scores <- predicted_factors(object, relatives)
+    return(if (se.fit) scores else scores$fit)
+  }
+  if (has_options) {
+    abort_heritwin('{.arg se.fit} and {.arg relatives} apply to {.code type = "factors"}.')
+  }
   rows <- sem_rows(object, newdata)
   values <- by_trait(object, function(trait) {
     predict <- if (type == "link") trait_means else kind_of(object$data, trait)$expected
@@ -139,6 +163,12 @@ simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
   object <- check_has_people(check_method(object, ...))
   data <- object$data
   check_traits_covary(data, "Simulation needs")
+  if (is_recruited(data)) {
+    abort_heritwin(c(
+      "These families were recruited for their values, which new draws would not have.",
+      i = "{.fn twin_simulate} makes such a study, with {.arg probands}."
+    ))
+  }
   check_count(nsim, max = max(1, floor(max_entries / length(data$y))))
   draw_deviations <- deviation_sampler(rebuild_model(object))
   simulators <- lapply(stats::setNames(nm = colnames(data$y)), function(trait) {
@@ -164,7 +194,7 @@ deviation_sampler <- function(built) {
   moments <- list_moments(structure)
   design <- engine_design(built, moments, built$kernels$families, seq_along(family))
   values <- c(0, node_values(as_nodes(moments$nodes, structure$tape), built$estimates))
-  covariances <- lapply(design$numbers, function(numbers) array(values[numbers + 1], dim(numbers)))
+  covariances <- lapply(design$numbers, function(x) sign(x) * values[abs(x) + 1])
   weights <- design$basis[, design$entries[, 3], drop = FALSE]
   units <- diag(built$location$scale, ncol(built$data$y))
   to_traits <- indicators(factor(design$entries[, 1])) %*% units

@@ -87,7 +87,7 @@ resemblance <- function(fit, level, always_profile) {
     heritability = shown, level = if (is_profiled) level,
     correlations = correlation_comparison(observed, shares),
     note = if (any(observed$is_empty)) no_estimate_note,
-    cautions = model_cautions(fit, observed),
+    cautions = c(model_cautions(fit, observed), cousins_caution(fit, observed, shares)),
     kind = leading_kind(fit$data)$correlations(fit$data)
   )
 }

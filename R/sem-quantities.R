@@ -30,6 +30,9 @@ profile_quantities <- function(built, quantities, level, cores) {
   critical <- critical_deviance(level)
   # The quantities add to the tape, so they come first.
   force(quantities)
+  if (is_stand_in(built$data)) {
+    return(estimate_quantities(built, quantities))
+  }
   intervals <- known_intervals(built, quantities, critical, cores)
   if (!built$converged) {
     intervals[, 2:3] <- NA

@@ -131,7 +131,7 @@ analysed_response <- function(response, sample) {
   })
   open <- colnames(y)[!response$is_declared]
   choices <- NULL
-  for (kind in trait_kinds) {
+  for (kind in Filter(function(kind) ncol(y) >= kind$fewest_traits, trait_kinds)) {
     found <- lapply(rlang::set_names(open), function(name) kind$recognise(y[, name], sample$people))
     found <- found[lengths(found) > 0]
     if (length(found) == 0) next

@@ -12,6 +12,7 @@
 #   estimator    see sem_estimators
 #   assortment   the spouses' correlation, NA to estimate it, or NULL for random mating
 #   parents      twins and siblings as a pedigree, where assortment needs one
+#   everyone     the families with all their members, for relatives' effects; see whole_families()
 #   offsets      the relations with a covariance of their own; see with_offsets()
 #   spreads      each value's SD relative to the model's; see with_generation_spreads()
 #   frame, rows  the model's own columns in all rows of the data, and each person's row there
@@ -20,7 +21,7 @@ new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames
                            moderators = NULL, weight = rep(1, max(people$family)),
                            is_sampled = FALSE, estimator = list(), assortment = NULL,
                            parents = NULL, frame = NULL, rows = NULL, formula = NULL,
-                           census = NULL, offsets = NULL, spreads = NULL) {
+                           census = NULL, offsets = NULL, spreads = NULL, everyone = NULL) {
   data <- mget(names(formals(new_sem_sample)))
   by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows, spreads)
   is_in_step <- all(vapply(by_person, NROW, 0) %in% c(0, nrow(people))) &&

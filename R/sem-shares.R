@@ -27,7 +27,10 @@ share_quantities <- function(built, error = NULL) {
   })
   across <- if (is.null(error)) link_quantities(built)
   arrange_quantities(
-    bind_quantities(list(blank_unpaired_shares(built, within), across)), "effect",
+    with_effect_correlations(
+      bind_quantities(list(blank_unpaired_shares(built, within), across)), built, error
+    ),
+    "effect",
     c("effect", "group", names(built$points$values), "component")
   )
 }

@@ -16,6 +16,8 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   noise <- matrix(pseudo_uniform(nrow(rows) * (count + 1)), nrow(rows))
   is_covariance <- rows$op == "~~" & rows$from != rows$to
   generic <- generic_point(structure)
+  gentle <- gentle_parameters(structure)
+  chosen[gentle, ] <- 0
   if (NROW(structure$constraints) > 0) chosen <- cbind(chosen, feasible_point(structure))
   noise <- noise[, -1, drop = FALSE]
   scattered <- chosen[, 1] * 2 * noise * !is_covariance
@@ -25,6 +27,7 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   } else if (count > 0) {
     scattered[is_path(rows), ] <- (chosen[, 1] / 2 + 1.4 * noise - 0.7)[is_path(rows), ]
   }
+  scattered[gentle, ] <- scattered[gentle, ] / 3
   with_extra <- function(x) rbind(x, array(as.double(extra), c(length(extra), ncol(x))))
   list(chosen = with_extra(chosen), scattered = with_extra(scattered), generic = c(generic, extra))
 }
@@ -35,7 +38,8 @@ generic_point <- function(structure, inside = FALSE) {
   trait <- structure$variables$trait
   shrinkage <- if (inside) 4 * length(trait) else max(trait, na.rm = TRUE)
   is_covariance <- (table$op == "~~" & table$from != table$to)[parameter_row(table)]
-  (0.2 + 0.6 * pseudo_uniform(length(is_covariance))) / ifelse(is_covariance, shrinkage, 1)
+  divisor <- replace(ifelse(is_covariance, shrinkage, 1), gentle_parameters(structure), -4)
+  (0.2 + 0.6 * pseudo_uniform(length(is_covariance))) / divisor
 }
 
 # Paths make local optima, and several factors make many. Large models can afford fewer starts.

@@ -3,7 +3,7 @@
 
 # `scale` is each trait's unit. Returns
 #   table        with each row's `from`, `to`, `unit`, and `node` as it acts in the model
-#   variables    from list_variables(), with each one's `unit`
+#   variables    from list_variables() and with_relative_roles(), with each one's `unit`
 #   covariances  by component, among all variables
 #   scales       the nodes that must be held at 1, and any further `constraints`
 #   echoes       from with_echoes()
@@ -12,8 +12,9 @@
 sem_structure <- function(table, data, model, kernels, scale) {
   structure <- with_echoes(list_variables(table, colnames(data$y), levels(data$people$group)))
   personal <- with_products(personal_values(data), structure$variables$by)
+  structure$variables <- with_relative_roles(structure$variables, structure_of(model)$relatives)
   table <- structure$table
-  known <- scale[structure$variables$trait]
+  known <- scale[structure$variables$trait[structure$variables$stands_for]]
   given <- given_columns(structure$variables, data)
   known[!is.na(given)] <- given_units(data)[given[!is.na(given)]]
   unit <- variable_units(table, structure$variables, known, attr(personal, "spread"))
@@ -30,14 +31,17 @@ sem_structure <- function(table, data, model, kernels, scale) {
     c(scaled$scales, shared_out$scales)
   )
   structure$covariances <- implied_covariances(structure)
-  structure <- with_trait_scales(with_mating_covariances(structure, assortment_of(data, model)))
+  structure <- with_mating_covariances(structure, assortment_of(data, model))
+  structure <- with_trait_scales(with_effect_covariances(structure, kernels$effects))
   written <- structure_of(model)$written
   equalities <- label_constraints(structure, written$marks)
   liabilities <- which(is_liability(data))
   if (length(liabilities) > 0) structure <- with_unit_liabilities(structure, liabilities)
   structure$scales <- distinct_scales(structure)
   if (!is.null(written)) {
-    structure$constraints <- vctrs::vec_rbind(equalities, stated_constraints(structure, written))
+    structure$constraints <- vctrs::vec_rbind(
+      equalities, stated_constraints(structure, written), effect_constraints(structure)
+    )
   }
   if (model$equal == "free") with_averaged_links(structure, kernels$links) else structure
 }
@@ -135,7 +139,7 @@ implied_covariances <- function(structure) {
     if (kind == "across") {
       return(with_mirrored_traits(own, table[rows, ], structure$variables))
     }
-    if (!any(is_path) || kind == "offset") {
+    if (!any(is_path) || kind == "offset" || length(rows) == 0) {
       return(own)
     }
     has_paths <- name %in% table$component[is_path]
@@ -157,6 +161,7 @@ trait_variables <- function(variables, group, trait = seq_len(max(variables$trai
 
 # Multiplies each variable by its factor, in the covariances and in the table's rows.
 rescale_variables <- function(structure, factors) {
+  factors <- factors[structure$variables$stands_for]
   structure$covariances <- lapply(structure$covariances, rescale_covariance, factors = factors)
   table <- structure$table
   nodes <- as_nodes(table$node, structure$tape) * factors[table$to]

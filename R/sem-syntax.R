@@ -3,6 +3,7 @@
 
 # Adds to a `model`, which may be a named one, what parse_model() found:
 #   rows       of model_rows(): those that were written, and in a whole model the defaults too
+#   relatives  from named_relatives()
 #   written    `marks`, a row per term with its labels and values by group, which rows refer to by
 #              their `mark`; the `defined` quantities, as text named by their labels; the
 #              `constraints`; and the lines that `equate` two labels
@@ -19,7 +20,8 @@ read_syntax <- function(parsed, model, data) {
     structure_of(model, model$named)$rows(traits, names(correlation_names))
   }
   terms <- with_modifiers(parsed$terms, groups, model$times)
-  check_variables(terms, data, base)
+  model$relatives <- named_relatives(terms, data)
+  check_variables(terms, data, base, model$relatives$name)
   terms <- merge_terms(if (is.null(base)) terms else at_home(terms, base))
   if (is.null(base)) terms <- with_markers(terms)
   statements <- read_statements(parsed$statements, terms, if (length(groups) == 1) base$label)
@@ -37,15 +39,20 @@ read_syntax <- function(parsed, model, data) {
 # Lines for a component that the model lacks go with it, as when anova() drops one.
 structure_syntax <- function(model) {
   own_rows <- function(components) model$rows[model$rows$component %in% c("", components), ]
+  written <- function(title, rows, ...) {
+    new_structure(
+      title, rows, ..., written = model$written, relatives = model[["relatives"]],
+      submodels = function(traits) relatives_submodels(model)
+    )
+  }
   if (is.null(model$named)) {
-    rows <- function(traits, components) own_rows(components)
-    return(new_structure("structural", rows, written = model$written))
+    return(written("structural", function(traits, components) own_rows(components)))
   }
   named <- structure_of(model, model$named)
-  new_structure(
+  written(
     paste("modified", named$title %||% "Cholesky"),
     function(traits, components) changed_rows(named$rows(traits, components), own_rows(components)),
-    derived = named$derived, written = model$written
+    derived = named$derived
   )
 }
 
@@ -88,15 +95,16 @@ varies_by_group <- function(x) {
 }
 
 # A named model's `base` rows bring its factors, and lines can add no others.
-check_variables <- function(terms, data, base) {
+check_variables <- function(terms, data, base, relatives) {
   traits <- colnames(data$y)
   is_mean <- is_mean_row(terms, data)
   for (line in terms$line[is_mean & nzchar(paste0(terms$component, terms$by))]) {
     abort_line(line, "is about the means, and so belongs to no component and no time.")
   }
+  is_given <- is_mean | terms$op == "~" & terms$rhs %in% relatives
   factors <- unique(if (is.null(base)) terms$lhs[terms$op == "=~"] else base$lhs[base$op == "=~"])
   for (k in seq_len(nrow(terms))) {
-    unknown <- setdiff(c(terms$lhs[k], terms$rhs[k][!is_mean[k]]), c(traits, factors))
+    unknown <- setdiff(c(terms$lhs[k], terms$rhs[k][!is_given[k]]), c(traits, factors))
     if (length(unknown) > 0) abort_unknown(terms$line[k], unknown[1], c(traits, factors))
     if (terms$op[k] == "=~" && terms$lhs[k] %in% traits) {
       abort_line(terms$line[k], "makes a factor of {.field {terms$lhs[k]}}, which is a trait.")
@@ -220,7 +228,7 @@ with_default_rows <- function(rows, traits) {
 default_rows <- function(rows, traits) {
   side <- function(side, op) rows[[side]][rows$op == op]
   variables <- unique(c(traits, side("lhs", "=~")))
-  # Means and covariates change no covariance.
+  # Means, covariates and relatives' traits change no covariance.
   rows <- rows[rows$rhs %in% variables, ]
   indicators <- side("rhs", "=~")
   free <- covariance_rows(setdiff(variables, c(indicators, side("lhs", "~"))))

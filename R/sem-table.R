@@ -8,11 +8,14 @@ sem_table <- function(data, model, kin) {
   is_within <- !components$kind %in% c("across", "asymmetry", "offset")
   structure <- structure_of(with_liabilities(model, data))
   rows <- structure$rows(traits, components$name[is_within])
-  rows <- split_variances(rows, keep_rows(components, is_within))
+  rows <- without_unseen_parts(
+    split_variances(rows, keep_rows(components, is_within)), kin$effects$seen
+  )
   for (name in components$name[components$kind == "asymmetry"]) {
     between <- covariance_rows(traits, name)
     rows <- vctrs::vec_rbind(rows, between[between$lhs != between$rhs, ])
   }
+  rows <- with_score_rows(rows, data, model)
   for (name in components$name[components$kind == "offset"]) {
     rows <- vctrs::vec_rbind(rows, covariance_rows(traits, name))
   }

@@ -51,7 +51,8 @@ The models take families to be a sample of the population. If a categorical or c
 leaves far fewer families unaffected than chance would, in the sample or in one \code{group}, they
 were probably recruited through an affected member, and that is an error. The check can miss 30
 pairs or fewer, and a sample with many control pairs, whose estimates are wrong all the same.
-\code{\link[=twin_cotwin]{twin_cotwin()}} still compares the twins within such pairs.
+Given the \code{prevalence}, \code{\link[=twin_sem]{twin_sem()}} fits such families; see \link{twin_designs}. \code{\link[=twin_cotwin]{twin_cotwin()}}
+compares the twins within them.
 
 \code{\link[=twin_long]{twin_long()}} and \code{\link[=twin_sem_wide]{twin_sem_wide()}} refuse a wide table that has pairs twice, double-entered or
 doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take

@@ -13,7 +13,7 @@ twin_paths(
 )
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}}, or one from \code{\link[=twin_hlm]{twin_hlm()}} that has components.}
+\item{fit}{A fit from \code{\link[=twin_sem]{twin_sem()}} or \code{\link[=twin_pool]{twin_pool()}}, or one from \code{\link[=twin_hlm]{twin_hlm()}} with components.}
 
 \item{standardized}{Logical: whether to give every trait and factor a total variance of 1. A
 variance is then a share, a moderated path is per SD of its moderator, and a \verb{:=} quantity is

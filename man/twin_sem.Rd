@@ -35,6 +35,8 @@ twin_sem(
   pairwise = NULL,
   opposite_sex = NULL,
   reml = NULL,
+  prevalence = NULL,
+  proband = NULL,
   ...
 )
 }
@@ -122,6 +124,12 @@ their own. \code{NULL} does so unless \code{type} is given.}
 \item{reml}{Logical: whether to estimate the variances by restricted maximum likelihood. \code{NULL}
 does so where the coefficients are many. See \link{twin_reml}.}
 
+\item{prevalence}{Number between 0 and 1, or a vector named by group: the share of the population
+that is affected, where families were recruited through an affected member. See \link{twin_designs}.}
+
+\item{proband}{String: the column that is \code{TRUE} for the people through whom families were found.
+\code{NULL} says that every affected person was found.}
+
 \item{...}{Must be empty.}
 }
 \value{
@@ -192,6 +200,12 @@ so that MZ and DZ pairs are alike in their covariates. The summary lists each su
 
 A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
 ordered factor, \code{y | cens(column)} and \code{Surv(time, status)}. See \link{twin_clinical}.
+}
+
+\section{Polygenic scores, probands and relatives' effects}{
+
+A polygenic score can be a trait, families can have been recruited through a patient, and a trait
+can act on a sibling's or a child's. See \link{twin_designs}.
 }
 
 \section{Weights}{

@@ -31,7 +31,14 @@
 
 \method{glance}{twin_sem}(x, ...)
 
-\method{predict}{twin_sem}(object, newdata = NULL, type = "response", ...)
+\method{predict}{twin_sem}(
+  object,
+  newdata = NULL,
+  type = "response",
+  se.fit = FALSE,
+  relatives = FALSE,
+  ...
+)
 
 \method{fitted}{twin_sem}(object, ...)
 
@@ -61,7 +68,13 @@ several formulas. A list of formulas replaces them.}
 
 \item{newdata}{Data frame of covariates, or \code{NULL} for the people analysed.}
 
-\item{type}{String: \code{"response"}, or \code{"link"} for the mean of a categorical trait's liability.}
+\item{type}{String: \code{"response"}, \code{"link"} for the mean of a categorical trait's liability, or
+\code{"factors"}.}
+
+\item{se.fit}{Logical: whether to give a list of the factor scores, \code{fit}, and their \code{se.fit}.}
+
+\item{relatives}{Logical: whether a factor score uses the relatives' traits too. That is more
+accurate for one person, and makes relatives' scores more alike than their factors are.}
 
 \item{nsim}{Whole number: the samples to simulate.}
 
@@ -94,7 +107,12 @@ categorical trait they are probabilities, and a residual is the level's number m
 expected value.
 \item \code{update()} refits with other arguments. The fit holds the columns that it used. Any others come
 from \code{data}, or from the original data frame if that still exists unchanged.
-\item \code{tidy()} lists the shares and the coefficients, and \code{glance()} the fit statistics.
+\item \code{predict(type = "factors")} gives a people x factors matrix of scores: each factor's expected
+value, given the person's own traits. Its \code{se.fit} is the SD that the factor has left. Scores
+vary less than the factors do, so fit the model itself for a factor's heritability. With
+categorical traits, they are a close approximation.
+\item \code{tidy()} lists the shares and the coefficients, and \code{glance()} the fit statistics. A share's
+\code{std.error} is the delta method's and ignores its bounds, and its interval is the profile's.
 }
 }
 \examples{

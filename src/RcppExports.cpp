@@ -427,6 +427,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// sem_resample_cpp
+std::vector<double> sem_resample_cpp(const Rcpp::List& plan, const int replicate);
+RcppExport SEXP _heritwin_sem_resample_cpp(SEXP planSEXP, SEXP replicateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< const int >::type replicate(replicateSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_resample_cpp(plan, replicate));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_bootstrap_cpp
+Rcpp::List sem_bootstrap_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters, const Rcpp::List& plan, const std::vector<int>& replicates, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_bootstrap_cpp(SEXP specSEXP, SEXP parametersSEXP, SEXP planSEXP, SEXP replicatesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type replicates(replicatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_bootstrap_cpp(spec, parameters, plan, replicates, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // sem_fit_pairs_cpp
 Rcpp::List sem_fit_pairs_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::IntegerMatrix& pairs, const Rcpp::List& quantities, const double critical, const Rcpp::List& job);
 RcppExport SEXP _heritwin_sem_fit_pairs_cpp(SEXP specSEXP, SEXP startsSEXP, SEXP pairsSEXP, SEXP quantitiesSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
@@ -490,6 +515,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_sem_match_cpp", (DL_FUNC) &_heritwin_sem_match_cpp, 4},
     {"_heritwin_sem_inform_cpp", (DL_FUNC) &_heritwin_sem_inform_cpp, 3},
     {"_heritwin_sem_profile_cpp", (DL_FUNC) &_heritwin_sem_profile_cpp, 6},
+    {"_heritwin_sem_resample_cpp", (DL_FUNC) &_heritwin_sem_resample_cpp, 2},
+    {"_heritwin_sem_bootstrap_cpp", (DL_FUNC) &_heritwin_sem_bootstrap_cpp, 5},
     {"_heritwin_sem_fit_pairs_cpp", (DL_FUNC) &_heritwin_sem_fit_pairs_cpp, 6},
     {"_heritwin_sem_integrate_cpp", (DL_FUNC) &_heritwin_sem_integrate_cpp, 3},
     {NULL, NULL, 0}

@@ -1,10 +1,12 @@
 #include "glue_sem.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "sem/bootstrap.h"
 #include "sem/curvature.h"
 #include "sem/estimator.h"
 #include "sem/inference.h"
@@ -44,6 +46,12 @@ sem::IntMatrix to_limits(SEXP given, const sem::Design& design) {
   sem::IntMatrix limits = glue::to_int_matrix(given, -1);
   limits.array() += (limits.array() >= 0).cast<int>() * static_cast<int>(design.moment_count);
   return limits;
+}
+
+// `plan` comes from bootstrap_plan() in R.
+sem::Resampler to_resampler(const Rcpp::List& plan) {
+  return {glue::to_indices(plan["kind"]), Rcpp::as<std::vector<double>>(plan["copies"]),
+          static_cast<std::uint64_t>(Rcpp::as<int>(plan["seed"]))};
 }
 
 // The engine's view of sem_spec() in R.
@@ -241,6 +249,55 @@ Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericV
                      problem.progress.advance();
                    });
   return glue::from_intervals(intervals);
+}
+
+// By family, how often it is drawn.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> sem_resample_cpp(const Rcpp::List& plan, const int replicate) {
+  return to_resampler(plan).counts(replicate);
+}
+
+// The optimum of each replicate, as a column. Profiled coefficients are NaN in a replicate that
+// cannot estimate them all, as when it lacks a level of a factor.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List sem_bootstrap_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
+                             const Rcpp::List& plan, const std::vector<int>& replicates,
+                             const Rcpp::List& job) {
+  const Model model(spec);
+  const sem::Sample original = model.sample();
+  const sem::Resampler resampler = to_resampler(plan);
+  const sem::Starts from{glue::view(parameters), {}, {}};
+  const auto count = static_cast<Index>(replicates.size());
+  const auto estimable = static_cast<Index>(original.elimination_order.size());
+  Matrix optima(parameters.size(), count);
+  Matrix coefficients =
+      Matrix::Constant(original.data.coefficient_count(), count, sem::kNotANumber);
+  std::vector<double> deviance(count);
+  std::vector<int> converged(count);
+  run_tasks(replicates.size(), glue::to_workers(job), [&](const std::size_t i, Progress& progress) {
+    sem::Design design = model.design;
+    design.families.weight = resampler.weights(model.design.families, replicates[i]);
+    const sem::Sample sample(design, original.data);
+    const sem::Terms terms(sample, model.division);
+    const auto likelihood = model.likelihood(terms, progress, 1);
+    const sem::Point optimum =
+        sem::maximise_likelihood({*likelihood, model.structure, progress}, from);
+    optima.col(static_cast<Index>(i)) = optimum.parameters;
+    deviance[i] = optimum.fit.deviance;
+    converged[i] = optimum.converged ? 1 : 0;
+    if (optimum.converged && !sample.data.has_intervals()) {
+      likelihood->evaluate(optimum.moments, sem::Curvature::none);
+      if ((likelihood->coefficient_covariance().diagonal().array() > 0).count() == estimable) {
+        coefficients.col(static_cast<Index>(i)) = likelihood->coefficients();
+      }
+    }
+    progress.advance();
+  });
+  return Rcpp::List::create(
+      Rcpp::Named("parameters") = glue::from_matrix(optima),
+      Rcpp::Named("coefficients") = glue::from_matrix(coefficients),
+      Rcpp::Named("deviance") = deviance,
+      Rcpp::Named("converged") = Rcpp::LogicalVector(converged.begin(), converged.end()));
 }
 
 // `spec` is a model of two traits, but its `y` holds all of them.

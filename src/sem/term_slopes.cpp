@@ -12,6 +12,35 @@ namespace {
 
 constexpr double kStep = 1e-7;
 
+// An open lower limit that marks a chance of recruitment: the term is then the probability that its
+// cells, which are all intervals, are not all below their upper limits.
+constexpr int kAnyAboveLimit = -3;
+
+bool is_open(const int limit) { return limit == kOpenLimit || limit == kAnyAboveLimit; }
+
+// Turns the deviance of a probability P into that of 1 - P. Returns false if that is 0.
+bool take_complement(FamilySlopes& slopes) {
+  const double rest = -std::expm1(-slopes.deviance / 2);
+  if (!(rest > 0)) return false;
+  const double factor = (rest - 1) / rest;
+  slopes.deviance = -2 * std::log(rest);
+  slopes.mean *= factor;
+  slopes.covariance *= factor;
+  slopes.box.upper *= factor;
+  return true;
+}
+
+bool evaluate_term(const Sample& sample, const Block& block, const int family,
+                   const Conditional& conditional, const Vector& residuals, const Vector& lower,
+                   const Vector& upper, FamilySlopes& slopes) {
+  if (!conditional.evaluate(residuals, lower, upper, slopes)) return false;
+  const auto [member, trait] = block.cells.front();
+  const bool is_complement =
+      block.exact == 0 &&
+      sample.data.lower(sample.first_row(family) + member, trait) == kAnyAboveLimit;
+  return !is_complement || take_complement(slopes);
+}
+
 }  // namespace
 
 bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, const int family) {
@@ -26,13 +55,13 @@ bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, co
     const Index person = sample_.first_row(family) + block.cells[r].member;
     const Index trait = block.cells[r].trait;
     const auto from_mean = [&](const int limit, const double open) {
-      if (limit == kOpenLimit) return open;
+      if (is_open(limit)) return open;
       return residuals_[r] + (limit == kLimitAtValue ? 0 : moments_[limit] - data.y(person, trait));
     };
     lower_[r - block.exact] = from_mean(data.lower(person, trait), -kInfinity);
     upper_[r - block.exact] = from_mean(data.upper(person, trait), kInfinity);
   }
-  return conditional.evaluate(residuals_, lower_, upper_, slopes_);
+  return evaluate_term(sample_, block, family, conditional, residuals_, lower_, upper_, slopes_);
 }
 
 void TermSlopes::add_location_slopes(const double weight, Vector& gradient) const {
@@ -96,7 +125,7 @@ void TermSlopes::find_places() {
     const Index person = sample_.first_row(family_) + block_->cells[r].member;
     const Index trait = block_->cells[r].trait;
     const auto add = [&](const Place::Kind kind, const int limit) {
-      if (limit == kOpenLimit) return;
+      if (is_open(limit)) return;
       const int coordinate = covariances_ + static_cast<int>(places_.size());
       places_.push_back({r, kind});
       if (limit != kLimitAtValue) links_.push_back({coordinate, limit, 1});
@@ -132,14 +161,18 @@ void TermSlopes::find_score(const FamilySlopes& slopes, double* score) const {
 // Returns false if a step leaves the possible values.
 bool TermSlopes::difference_scores() {
   const Index size = covariances_ + static_cast<Index>(places_.size());
+  const auto evaluate_moved = [&](const Conditional& conditional) {
+    return evaluate_term(sample_, *block_, family_, conditional, residuals_, lower_, upper_,
+                         moved_slopes_);
+  };
   for (Index k = 0; k < size; ++k) {
     bool is_possible = false;
     if (k < covariances_) {
-      is_possible = moved_[k].evaluate(residuals_, lower_, upper_, moved_slopes_);
+      is_possible = evaluate_moved(moved_[k]);
     } else {
       double& value = value_at(places_[k - covariances_]);
       const double before = std::exchange(value, value + kStep);
-      is_possible = conditional_->evaluate(residuals_, lower_, upper_, moved_slopes_);
+      is_possible = evaluate_moved(*conditional_);
       value = before;
     }
     if (!is_possible) return false;

@@ -28,6 +28,17 @@ small_calls <- alist(
   ),
   sem_shares = twin_sem(y ~ 1, people, "fam", "zyg", group = "sex", equal = "shares"),
   sem_moderated = twin_sem(y ~ 1, people, "fam", "zyg", type = "ae", moderator = ~age),
+  sem_score = twin_sem(cbind(pgs, y) ~ 1, scored, "fam", "zyg", model = "y ~ pgs"),
+  sem_probands = twin_sem(y ~ 1, patients, "fam", "zyg", prevalence = 0.2, proband = "proband"),
+  sem_sibling = twin_sem(y ~ 1, people, "fam", "zyg", type = "ae", model = "y ~ b * sibling.y"),
+  sem_parent = twin_sem(
+    cbind(x, y) ~ 1, descendants, "fam", "zyg", person = "subj", mother = "mother",
+    father = "father", model = "y ~ p * parent.x"
+  ),
+  bootstrap = twin_bootstrap(twin_sem(y ~ age, people, "fam", "zyg"), replicates = 20, seed = 1),
+  pool = twin_pool(
+    list(twin_sem(y ~ 1, people, "fam", "zyg"), twin_sem(y ~ 1, again, "fam", "zyg"))
+  ),
   paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),
   syntax = twin_syntax(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "common")),
   comparison = twin_compare(twin_sem(y ~ age, people, "fam", "zyg")),
@@ -99,6 +110,8 @@ small_calls <- alist(
   maps = write_maps(twin_scan(save_images(people), people, "fam", "zyg"), tempfile()),
   describe = twin_describe(people, c("y", "ill"), "fam", "zyg", ~age, group = "sex"),
   cotwin = twin_cotwin(y ~ y2 + age, people, "fam", "zyg"),
+  cotwin_score = twin_cotwin(y ~ pgs, scored, "fam", "zyg"),
+  cotwin_reliability = twin_cotwin(y ~ y2, people, "fam", "zyg", reliability = 0.9),
   cotwin_binary = twin_cotwin(ill ~ se, people, "fam", "zyg"),
   cotwin_timed = twin_cotwin(Surv(age, ill) ~ y, people, "fam", "zyg"),
   falconer = twin_falconer(people, c("y", "y2", "y3"), "fam", "zyg", ~age),
@@ -163,6 +176,9 @@ small_inputs <- function() {
   list2env(parent = environment(small_inputs), list(
     people = people, trials = trials, again = again,
     families = twin_simulate(12, 12, pedigree = list(assortment = 0.3), seed = 1),
+    scored = twin_simulate(20, 20, score = TRUE, seed = 1),
+    patients = twin_simulate(80, 80, prevalence = 0.2, probands = list(chance = 0.7), seed = 1),
+    descendants = twin_simulate(12, 12, relatives = list(parent = 0.2), seed = 1),
     wide = stats::reshape(twins, v.names = c("y", "age"), timevar = "twin", idvar = "fam",
       direction = "wide", sep = "_T"
     ),

@@ -25,6 +25,10 @@ crossed_features <- list(
     means = alist(formula = cbind(a, b, c) ~ 1, model = c("growth", "slope ~ 1 + age")),
     changed = alist(formula = cbind(a, b, c) ~ 1, model = "common; block: A; a ~~ 0 * a"),
     constrained = alist(formula = cbind(a, b) ~ 1, model = "b ~ k*a; b ~~ v*b; v == 2*k; k > 0"),
+    score = alist(formula = cbind(pgs, a) ~ 1),
+    sibling = alist(formula = a ~ age, model = "a ~ k * sibling.a"),
+    parent = alist(formula = cbind(a, b) ~ 1, model = "b ~ k * parent.a"),
+    probands = alist(formula = cbind(found, b) ~ 1, prevalence = 0.3, proband = "first"),
     by_component = alist(formula = cbind(a, b, c) ~ 1, model = "independent", factors = c(A = 0))
   ),
   type = list(
@@ -58,6 +62,7 @@ crossed_methods <- alist(
   update(x, model = twin_syntax(x)), twin_compare(x), tidy(x), glance(x), confint(x),
   predict(x, children[1:3, ]), residuals(x),
   simulate(x), update(x), twin_describe(x), twin_side_by_side(fit = x), twin_plan(pilot = x),
+  predict(x, type = "factors"), twin_bootstrap(x, replicates = 3), twin_pool(list(x, x)),
   plot(x), plot(x, "twins"), plot(x, "paths"), plot(x, "risk"), report_text(x)
 )
 
@@ -76,6 +81,11 @@ crossing_inputs <- function() {
   everyone$age <- round(stats::runif(80, 20, 40))[everyone$fam]
   everyone$unlike <- everyone$zyg %in% "DZ" & everyone$fam %% 4 > 0 & everyone$subj %% 2 == 0
   everyone$w <- 1 + everyone$fam %% 3
+  genotype <- group_index(everyone$fam, ifelse(everyone$zyg == "MZ", 0, everyone$subj))
+  everyone$pgs <- stats::rnorm(80)[everyone$fam] + stats::rnorm(n)[genotype]
+  is_twin <- everyone$zyg %in% c("MZ", "DZ")
+  everyone$first <- is_twin & !duplicated(cbind(everyone$fam, is_twin))
+  everyone$found <- everyone$ill | everyone$first
   for (role in c("fam", "subj", "mother", "father")) {
     everyone[[role]] <- ifelse(everyone[[role]] == 0, NA, paste0("secret", everyone[[role]]))
   }
