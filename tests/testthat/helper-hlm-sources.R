@@ -26,3 +26,9 @@ factor_study <- function(families, loadings = c(0.8, 0.7, 0.6, 0.5), trials = 4,
 }
 
 by_task <- y ~ task + (0 + task | fam / subj)
+
+expect_uniform_ranks <- function(ranks, label, tests) {
+  p <- chisq.test(tabulate(ranks %/% 10 + 1, 10))$p.value
+  cat(label, "p =", signif(p, 2), "\n")
+  expect_gt(p, 0.05 / tests)
+}

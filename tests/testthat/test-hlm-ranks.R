@@ -63,12 +63,6 @@ rank_draws <- function(formula, data, family, structure, classes, ...) {
   share_draws(fit)$draws
 }
 
-expect_uniform_ranks <- function(ranks, label, tests) {
-  p <- chisq.test(tabulate(ranks %/% 10 + 1, 10))$p.value
-  cat(label, "p =", signif(p, 2), "\n")
-  expect_gt(p, 0.05 / tests)
-}
-
 cells <- expand.grid(
   family = setdiff(names(hlm_families), "cumulative"),
   structure = c("zygosity", "ace", "ade", "ae"),
