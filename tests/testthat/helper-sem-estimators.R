@@ -19,16 +19,16 @@ covers_share <- function(fit, truth, component = "h2") {
 }
 
 # By study: h2, whether its interval misses, and whether the tests of a null covariate reject.
-covariate_studies <- function(studies, pairs, sites, components, trait = identity, type = "ae",
-                              ..., tests = FALSE, classical = TRUE) {
+covariate_studies <- function(studies, pairs, sites, components, a = 0.6, c = 0, trait = identity,
+                              type = "ae", tests = FALSE, ...) {
   by_study(studies, function(seed) {
-    people <- covariate_twins(pairs, sites, components, seed = seed, ...)
+    people <- covariate_twins(pairs, sites, components, a, c, seed, ...)
     people$y <- trait(people$y1)
     people$null <- stats::rnorm(pairs)[people$fam]
     fit <- fit_sem(y ~ null + age + site + pc, people, type = type)
     errors <- function(fit) {
       c(
-        covers_share(fit, list(...)[["a"]] %||% 0.6),
+        covers_share(fit, a),
         wald = coefficient_table(fit)$p.value[2] < 0.05,
         if (tests) {
           smaller <- list(ratio = . ~ . - null, sites = . ~ . - site)
@@ -36,7 +36,7 @@ covariate_studies <- function(studies, pairs, sites, components, trait = identit
         }
       )
     }
-    c(errors(fit), ml = if (classical) errors(update(fit, reml = FALSE, robust = !tests)))
+    c(errors(fit), ml = errors(update(fit, reml = FALSE, robust = !tests)))
   })
 }
 
@@ -149,5 +149,37 @@ clan_studies <- function(studies, families, ..., a = 0.5) {
   by_study(studies, function(seed) {
     fit <- fit_clans(ill ~ 1, clans(families, ..., a = a, seed = seed))
     c(covers_share(fit, a), genes = if (a == 0) stats::anova(fit)$p.value[2] < 0.05)
+  })
+}
+
+# Whether genes are found by the default, and by the fit with the arguments that restore the `old`.
+gene_findings <- function(studies, fit_study, old) {
+  by_study(studies, function(seed) {
+    fits <- list(default = fit_study(seed), old = rlang::exec(fit_study, seed, !!!old))
+    vapply(fits, function(fit) finds_genes(fit)[["default"]], NA)
+  })
+}
+
+covariate_findings <- function(studies, pairs, sites, components, a, c, shape = identity) {
+  gene_findings(studies, old = list(reml = FALSE), function(seed, ...) {
+    people <- covariate_twins(pairs, sites, components, a, c, seed)
+    fit_sem(y ~ age + site + pc, transform(people, y = shape(y1)), ...)
+  })
+}
+
+# People leave for no reason.
+dropout_findings <- function(studies, pairs, a) {
+  gene_findings(studies, old = list(pairwise = TRUE), function(seed, ...) {
+    fit_waves(dropout_twins(pairs, shares = 0.6, leave = c(0.2, 0.2), a = a, seed = seed), ...)
+  })
+}
+
+# Whether the slope of the year of birth is found, where censoring does not depend on it.
+registry_findings <- function(studies, pairs) {
+  by_study(studies, function(seed) {
+    people <- registry_twins(pairs, closing = 200, loss = 0.012, seed = seed)
+    vapply(c(default = TRUE, old = FALSE), FUN.VALUE = NA, function(robust) {
+      coefficient_table(fit_registry(people, robust = robust))$p.value[2] < 0.05
+    })
   })
 }

@@ -87,3 +87,10 @@ test_that("so they do for ordered waves, and when the co-twin's answers predict 
     expect_rate_above(found[, "pairwise.threshold"], 0.06)
   }
 })
+
+test_that("where people leave for no reason, the default keeps its level and its power", {
+  skip_unless_slow()
+  expect_rate_at_most(dropout_findings(60, 800, 0)[, "default"], 0.06)
+  power <- colMeans(dropout_findings(60, 800, 0.4))
+  expect_gt(power[["default"]], power[["old"]] - 0.03)
+})

@@ -58,3 +58,9 @@ test_that("the slope of the year of birth is covered, under a closing date and u
     expect_rate_above(found[, "plain.slope_miss"], 0.06)
   }
 })
+
+test_that("where censoring ignores the covariate, the default loses no power", {
+  skip_unless_slow()
+  power <- colMeans(registry_findings(200, 150))
+  expect_gt(power[["default"]], power[["old"]] - 0.03)
+})

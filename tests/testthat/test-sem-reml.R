@@ -152,3 +152,30 @@ test_that("so they do in larger studies, with siblings, and for a diagnosis", {
   expect_rate_at_most(binary[, "miss"], 0.06)
   expect_rate_above(binary[, "ml.miss"], 0.06)
 })
+
+test_that("so they do for several traits, groups, moderators, weights and pedigrees", {
+  skip_unless_slow()
+  found <- by_study(150, function(seed) {
+    people <- covariate_twins(240, 40, 8, a = exchangeable(0.6, 0.5), seed = seed)
+    people <- transform(people, cohort = fam %% 2, w = 1 + fam %% 3)
+    fit <- function(formula, ...) fit_sem(formula, people, type = "ae", ...)
+    moderated <- fit(y1 ~ site + pc, moderator = ~age)
+    clan <- transform(clans(8, seed = seed), site = factor(mother + 20 * (fam %% 4)))
+    c(
+      traits = covers_share(fit(cbind(y1, y2) ~ age + site + pc), 0.6)[["miss2"]],
+      groups = covers_share(fit(y1 ~ age + site + pc, group = "cohort"), 0.6)[["miss1"]],
+      weights = covers_share(fit(y1 ~ age + site + pc, weights = "w"), 0.6)[["miss"]],
+      moderation = rejections(moderated, moderation_models(moderated$model, "y1")[[1]])[[1]],
+      pedigree = covers_share(fit_clans(y ~ site, clan), 0.5)[["miss"]]
+    )
+  })
+  for (error in colnames(found)) expect_rate_at_most(found[, error], 0.06)
+})
+
+test_that("restricted tests keep their level under skew, and lose no power without it", {
+  skip_unless_slow()
+  expect_rate_at_most(covariate_findings(300, 200, 30, 10, 0, 0.4)[, "default"], 0.06)
+  expect_rate_at_most(covariate_findings(300, 200, 30, 10, 0, 0.4, exp)[, "default"], 0.06)
+  power <- colMeans(covariate_findings(300, 300, 12, 5, 0.4, 0.2))
+  expect_gt(power[["default"]], power[["old"]] - 0.03)
+})
