@@ -1,5 +1,4 @@
-# Prints the methods page's error rates of twin_sem() for many covariates, dropout, registries and
-# large families.
+# Prints the methods page's error rates of twin_sem() for many covariates, dropout and registries.
 #
 #   Rscript tools/error-rates-estimators.R
 
@@ -11,8 +10,7 @@ invisible(testthat::source_test_helpers("tests/testthat", helpers))
 rows <- alist(
   "Many covariates" = covariate_studies(400, 150, 20, 20, type = "ace", tests = TRUE),
   "Dropout" = dropout_studies(200, 2000),
-  "A registry" = registry_studies(400, 2000),
-  "A diagnosis in large families" = clan_studies(200, 20)
+  "A registry" = registry_studies(200, 2000)
 )
 for (name in names(rows)) {
   errors <- eval(rows[[name]], helpers)

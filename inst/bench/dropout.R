@@ -2,7 +2,8 @@
 #
 #   Rscript inst/bench/dropout.R [seconds]
 #
-# OpenMx is stopped after that many seconds, 120 by default. Its ratios are then lower bounds.
+# OpenMx is stopped after that many seconds, 120 by default. Its status is then NA, and the
+# ratio a lower bound.
 
 library(heritwin)
 source("inst/bench/timing.R")
@@ -25,6 +26,7 @@ for (name in names(studies)) {
   model <- openmx_mixed_model(people, c("w1", "w2", "w3"), study$covariates)
   peer <- timed(try(openmx_run(mxOption(model, "Max minutes", patience / 60)), silent = TRUE))
   report(paste(name, "in 2,000 pairs"), own, "s")
-  report(paste0("  OpenMx", if (inherits(peer$value, "try-error")) ", stopped"), peer$seconds, "s")
+  status <- if (inherits(peer$value, "try-error")) "none" else peer$value$output$status$code
+  report(paste("  OpenMx, with status", status), peer$seconds, "s")
   report("  times faster", peer$seconds / own)
 }

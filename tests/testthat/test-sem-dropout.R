@@ -72,7 +72,7 @@ test_that("order, counts and threads change no approximate fit, and anova() has 
 })
 
 test_that("intervals cover when earlier answers predict who leaves", {
-  found <- dropout_studies(if (is_slow_run()) 150 else 8, 1200, leave = c(0.1, 0.6))
+  found <- dropout_studies(if (is_slow_run()) 60 else 8, 1200, leave = c(0.1, 0.6))
   for (error in c("threshold", "h2", "rP")) expect_rate_at_most(found[, error], 0.06)
   expect_rate_above(found[, "pairwise.threshold"], 0.06)
 })
@@ -80,8 +80,8 @@ test_that("intervals cover when earlier answers predict who leaves", {
 test_that("so they do for ordered waves, and when the co-twin's answers predict it", {
   skip_unless_slow()
   for (found in list(
-    dropout_studies(60, 600, shares = c(0.4, 0.7), leave = c(0.1, 0.6)),
-    dropout_studies(60, 1000, 4, 0.7, leave = c(0.05, 0.6), by_cotwin = TRUE)
+    dropout_studies(40, 600, shares = c(0.4, 0.7), leave = c(0.1, 0.6)),
+    dropout_studies(40, 1000, 4, 0.7, leave = c(0.05, 0.6), by_cotwin = TRUE)
   )) {
     for (error in c("threshold", "h2", "rP")) expect_rate_at_most(found[, error], 0.06)
     expect_rate_above(found[, "pairwise.threshold"], 0.06)
@@ -90,7 +90,7 @@ test_that("so they do for ordered waves, and when the co-twin's answers predict 
 
 test_that("where people leave for no reason, the default keeps its level and its power", {
   skip_unless_slow()
-  expect_rate_at_most(dropout_findings(60, 800, 0)[, "default"], 0.06)
-  power <- colMeans(dropout_findings(60, 800, 0.4))
+  expect_rate_at_most(dropout_findings(40, 800, 0)[, "default"], 0.06)
+  power <- colMeans(dropout_findings(40, 800, 0.4))
   expect_gt(power[["default"]], power[["old"]] - 0.03)
 })

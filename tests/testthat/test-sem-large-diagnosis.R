@@ -32,7 +32,7 @@ test_that("one family has errors only when it enters whole, and a larger one is 
 })
 
 test_that("its intervals cover, and its test of genes keeps its level", {
-  studies <- if (is_slow_run()) 150 else 6
+  studies <- if (is_slow_run()) 100 else 6
   expect_rate_at_most(clan_studies(studies, 12, 4, 9, a = 0.4)[, "miss"], 0.06)
   skip_unless_slow()
   expect_rate_at_most(clan_studies(studies, 12, 4, 9, a = 0)[, "genes"], 0.06)

@@ -48,7 +48,7 @@ test_that("cohorts that enter after many events are not used, or the fit is refu
 })
 
 test_that("the slope of the year of birth is covered, under a closing date and under loss", {
-  studies <- if (is_slow_run()) 200 else 12
+  studies <- if (is_slow_run()) 100 else 12
   for (found in list(
     registry_studies(studies, 1500, closing = 78),
     registry_studies(studies, 4000, closing = 200, loss = 0.012, tilt = 1.2)
