@@ -66,13 +66,15 @@ stratum_follow_up <- function(units, spells, times) {
   )
 }
 
-# As in "312 MZ pairs with country Norway, at 80, 90".
+# As in "312 MZ pairs with country Norway, at 80, 90". They go by the name of their whole stratum,
+# since a few pairs' own covariates could identify them.
 unused_units <- function(data, units, is_used, times) {
   short <- which(colSums(!is_used) > 0)
   sets <- lapply(short, function(k) which(!is_used[, k]))
   vapply(unique(sets), FUN.VALUE = "", function(rows) {
     at <- times[short[vapply(sets, identical, NA, rows)]]
-    paste0(stratum_name(data, vctrs::vec_slice(units, rows)), ", at ", toString(at))
+    count <- format_count(sum(units$copies[rows]))
+    paste0(count, " ", stratum_name(data, units), ", at ", toString(at))
   })
 }
 
@@ -107,13 +109,12 @@ ranked_values <- function(x, copies, ranks) {
   x[sorted][pmin(findInterval(ranks, cumsum(copies[sorted]), left.open = TRUE) + 1L, length(x))]
 }
 
-# As in "312 MZ pairs with country Norway".
+# As in "MZ pairs with country Norway".
 stratum_name <- function(data, units) {
   columns <- data$frame[covariate_names(data)]
   values <- lapply(vctrs::vec_slice(columns, data$rows[c(units$first, units$second)]), unique)
   values <- vapply(values[lengths(values) == 1], as.character, "")
   who <- if (units$relation[1] == "single") "people alone" else paste(units$relation[1], "pairs")
-  who <- paste(format_count(sum(units$copies)), who)
   paste0(who, if (length(values) > 0) " with ", toString(paste(names(values), values)))
 }
 
