@@ -59,6 +59,10 @@ past_limits <- alist(
   max_value_pairs = twin_sem(
     traits(y, 40) > 0 ~ 1, transform(people, fam = subj %/% 20, zyg = "sib"), "fam", "zyg"
   ),
+  max_approximated_cells = twin_sem(
+    traits(y, 40) > 0 ~ 1, transform(people, fam = subj %/% 20, zyg = "sib"), "fam", "zyg",
+    pairwise = FALSE
+  ),
   max_weight_sum = twin_sem(
     y ~ 1, cbind(people, w = 1e9), "fam", "zyg", weights = "w", weight_type = "frequency"
   ),
