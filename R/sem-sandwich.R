@@ -132,7 +132,7 @@ test_scaler <- function(large) {
   }
 }
 
-# `tested` is the sandwich in the directions tested. `hidden` is worked out only under moderation.
+# `tested` is the sandwich in the directions tested. `hidden` is worked out only where it is used.
 scaling_for <- function(ratio, tested, large, hidden) {
   if (length(tested) == 0) {
     return(1)
@@ -141,11 +141,13 @@ scaling_for <- function(ratio, tested, large, hidden) {
   if (estimator$floor > 0 && structure_of(large$model)$is_moderated) {
     return(variance_inflation(hidden * satterthwaite_scaling(ratio / hidden, tested)))
   }
-  estimator$scaling(ratio, tested)
+  is_stratified <- large$model$variances != "none" && isTRUE(large$data$estimator$corrects_tests)
+  estimator$scaling(ratio, if (is_stratified && estimator$floor > 0) hidden * tested else tested)
 }
 
-# A moderated variance bends towards outliers, and so hides them from its own sandwich. This is how
-# much larger the sandwich is at the smaller fit, in the directions that both have.
+# A variance that is moderated, or that each kind of twin has to itself, bends towards outliers and
+# so hides them from its own sandwich. This is how much larger the sandwich is at the smaller fit,
+# in the directions that both have.
 hidden_inflation <- function(small, space, tested, with_location) {
   if (!uses_sandwich(small) || !small$converged) {
     return(1)

@@ -26,7 +26,9 @@ test_that("further traits neither lower a trait's h2 nor give it one", {
 
 test_that("the intervals of a growth model's factors cover", {
   skip_unless_slow()
-  expect_default_level(growth_studies(400, 400, 500, c(8, 9, 11, 14)), 2, 0.08, c(TRUE, FALSE))
+  expect_default_level(growth_studies(400, 400, 500, c(8, 9, 11, 14)), 2, 0.08, misleads = FALSE)
+  # Over a short time, the slope is a small part of the variance.
+  expect_default_level(growth_studies(400, 400, 500, c(8, 8.5, 9, 10)), 2, 0.08, c(FALSE, TRUE))
 })
 
 test_that("a true model of several traits is not rejected, also in a small sample", {
@@ -35,6 +37,7 @@ test_that("a true model of several traits is not rejected, also in a small sampl
   expect_default_level(true_model_studies(400, 4, 400, 250))
   expect_default_level(true_model_studies(400, 3, 30, 90))
   expect_default_level(true_model_studies(400, 3, 150, 150, trait_shapes$mildly_skewed))
+  expect_default_level(true_model_studies(400, 1, 200, 200, exp))
 })
 
 test_that("twins of opposite sex who are less alike are not taken for genes", {
@@ -82,4 +85,29 @@ test_that("25 MZ and 75 DZ pairs keep the level of the test of A", {
   for (shape in trait_shapes[c("normal", "mildly_skewed", "floored")]) {
     expect_default_level(gene_studies(1500, 25, 75, shape), misleads = FALSE)
   }
+})
+
+test_that("where no assumption is broken, the remedies cost at most three points of power", {
+  skip_unless_slow()
+  power <- function(studies, fit, ..., finds = function(x) finds_genes(x)[[1]]) {
+    by_study(studies, function(seed) both_ways(fit(seed), finds, ...))
+  }
+  several <- function(seed) {
+    shared <- exchangeable(0.2, 0.4, 3)
+    fit_sem(all_traits(3), sem_families(300, 300, shared, shared, e = 3 * shared, seed = seed))
+  }
+  expect_power_cost(power(300, several, bounded = "matrices"), 0.03)
+  small <- function(seed) fit_sem(y1 ~ 1, shaped_twins(25, 75, 0.6, 0.1, identity, seed))
+  expect_power_cost(power(600, small, robust = FALSE), 0.03)
+  sites <- function(seed) {
+    people <- sem_families(300, 300, 0.3, 0.2, e = 0.5, seed = seed)
+    people$site <- (stats::runif(600) < rep(c(0.35, 0.65), each = 300))[people$fam]
+    fit_sem(y1 ~ age + site, people)
+  }
+  expect_power_cost(power(600, sites, robust = FALSE), 0.03)
+  # Parents can add power only if their likeness to their children is taken for genes.
+  parents <- function(seed) fit_with_parents(y ~ 1, homely_families(300, 300, 0.2, 0, 1, seed))
+  found <- power(150, parents, type = "ace")
+  expect_gt(mean(found[, "default"]), twin_plan(300, h2 = 0.2, c2 = 0)$power_a - 0.1)
+  expect_power_cost(found, 0.7)
 })
