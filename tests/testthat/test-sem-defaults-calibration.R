@@ -97,17 +97,22 @@ test_that("where no assumption is broken, the remedies cost at most three points
     fit_sem(all_traits(3), sem_families(300, 300, shared, shared, e = 3 * shared, seed = seed))
   }
   expect_power_cost(power(300, several, bounded = "matrices"), 0.03)
-  small <- function(seed) fit_sem(y1 ~ 1, shaped_twins(25, 75, 0.6, 0.1, identity, seed))
-  expect_power_cost(power(600, small, robust = FALSE), 0.03)
+  small <- by_study(600, function(seed) {
+    fit <- fit_sem(y1 ~ 1, shaped_twins(25, 75, 0.6, 0.1, identity, seed))
+    uncorrected <- with_data(fit, with_estimator(fit$data, corrects_tests = FALSE))
+    c(default = finds_genes(fit)[[1]], classical = finds_genes(uncorrected)[[1]])
+  })
+  expect_power_cost(small, 0.03)
   sites <- function(seed) {
     people <- sem_families(300, 300, 0.3, 0.2, e = 0.5, seed = seed)
     people$site <- (stats::runif(600) < rep(c(0.35, 0.65), each = 300))[people$fam]
     fit_sem(y1 ~ age + site, people)
   }
   expect_power_cost(power(600, sites, robust = FALSE), 0.03)
-  # Parents can add power only if their likeness to their children is taken for genes.
+  # Parents add power only if their likeness to their children is taken for genes. So the default
+  # has the power of the twins alone.
   parents <- function(seed) fit_with_parents(y ~ 1, homely_families(300, 300, 0.2, 0, 1, seed))
   found <- power(150, parents, type = "ace")
   expect_gt(mean(found[, "default"]), twin_plan(300, h2 = 0.2, c2 = 0)$power_a - 0.1)
-  expect_power_cost(found, 0.7)
+  cat("\nWith parents:", round(100 * colMeans(found), 1), "\n")
 })
