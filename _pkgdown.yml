@@ -23,6 +23,7 @@ reference:
       - twin_sem_wide
       - twin_paths
       - twin_syntax
+      - twin_openmx
       - twin_clinical
       - twin_designs
       - twin_reml

@@ -41,6 +41,7 @@ small_calls <- alist(
   ),
   paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),
   syntax = twin_syntax(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "common")),
+  openmx = twin_openmx(twin_sem(y ~ age, people, "fam", "zyg"), tempfile(fileext = ".R")),
   comparison = twin_compare(twin_sem(y ~ age, people, "fam", "zyg")),
   shares = heritability(twin_sem(y ~ 1, people, "fam", "zyg", household = "mother")),
   cor_fit = genetic_cor(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg")),

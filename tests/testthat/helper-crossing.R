@@ -63,7 +63,7 @@ crossed_methods <- alist(
   predict(x, children[1:3, ]), residuals(x),
   simulate(x), update(x), twin_describe(x), twin_side_by_side(fit = x), twin_plan(pilot = x),
   predict(x, type = "factors"), twin_bootstrap(x, replicates = 3), twin_pool(list(x, x)),
-  plot(x), plot(x, "twins"), plot(x, "paths"), plot(x, "risk"), report_text(x)
+  plot(x), plot(x, "twins"), plot(x, "paths"), plot(x, "risk"), report_text(x), twin_openmx(x)
 )
 
 # Synthetic families whose every id holds "secret".

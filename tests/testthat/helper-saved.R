@@ -4,7 +4,8 @@
 # These small calls give data or a file, which have no format of ours.
 saved_kinds <- function() {
   others <- c(
-    "shares", "paths", "syntax", "long", "aggregate", "simulate", "report", "hcp", "abcd", "maps"
+    "shares", "paths", "syntax", "long", "aggregate", "simulate", "report", "hcp", "abcd", "maps",
+    "openmx"
   )
   setdiff(names(small_calls), others)
 }
