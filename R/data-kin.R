@@ -65,10 +65,13 @@ kin_relatedness <- function(kin, family, mating = FALSE, pairs = kin_pairs(kin))
   pattern <- -seq_len(max(family))
   related <- new_relatedness(family, pattern, kin = kin, pairs = pairs, mating = mating)
   small <- which(tabulate(family) <= largest_pooled_family)
-  entries <- family_entries(related, small)
+  # One family stands for all whose pedigrees are like its own.
+  shape <- if (is_pedigree(kin)) pedigree_shapes(attr(kin, "source"), kin_nodes(kin), family)
+  shape <- group_index(shape[small] %||% small)
+  entries <- family_entries(related, small[first_rows(shape)])
   related$pattern[small] <- vctrs::vec_group_id(
     unname(split(group_index(entries[-1]), entries$family))
-  )
+  )[shape]
   related$pattern <- group_index(related$pattern)
   related$key <- rlang::hash(related)
   related$owner <- new.env(parent = emptyenv())

@@ -12,24 +12,34 @@ whole_families <- function(sample) {
   is_twin <- !has_zygosity(people$zygosity, "sibling")
   whole <- with_unlisted(attr(kin, "source"), kin_nodes(kin), people$zygosity, is_twin)
   pedigree <- whole$pedigree
+  pattern <- pedigree_shapes(pedigree, whole$nodes, people$family)
   family <- group_index(pedigree$family)
-  start <- first_rows(family)[family] - 1L
-  relative <- function(at) pmax(at - start, 0L)
-  first_with <- function(tie) relative(match(group_index(family, tie), group_index(family, tie)))
   member <- replace(integer(length(family)), whole$nodes, sequence(tabulate(people$family)))
-  shape <- family_sequences(family = family, group_index(
-    relative(pedigree$mother), relative(pedigree$father), relative(pedigree$genotype),
-    first_with(pedigree$birth), first_with(pedigree$home), member
-  ))
-  own <- family[whole$nodes[first_rows(people$family)]]
-  pattern <- group_index(shape[own])
-  kept <- members_of(own[first_rows(pattern)], family)
+  kept <- members_of(family[whole$nodes[first_rows(people$family)]][first_rows(pattern)], family)
   examples <- vctrs::vec_slice(pedigree, kept)
   ties <- c("mother", "father", "genotype")
   examples[ties] <- lapply(examples[ties], match, kept, 0L)
   examples$family <- group_index(examples$family)
   places <- lapply(split(member[kept], examples$family), function(x) match(seq_len(max(x)), x))
   list(pattern = pattern, pedigree = examples, places = unname(places))
+}
+
+# Numbers the families, equally where they are the same `nodes` of like pedigrees. Whatever two
+# people share is then the same in each.
+pedigree_shapes <- function(pedigree, nodes, family) {
+  whole <- group_index(pedigree$family)
+  start <- first_rows(whole)[whole] - 1L
+  relative <- function(at) pmax.int(at - start, 0L)
+  first_with <- function(tie) {
+    set <- group_index(whole, tie)
+    first_rows(set)[set] - start
+  }
+  member <- replace(integer(length(whole)), nodes, sequence(tabulate(family)))
+  shape <- family_sequences(family = whole, group_index(
+    relative(pedigree$mother), relative(pedigree$father), relative(pedigree$genotype),
+    first_with(pedigree$birth), first_with(pedigree$home), member
+  ))
+  group_index(shape[whole[nodes[first_rows(family)]]])
 }
 
 # The people analysed, in a pedigree that also has the rows of their families that were left out.

@@ -162,6 +162,9 @@ latent_form <- function(sample, model, arguments, items, is_variant) {
   lines <- c(arguments$model, residual_lines(items))
   form <- read_form(sample, lines, arguments$factors %||% 1, NULL, equal)
   for (line in form$written$constraints$line) abort_constraint(line)
+  if (!is.null(form[["relatives"]])) {
+    abort_heritwin("Only {.fn twin_sem} fits relatives' effects, such as {form$relatives$name[1]}.")
+  }
   if (!is.null(sample$moderators) && !isTRUE(arguments$is_unmoderated)) {
     form <- moderated_form(sample, form, model$structure, TRUE)
   }

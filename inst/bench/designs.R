@@ -33,27 +33,38 @@ for (covariates in list(character(), "age")) {
 h2 <- function(fit) heritability(fit)$estimate[1]
 report("The same with a statistic of one's own", timed(twin_bootstrap(fit, h2))$seconds, "s")
 
-traits <- c("pgs_x", "pgs_y", "x", "y")
 designs <- list(
   "MR-DoC2" = list(
     study = function(size) twin_simulate(size / 2, size / 2, instruments = TRUE, seed = 1),
-    fit = function(people) fit_twins(cbind(pgs_x, pgs_y, x, y) ~ 1, people, model = mr_doc2),
-    peer = function(people) openmx_mr_doc(people, traits)
+    fit = function(people, side) {
+      fit_twins(stats::update(cbind(pgs_x, pgs_y, x, y) ~ 1, side), people, model = mr_doc2)
+    },
+    peer = function(people) openmx_mr_doc(people, c("pgs_x", "pgs_y", "x", "y"))
   ),
   "Children of twins" = list(
     study = function(size) {
       twin_simulate(size / 2, size / 2, relatives = list(parent = 0.2, rG = 0.4), seed = 1)
     },
-    fit = function(people) fit_children(people, assortment = FALSE),
+    fit = function(people, side) {
+      fit_children(people, formula = stats::update(cbind(x, y) ~ 1, side), assortment = FALSE)
+    },
     peer = openmx_children_of_twins
   )
 )
+with_age <- function(people) {
+  replace(people, "age", withr::with_seed(1, list(stats::rnorm(max(people$fam))[people$fam])))
+}
+
+# Without a covariate, OpenMx reduces complete data to their means and covariances.
 for (name in names(designs)) {
   design <- designs[[name]]
   people <- design$study(5000)
-  model <- design$peer(people)
-  own <- median_seconds(function() design$fit(people), 3)
-  beside(paste(name, "in 5,000 families"), timed(openmx_run(model))$seconds, own)
-  people <- design$study(1e5)
-  report("  time for 20 times the families, over that", timed(design$fit(people))$seconds / own)
+  for (side in c(. ~ 1, . ~ age)) {
+    if ("age" %in% all.vars(side)) people <- with_age(people)
+    model <- design$peer(people)
+    own <- median_seconds(function() design$fit(people, side), 3)
+    beside(paste(name, "in 5,000 families,", deparse1(side)), timed(openmx_run(model))$seconds, own)
+  }
+  people <- with_age(design$study(1e5))
+  report("  20 times the families: times as long", timed(design$fit(people, side))$seconds / own)
 }

@@ -6,7 +6,7 @@ suppressMessages(library(OpenMx))
 # A row per family, whose members are in the order of their rows.
 openmx_by_family <- function(people, traits) {
   people$member <- stats::ave(people$fam, people$fam, FUN = seq_along)
-  openmx_wide(people, traits, character())
+  openmx_wide(people, traits, intersect("age", names(people)))
 }
 
 # Free where the `labels` are not NA.
@@ -23,20 +23,27 @@ openmx_symmetric <- function(name, free) {
 }
 
 # `shared` holds the kernels of A and C, `paths` is the algebra of all paths within a family, and
-# `columns` names its variables. Those that the data never have are filtered out.
-openmx_family <- function(name, wide, shared, paths, columns, means) {
+# `columns` names its variables. Those that the data never have are filtered out. Any column
+# `age` is a covariate of every trait, as a definition variable.
+openmx_family <- function(name, wide, shared, paths, columns) {
   is_seen <- colSums(!is.na(wide[columns])) > 0
   fixed <- function(values, name) mxMatrix("Full", values = values, name = name)
+  by_column <- function(name, free, labels) {
+    mxMatrix("Full", 1, sum(is_seen), free, 0, labels, name = name)
+  }
+  trait <- sub("_[0-9]+$", "", columns[is_seen])
+  has_age <- "age_1" %in% names(wide)
   mxModel(
     name, Map(fixed, shared, names(shared)), fixed(diag(nrow(shared$a)), "e"),
     fixed(diag(length(columns)), "I"), fixed(diag(length(columns))[is_seen, ], "seen"),
     mxAlgebraFromString(name = "cov", sprintf(
       "(seen %%*%% solve(I - %s)) %%&%% (a %%x%% top.A + c %%x%% top.C + e %%x%% top.E)", paths
     )),
-    mxMatrix(
-      "Full", 1, sum(is_seen), TRUE, 0, rep_len(means, length(columns))[is_seen], name = "mean"
-    ),
-    mxData(wide[columns[is_seen]], "raw"), mxFitFunctionML(),
+    by_column("intercept", TRUE, paste0("mean_", trait)),
+    by_column("slope", has_age, if (has_age) paste0("slope_", trait) else NA),
+    by_column("age", FALSE, if (has_age) sub("^.*_", "data.age_", columns[is_seen]) else NA),
+    mxAlgebraFromString("intercept + slope * age", name = "mean"),
+    mxData(wide[-1], "raw"), mxFitFunctionML(),
     mxExpectationNormal("cov", "mean", columns[is_seen])
   )
 }
@@ -70,7 +77,7 @@ openmx_mr_doc <- function(people, traits) {
   columns <- c(outer(traits, 1:2, paste, sep = "_"))
   openmx_two_groups(openmx_by_family(people, traits), free, paths, function(name, wide, genes) {
     shared <- list(a = matrix(c(1, genes, genes, 1), 2), c = matrix(1, 2, 2))
-    openmx_family(name, wide, shared, "e %x% top.B", columns, paste0("mean_", traits))
+    openmx_family(name, wide, shared, "e %x% top.B", columns)
   })
 }
 
@@ -88,6 +95,6 @@ openmx_children_of_twins <- function(people) {
     flow <- diag(8) + parents / 2
     home <- c(1, 1, 2, 3, 4, 4, 5, 5)
     shared <- list(a = flow %*% own %*% t(flow), c = outer(home, home, `==`) + 0, parents = parents)
-    openmx_family(name, wide, shared, "parents %x% top.B", columns, c("mean_x", "mean_y"))
+    openmx_family(name, wide, shared, "parents %x% top.B", columns)
   })
 }
