@@ -15,22 +15,25 @@ cotwin_rows <- function(people, zygosity) {
 # Whether MZ twins agree in `values`, but for errors of genotyping, while DZ twins differ. Often
 # only one twin of each MZ pair is genotyped, which shows the same.
 is_score <- function(values, people) {
-  gaps <- lapply(c(MZ = "MZ", DZ = "DZ"), function(zygosity) {
+  gaps_of <- function(zygosity) {
     pairs <- cotwin_rows(people, zygosity)
-    stats::na.omit(abs(values[pairs[, 1]] - values[pairs[, 2]]))
-  })
-  variance <- stats::var(values, na.rm = TRUE)
+    gaps <- abs(values[pairs[, 1]] - values[pairs[, 2]])
+    gaps[!is.na(gaps)]
+  }
   # Half the mean squared difference is the variance times one less the twins' correlation.
-  unlikeness <- vapply(gaps, function(gap) mean(gap^2) / (2 * variance), 0)
-  if (length(gaps$DZ) < min_score_pairs || !isTRUE(unlikeness[["DZ"]] > 0.2)) {
+  unlikeness <- function(gaps) mean(gaps^2) / (2 * stats::var(values, na.rm = TRUE))
+  mz <- gaps_of("MZ")
+  could_agree <- if (length(mz) == 0) {
+    sum(has_zygosity(people$zygosity, "MZ") & !is.na(values)) >= min_free_pairs
+  } else {
+    length(mz) >= min_score_pairs && isTRUE(unlikeness(mz) < 0.07)
+  }
+  dz <- if (could_agree) gaps_of("DZ")
+  if (length(dz) < min_score_pairs || !isTRUE(unlikeness(dz) > 0.2)) {
     return(FALSE)
   }
-  if (length(gaps$MZ) == 0) {
-    return(sum(has_zygosity(people$zygosity, "MZ") & !is.na(values)) >= min_free_pairs)
-  }
   # A few pairs that are labelled MZ are really DZ, so the largest differences count for little.
-  wide <- vapply(gaps, stats::quantile, 0, 0.9)
-  length(gaps$MZ) >= min_score_pairs && unlikeness[["MZ"]] < 0.07 && wide[1] < 0.2 * wide[2]
+  length(mz) == 0 || stats::quantile(mz, 0.9)[[1]] < 0.2 * stats::quantile(dz, 0.9)[[1]]
 }
 
 # Genotyping errors are far smaller than half an SD.

@@ -75,6 +75,8 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #' An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
 #' `inverse_normal` leaves as it is. Its pairs take far longer than those of continuous traits.
 #'
+#' A polygenic score is fitted as [twin_designs] says, and its pairs have no `p`.
+#'
 #' Each `rG` of two continuous traits has a `p`, from the two-sided likelihood-ratio test that their
 #' genetic covariance is 0. `p_fdr` is its Benjamini-Hochberg adjustment over all of those pairs.
 #' The other rows have only their intervals.
@@ -156,14 +158,16 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
   model <- sem_model(type, bounded, robust)
   paired <- with_pair_defaults(paired, covariates, sample$columns, model, options)
   fit_pair <- pair_fitter(data, covariates, c(roles, options))
-  table <- fit_trait_pairs(paired, model, traits[is_liability], fit_pair, level, cores)
+  is_scored <- !is_liability & apply(y, 2, is_score, sample$people)
+  table <- fit_trait_pairs(paired, model, traits[is_liability | is_scored], fit_pair, level, cores)
   has_spouses <- count_relations(sample$related, kinds = "spouses") >= min_free_pairs
   sample$census <- with_choices(
     sample$census, type_choice(types), pair_liability_choice(traits[is_liability]),
+    if (any(is_scored)) polygenic_kind$choice(traits[is_scored]),
     if (has_spouses) random_mating_choice("a model of one trait"),
     if (isTRUE(bounded)) free_covariances_choice(), paired$census$choices, attr(table, "choice")
   )
-  continuous <- y[, !is_liability, drop = FALSE]
+  continuous <- y[, !is_liability & !is_scored, drop = FALSE]
   p <- genetic_p_values(continuous, sample, data, covariates, model$type, options, cores)
   table <- with_genetic_tests(table, p)
   new_result_table(table, "twin_cor", census = sample$census, settings = list(

@@ -23,11 +23,11 @@ with_pair_defaults <- function(data, covariates, columns, model, options) {
 
 # The rows of every two traits, with the attribute "choice" if some were balanced. The engine fits
 # the continuous pairs all at once. `fit_pair()` takes the names of two traits that need a model of
-# their own, as the `liabilities` do.
-fit_trait_pairs <- function(data, model, liabilities, fit_pair, level, cores) {
+# their own, as the `special` ones do: liabilities and polygenic scores.
+fit_trait_pairs <- function(data, model, special, fit_pair, level, cores) {
   pairs <- utils::combn(colnames(data$y), 2)
   has_any <- function(traits) pairs[1, ] %in% traits | pairs[2, ] %in% traits
-  is_own <- has_any(c(liabilities, traits_with_own_models(data)))
+  is_own <- has_any(c(special, traits_with_own_models(data)))
   balance <- balance_of_traits(data, model, unique(c(pairs[, !is_own])))
   together <- function(sample, chosen) {
     own <- pairs[, chosen, drop = FALSE]

@@ -31,14 +31,17 @@ effect_kernels <- function(data, model, pattern) {
   )
   columns <- do.call(rbind, lapply(families, term_kernels, words, chains))
   # Parents' paths leave each person's own part as it is, which the components' kernels hold.
-  is_plain <- terms$first == 1 & terms$second == 1 & lengths(chains)[terms$chain] == 1
-  is_used <- colSums(abs(columns)) > 1e-9 & (has_siblings | !is_plain)
+  is_used <- colSums(abs(columns)) > 1e-9 & (has_siblings | !is_plain_term(terms, chains))
   entries <- describe_entries(families, data, pattern)
   found <- independent_kernels(columns[, is_used, drop = FALSE], entries$mirror)
   c(found, list(
     words = words, chains = chains, terms = terms[is_used, ], entries = entries,
     seen = if (!has_siblings) seen_entries(families, data, pattern, model$components)
   ))
+}
+
+is_plain_term <- function(terms, chains) {
+  terms$first == 1 & terms$second == 1 & lengths(chains)[terms$chain] == 1
 }
 
 # By pattern, its whole_family_matrices(), with the `places` of those analysed, and each member's

@@ -27,14 +27,16 @@ with_effect_covariances <- function(structure, effects) {
     return(structure)
   }
   words <- word_nodes(structure, effects$words)
-  chains <- chain_nodes(structure, effects$chains, unique(effects$terms$chain))
+  chains <- chain_nodes(structure, effects$chains)
   listed <- effects$terms
-  terms <- Map(listed$first, listed$second, listed$chain, f = function(i, j, k) {
-    term <- chains[[k]]
-    if (!is.null(words[[i]])) term <- node_product(words[[i]], term)
-    if (!is.null(words[[j]])) term <- node_product(term, t(words[[j]]))
-    if (i == 1 && j == 1 && length(effects$chains[[k]]) == 1) term - chains[[k]] else term
-  })
+  terms <- vector("list", nrow(listed))
+  for (own in split(seq_along(terms), group_index(listed$first, listed$second))) {
+    ends <- words[c(listed$first[own[1]], listed$second[own[1]])]
+    terms[own] <- all_products(all_products(ends[1], chains[listed$chain[own]]), list(t(ends[[2]])))
+  }
+  # The components' own kernels hold a person's own part already.
+  plain <- which(is_plain_term(listed, effects$chains))
+  terms[plain] <- Map(`-`, terms[plain], chains[listed$chain[plain]])
   size <- nrow(structure$variables)
   sums <- matrix(weighted_sum(terms, effects$weights), size^2)
   names <- colnames(effects$shared)
@@ -57,7 +59,7 @@ role_paths <- function(structure, effects, role) {
   paths
 }
 
-# Each word's matrix, or NULL for the identity.
+# Each word's matrix.
 word_nodes <- function(structure, words) {
   effects <- component_effects(structure, "")
   if ("sibling" %in% structure$variables$role) {
@@ -65,7 +67,7 @@ word_nodes <- function(structure, words) {
   }
   variables <- structure$variables
   causes <- variables$stands_for[variables$role %in% parent_roles]
-  c(list(NULL), lapply(words[-1], function(word) {
+  c(list(constant_nodes(diag(nrow(variables)), structure$tape)), lapply(words[-1], function(word) {
     paths <- role_paths(structure, effects, word$role)
     returning <- causes[rowSums(!is_zero(paths[causes, , drop = FALSE])) > 0]
     if (length(returning) > 0) abort_endless_descent(variables$name[returning[1]])
@@ -101,25 +103,33 @@ sibling_nodes <- function(structure, paths, words) {
   }))
 }
 
-# The matrices of the `used` chains. A marriage joins all that covaries with one spouse's trait to
-# all that covaries with the other's, by their correlation over the trait's variance (Van
-# Eerdewegh's copath).
-chain_nodes <- function(structure, chains, used) {
+# The matrices of effect_chains(), in its order. A marriage joins all that covaries with one
+# spouse's trait to all that covaries with the other's, by their correlation over the trait's
+# variance. That is the copath of path analysis.
+chain_nodes <- function(structure, chains) {
   table <- structure$table
-  parts <- structure$covariances[unlist(chains[lengths(chains) == 1])]
+  parts <- unname(structure$covariances[unlist(chains[lengths(chains) == 1])])
   rows <- which(structure$variables$role[table$from] == "spouse")
-  marriage <- zero_nodes(nrow(parts[[1]]), nrow(parts[[1]]), structure$tape)
-  if (length(rows) > 0) {
-    at <- cbind(table$to[rows], table$to[rows])
-    marriage[at] <- as_nodes(table$node[rows], structure$tape) / Reduce(`+`, lapply(parts, `[`, at))
-    married <- lapply(parts, node_product, marriage)
+  if (length(chains) == length(parts)) {
+    return(parts)
   }
-  replace(list(), used, lapply(chains[used], function(chain) {
-    last <- length(chain)
-    Reduce(
-      function(name, rest) node_product(married[[name]], rest), chain[-last], parts[[chain[last]]],
-      TRUE
-    )
+  marriage <- zero_nodes(nrow(parts[[1]]), nrow(parts[[1]]), structure$tape)
+  at <- cbind(table$to[rows], table$to[rows])
+  marriage[at] <- as_nodes(table$node[rows], structure$tape) / Reduce(`+`, lapply(parts, `[`, at))
+  married <- all_products(list(marriage), parts)
+  once <- all_products(parts, married)
+  c(parts, once, all_products(once, married))
+}
+
+# Each square matrix of nodes in `left` times each in `right`, as one product.
+all_products <- function(left, right) {
+  size <- nrow(left[[1]])
+  bound <- function(bind, x) as_nodes(do.call(bind, lapply(x, unclass)), tape_of(left[[1]]))
+  product <- node_product(bound(rbind, left), bound(cbind, right))
+  unlist(recursive = FALSE, lapply(seq_along(left) - 1L, function(i) {
+    lapply(seq_along(right) - 1L, function(j) {
+      product[i * size + seq_len(size), j * size + seq_len(size), drop = FALSE]
+    })
   }))
 }
 

@@ -22,6 +22,7 @@ test_that("a score has a genetic correlation, and no other", {
   expect_identical(found$status, c("ok", "no variance", "no variance", "ok"))
   expect_equal(heritability(fit)$estimate[1:3], c(1, 0, 0))
   expect_match(fit$census$choices$undo, "as.numeric\\(pgs\\)", all = FALSE)
+  expect_equal(genetic_cor(large, c("pgs", "y"), "fam", "zyg")$estimate, found$estimate)
   comparison <- twin_compare(fit)
   expect_gt(comparison$p.value[comparison$model == "ACE"], 0.001)
 })
