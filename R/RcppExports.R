@@ -77,6 +77,26 @@ learn_neighbours <- function(probes, probe_group, candidates, candidate_group, s
     .Call(`_heritwin_learn_neighbours`, probes, probe_group, candidates, candidate_group, same_people, job)
 }
 
+matrix_survey_cpp <- function(whole, used, tolerance, job) {
+    .Call(`_heritwin_matrix_survey_cpp`, whole, used, tolerance, job)
+}
+
+matrix_gather_cpp <- function(squares, unit, job) {
+    .Call(`_heritwin_matrix_gather_cpp`, squares, unit, job)
+}
+
+matrix_above_cpp <- function(values, least) {
+    .Call(`_heritwin_matrix_above_cpp`, values, least)
+}
+
+matrix_reduce_cpp <- function(squares, job) {
+    .Call(`_heritwin_matrix_reduce_cpp`, squares, job)
+}
+
+matrix_rotate_cpp <- function(reductions, values, job) {
+    .Call(`_heritwin_matrix_rotate_cpp`, reductions, values, job)
+}
+
 pedigree_relatedness_cpp <- function(pedigree, first, second, job) {
     .Call(`_heritwin_pedigree_relatedness_cpp`, pedigree, first, second, job)
 }

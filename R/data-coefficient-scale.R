@@ -8,7 +8,8 @@ scaled_links <- function(links, people) {
   scale <- if (length(lacking) == 0) diagonal_scale(links, people) else pairs_scale(links, people)
   list(
     first = c(links$first, lacking), second = c(links$second, lacking), known = links$known,
-    value = c(links$value / scale$unit, rep(1, length(lacking))), choice = scale$choice
+    value = c(links$value / scale$unit, rep(1, length(lacking))), choice = scale$choice,
+    unit = scale$unit, gather = links$gather
   )
 }
 
@@ -82,37 +83,55 @@ is_called_kinship <- function(links) {
   FALSE
 }
 
+negligible_eigenvalue <- 0.01
+lowest_mended_eigenvalue <- -0.5
+
 # Rounding, thresholds and missing genotypes leave a singular matrix short of semi-definite, the
 # more so the larger it is. Such a family of the `source` takes the nearest matrix that is not.
-with_definite_families <- function(source, links, ids) {
+# One that is too large for any model but AE is mended when it is decomposed, which costs nothing.
+with_definite_families <- function(source, links, people) {
   is_own <- links$first == links$second
   # By Gershgorin's theorem, which spares the families of two.
   margin <- group_sums(ifelse(is_own, links$value, -abs(links$value)), links$first)
-  doubtful <- source$family[sort(unique(links$first))[margin < -0.01]]
+  doubtful <- source$family[sort(unique(links$first))[margin < -negligible_eigenvalue]]
+  # The links of a dense matrix hold all of its entries only in such families.
+  if (!is.null(links$gather)) doubtful <- c(doubtful, source$family[source$size > 2])
+  too_large <- which(tabulate(source$family[people$is_analysed]) > max_dense_family)
   values <- attr(source, "values")
   lowest <- 0
-  for (members in split(seq_along(ids), source$family)[unique(doubtful)]) {
-    size <- length(members)
-    at <- source$offset[members[1]] + seq_len(size^2)
-    x <- matrix(values[at], size)
-    if (!is.null(tryCatch(chol(x + diag(0.01, size)), error = function(error) NULL))) next
-    spectrum <- check_nearly_definite(eigen(x, symmetric = TRUE), ids[members])
-    negative <- spectrum$values < 0
-    excess <- sqrt(-spectrum$values[negative]) * t(spectrum$vectors[, negative, drop = FALSE])
-    values[at] <- x + crossprod(excess)
-    lowest <- min(lowest, spectrum$values)
+  for (members in split(seq_len(nrow(people)), source$family)[setdiff(doubtful, too_large)]) {
+    at <- source$offset[members[1]] + seq_len(length(members)^2)
+    mended <- nearest_definite(square_matrix(values[at]), people$person[members])
+    if (mended$lowest < 0) values[at] <- mended$x
+    lowest <- min(lowest, mended$lowest)
   }
-  structure(source, values = values, choice = if (lowest < 0) {
+  structure(source, values = values, choice = eigenvalues_choice(lowest))
+}
+
+# The matrix `x`, and the `lowest` eigenvalue that had to be raised, or 0.
+nearest_definite <- function(x, ids) {
+  raised <- x + diag(negligible_eigenvalue, nrow(x))
+  if (!is.null(tryCatch(chol(raised), error = function(error) NULL))) {
+    return(list(x = x, lowest = 0))
+  }
+  spectrum <- check_nearly_definite(eigen(x, symmetric = TRUE), ids)
+  negative <- spectrum$values < 0
+  excess <- sqrt(-spectrum$values[negative]) * t(spectrum$vectors[, negative, drop = FALSE])
+  list(x = x + crossprod(excess), lowest = min(spectrum$values))
+}
+
+eigenvalues_choice <- function(lowest) {
+  if (lowest < 0) {
     new_choice(
       sprintf("The coefficients have eigenvalues down to %.2g, as gaps in genotypes give.", lowest),
       "Negative eigenvalues were set to 0.", "relatedness = a semi-definite matrix"
     )
-  })
+  }
 }
 
 check_nearly_definite <- function(spectrum, ids) {
   size <- length(ids)
-  if (spectrum$values[size] < if (size > max_family_size) -0.5 else -0.1) {
+  if (spectrum$values[size] < if (size > max_family_size) lowest_mended_eigenvalue else -0.1) {
     weight <- abs(spectrum$vectors[, size])
     abort_for_people(
       ids[weight > max(weight) / 3], "coefficients that no people can have together",

@@ -32,7 +32,7 @@ coefficient_rows <- function(data, ids, columns) {
   people$is_analysed <- seq_len(nrow(people)) %in% person[!any_reason(columns$leave_out)]
   links <- scaled_links(links, people)
   source <- coefficient_source(people, links, !is.null(columns$id))
-  source <- with_definite_families(source, links, people$person)
+  source <- with_definite_families(source, links, people)
   choices <- bind_choices(links$choice, attr(source, "choice"))
   attr(source, "choice") <- NULL
   label <- if (is.null(columns$id)) people$person else people$family_id
@@ -79,16 +79,24 @@ column_links <- function(data, name, rows, people) {
 
 named_links <- function(relatedness, keys, people) {
   if (is.data.frame(relatedness)) relatedness <- pair_columns(relatedness)
-  read <- if (is_pair_table(relatedness)) pair_entries else matrix_entries
-  entries <- read(relatedness)
+  if (inherits(relatedness, "denseMatrix")) relatedness <- as.matrix(relatedness)
+  if (is.data.frame(relatedness) && !is_pair_table(relatedness)) {
+    relatedness <- as.matrix(relatedness)
+  }
+  entries <- if (is.data.frame(relatedness)) pair_entries(relatedness)
+  ids <- entries$ids %||% matrix_ids(relatedness)
   keys <- keys[people$row]
-  person <- match(spelt_out(entries$ids), spelt_out(keys), incomparables = NA)
+  person <- match(spelt_out(ids), spelt_out(keys), incomparables = NA)
   if (all(is.na(person))) {
     abort_heritwin(c(
       "No person of the data is in {.arg relatedness}.",
-      i = "Their ids look like {.val {keys[1]}} and {.val {entries$ids[1]}}."
+      i = "Their ids look like {.val {keys[1]}} and {.val {ids[1]}}."
     ))
   }
+  if (is.matrix(relatedness)) {
+    return(dense_links(relatedness, ids, match(seq_along(keys), person)))
+  }
+  entries <- entries %||% nonzero_entries(relatedness, ids)
   kept <- which(!is.na(person[entries$first] + person[entries$second]))
   list(
     first = person[entries$first[kept]], second = person[entries$second[kept]],
@@ -135,8 +143,7 @@ pair_entries <- function(table) {
   c(entries, list(ids = ids, name = name))
 }
 
-matrix_entries <- function(x) {
-  if (is.data.frame(x)) x <- as.matrix(x)
+matrix_ids <- function(x) {
   ids <- if (is.matrix(x) && is.numeric(x) || inherits(x, "Matrix")) rownames(x) %||% colnames(x)
   if (is.null(ids) || nrow(x) != ncol(x) || !identical(colnames(x) %||% ids, ids)) {
     abort_heritwin(c(
@@ -146,16 +153,28 @@ matrix_entries <- function(x) {
     ))
   }
   abort_for_people(ids[duplicated(ids)], "two rows in `relatedness`", "Make its names unique.")
+  ids
+}
+
+# As a share of the largest entry.
+max_asymmetry <- 1e-6
+
+# For a matrix of the package Matrix.
+nonzero_entries <- function(x, ids) {
   at <- Matrix::which(x != 0 | is.na(x), arr.ind = TRUE, useNames = FALSE)
   own <- which(Matrix::diag(x) == 0)
   at <- rbind(at, cbind(own, own, deparse.level = 0))
   value <- x[at]
   asymmetry <- abs(value - x[at[, 2:1, drop = FALSE]]) / max(abs(value), 1e-300, na.rm = TRUE)
+  abort_irregular_entries(ids[at[which(!is.finite(value) | asymmetry > max_asymmetry), 1]])
+  list(first = at[, 1], second = at[, 2], value = value, name = "")
+}
+
+abort_irregular_entries <- function(ids) {
   abort_for_people(
-    ids[at[which(!is.finite(value) | asymmetry > 1e-6), 1]],
-    "missing or asymmetric entries in `relatedness`", "The matrix must be complete and symmetric."
+    ids, "missing or asymmetric entries in `relatedness`",
+    "The matrix must be complete and symmetric."
   )
-  list(ids = ids, first = at[, 1], second = at[, 2], value = value, name = "")
 }
 
 coefficient_source <- function(people, links, has_families) {
@@ -173,7 +192,11 @@ coefficient_source <- function(people, links, has_families) {
     twin = ifelse(people$zygosity == "sibling", NA, as.character(people$zygosity))
   )
   source$birth <- ifelse(is.na(source$twin), -people$row, together)
-  check_entries(sum(size^2), 1, "the families' relatedness matrices")
+  check_size(sum(size^2), max_rotated_family^2, "entries in the families' relatedness matrices")
+  if (!is.null(links$gather)) {
+    attr(source, "values") <- links$gather(unname(split(seq_along(family), family)), links$unit)
+    return(source)
+  }
   values <- numeric(sum(size^2))
   values[entry_of(source, links$first, links$second)] <- links$value
   structure(source, values = values)
@@ -200,7 +223,7 @@ coefficient_shares <- function(source, first, second, components) {
 
 # The pairs among `nodes` who are third-degree relatives or closer, or who share a home.
 coefficient_pairs <- function(source, nodes) {
-  close <- which(attr(source, "values") > 0.088) - 1
+  close <- matrix_above_cpp(attr(source, "values"), 0.088) - 1
   by_family <- order(source$family)
   start <- by_family[findInterval(close, source$offset[by_family])]
   entry <- close - source$offset[start]

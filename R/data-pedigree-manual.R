@@ -107,7 +107,9 @@
 #' The first row needs bounded variances and no weights, and the first two need one group, and no
 #' moderator or known errors. The time of the second grows with the cube of a family's size, once,
 #' and that of the third at every step. Where only AE can be fitted it is the default, and the fit
-#' says so.
+#' says so. A matrix takes 12 bytes for each entry, besides your own copy. [twin_scan()] and
+#' `simulate()` need its eigenvectors, which take far longer and allow
+#' `r format_count(max_spectral_family)` people.
 #'
 #' A diagnosis in families of over `r max_family_size` people has the approximate likelihood of
 #' [twin_clinical]. Where that would be slow and there are `r least_pairwise_families` families or

@@ -13,7 +13,8 @@
 #' | | `permutations` | `r format_count(max_permutations)` |
 #' | | `cores` | `r format_count(max_cores)` |
 #' | [twin_pedigrees] | People in a pedigree | `r format_count(max_pedigree_size)` |
-#' | | In a family, for AE of several traits | `r format_count(max_rotated_family)` |
+#' | | In a family, for AE of a matrix or several traits | `r format_count(max_rotated_family)` |
+#' | | The same, in a scan or `simulate()` | `r format_count(max_spectral_family)` |
 #' | | In a family, for any model | `r format_count(max_dense_family)` |
 #' | | Their squared sizes, summed | `r format_count(max_dense_entries)` |
 #' | [twin_hlm()] | Coefficients, with those of smooths | `r format_count(max_coefficients)` |
@@ -80,7 +81,8 @@ NULL
 max_rows <- 5e7
 max_family_size <- 40L
 max_pedigree_size <- 20000L
-max_rotated_family <- 5000L
+max_rotated_family <- 20000L
+max_spectral_family <- 5000L
 max_dense_family <- 500L
 max_dense_entries <- 5e6
 max_design_columns <- 1500L

@@ -65,13 +65,13 @@ choose_scan_model <- function(type, sample, has_errors, opposite_sex = NULL, sex
   shifts <- scan_shifts(sample, is.null(type) && chosen != "ae", opposite_sex, sexes)
   model <- scan_model(chosen, sample$has_rescans, shifts$names)
   model$free <- free_sets(model$components, c(if (is.null(type)) "T", shifts$names, "S"))
-  model$choice <- bind_choices(default$choice, shifts$choice)
   kernels <- if (identical(model$components, c("A", "E")) && is_any_kin(sample) && !has_errors) {
-    rotated_kernels(sample$related)
+    rotated_kernels(sample)
   } else {
     scan_kernels(sample, setdiff(model$components, c(shifts$names, "S")))
   }
   if (!has_large_families(sample)) check_kinds_of_relative(kernels, chosen)
+  model$choice <- bind_choices(default$choice, shifts$choice, attr(kernels, "choice"))
   c(model, with_shifts(kernels, sample, shifts))
 }
 
@@ -149,12 +149,22 @@ scan_kernels <- function(sample, components) {
   lapply(related_kernels(sample$related), `[`, components)
 }
 
-# A and E alone.
-rotated_kernels <- function(related) {
+# A and E alone, with the attribute "choice" if a large matrix of coefficients had to be mended.
+rotated_kernels <- function(sample) {
+  related <- sample$related
   size <- tabulate(related$family)[first_rows(related$pattern)]
-  check_size(max(size), max_rotated_family, "people in one family")
+  check_size(max(size), max_spectral_family, "people in one family")
   check_entries(sum(size^2), 4, "the families' matrices")
-  lapply(additive_kernels(related), function(x) list(A = x, E = diag(nrow(x))))
+  ids <- split(sample$people$person_id %||% related$family, related$family)
+  ids <- ids[first_rows(related$pattern)]
+  additive <- Map(additive_kernels(related), ids, f = function(x, own) {
+    is_checked <- is_pedigree(related$kin) || nrow(x) <= max_dense_family
+    if (is_checked) list(x = x, lowest = 0) else nearest_definite(x, own)
+  })
+  structure(
+    lapply(additive, function(part) list(A = part$x, E = diag(nrow(part$x)))),
+    choice = eigenvalues_choice(min(vapply(additive, `[[`, 0, "lowest")))
+  )
 }
 
 # The engine's members are the rows. Those of one person share all but E.

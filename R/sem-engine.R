@@ -6,7 +6,7 @@ build_model <- function(data, model, table = NULL, location = NULL) {
   owner <- sample_owner(data)
   location <- location %||% location_of(data, model)
   kernels <- remembered(owner, "kernels", list(owner, data, model), {
-    large_family_kernels(data, model, location$y) %||% sem_kernels(data, model)
+    large_family_kernels(data, model, location) %||% sem_kernels(data, model)
   })
   table <- table %||% sem_table(data, model, kernels)
   check_model_size(table)
@@ -183,6 +183,7 @@ maximise_model <- function(data, model) {
   }
   from_kinds(data, "check_optimum", location, values)
   census <- built$data$census
+  if (!is.null(built$kernels[["choice"]])) census <- with_choices(census, built$kernels$choice)
   census$notes <- c(census$notes, aliased_note(location$aliased))
   new_result(class = "twin_sem", c(
     list(census = census, data = built$data, model = built$model),

@@ -25,13 +25,17 @@ large_family_route <- function(data, model, y = data$y) {
 }
 
 # sem_kernels() with a `route`. Its pairs are one average pair of each kind.
-large_family_kernels <- function(data, model, y) {
-  route <- large_family_route(data, model, y)
+large_family_kernels <- function(data, model, location) {
+  route <- large_family_route(data, model, location$y)
   if (is.null(route)) {
     return(NULL)
   }
   kernels <- c(sem_kernels(average_pairs(data), model), list(route = route))
-  if (route == "rotated") kernels$families <- rotated_families(data, model$components)
+  if (route == "rotated") {
+    rotation <- rotate_families(data$related, cbind(location$y, location$x))
+    kernels$families <- rotated_families(data, rotation$eigenvalues, model$components)
+    kernels$choice <- eigenvalues_choice(rotation$lowest)
+  }
   kernels
 }
 
@@ -59,17 +63,17 @@ average_pairs <- function(data) {
   ))
 }
 
-# By pattern, the eigenvalues and eigenvectors of A.
+# By pattern, the eigenvalues and eigenvectors of A, which only a simulation needs.
 family_spectra <- function(related) {
+  check_size(max(tabulate(related$family)), max_spectral_family, "people in a family to simulate")
   remembered(related$owner, "spectra", related$key, {
     lapply(additive_kernels(related), eigen, symmetric = TRUE)
   })
 }
 
-rotated_families <- function(data, components) {
+rotated_families <- function(data, eigenvalues, components) {
   family <- data$people$family
-  values <- lapply(family_spectra(data$related), `[[`, "values")[data$related$pattern]
-  values <- round(unlist(values), 11)
+  values <- round(eigenvalues, 11)
   distinct <- unique(values)
   kernels <- lapply(distinct, function(value) list(A = matrix(value), E = diag(1))[components])
   engine_families(seq_along(family), match(values, distinct), kernels, data$weight[family], family)
@@ -92,8 +96,11 @@ with_large_families <- function(spec, built) {
     return(spec)
   }
   if (built$kernels$route == "rotated") {
-    rotate <- function(x) by_spectrum(data$related, x, function(s, y) crossprod(s$vectors, y))
-    return(replace(spec, c("y", "x"), lapply(spec[c("y", "x")], rotate)))
+    values <- rotate_families(data$related, cbind(spec$y, spec$x))$values
+    is_trait <- seq_len(ncol(values)) <= ncol(spec$y)
+    spec$y[] <- values[, is_trait]
+    spec$x[] <- values[, !is_trait]
+    return(spec)
   }
   effects <- latent_effects(data$related, setdiff(built$model$components, "E"))
   spec$latent <- c(effects, list(family = data$people$family, y = spec$y, x = spec$x))

@@ -18,7 +18,8 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
     \tab \code{permutations} \tab 1,000,000 \cr
     \tab \code{cores} \tab 1,024 \cr
    \link{twin_pedigrees} \tab People in a pedigree \tab 20,000 \cr
-    \tab In a family, for AE of several traits \tab 5,000 \cr
+    \tab In a family, for AE of a matrix or several traits \tab 20,000 \cr
+    \tab The same, in a scan or \code{simulate()} \tab 5,000 \cr
     \tab In a family, for any model \tab 500 \cr
     \tab Their squared sizes, summed \tab 5,000,000 \cr
    \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 1,200 \cr

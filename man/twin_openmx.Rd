@@ -64,6 +64,7 @@ known errors. These fits get an error that says what to do instead:
 \item censored traits, times to events, and polygenic scores as traits;
 \item REML, the pairwise likelihood, samples recruited through affected people, and families that
 were weighted to balance the zygosities;
+\item formulas that would put ids in the script, such as \code{factor(mother)};
 \item fits from \code{\link[=twin_sem_wide]{twin_sem_wide()}}. Reshape the data with \code{\link[=twin_long]{twin_long()}} first.
 }
 }

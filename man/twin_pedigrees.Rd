@@ -111,7 +111,7 @@ done only if their variances differ at the 0.001 level. \code{robust = FALSE} gi
 \tabular{ll}{
    Model \tab People in a family \cr
    One continuous trait in a pedigree, with A, C, T and E \tab 20,000 \cr
-   AE of complete continuous traits, or of a matrix \tab 5,000 \cr
+   AE of complete continuous traits, or of a matrix \tab 20,000 \cr
    Any other model, or a categorical trait \tab 500 \cr
    Assortment and \code{\link[=twin_hlm]{twin_hlm()}} \tab 40 \cr
 }
@@ -120,7 +120,9 @@ done only if their variances differ at the 0.001 level. \code{robust = FALSE} gi
 The first row needs bounded variances and no weights, and the first two need one group, and no
 moderator or known errors. The time of the second grows with the cube of a family's size, once,
 and that of the third at every step. Where only AE can be fitted it is the default, and the fit
-says so.
+says so. A matrix takes 12 bytes for each entry, besides your own copy. \code{\link[=twin_scan]{twin_scan()}} and
+\code{simulate()} need its eigenvectors, which take far longer and allow
+5,000 people.
 
 A diagnosis in families of over 40 people has the approximate likelihood of
 \link{twin_clinical}. Where that would be slow and there are 30 families or

@@ -238,6 +238,65 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// matrix_survey_cpp
+Rcpp::List matrix_survey_cpp(const Rcpp::List& whole, const Rcpp::List& used, const double tolerance, const Rcpp::List& job);
+RcppExport SEXP _heritwin_matrix_survey_cpp(SEXP wholeSEXP, SEXP usedSEXP, SEXP toleranceSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type whole(wholeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type used(usedSEXP);
+    Rcpp::traits::input_parameter< const double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_survey_cpp(whole, used, tolerance, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// matrix_gather_cpp
+Rcpp::NumericVector matrix_gather_cpp(const Rcpp::List& squares, const double unit, const Rcpp::List& job);
+RcppExport SEXP _heritwin_matrix_gather_cpp(SEXP squaresSEXP, SEXP unitSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type squares(squaresSEXP);
+    Rcpp::traits::input_parameter< const double >::type unit(unitSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_gather_cpp(squares, unit, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// matrix_above_cpp
+std::vector<double> matrix_above_cpp(SEXP values, const double least);
+RcppExport SEXP _heritwin_matrix_above_cpp(SEXP valuesSEXP, SEXP leastSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const double >::type least(leastSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_above_cpp(values, least));
+    return rcpp_result_gen;
+END_RCPP
+}
+// matrix_reduce_cpp
+Rcpp::List matrix_reduce_cpp(const Rcpp::List& squares, const Rcpp::List& job);
+RcppExport SEXP _heritwin_matrix_reduce_cpp(SEXP squaresSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type squares(squaresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_reduce_cpp(squares, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// matrix_rotate_cpp
+Rcpp::List matrix_rotate_cpp(const Rcpp::List& reductions, const Rcpp::List& values, const Rcpp::List& job);
+RcppExport SEXP _heritwin_matrix_rotate_cpp(SEXP reductionsSEXP, SEXP valuesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type reductions(reductionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_rotate_cpp(reductions, values, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // pedigree_relatedness_cpp
 Rcpp::List pedigree_relatedness_cpp(const Rcpp::List& pedigree, SEXP first, SEXP second, const Rcpp::List& job);
 RcppExport SEXP _heritwin_pedigree_relatedness_cpp(SEXP pedigreeSEXP, SEXP firstSEXP, SEXP secondSEXP, SEXP jobSEXP) {
@@ -500,6 +559,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_learn_permute", (DL_FUNC) &_heritwin_learn_permute, 4},
     {"_heritwin_learn_tune", (DL_FUNC) &_heritwin_learn_tune, 4},
     {"_heritwin_learn_neighbours", (DL_FUNC) &_heritwin_learn_neighbours, 6},
+    {"_heritwin_matrix_survey_cpp", (DL_FUNC) &_heritwin_matrix_survey_cpp, 4},
+    {"_heritwin_matrix_gather_cpp", (DL_FUNC) &_heritwin_matrix_gather_cpp, 3},
+    {"_heritwin_matrix_above_cpp", (DL_FUNC) &_heritwin_matrix_above_cpp, 2},
+    {"_heritwin_matrix_reduce_cpp", (DL_FUNC) &_heritwin_matrix_reduce_cpp, 2},
+    {"_heritwin_matrix_rotate_cpp", (DL_FUNC) &_heritwin_matrix_rotate_cpp, 3},
     {"_heritwin_pedigree_relatedness_cpp", (DL_FUNC) &_heritwin_pedigree_relatedness_cpp, 4},
     {"_heritwin_scan_traits_cpp", (DL_FUNC) &_heritwin_scan_traits_cpp, 5},
     {"_heritwin_scan_permute_cpp", (DL_FUNC) &_heritwin_scan_permute_cpp, 6},

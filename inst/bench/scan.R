@@ -1,4 +1,4 @@
-# twin_scan() beside OpenMx, on synthetic data.
+# twin_scan() beside OpenMx and a moment estimator, on synthetic data.
 #
 #   Rscript inst/bench/scan.R
 
@@ -24,7 +24,22 @@ beside_openmx <- function(traits, rounds, ...) {
   invisible(median(seconds[2, ]))
 }
 
+# The least that a scan could do: Falconer's h2 from least-squares residuals, for all traits at
+# once. It has no test or bounds, and needs complete pairs in adjacent rows.
+moment_h2 <- function(y, people) {
+  basis <- qr.Q(qr(cbind(1, people$age)))
+  residuals <- y - basis %*% crossprod(basis, y)
+  correlation <- function(zygosity) {
+    first <- residuals[people$zyg == zygosity & people$member == 1, ]
+    second <- residuals[people$zyg == zygosity & people$member == 2, ]
+    2 * colSums(first * second) / colSums(first^2 + second^2)
+  }
+  2 * (correlation("MZ") - correlation("DZ"))
+}
+
+# Without a column of sexes, the default model is OpenMx's.
 people <- sem_families(450, 450)
+names(people)[names(people) == "sex"] <- "unused"
 y <- scan_traits(people, 1001, r = 0.2)
 people[c("y1", "iq")] <- y[, c(1, 1001)]
 y <- y[, rep(1:1000, 60)]
@@ -40,6 +55,15 @@ report_in_plain_scans <- function(what, values, ...) {
   report_micro(what, median(seconds[1, ]))
   report("    in plain scans", median(seconds[1, ] / seconds[2, ]))
 }
+# In blocks that stay in the cache, which is its fastest.
+blocks <- lapply(split(seq_len(ncol(some)), seq_len(ncol(some)) %/% 100), function(j) some[, j])
+seconds <- replicate(3, c(
+  timed(lapply(blocks, moment_h2, people))$seconds / ncol(some), trait_seconds(y, people)
+))
+report_micro("  a vectorised moment estimator in R, without a test", median(seconds[1, ]))
+report("    in plain scans", median(seconds[1, ] / seconds[2, ]))
+report_in_plain_scans("  with REML", y, reml = TRUE)
+report_in_plain_scans("  with pairs of opposite sex", y, sex = "unused")
 report_in_plain_scans("  with intervals", some, intervals = TRUE)
 report_in_plain_scans("  with normal scores", few, inverse_normal = TRUE)
 report_in_plain_scans(
@@ -53,11 +77,13 @@ permuted <- function(...) trait_seconds(some, people, permutations = 1000, ...) 
 report("1,000 permutations, in plain scans", permuted())
 report("  with TFCE", permuted(cluster = "tfce", neighbours = grid))
 
-people <- sem_families(2500, 2500)
+people <- transform(sem_families(2500, 2500), sex = NULL)
 y <- scan_traits(people, 200)[, rep(1:200, 10)]
 for (sites in c(20, 200, 1000)) {
   people$site <- factor(people$fam %% sites)
-  report_micro(paste("10,000 people at", sites, "sites"), trait_seconds(y, people, ~ age + site))
+  at_sites <- function(reml) trait_seconds(y, people, ~ age + site, reml = reml)
+  report_micro(paste("10,000 people at", sites, "sites"), at_sites(FALSE))
+  report_micro("  with REML", at_sites(TRUE))
 }
 
 pedigrees <- random_pedigrees(400, couples = 6)
@@ -70,7 +96,7 @@ seconds <- vapply(c(10, 210), function(count) {
 report(sprintf("%d people in 400 pedigrees, AE: ten traits", nrow(pedigrees)), seconds[1], "s")
 report_micro("  each further trait", diff(seconds) / 200)
 
-people <- sem_families(300, 300)
+people <- transform(sem_families(300, 300), sex = NULL)
 y <- scan_traits(people, 1000)[, rep(1:1000, 100)]
 run <- function(cores) twin_scan(y, people, "fam", "zyg", ~age, cores = cores)
 report("100,000 traits of 1,200 people: memory beyond the input", added_megabytes(run(2)), "MB")

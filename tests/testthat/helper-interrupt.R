@@ -6,6 +6,7 @@ long_jobs <- alist(
   loo = loo(sampled, samples = 1e6),
   sem_traits = twin_sem(many ~ age, people, "fam", "zyg"),
   sem_ordered = twin_sem(grade ~ age + many, people, "fam", "zyg"),
+  sem_matrix = twin_sem(y ~ 1, strangers, person = "id", relatedness = genomic),
   profile_traits = heritability(several),
   profile_ordered = heritability(liability),
   genetic_cor = genetic_cor(people, traits, "fam", "zyg"),
@@ -25,8 +26,11 @@ long_job_inputs <- function() {
   people[traits] <- replace(stats::rnorm(200 * nrow(people)), sample(200 * nrow(people), 5e4), NA)
   people$many <- sapply(1:20, function(i) twin_simulate(1000, 1000, siblings = 2)$y)
   some <- people[people$fam %% 4 == 0, ]
+  genomic <- stats::toeplitz(1 / seq_len(5000))
+  dimnames(genomic) <- rep(list(seq_len(5000)), 2)
   list2env(parent = environment(long_job_inputs), list(
     people = people, traits = traits, crowd = twin_simulate(5e4, 5e4),
+    genomic = genomic, strangers = data.frame(id = seq_len(5000), y = stats::rnorm(5000)),
     trials = twin_simulate(50, 50, trials = 20, conditions = c("con", "inc")),
     sampled = run_small_call("hlm_sampled"),
     several = twin_sem(many[, 1:12] ~ 1, people, "fam", "zyg"),

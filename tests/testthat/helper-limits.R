@@ -6,8 +6,11 @@ past_limits <- alist(
   max_family_size = twin_sem(y ~ 1, transform(people, fam = 1, zyg = "sib"), "fam", "zyg"),
   max_pedigree_size = twin_sem(y ~ 1, half_siblings(3e4), person = "id", mother = "ma"),
   max_rotated_family = twin_sem(
-    y ~ 1, half_siblings(6000),
-    person = "id", relatedness = data.frame(1, 2:6000, 0.01)
+    y ~ 1, half_siblings(21000),
+    person = "id", relatedness = data.frame(1, 2:21000, 0.01)
+  ),
+  max_spectral_family = twin_scan(
+    1:6000, half_siblings(6000), person = "id", mother = "ma", type = "ae"
   ),
   max_dense_family = twin_sem(y ~ 1, half_siblings(600), person = "id", mother = "ma", type = "de"),
   max_dense_entries = twin_sem(
