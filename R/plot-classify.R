@@ -40,7 +40,8 @@ plot_tuning <- function(tuning) {
     abort_heritwin("This fit has no tuning curves. Run {.fn twin_classify} with {.arg tuning} > 0.")
   }
   tuning$value <- factor(tuning$value, labels = sub("Inf", "any", sort(unique(tuning$value))))
-  tuning$setting <- factor(tuning$setting, c("trees", "depth"), c("Trees", "Greatest depth"))
+  titles <- lettered(c("Trees", "Greatest depth"))
+  tuning$setting <- factor(tuning$setting, c("trees", "depth"), titles)
   tuning$mtry <- in_given_order(paste("mtry:", tuning$mtry))
   mapping <- ggplot2::aes(.data$value, .data$accuracy, colour = .data$mtry, group = .data$mtry)
   ggplot2::ggplot(tuning, mapping) +

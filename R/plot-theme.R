@@ -58,15 +58,25 @@ plot_tiles <- function(cells, legend, numbers = nrow(cells) <= 100) {
     )
 }
 
-# Two plots in one ggplot, the left one taking `share` of the width.
-two_panels <- function(left, right, share) {
+# Two plots in one ggplot, the left one taking `share` of the width. Plots that both have strips
+# and a legend can have their panels `aligned`.
+two_panels <- function(left, right, share, aligned = FALSE) {
   # Laying a plot out needs a device, and would otherwise open a window or write Rplots.pdf.
   if (grDevices::dev.cur() == 1) withr::local_pdf(NULL)
+  left <- ggplot2::ggplotGrob(left)
+  right <- ggplot2::ggplotGrob(right)
+  if (aligned) left$heights <- right$heights <- grid::unit.pmax(left$heights, right$heights)
   ggplot2::ggplot() +
-    ggplot2::annotation_custom(ggplot2::ggplotGrob(left), 0, share) +
-    ggplot2::annotation_custom(ggplot2::ggplotGrob(right), share, 1) +
+    ggplot2::annotation_custom(left, 0, share) +
+    ggplot2::annotation_custom(right, share, 1) +
     ggplot2::coord_cartesian(c(0, 1), c(0, 1), expand = FALSE) +
-    ggplot2::theme_void()
+    ggplot2::theme_void() +
+    ggplot2::theme(plot.title = ggplot2::element_text(margin = ggplot2::margin(5, 0, 2, 6)))
+}
+
+# Titles of panels, as "(A) ...", "(B) ..." and so on, after any earlier panels.
+lettered <- function(titles, before = 0, sep = " ") {
+  paste0("(", LETTERS[before + seq_along(titles)], ")", sep, titles)
 }
 
 # Every plot method returns through this, so that a saved plot holds its layers' data and no more.

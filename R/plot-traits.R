@@ -1,6 +1,7 @@
 #' Plots for the analyses of many traits
 #'
-#' Each analysis has a plot. Four calls give the four figures of Han and Adolphs:
+#' Each analysis has a plot. These four calls give the four figures of Han and Adolphs (2020), with
+#' their panels lettered as in that paper.
 #'
 #' | Figure | Call |
 #' |---|---|
@@ -9,23 +10,25 @@
 #' | 3: the test between domains | `plot(twin_domains(...))` |
 #' | 4: as Figure 2, for factor scores | `plot(agreement)` |
 #'
-#' Traits run down the page. Allow about 7 inches of height for 37 of them.
+#' Traits run down the page, so allow about 7 inches of height for 37 of them. To give a figure a
+#' title, add `ggplot2::labs(title = )` to it.
 #'
 #' @param x A result of one of the analyses of many traits.
 #' @param type String: what to show.
 #'
-#' * For [twin_falconer()]: the `"estimates"` of heritability, or the twin `"correlations"`.
-#' * For [twin_classify()]: absolute `"weights"` with one SD either side, the `"accuracy"` of every
-#'   split, the mean `"roc"` curves, or the forest's out-of-bag `"tuning"` curves.
-#' * For [twin_agreement()]: the `"estimates"`, their `"correlations"`, or `"both"`.
-#' * For [twin_factors()]: the `"loadings"`, the `"scree"` plot, or the correlations among the two
-#'   kinds of `"scores"`.
-#' @param domains Data frame or named vector: each trait's domain, to colour it by, as in
-#'   [twin_domains()], or `NULL`.
+#' * [twin_falconer()] has the `"estimates"` of heritability, and the twin `"correlations"`.
+#' * [twin_classify()] has four plots. `"weights"` shows each absolute weight, with one SD on either
+#'   side. `"accuracy"` shows the accuracy of every split, and `"roc"` the mean ROC curves.
+#'   `"tuning"` shows the forest's out-of-bag accuracy at each of its settings.
+#' * [twin_agreement()] has the `"estimates"`, the rank `"correlations"` among them, or `"both"`.
+#' * [twin_factors()] has the `"loadings"` and the `"scree"` plot. `"scores"` shows the correlations
+#'   among the regression and the Bartlett scores.
+#' @param domains Data frame or named vector that gives each trait's domain, as in [twin_domains()].
+#'   The traits are then coloured by domain.
 #' @param correlations A result of [genetic_cor()], whose phenotypic and genetic correlations are
 #'   drawn beside the reliabilities, or `NULL`.
-#' @param observed Matrix: raw correlations of the traits, from [stats::cor()], to draw in place of
-#'   the phenotypic ones in `correlations`, which are a model's and free of its covariates.
+#' @param observed Matrix of the traits' raw correlations, from [stats::cor()]. It is drawn in place
+#'   of the phenotypic correlations, which come from a model and are adjusted for its covariates.
 #' @param ... Must be empty.
 #' @return A ggplot.
 #' @examples
@@ -61,6 +64,7 @@ plot_by_trait <- function(table, domains, label) {
 plot_by_method <- function(table, domains, label) {
   # A word to a line, so that five panels fit a page.
   table$method <- in_given_order(sub(" ", "\n", unname(method_titles[table$method])))
+  levels(table$method) <- lettered(levels(table$method), sep = "\n")
   plot_by_trait(table, domains, label) +
     ggplot2::facet_wrap("method", nrow = 1, scales = "free_x") +
     ggplot2::theme(
@@ -97,17 +101,34 @@ plot.twin_falconer <- function(x, type = "estimates", domains = NULL, ...) {
 #' @export
 plot.twin_reliability <- function(x, domains = NULL, correlations = NULL, observed = NULL, ...) {
   check_method(x, ...)
-  reliability <- plot_by_trait(x$table, domains, "Test-retest correlation")
   if (is.null(correlations) && is.null(observed)) {
-    return(standalone_plot(reliability))
+    return(standalone_plot(plot_by_trait(x$table, domains, "Test-retest correlation")))
   }
-  small <- ggplot2::theme(
-    axis.text = ggplot2::element_text(size = 6.5), legend.justification = "right",
-    axis.title.x = ggplot2::element_text(hjust = 1)
-  )
-  matrices <- plot_tiles(trait_cells(correlations, observed), "Correlation", numbers = FALSE) +
-    ggplot2::facet_wrap("panel")
-  standalone_plot(two_panels(matrices + small, reliability + small, 0.76))
+  standalone_plot(plot_overview(trait_cells(correlations, observed), x$table, domains))
+}
+
+# Matrices of correlations beside the reliabilities, with each trait in one row across the figure.
+plot_overview <- function(cells, reliabilities, domains) {
+  titles <- levels(cells$panel)
+  known <- c(Observed = "Observed", rP = "Phenotypic", rG = "Genetic")
+  titles <- ifelse(titles %in% names(known), paste(known[titles], "correlations"), titles)
+  levels(cells$panel) <- lettered(titles)
+  reliabilities$panel <- lettered("Test-retest", length(titles))
+  rows <- rev(union(rev(levels(cells$row)), reliabilities$trait))
+  small <- ggplot2::theme(axis.text = ggplot2::element_text(size = 6.5), legend.position = "bottom")
+  matrices <- plot_tiles(cells, "Correlation", numbers = FALSE) +
+    ggplot2::scale_y_discrete(limits = rows) +
+    ggplot2::facet_wrap("panel", nrow = 1)
+  reliability <- plot_by_trait(reliabilities, domains, NULL) +
+    ggplot2::scale_y_discrete(limits = rows, position = "right") +
+    ggplot2::facet_wrap("panel") +
+    ggplot2::theme(legend.justification = "left")
+  # Without domains the legend is invisible, and still takes its place.
+  if (is.null(domains)) {
+    reliability <- reliability +
+      ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(colour = NA)))
+  }
+  two_panels(matrices + small, reliability + small, 0.76, aligned = TRUE)
 }
 
 # The observed or else the phenotypic correlations, and then the genetic ones.
@@ -146,10 +167,11 @@ plot.twin_agreement <- function(x, type = "both", domains = NULL, ...) {
   small <- ggplot2::theme(
     axis.text.y = ggplot2::element_text(size = 7), plot.subtitle = ggplot2::element_text(hjust = 1)
   )
+  last <- ggplot2::labs(subtitle = lettered("Rank correlation", nrow(x$correlations)))
   standalone_plot(switch(type,
     estimates = estimates,
     correlations = correlations + ggplot2::labs(caption = reliability_note(x)),
-    both = two_panels(estimates + small, correlations + small, 0.69)
+    both = two_panels(estimates + small, correlations + last + small, 0.69)
   ))
 }
 
@@ -157,7 +179,7 @@ plot.twin_agreement <- function(x, type = "both", domains = NULL, ...) {
 #' @export
 plot.twin_domains <- function(x, ...) {
   check_method(x, ...)
-  titles <- sprintf("%s: p = %.2g", method_titles[x$table$method], x$table$p.value)
+  titles <- lettered(sprintf("%s: p = %.2g", method_titles[x$table$method], x$table$p.value))
   x$null$panel <- factor(x$null$method, x$table$method, titles)
   x$table$panel <- in_given_order(titles)
   x$table$difference <- x$table$difference - (x$table[["expected"]] %||% 0)

@@ -47,6 +47,20 @@ test_that("observed correlations take the place of a model's", {
   expect_refusal(plot(reliability, observed = unname(observed)), "names")
 })
 
+test_that("panels are lettered as in the paper, and the rows of its Figure 1 line up", {
+  expect_match(levels(plot(agreement, "estimates")$data$method)[3], "^[(]C[)].Ridge")
+  plot <- plot(reliability, observed = cor(hcp_synthetic[rev(traits)]))
+  parts <- lapply(plot$layers, function(layer) layer$geom_params$grob)
+  expect_identical(parts[[1]]$heights, parts[[2]]$heights)
+  rows <- Map(parts, c("^axis-l", "^axis-r"), f = function(part, side) {
+    axis <- part$grobs[[grep(side, part$layout$name)[1]]]$children$axis
+    text <- Find(function(grob) inherits(grob, "titleGrob"), axis$grobs)$children[[1]]
+    list(text$label, as.double(text$y), part$layout$t[grep("^panel", part$layout$name)])
+  })
+  expect_equal(rows[[1]][[1]], traits)
+  expect_equal(rows[[1]], rows[[2]])
+})
+
 test_that("the classifier's curves and the permutation tests are drawn from their results", {
   roc <- drawn(plot(classifier, "roc"), "GeomPath")
   expect_equal(roc$y[roc$group == 2], c(0, classifier$roc$tpr[classifier$roc$method == "forest"]))
