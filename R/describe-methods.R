@@ -14,46 +14,54 @@ describe_tables <- function(x, digits = 2) {
   )
   # Without siblings, the pairs and the singles say it.
   if (!anyNA(table$singles)) counts$people <- NULL
-  correlation <- ifelse(
-    is.na(table$correlation), "",
-    sprintf("%s [%s, %s]", fixed(table$correlation), fixed(table$lower), fixed(table$upper))
-  )
+  correlation <- if (!is.null(table[["correlation"]])) {
+    list(correlation = format_interval(table$correlation, table$lower, table$upper, digits))
+  }
   # A trait in small units needs more decimals, and one in large units fewer.
   spread <- stats::ave(table$sd, table$trait, FUN = function(sd) max(0, sd, na.rm = TRUE))
   decimals <- pmin(pmax(digits - floor(log10(ifelse(spread > 0, spread, 1)) + 0.5), 0), 15)
   is_binary <- !is.na(table$concordant)
   list(
-    scores = data.frame(
-      counts, mean = fixed(table$mean, decimals), sd = fixed(table$sd, decimals), correlation
+    scores = vctrs::data_frame(
+      counts, mean = fixed(table$mean, decimals), sd = fixed(table$sd, decimals), !!!correlation
     )[!is_binary, ],
-    binary = data.frame(
+    binary = vctrs::data_frame(
       counts, percent = fixed(100 * table$prevalence, max(digits - 1, 0)), both = table$concordant,
-      one = table$discordant, correlation
+      one = table$discordant, !!!correlation
     )[is_binary, ]
   )
+}
+
+titled_describe_tables <- function(x) {
+  tables <- lapply(describe_tables(x), `rownames<-`, NULL)
+  names(tables) <- c("The sample, by zygosity", "Traits with two values, by zygosity")
+  Filter(nrow, tables)
 }
 
 describe_notes <- function(x) {
   binary <- x$levels[lengths(x$levels) == 2]
   ordinal <- names(x$levels)[lengths(x$levels) > 2]
+  is_correlated <- !is.null(x$table[["correlation"]])
+  has_empty_cell <- any(x$table[c("concordant", "discordant", "unaffected")] == 0, na.rm = TRUE)
   c(
-    sprintf("Correlations are observed, with %g%% intervals.", 100 * x$level),
+    if (is_correlated) sprintf("Correlations are observed, with %g%% intervals.", 100 * x$level),
     if (length(binary) > 0) {
       paste0(
-        "Percent is the prevalence. Both and one count pairs by their affected, where affected is ",
+        "Percent is the prevalence. Both and one count the pairs with that many affected twins, ",
+        "where affected is ",
         cli::ansi_collapse(paste(names(binary), "=", vapply(binary, `[`, "", 2)), trunc = 10),
-        ". Those correlations are tetrachoric."
+        ".", if (is_correlated) " Those correlations are tetrachoric."
       )
     },
-    if (any(x$table[c("concordant", "discordant", "unaffected")] == 0, na.rm = TRUE)) {
-      no_estimate_note
-    },
+    if (is_correlated && has_empty_cell) no_estimate_note,
     if (length(ordinal) > 0) {
       paste0(
-        "Ordered, with the mean of the levels' numbers and polychoric correlations: ",
+        "Ordered traits have the mean of their levels' numbers",
+        if (is_correlated) ", and polychoric correlations", ": ",
         cli::ansi_collapse(ordinal, trunc = 10), "."
       )
-    }
+    },
+    if ("OS" %in% x$table$zygosity) "OS means twins of opposite sex."
   )
 }
 
@@ -61,9 +69,7 @@ describe_notes <- function(x) {
 #' @export
 summary.twin_describe <- function(object, ...) {
   object <- check_method(object, ...)
-  tables <- lapply(describe_tables(object), `rownames<-`, NULL)
-  names(tables) <- c("The sample, by zygosity", "Traits with two values, by zygosity")
-  new_summary(object, !!!Filter(nrow, tables), notes = describe_notes(object))
+  new_summary(object, !!!titled_describe_tables(object), notes = describe_notes(object))
 }
 
 #' @export

@@ -1,22 +1,30 @@
 #' Describe a twin sample: Table 1
 #'
-#' Counts, means and observed correlations for each trait and zygosity group, with no model of
-#' genes behind them.
+#' Gives the counts, means and observed correlations of each trait, by zygosity. No genetic model is
+#' fitted.
 #'
-#' Means, SDs and prevalences are those of the values as given, single twins included. Correlations
-#' are taken after the `covariates`.
+#' Means, SDs and prevalences are those of the values as given, and include twins whose co-twin is
+#' missing. Correlations are adjusted for the `covariates`.
 #'
-#' * A number has its mean and SD, and the intraclass correlation and interval of [twin_falconer()].
-#' * Of two values, the second is "affected". Such a trait has its prevalence, its pairs by their
-#'   number of affected, and the tetrachoric correlation with a profile-likelihood interval.
-#' * An ordered factor has the mean and SD of its levels' numbers, and the polychoric correlation.
+#' * A numeric trait has its mean and SD. Its correlation is intraclass, with the same interval as
+#'   in [twin_falconer()].
+#' * If a trait has two values, the second means "affected". The table gives its prevalence, and
+#'   counts the pairs in which both, one or neither twin is affected. Its correlation is
+#'   tetrachoric, with a profile-likelihood interval.
+#' * An ordered factor has its levels numbered from 1, and has the mean and SD of those numbers. Its
+#'   correlation is polychoric.
 #'
-#' A correlation needs four pairs. A tetrachoric one also needs a pair with both, one and neither
-#' affected, and is otherwise NA. Triplets count as three pairs, and a twin whose co-twin lacks the
-#' trait is single for that trait.
+#' A correlation needs at least four pairs. A tetrachoric correlation is NA unless there is a pair
+#' with both twins affected, a pair with one, and a pair with neither. Triplets count as three
+#' pairs. A twin whose co-twin lacks a trait counts as a single twin for that trait.
 #'
-#' With `group`, co-twins who differ in it have their own row, such as `F-M`. Their correlation
-#' allows for the groups' different means, and for a number is Pearson's.
+#' Each correlation comes from the complete pairs of its own row. The observed tetrachoric
+#' correlations in the summary and the report of a fit take their thresholds from everyone, so they
+#' can differ a little from these.
+#'
+#' With `group`, co-twins who are in different groups have their own row, such as `F-M`. Their
+#' correlation allows for the groups' different means. For a numeric trait it is Pearson's. If a fit
+#' gives twins of opposite sex their own correlation, they have the row `OS`.
 #'
 #' The row `sibling` describes the people who are not twins. Its pairs are those of such a person
 #' with any other member of the family. They overlap, so its interval counts each family once, and
@@ -63,14 +71,23 @@ twin_describe <- function(data, traits, id, zyg, covariates = NULL, group = NULL
     sample_to_describe(data, traits, covariates, group, na_codes, id, zyg, MZ, DZ)
   }
   sample$z <- correlated_values(sample)
-  cells <- zygosity_groups(sample$people)
-  rows <- lapply(cli::cli_progress_along(cells, "Describing"), function(i) {
-    describe_cell(cells[[i]], sample, settings)
+  table <- describe_cells(sample, function(table, cell) {
+    found <- cell_correlations(cell, sample, table$pairs >= min_correlated_pairs, settings)
+    before <- seq_len(match("prevalence", names(table)))
+    cbind(table[before], `rownames<-`(found, NULL), table[-before])
   })
-  table <- vctrs::vec_rbind(!!!rows)
-  table <- vctrs::vec_slice(table, order(match(table$trait, colnames(sample$y))))
   if (nlevels(sample$people$group) == 1) table$group <- NULL
   new_result(c(list(table = table), sample[c("census", "levels")], settings), "twin_describe")
+}
+
+# A row per trait and zygosity group. amend(table, cell) can add to the rows of each group.
+describe_cells <- function(sample, amend = function(table, cell) table) {
+  cells <- zygosity_groups(sample$people)
+  rows <- lapply(cli::cli_progress_along(cells, "Describing"), function(i) {
+    amend(describe_cell(cells[[i]], sample), cells[[i]])
+  })
+  table <- vctrs::vec_rbind(!!!rows)
+  vctrs::vec_slice(table, order(match(table$trait, colnames(sample$y))))
 }
 
 # `people` are sorted by family, and have a `group`. `y` numbers the `levels` of categorical traits,
@@ -121,8 +138,8 @@ combined_groups <- function(columns) {
   interaction(columns, drop = TRUE, sep = " ", lex.order = TRUE)
 }
 
-# A family with a frequency weight is repeated.
-sample_of_fit <- function(fit) {
+# A family with a frequency weight is repeated. Any numeric `columns` go before the traits.
+sample_of_fit <- function(fit, columns = NULL) {
   data <- check_describable(check_has_people(fit)$data)
   counts <- !is.null(fit$arguments$weights) && fit$arguments$weight_type == "frequency"
   size <- tabulate(data$people$family)
@@ -135,12 +152,20 @@ sample_of_fit <- function(fit) {
   census <- fit$census
   census$notes <- c(
     if (ncol(data$x) > 1) "Correlations are adjusted for the model's covariates.",
-    if (!is.null(fit$arguments$weights) && !counts) "Sampling weights are not applied here."
+    sampling_weights_note(fit)
   )
+  others <- lapply(.subset(data$frame, columns), function(x) as.double(x[data$rows]))
+  y <- cbind(do.call(cbind, others), data$y)
   list(
-    people = people, y = data$y[rows, , drop = FALSE], levels = trait_levels(data),
+    people = people, y = y[rows, , drop = FALSE], levels = trait_levels(data),
     x = cbind(1, as.matrix(data$x))[rows, , drop = FALSE], census = census
   )
+}
+
+sampling_weights_note <- function(fit) {
+  if (!is.null(fit$arguments$weights) && fit$arguments$weight_type != "frequency") {
+    "Sampling weights are not applied here."
+  }
 }
 
 check_describable <- function(data) {
@@ -171,13 +196,19 @@ zygosity_groups <- function(people) {
   pairs <- pairs_in_sets(people$family)
   swap <- group[pairs[, 1]] > group[pairs[, 2]]
   pairs[swap, ] <- pairs[swap, 2:1]
-  zygosity <- as.integer(people$zygosity)
   # MZ twins and their DZ triplet are as alike as DZ twins.
+  zygosity <- as.integer(people$zygosity)
+  relation <- levels(people$zygosity)[pmax(zygosity[pairs[, 1]], zygosity[pairs[, 2]])]
+  everyone <- seq_along(group)
+  kinds <- union(c("MZ", "DZ", "OS"), levels(people$zygosity))
+  kind <- function(...) match(relations_by_sex(...), kinds)
   of_pairs <- data.frame(
-    zygosity = pmax(zygosity[pairs[, 1]], zygosity[pairs[, 2]]), low = group[pairs[, 1]],
+    zygosity = kind(relation, people, pairs[, 1], pairs[, 2]), low = group[pairs[, 1]],
     high = group[pairs[, 2]]
   )
-  of_people <- data.frame(zygosity, group_span(people))
+  of_people <- data.frame(
+    zygosity = kind(as.character(people$zygosity), people, everyone, everyone), group_span(people)
+  )
   keys <- vctrs::vec_unique(vctrs::vec_rbind(of_people, of_pairs))
   keys <- keys[order(keys$zygosity, keys$low != keys$high, keys$low, keys$high), ]
   members <- function(table) {
@@ -185,7 +216,7 @@ zygosity_groups <- function(people) {
   }
   Map(vctrs::vec_chop(keys), members(of_people), members(of_pairs), f = function(key, rows, own) {
     list(
-      zygosity = levels(people$zygosity)[key$zygosity], across = key$low != key$high,
+      zygosity = kinds[key$zygosity], across = key$low != key$high,
       group = paste(levels(people$group)[unique(c(key$low, key$high))], collapse = "-"),
       rows = rows, pairs = pairs[own, , drop = FALSE]
     )
@@ -210,7 +241,7 @@ group_span <- function(people) {
 }
 
 # A row per trait.
-describe_cell <- function(cell, sample, settings) {
+describe_cell <- function(cell, sample) {
   y <- sample$y[cell$rows, , drop = FALSE]
   first <- sample$y[cell$pairs[, 1], , drop = FALSE]
   second <- sample$y[cell$pairs[, 2], , drop = FALSE]
@@ -230,7 +261,6 @@ describe_cell <- function(cell, sample, settings) {
     mean = only(colMeans(y, na.rm = TRUE), !is_binary),
     sd = only(column_sds(y), !is_binary & people > 1),
     prevalence = only(colMeans(y, na.rm = TRUE) - 1, is_binary),
-    cell_correlations(cell, sample, colSums(complete) >= min_correlated_pairs, settings),
     concordant = affected(2), discordant = affected(1), unaffected = affected(0),
     concordance = only(2 * affected(2) / (2 * affected(2) + affected(1)), is_binary),
     row.names = NULL

@@ -2,23 +2,30 @@
 #   title
 #   problems, cautions       paragraphs for the top: why the results fail, and what limits them
 #   census, samples          who was analysed; `samples` is a data frame, for several fits
-#   description              the summary of a twin_describe(), for the top of the report
+#   description              a table_one()
+#   rests_on                 counts that the main results give away, whatever else is hidden
 #   method, diagnostics      paragraphs of plain text
 #   settings                 a list of the arguments that shaped the result
-#   tables, checks           data frames named by title, for results and for diagnostics
+#   tables, checks           data frames named by title, for results and for diagnostics. A column
+#                            `fewest` is not shown, and holds the least count that a row gives away
 #   figures, check_figures   report_figure()s named by caption, likewise
 # None may hold an id or a row of the data. A new kind of result needs no method: its report comes
 # from its summary(), its plot() and its `settings`. A method can amend that through NextMethod().
 
-report_content <- function(x) {
+report_content <- function(x, min_count = 1) {
   current <- check_format(x)
+  if (min_count > 1 && inherits(current, "twin_describe")) {
+    current <- without_small_cells(current, min_count)
+  }
   content <- report_parts(current)
+  content$analysed <- describe_census(content$census)
   if (identical(x[["format"]] %||% attr(x, "format"), 1L)) {
     content <- replace_text(
       content, no_covariates, "This saved result does not name its covariates."
     )
   }
-  content$tables <- Filter(NROW, content$tables)
+  if (min_count > 1) content <- without_small_counts(content, current, min_count)
+  content$tables <- lapply(Filter(NROW, content$tables), function(x) x[names(x) != "fewest"])
   content$checks <- Filter(NROW, content$checks)
   without_ids(content, id_sources(current))
 }
@@ -49,9 +56,11 @@ report_figures.default <- function(x) {
   if (!is.null(drawing)) list(Results = report_figure(drawing))
 }
 
-# `rows` counts the lines of text down the figure's side. Sizes are in inches.
-report_figure <- function(plot, rows = 0, width = 7, height = NULL) {
-  list(plot = plot, width = width, height = height %||% min(max(3.5, 1.5 + 0.15 * rows), 20))
+# `rows` counts the lines of text down the figure's side. Sizes are in inches. A figure `has_counts`
+# if people can be counted from it.
+report_figure <- function(plot, rows = 0, width = 7, height = NULL, has_counts = FALSE) {
+  height <- height %||% min(max(3.5, 1.5 + 0.15 * rows), 20)
+  list(plot = plot, width = width, height = height, has_counts = has_counts)
 }
 
 # Printed lines as one paragraph.

@@ -8,10 +8,16 @@ report_markdown <- function(chapters, link_to) {
     titles <- rlang::names2(chapters)
     titles[titles == ""] <- vapply(chapters[titles == ""], `[[`, "", "title")
     titles <- paste0(seq_along(titles), ". ", titles)
-    c(overview_markdown(chapters, titles), unlist(Map(function(content, title) {
-      c(markdown_heading(title, 2), chapter_markdown(content, 3, link_to))
-    }, chapters, titles), use.names = FALSE))
+    parts <- share_sample(chapters)
+    c(
+      overview_markdown(chapters, titles), sample_markdown(parts$shared, 2),
+      unlist(use.names = FALSE, Map(parts$chapters, titles, f = function(content, title) {
+        c(markdown_heading(title, 2), chapter_markdown(content, 3, link_to))
+      }))
+    )
   }
+  min_count <- chapters[[1]][["min_count"]]
+  if (!is.null(min_count)) body <- c(markdown_paragraphs(rounding_sentence(min_count)), body)
   versions <- sprintf("heritwin %s in R %s", utils::packageVersion("heritwin"), getRversion())
   c(body, markdown_paragraphs(paste0("Made with ", versions, ".")))
 }
@@ -41,14 +47,8 @@ overview_markdown <- function(chapters, titles) {
 }
 
 chapter_markdown <- function(content, level, link_to) {
-  section <- function(heading, ...) {
-    lines <- c(...)
-    if (length(lines) > 0) c(markdown_heading(heading, level), lines)
-  }
-  tables <- function(tables) {
-    tables <- Filter(NROW, tables)
-    unlist(Map(markdown_table, tables, names(tables), level + 1), use.names = FALSE)
-  }
+  section <- function(heading, ...) markdown_section(heading, level, ...)
+  tables <- function(tables) markdown_tables(tables, level + 1)
   figures <- function(figures) {
     links <- vapply(figures, link_to, "")
     sprintf("![%s](<%s>)\n", markdown_text(names(figures)), links)
@@ -57,13 +57,7 @@ chapter_markdown <- function(content, level, link_to) {
   c(
     markdown_warning("Do not rely on these results.", content$problems),
     markdown_warning("Read with care.", content$cautions),
-    section(
-      "Sample", markdown_paragraphs(describe_census(census)), tables(content$description$tables),
-      markdown_paragraphs(as_sentences(content$description$notes)),
-      tables(list(
-        Families = census$families, "Rows left out" = census$left_out, "By method" = content$samples
-      ))
-    ),
+    sample_markdown(content, level),
     section(
       "Method", markdown_paragraphs(c(content$method, as_sentences(choice_sentences(census)))),
       tables(list(
@@ -80,12 +74,4 @@ chapter_markdown <- function(content, level, link_to) {
       figures(content$check_figures)
     )
   )
-}
-
-describe_census <- function(census) {
-  if (!is.null(census)) {
-    # Aliased columns are named after their levels, which could be people or families.
-    notes <- sub("^(Dropped as aliased[^:]*):.*", "\\1: some columns.", census$notes)
-    c(paste0("Analysed: ", format(census), "."), notes)
-  }
 }

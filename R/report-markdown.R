@@ -13,7 +13,8 @@ column_headings <- c(
   h2_pattern = "Pattern's h\u00b2", x_mm = "x (mm)", y_mm = "y (mm)", z_mm = "z (mm)",
   p.value = "p", p_fdr = "p (FDR)", p_fwe = "p (FWE)", chisq = "Chi-square", std.error = "SE",
   rhat = "R-hat", ess_bulk = "Bulk ESS", ess_tail = "Tail ESS", logLik = "Log-likelihood",
-  auc = "AUC", auc_sd = "SD of AUC", trait1 = "Trait 1", trait2 = "Trait 2", mz = "MZ", dz = "DZ"
+  auc = "AUC", auc_sd = "SD of AUC", trait1 = "Trait 1", trait2 = "Trait 2", mz = "MZ", dz = "DZ",
+  sd = "SD"
 )
 
 # Every punctuation mark becomes a numeric entity, which no reader of Markdown, YAML or HTML takes
@@ -34,6 +35,17 @@ markdown_heading <- function(text, level) c(paste(strrep("#", level), markdown_t
 
 markdown_warning <- function(lead, text) {
   if (length(text) > 0) c(sprintf("> **%s**", lead), paste(">", markdown_text(text)), "")
+}
+
+# A section without any lines `...` has no heading either.
+markdown_section <- function(heading, level, ...) {
+  lines <- c(...)
+  if (length(lines) > 0) c(markdown_heading(heading, level), lines)
+}
+
+markdown_tables <- function(tables, level) {
+  tables <- Filter(NROW, tables)
+  unlist(Map(markdown_table, tables, names(tables), level), use.names = FALSE)
 }
 
 markdown_table <- function(table, title, level) {

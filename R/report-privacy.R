@@ -6,8 +6,9 @@
 min_families_named <- 3L
 
 # A list of a result's `formulas` and, if it keeps them, the `columns` that they use, each row's
-# `family` and the names of the `declared` ids. `by_level` lists any sets of parameters that are
-# named by levels alone, as sigma_F12 is, each with its `prefix`, `labels` and `columns`.
+# `family`, and the names of the `declared` ids and of any `group`. `by_level` lists any sets of
+# parameters that are named by levels alone, as sigma_F12 is, each with its `prefix`, `labels` and
+# `columns`.
 id_sources <- function(x) UseMethod("id_sources")
 
 #' @export
@@ -67,9 +68,9 @@ possible_ids <- function(sources, among = names(sources$columns)) {
 }
 
 # For each distinct value of `x`, whether few families have it.
-is_rare_level <- function(x, family) {
+is_rare_level <- function(x, family, fewest = min_families_named) {
   level <- group_index(x)[!duplicated(group_index(x, family))]
-  tabulate(level) < min_families_named
+  tabulate(level) < fewest
 }
 
 # The expressions that a formula's operators join.
@@ -81,12 +82,14 @@ formula_variables <- function(x) {
   unique(unlist(lapply(as.list(x)[-1], formula_variables), use.names = FALSE))
 }
 
+term_values <- function(term, columns, env) {
+  tryCatch(suppressWarnings(eval(term, columns, env)), error = function(error) NULL)
+}
+
 # The levels of a term that must not be shown, where "" stands for any. `used` names its columns
 # that could be ids. An exact age looks like an id too, but its broad bands are harmless.
 private_levels <- function(term, used, sources, env) {
-  value <- tryCatch(
-    suppressWarnings(eval(term, sources$columns, env)), error = function(error) NULL
-  )
+  value <- term_values(term, sources$columns, env)
   if (!is.factor(value) && !is.character(value)) {
     is_unnamed <- !is.null(value) && all(
       grepl("^[0-9]{1,2}$", colnames(value))

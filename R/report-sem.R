@@ -12,6 +12,10 @@ report_parts.twin_sem <- function(x) {
     unless_refused(twin_compare(x)), "heritwin_warning"
   )
   twins <- paste(summary$kind, "correlations after covariates: observed, and implied by the model")
+  across <- cross_twin_cells(x)
+  covariances <- if (!is.null(correlations)) unless_refused(genetic_cor(x, share = TRUE))
+  cholesky <- if (!is.null(covariances) && is.null(summary$paths)) cholesky_paths(x)
+  paths <- summary$paths %||% cholesky$paths
   list(
     title = paste("Heritability of", toString(colnames(x$data$y))), census = summary$census,
     description = table_one(x),
@@ -20,20 +24,24 @@ report_parts.twin_sem <- function(x) {
       describe_method(x),
       glossary(c(setdiff(shares$component, correlation_names), correlations$component)),
       if (any(shares$component %in% correlation_names)) across_groups_sentence,
-      if (!is.null(summary$paths)) syntax_sentence
+      if (!is.null(across)) cross_twin_sentence,
+      if (!is.null(covariances)) covariance_share_sentence,
+      if (!is.null(paths)) paste(c(syntax_sentence, cholesky$note), collapse = " ")
     ),
     tables = c(
       heritability_tables(
         shares, "Shares of the variance, with 95% intervals", "Other quantities"
       ),
-      stats::setNames(list(summary$correlations), twins),
+      stats::setNames(list(twin_correlation_cells(summary$correlations, x)), twins),
       list(
+        "Cross-twin cross-trait correlations" = across,
         "Correlations between traits" = correlations,
+        "Shares of each covariance between traits" = covariances,
         "Concordance: counted, and implied at the average covariates" = concordance_cells(
-          summary$concordance
+          summary$concordance, x
         )
       ),
-      path_cells(summary$paths),
+      path_cells(paths, cholesky$title),
       rlang::list2(
         !!paste0(coefficients_title(x), ", with 95% Wald intervals") :=
           coefficient_cells(summary$coefficients)
@@ -48,21 +56,34 @@ report_parts.twin_sem <- function(x) {
   )
 }
 
-table_one <- function(fit) {
-  description <- if (!has_kin(fit$data)) unless_refused(twin_describe(fit))
-  if (!is.null(description)) {
-    summary <- summary(description)
-    notes <- c(summary$notes, summary$census$notes, from_kinds(fit$data, "table_notes"))
-    list(tables = summary$tables, notes = notes)
+# The `paths` of the default model of several traits, which summary() leaves out, with their `title`
+# and any `note` on the fit that they come from.
+cholesky_paths <- function(fit) {
+  paths <- suppressMessages(twin_paths(fit, TRUE), "heritwin_message")
+  # The table of twin correlations says what sets these relatives apart.
+  paths <- paths[!paths$component %in% fit$data[["offsets"]], ]
+  note <- cholesky_note(fit, with_cholesky_paths(fit))
+  title <- if ("=~" %in% paths$op) {
+    source <- if (!is.null(note)) ', from the fit with bounded = "matrices"'
+    paste0("Standardised Cholesky paths", source)
   }
+  list(paths = paths, title = title, note = note)
 }
+
+covariance_share_sentence <- paste(
+  "The shares of a covariance say how much of two traits' covariance each component carries. They",
+  "can pass 0 or 1 where components pull in opposite directions, and have no limits where the",
+  "covariance itself could be 0."
+)
 
 #' @export
 report_figures.twin_sem <- function(x) {
   if ("risk" %in% names(leading_kind(x$data)$plots)) {
     types <- c(Shares = "shares", "Cumulative risk" = "risk", Concordance = "concordance")
     curves <- lapply(types, function(type) unless_refused(plot(x, type)))
-    return(lapply(Filter(length, curves), report_figure))
+    # Crosses mark the counted risks and concordances.
+    curves <- Filter(length, curves)
+    return(Map(report_figure, curves, has_counts = names(curves) != "Shares"))
   }
   panels <- ncol(x$data$y) * nlevels(x$data$people$group)
   moderators <- rlang::set_names(
@@ -71,20 +92,21 @@ report_figures.twin_sem <- function(x) {
   curves <- lapply(moderators, function(name) report_figure(plot(x, moderator = name), 12 * panels))
   c(
     stats::setNames(curves, sprintf("Variances and shares against %s", moderators)),
-    if (length(curves) == 0) {
-      list(
-        "Shares of the variance" = report_figure(plot(x), height = 1.4 + 1.5 * floor(sqrt(panels)))
-      )
-    },
+    if (length(curves) == 0) list("Shares of the variance" = shares_figure(plot(x))),
     diagram_figure(unless_refused(plot(x, "paths")))
   )
+}
+
+shares_figure <- function(shares) {
+  rows <- max(ggplot2::ggplot_build(shares)$layout$layout$ROW)
+  report_figure(shares, height = min(2 + 1.6 * rows, 9))
 }
 
 # As wide as the page, unless its text would then be larger than the report's.
 diagram_figure <- function(diagram) {
   if (!is.null(diagram)) {
     extent <- attr(diagram, "extent")
-    height <- min(7 * extent[2] / max(extent[1], 42) + 0.5, 9)
+    height <- min(7 * extent[2] / max(extent[1], 42) + 0.7, 9)
     list("Path diagram" = report_figure(diagram, height = height))
   }
 }
@@ -151,15 +173,6 @@ describe_relatives <- function(fit) {
   )
 }
 
-# Risks can be small, so each row has the decimals that its interval needs.
-concordance_cells <- function(table) {
-  if (!is.null(table)) {
-    table$observed <- format_fixed(table$observed, interval_digits(table))
-    table <- parameter_cells(table)
-    stats::setNames(table, sub("estimate", "implied", names(table)))
-  }
-}
-
 coefficient_cells <- function(table) {
   margin <- stats::qnorm(0.975) * table$std.error
   parameter_cells(data.frame(
@@ -169,7 +182,7 @@ coefficient_cells <- function(table) {
 }
 
 # The paths that the components share, and a table with a column per component.
-path_cells <- function(paths) {
+path_cells <- function(paths, title = NULL) {
   if (is.null(paths)) {
     return(NULL)
   }
@@ -183,9 +196,10 @@ path_cells <- function(paths) {
   text <- format_estimates(paths, 2)
   is_common <- paths$component == "all"
   components <- factor(paths$component, unique(paths$component[!is_common]))
-  list(
+  title <- title %||% "Standardised paths and variances by component"
+  rlang::list2(
     "Standardised paths and totals" = data.frame(keys, estimate = text)[is_common, ],
-    "Standardised paths and variances by component" = spread_cells(keys, components, text)
+    !!title := spread_cells(keys, components, text)
   )
 }
 
@@ -233,7 +247,8 @@ id_sources.twin_sem <- function(x) {
   list(
     formulas = c(stats::formula(x), x$data$moderators$formula),
     columns = columns, family = replace(rep(NA, nrow(columns)), x$data$rows, x$data$people$family),
-    declared = unlist(x$arguments[c("id", "person", "mother", "father", "household")])
+    declared = unlist(x$arguments[c("id", "person", "mother", "father", "household")]),
+    group = intersect(x$arguments[["group"]], names(columns))
   )
 }
 

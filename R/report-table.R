@@ -3,7 +3,8 @@
 #' `format()` gives the first table of [twin_report()] as a data frame of text, for [knitr::kable()]
 #' or any other maker of tables. It has a row per trait, and an estimate stands in one cell with its
 #' interval: `"0.71 [0.66, 0.74]"`. P-values below 0.001 are `"<0.001"`. An effect that a Bayesian
-#' fit leaves unresolved has its interval alone.
+#' fit leaves unresolved has its interval alone. An interval that has no end on one side says
+#' `no limit` there.
 #'
 #' @param x The result of any analysis.
 #' @param components Character vector: the components of [heritability()] or [genetic_cor()] to
@@ -112,7 +113,9 @@ fold_intervals <- function(table, digits) {
 }
 
 format_interval <- function(estimate, lower, upper, digits) {
-  limits <- sprintf("[%s, %s]", format_fixed(lower, digits), format_fixed(upper, digits))
+  limit <- function(x) replace(format_fixed(x, digits), is.infinite(x), "no limit")
+  limits <- sprintf("[%s, %s]", limit(lower), limit(upper))
+  limits[is.infinite(lower) & is.infinite(upper)] <- "[no limits]"
   limits[is.na(lower) & is.na(upper)] <- ""
   trimws(paste(replace(format_fixed(estimate, digits), is.na(estimate), ""), limits))
 }

@@ -83,6 +83,18 @@ report_figures.twin_classify <- function(x) {
 }
 
 #' @export
+report_parts.twin_identify <- function(x) {
+  content <- NextMethod()
+  content$rests_on <- tabulate(1 + (x$table$rank > 1), 2)
+  content
+}
+
+#' @export
+report_figures.twin_identify <- function(x) {
+  list(Results = report_figure(plot(x), has_counts = TRUE))
+}
+
+#' @export
 describe_method.twin_identify <- function(x) {
   paste(
     sprintf(
@@ -157,7 +169,11 @@ describe_method.twin_describe <- function(x) {
   paste(
     "Means, SDs and prevalences are those of everyone with a value, single twins included. Twin
      correlations of numbers are intraclass, and those of pairs that span two groups are
-    Pearson's.", if (x$robust) "Their intervals allow for traits that are not normal."
+    Pearson's.",
+    if (length(x$levels) > 0) {
+      "A tetrachoric or polychoric correlation comes from the complete pairs of its own row."
+    },
+    if (x$robust) "Their intervals allow for traits that are not normal."
   )
 }
 
@@ -181,7 +197,18 @@ describe_method.twin_cotwin <- function(x) {
 
 #' @export
 report_figures.twin_cotwin <- function(x) {
-  list("The effect by comparison" = report_figure(plot(x), 14 * length(unique(x$table$term))))
+  rows <- 14 * length(unique(x$table$term))
+  list("The effect by comparison" = report_figure(plot(x), rows, has_counts = TRUE))
+}
+
+# An odds ratio within pairs divides the informative pairs in two, so it gives the smaller part.
+#' @export
+report_parts.twin_cotwin <- function(x) {
+  content <- NextMethod()
+  table <- x$table[!is.na(x$table$estimate), ]
+  smaller <- if (x$kind != "continuous") table$informative * stats::plogis(-abs(table$estimate))
+  content$rests_on <- stats::na.omit(round(c(table$discordant, smaller)))
+  content
 }
 
 #' @export

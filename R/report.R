@@ -1,14 +1,21 @@
 #' Write a report on one result or several
 #'
-#' Writes one self-contained HTML or Word file, for co-authors who do not use R. It has the sample,
-#' the method in enough detail for a paper, tables as journals print them, plots and diagnostics.
-#' [format()][format.twin_result] gives its main table as a data frame.
+#' Writes one self-contained HTML or Word file, for co-authors who do not use R. It describes the
+#' sample, and the method in enough detail for a paper. It then has the tables as journals print
+#' them, the plots and the diagnostics. [format()][format.twin_result] gives its main table as a
+#' data frame.
 #'
-#' * A maximum-likelihood report opens with the table of [twin_describe()]. It has the observed and
-#'   the implied twin correlations, the path diagram and the tests of [twin_compare()].
+#' * A report on a fit from [twin_sem()] opens with Table 1, which has the counts, means and
+#'   prevalences by zygosity. Table 1 also has the ages, if the model uses a numeric column with a
+#'   name such as `age`, `age_5` or `interview_age`. The results have the observed and the implied
+#'   twin correlations, any concordances, the path diagram and the tests of [twin_compare()].
+#' * With several traits, that report adds the cross-twin cross-trait correlations, the genetic
+#'   correlations, each component's share of every covariance, and the standardised paths. Cholesky
+#'   paths come from the fit with `bounded = "matrices"`, as their title says.
 #' * A Bayesian report has every prior, the sampler's checks and a posterior predictive check. It
-#'   opens with any unresolved effect or plain misfit.
-#' * A list of results gives a chapter for each, after one table of all the fits' shares.
+#'   opens with a warning if an effect is unresolved, or if the model plainly misfits.
+#' * A list of results gives a chapter for each. One table of all the fits' shares comes first, and
+#'   then one Table 1 for all the fits from [twin_sem()].
 #'
 #' Inside an R Markdown document, `twin_report(fit)` without a `file` puts the same sections in
 #' place. RStudio offers such a document under File, New File, R Markdown, From Template, "Twin
@@ -17,15 +24,11 @@
 #' Reports need the \pkg{rmarkdown} package and pandoc, which comes with RStudio.
 #'
 #' @section Privacy:
-#' Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
-#' no plot of individuals. A column counts as an id if the model names it as one, or if most of its
-#' values occur in only one or two families. Coefficients that are named after its values, as those
-#' of `factor(mother)` are, are left out. A constant that a formula compares with it, as in
-#' `I(fam == "F12")`, is shown as `...`. Results that do not keep their columns mask every such
-#' constant.
+#' Twin data are often restricted, so a report holds only summaries. It has no id, no row of the
+#' data and no plot of individuals. If your registry also forbids small counts, set `min_count`.
+#' [twin_privacy] says what is hidden, and which other results hold no one's data.
 #'
-#' Counts are not rounded, so check small ones against your data-use agreement. Names and labels
-#' from the data appear as plain text.
+#' Names and labels from the data appear as plain text.
 #'
 #' @param fit The result of any analysis in this package, such as [twin_hlm()], [twin_sem()],
 #'   [twin_classify()], [twin_side_by_side()] or [twin_plan()], or a list of results. The list's
@@ -34,6 +37,9 @@
 #' @param title String: the report's title. The default names the analysis.
 #' @param overwrite Logical: whether to replace an existing file. It is replaced only once the new
 #'   report is complete.
+#' @param min_count Whole number: the smallest count that the report may show. With 5, counts from
+#'   0 to 4 appear as `<5`. All other counts are then rounded to a multiple of 5, so that no hidden
+#'   one can be found by subtraction. The default shows every count exactly.
 #' @param ... Must be empty.
 #' @return The path, invisibly. Without `file`, the sections for knitr to insert.
 #' @examplesIf requireNamespace("rmarkdown", quietly = TRUE) && rmarkdown::pandoc_available()
@@ -41,22 +47,24 @@
 #' fit <- twin_sem(y ~ 1, people, id = "fam", zyg = "zyg")
 #' twin_report(fit, tempfile(fileext = ".html"), title = "A synthetic trait")
 #' twin_report(list(ACE = fit, AE = update(fit, type = "ae")), tempfile(fileext = ".docx"))
+#' twin_report(fit, tempfile(fileext = ".html"), min_count = 5)
 #' @export
-twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, ...) {
+twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, min_count = 1, ...) {
   check_no_dots(...)
   results <- check_reported(check_given(fit))
   check_flag(overwrite)
+  check_count(min_count, 1, max_rows)
   if (!is.null(title) && !(is_string(title) && grepl("\\S", title))) {
     abort_heritwin("{.arg title} must be one string, and not a blank one.")
   }
   if (is.null(file) && isTRUE(getOption("knitr.in.progress"))) {
-    return(report_in_place(lapply(results, report_content), title))
+    return(report_in_place(lapply(results, report_content, min_count), title))
   }
   extension <- check_report_file(file, overwrite)
   if (!requireNamespace("rmarkdown", quietly = TRUE) || !rmarkdown::pandoc_available()) {
     abort_heritwin("A report needs the {.pkg rmarkdown} package and pandoc. Install them.")
   }
-  chapters <- lapply(results, report_content)
+  chapters <- lapply(results, report_content, min_count)
   title <- title %||% if (length(chapters) == 1) chapters[[1]]$title else "Twin study report"
   rendered <- render_report(chapters, title, extension, withr::local_tempdir())
   # The file may have appeared while the report was being made.

@@ -50,7 +50,8 @@ pair_correlations <- function(covariance, variance, name, pairs, limit) {
 cross_twin_quantities <- function(built, view, pairs) {
   limit <- if (is.null(built$data$errors)) 1 else Inf
   total <- total_covariances(built$structure, view)
-  across <- lapply(intersect(present_relations(built), names(view)), function(zygosity) {
+  twins <- present_relations(built, c("MZ", "DZ", "OS"))
+  across <- lapply(intersect(twins, names(view)), function(zygosity) {
     own <- (twin_variance(built, view, zygosity, 1) + twin_variance(built, view, zygosity, 2)) / 2
     pair_correlations(view[[zygosity]], own, paste0("r", zygosity), pairs, limit)
   })

@@ -23,7 +23,8 @@ A data frame whose columns are all character.
 \code{format()} gives the first table of \code{\link[=twin_report]{twin_report()}} as a data frame of text, for \code{\link[knitr:kable]{knitr::kable()}}
 or any other maker of tables. It has a row per trait, and an estimate stands in one cell with its
 interval: \code{"0.71 [0.66, 0.74]"}. P-values below 0.001 are \code{"<0.001"}. An effect that a Bayesian
-fit leaves unresolved has its interval alone.
+fit leaves unresolved has its interval alone. An interval that has no end on one side says
+\verb{no limit} there.
 }
 \examples{
 # Synthetic data

@@ -96,6 +96,8 @@ matrix. In a pedigree, spouses are taken as uncorrelated.
 An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
 \code{inverse_normal} leaves as it is. Its pairs take far longer than those of continuous traits.
 
+A polygenic score is fitted as \link{twin_designs} says, and its pairs have no \code{p}.
+
 Each \code{rG} of two continuous traits has a \code{p}, from the two-sided likelihood-ratio test that their
 genetic covariance is 0. \code{p_fdr} is its Benjamini-Hochberg adjustment over all of those pairs.
 The other rows have only their intervals.

@@ -30,30 +30,32 @@
 
 \item{type}{String: what to show.
 \itemize{
-\item For \code{\link[=twin_falconer]{twin_falconer()}}: the \code{"estimates"} of heritability, or the twin \code{"correlations"}.
-\item For \code{\link[=twin_classify]{twin_classify()}}: absolute \code{"weights"} with one SD either side, the \code{"accuracy"} of every
-split, the mean \code{"roc"} curves, or the forest's out-of-bag \code{"tuning"} curves.
-\item For \code{\link[=twin_agreement]{twin_agreement()}}: the \code{"estimates"}, their \code{"correlations"}, or \code{"both"}.
-\item For \code{\link[=twin_factors]{twin_factors()}}: the \code{"loadings"}, the \code{"scree"} plot, or the correlations among the two
-kinds of \code{"scores"}.
+\item \code{\link[=twin_falconer]{twin_falconer()}} has the \code{"estimates"} of heritability, and the twin \code{"correlations"}.
+\item \code{\link[=twin_classify]{twin_classify()}} has four plots. \code{"weights"} shows each absolute weight, with one SD on either
+side. \code{"accuracy"} shows the accuracy of every split, and \code{"roc"} the mean ROC curves.
+\code{"tuning"} shows the forest's out-of-bag accuracy at each of its settings.
+\item \code{\link[=twin_agreement]{twin_agreement()}} has the \code{"estimates"}, the rank \code{"correlations"} among them, or \code{"both"}.
+\item \code{\link[=twin_factors]{twin_factors()}} has the \code{"loadings"} and the \code{"scree"} plot. \code{"scores"} shows the correlations
+among the regression and the Bartlett scores.
 }}
 
-\item{domains}{Data frame or named vector: each trait's domain, to colour it by, as in
-\code{\link[=twin_domains]{twin_domains()}}, or \code{NULL}.}
+\item{domains}{Data frame or named vector that gives each trait's domain, as in \code{\link[=twin_domains]{twin_domains()}}.
+The traits are then coloured by domain.}
 
 \item{...}{Must be empty.}
 
 \item{correlations}{A result of \code{\link[=genetic_cor]{genetic_cor()}}, whose phenotypic and genetic correlations are
 drawn beside the reliabilities, or \code{NULL}.}
 
-\item{observed}{Matrix: raw correlations of the traits, from \code{\link[stats:cor]{stats::cor()}}, to draw in place of
-the phenotypic ones in \code{correlations}, which are a model's and free of its covariates.}
+\item{observed}{Matrix of the traits' raw correlations, from \code{\link[stats:cor]{stats::cor()}}. It is drawn in place
+of the phenotypic correlations, which come from a model and are adjusted for its covariates.}
 }
 \value{
 A ggplot.
 }
 \description{
-Each analysis has a plot. Four calls give the four figures of Han and Adolphs:
+Each analysis has a plot. These four calls give the four figures of Han and Adolphs (2020), with
+their panels lettered as in that paper.
 }
 \details{
 \tabular{ll}{
@@ -65,7 +67,8 @@ Each analysis has a plot. Four calls give the four figures of Han and Adolphs:
 }
 
 
-Traits run down the page. Allow about 7 inches of height for 37 of them.
+Traits run down the page, so allow about 7 inches of height for 37 of them. To give a figure a
+title, add \code{ggplot2::labs(title = )} to it.
 }
 \examples{
 traits <- hcp_measures$trait

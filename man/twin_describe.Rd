@@ -73,25 +73,33 @@ and the casewise \code{concordance}.
 \code{summary()$tables} holds them as text, for \code{\link[knitr:kable]{knitr::kable()}}. \code{plot()} draws the correlations.
 }
 \description{
-Counts, means and observed correlations for each trait and zygosity group, with no model of
-genes behind them.
+Gives the counts, means and observed correlations of each trait, by zygosity. No genetic model is
+fitted.
 }
 \details{
-Means, SDs and prevalences are those of the values as given, single twins included. Correlations
-are taken after the \code{covariates}.
+Means, SDs and prevalences are those of the values as given, and include twins whose co-twin is
+missing. Correlations are adjusted for the \code{covariates}.
 \itemize{
-\item A number has its mean and SD, and the intraclass correlation and interval of \code{\link[=twin_falconer]{twin_falconer()}}.
-\item Of two values, the second is "affected". Such a trait has its prevalence, its pairs by their
-number of affected, and the tetrachoric correlation with a profile-likelihood interval.
-\item An ordered factor has the mean and SD of its levels' numbers, and the polychoric correlation.
+\item A numeric trait has its mean and SD. Its correlation is intraclass, with the same interval as
+in \code{\link[=twin_falconer]{twin_falconer()}}.
+\item If a trait has two values, the second means "affected". The table gives its prevalence, and
+counts the pairs in which both, one or neither twin is affected. Its correlation is
+tetrachoric, with a profile-likelihood interval.
+\item An ordered factor has its levels numbered from 1, and has the mean and SD of those numbers. Its
+correlation is polychoric.
 }
 
-A correlation needs four pairs. A tetrachoric one also needs a pair with both, one and neither
-affected, and is otherwise NA. Triplets count as three pairs, and a twin whose co-twin lacks the
-trait is single for that trait.
+A correlation needs at least four pairs. A tetrachoric correlation is NA unless there is a pair
+with both twins affected, a pair with one, and a pair with neither. Triplets count as three
+pairs. A twin whose co-twin lacks a trait counts as a single twin for that trait.
 
-With \code{group}, co-twins who differ in it have their own row, such as \code{F-M}. Their correlation
-allows for the groups' different means, and for a number is Pearson's.
+Each correlation comes from the complete pairs of its own row. The observed tetrachoric
+correlations in the summary and the report of a fit take their thresholds from everyone, so they
+can differ a little from these.
+
+With \code{group}, co-twins who are in different groups have their own row, such as \code{F-M}. Their
+correlation allows for the groups' different means. For a numeric trait it is Pearson's. If a fit
+gives twins of opposite sex their own correlation, they have the row \code{OS}.
 
 The row \code{sibling} describes the people who are not twins. Its pairs are those of such a person
 with any other member of the family. They overlap, so its interval counts each family once, and

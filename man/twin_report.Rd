@@ -4,7 +4,14 @@
 \alias{twin_report}
 \title{Write a report on one result or several}
 \usage{
-twin_report(fit, file = NULL, title = NULL, overwrite = FALSE, ...)
+twin_report(
+  fit,
+  file = NULL,
+  title = NULL,
+  overwrite = FALSE,
+  min_count = 1,
+  ...
+)
 }
 \arguments{
 \item{fit}{The result of any analysis in this package, such as \code{\link[=twin_hlm]{twin_hlm()}}, \code{\link[=twin_sem]{twin_sem()}},
@@ -18,23 +25,34 @@ names head the chapters.}
 \item{overwrite}{Logical: whether to replace an existing file. It is replaced only once the new
 report is complete.}
 
+\item{min_count}{Whole number: the smallest count that the report may show. With 5, counts from
+0 to 4 appear as \verb{<5}. All other counts are then rounded to a multiple of 5, so that no hidden
+one can be found by subtraction. The default shows every count exactly.}
+
 \item{...}{Must be empty.}
 }
 \value{
 The path, invisibly. Without \code{file}, the sections for knitr to insert.
 }
 \description{
-Writes one self-contained HTML or Word file, for co-authors who do not use R. It has the sample,
-the method in enough detail for a paper, tables as journals print them, plots and diagnostics.
-\link[=format.twin_result]{format()} gives its main table as a data frame.
+Writes one self-contained HTML or Word file, for co-authors who do not use R. It describes the
+sample, and the method in enough detail for a paper. It then has the tables as journals print
+them, the plots and the diagnostics. \link[=format.twin_result]{format()} gives its main table as a
+data frame.
 }
 \details{
 \itemize{
-\item A maximum-likelihood report opens with the table of \code{\link[=twin_describe]{twin_describe()}}. It has the observed and
-the implied twin correlations, the path diagram and the tests of \code{\link[=twin_compare]{twin_compare()}}.
+\item A report on a fit from \code{\link[=twin_sem]{twin_sem()}} opens with Table 1, which has the counts, means and
+prevalences by zygosity. Table 1 also has the ages, if the model uses a numeric column with a
+name such as \code{age}, \code{age_5} or \code{interview_age}. The results have the observed and the implied
+twin correlations, any concordances, the path diagram and the tests of \code{\link[=twin_compare]{twin_compare()}}.
+\item With several traits, that report adds the cross-twin cross-trait correlations, the genetic
+correlations, each component's share of every covariance, and the standardised paths. Cholesky
+paths come from the fit with \code{bounded = "matrices"}, as their title says.
 \item A Bayesian report has every prior, the sampler's checks and a posterior predictive check. It
-opens with any unresolved effect or plain misfit.
-\item A list of results gives a chapter for each, after one table of all the fits' shares.
+opens with a warning if an effect is unresolved, or if the model plainly misfits.
+\item A list of results gives a chapter for each. One table of all the fits' shares comes first, and
+then one Table 1 for all the fits from \code{\link[=twin_sem]{twin_sem()}}.
 }
 
 Inside an R Markdown document, \code{twin_report(fit)} without a \code{file} puts the same sections in
@@ -45,15 +63,11 @@ Reports need the \pkg{rmarkdown} package and pandoc, which comes with RStudio.
 }
 \section{Privacy}{
 
-Twin data are often restricted, so a report holds only summaries: no id, no row of the data and
-no plot of individuals. A column counts as an id if the model names it as one, or if most of its
-values occur in only one or two families. Coefficients that are named after its values, as those
-of \code{factor(mother)} are, are left out. A constant that a formula compares with it, as in
-\code{I(fam == "F12")}, is shown as \code{...}. Results that do not keep their columns mask every such
-constant.
+Twin data are often restricted, so a report holds only summaries. It has no id, no row of the
+data and no plot of individuals. If your registry also forbids small counts, set \code{min_count}.
+\link{twin_privacy} says what is hidden, and which other results hold no one's data.
 
-Counts are not rounded, so check small ones against your data-use agreement. Names and labels
-from the data appear as plain text.
+Names and labels from the data appear as plain text.
 }
 
 \examples{
@@ -62,5 +76,6 @@ people <- twin_simulate(mz = 200, dz = 200, seed = 1)
 fit <- twin_sem(y ~ 1, people, id = "fam", zyg = "zyg")
 twin_report(fit, tempfile(fileext = ".html"), title = "A synthetic trait")
 twin_report(list(ACE = fit, AE = update(fit, type = "ae")), tempfile(fileext = ".docx"))
+twin_report(fit, tempfile(fileext = ".html"), min_count = 5)
 \dontshow{\}) # examplesIf}
 }

@@ -29,7 +29,8 @@ plots_of <- function(result) {
   types <- regmatches(refusal, gregexpr('(?<=")[a-z_]+(?=")', refusal, perl = TRUE))[[1]]
   expect_gt(length(types), 1)
   plots <- lapply(types, function(type) {
-    tryCatch(plot(result, type = type), heritwin_error = function(error) NULL)
+    # So few families leave some paths without limits.
+    suppressWarnings(unless_refused(plot(result, type = type)), "heritwin_warning")
   })
   Filter(Negate(is.null), plots)
 }
@@ -84,6 +85,27 @@ test_that("every kind of result has a journal table, and a report without ids", 
     expect_no_match(text, "7,?700,?[0-9]{3}|[0-9]e-[0-9][0-9] *\\||\\| NA ", label = name)
     table <- suppressWarnings(format(results[[name]]), "heritwin_warning")
     expect_true(is.data.frame(table) && all(vapply(table, is.character, TRUE)), label = name)
+  }
+})
+
+test_that("only the results that the manual names hold ids, responses or a row per person", {
+  has_rows <- function(x) {
+    if (is.list(x)) any(vapply(unclass(x), has_rows, NA)) else NROW(x) == nrow(inputs$people)
+  }
+  kinds <- vapply(results, function(x) class(x)[1], "")
+  personal <- vapply(results, function(x) any(holds(x)) || has_rows(unclass(x)), NA)
+  expect_setequal(kinds[personal], c("twin_sem", "twin_hlm", "twin_factors", "twin_identify"))
+})
+
+test_that("under min_count, each whole number in any kind's tables is rounded or counts no one", {
+  others <- "^(traits|factors|cluster|size|chosen|df|ess_.*|._mm|mz|dz|replicates|failed|warned)$"
+  for (result in results[!duplicated(lapply(results, class))]) {
+    content <- suppressWarnings(unless_refused(report_content(result, 5)), "heritwin_warning")
+    for (table in c(content$tables, content$checks)) {
+      expect_match(c("df", names(Filter(is.integer, as.list(table)))), others)
+      counts <- unlist(as.list(table)[grep(count_columns, names(table))])
+      expect_match(c("", counts), "^(<5|[0-9,]*[05]|)$")
+    }
   }
 })
 

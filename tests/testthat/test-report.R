@@ -100,9 +100,11 @@ test_that("a maximum-likelihood report states its model, what was observed, and 
   fit <- fit_sem(cbind(y1, y2) ~ age, twins, type = "ae", group = "sex")
   content <- report_content(fit)
   expect_match(toString(content$method), "AE model.*y2\\) ~ age.*Groups by sex.*profile.*sandwich")
-  expect_equal(content$description$tables, summary(twin_describe(fit))$tables)
+  described <- subset(content$description$table, trait != "age")
+  expect_equal(described, tidy(twin_describe(fit))[names(described)], ignore_attr = TRUE)
   observed <- content$tables[[grep("observed", names(content$tables))]]
-  expect_equal(observed, summary(fit)$correlations)
+  wanted <- format_fixed(summary(fit)$correlations$observed, 2)
+  expect_equal(sub(" .*", "", observed$observed), wanted)
   tests <- vctrs::vec_rbind(!!!unname(content$checks[1:2]))
   expect_equal(sum(tests$model == "Same genes?"), 1)
   compared <- as.data.frame(twin_compare(fit))
