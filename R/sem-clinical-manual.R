@@ -45,11 +45,9 @@
 #' @section Dropout:
 #' The pairwise likelihood is wrong if the values that were seen predict which are missing, as when
 #' cases leave a study. The whole family's likelihood is right then, whether it is a person's own
-#' answers that count or a relative's. So it is the default in two cases:
-#'
-#' * A test finds such a dependence, at the 1% level over all traits, and no family has more than
-#'   `r most_default_cells` categorical or censored values.
-#' * A tenth of the people lack one of the traits, and no family has more than `r most_quick_cells`.
+#' answers that count or a relative's. So it is the default where a test finds such a dependence,
+#' at the 10% level over all traits, and no family has more than `r most_default_cells` categorical
+#' or censored values.
 #'
 #' Keep the rows of those who left, with `NA` for their later waves. No method can allow for leaving
 #' that depends on the missing values themselves.
@@ -78,7 +76,8 @@
 #' Where a numeric covariate predicts censoring, as the year of birth does in a registry, each cell
 #' is also cut into slices of 100 pairs or more by that covariate. People whose value of it leaves
 #' no chance of being followed to a time are not used at that time, and nor is a slice that enters
-#' after 5% of the events by then. `robust = FALSE` leaves numeric covariates out of the chance.
+#' after 5% of the events by then, or in which very few are followed. `robust = FALSE` leaves
+#' numeric covariates out of the chance.
 #'
 #' Censoring must not depend on anything outside the formula that predicts the event.
 #' A cell whose follow-up ends before a time is not used at that time, and the fit names it. With

@@ -2,14 +2,12 @@
 # by expectation propagation. It is slower than the pairwise likelihood, and is the default only
 # where that would be wrong.
 
-# A family with more such values than this takes too long to be approximated unasked, and one with
-# more than `most_quick_cells` does unless the data show a need.
+# A family with more such values than this takes too long to be approximated unasked.
 most_default_cells <- 40L
-most_quick_cells <- 12L
 
-# This share of people without a trait could bias it through a dependence too slight to be found.
-least_dropout <- 0.1
-dropout_level <- 0.01
+# Lenient, since a dependence that is missed biases the estimates. It is not 1, since the pairwise
+# test of a whole component has the more power where traits share their causes.
+dropout_level <- 0.1
 
 # With fewer large families, the sandwich of a pairwise likelihood is too unsteady.
 least_pairwise_families <- 30
@@ -21,7 +19,7 @@ most_quick_cubes <- 1e8
 full_likelihood_choice <- function(data, cells) {
   seen <- c(
     if (has_kin(data) && max(cells) <= max_approximated_cells) large_families_seen(data, cells),
-    if (anyNA(data$y) && max(cells) <= most_default_cells) dropout_seen(data, cells)
+    if (anyNA(data$y) && max(cells) <= most_default_cells) dropout_seen(data)
   )
   new_choice(
     seen[1], "Families enter whole, by a close approximation, and not as pairs of values.",
@@ -38,13 +36,10 @@ large_families_seen <- function(data, cells) {
   }
 }
 
-dropout_seen <- function(data, cells) {
-  copies <- family_copies(data)[data$people$family]
-  lacking <- colSums(copies * is.na(data$y)) / sum(copies)
-  if (values_predict_gaps(data$y, data$people$family, copies)) {
+dropout_seen <- function(data) {
+  family <- data$people$family
+  if (values_predict_gaps(data$y, family, family_copies(data)[family])) {
     "People's values, or their relatives', predict which other values are missing."
-  } else if (max(lacking) >= least_dropout && max(cells) <= most_quick_cells) {
-    sprintf("%.0f%% of people lack %s.", 100 * max(lacking), names(which.max(lacking)))
   }
 }
 

@@ -7,6 +7,8 @@
 most_stratum_values <- 10
 censoring_level <- 0.01
 least_slice <- 100
+# Where few are followed, the chance of that varies too much within a slice for one weight to serve.
+most_slice_weight <- 3
 
 # People x the numeric columns that the formula uses, as they were before it transformed them.
 numeric_covariates <- function(data) {
@@ -91,7 +93,8 @@ censoring_slices <- function(units, predictors) {
 }
 
 # stratum_follow_up(), slice by slice. A slice that enters so late as to miss over `most_unfollowed`
-# of the events by a time is not used at that time.
+# of the events by a time is not used at that time. Nor is one whose largest weight is more than
+# `most_slice_weight` times the whole stratum's.
 sliced_follow_up <- function(units, spells, times, predictors) {
   whole <- stratum_follow_up(units, spells, times)
   result <- list(weights = 0 * whole$weights, is_used = whole$is_used & FALSE, start = whole$start)
@@ -100,7 +103,8 @@ sliced_follow_up <- function(units, spells, times, predictors) {
     for (rows in split(kept, censoring_slices(vctrs::vec_slice(units, kept), predictors))) {
       found <- stratum_follow_up(vctrs::vec_slice(units, rows), spells, times[k])
       risks <- 1 - whole$event_free(c(found$start, times[k]))
-      if (risks[1] > most_unfollowed * risks[2]) next
+      is_thin <- max(found$weights) > most_slice_weight * max(whole$weights[, k], 1)
+      if (is_thin || risks[1] > most_unfollowed * risks[2]) next
       result$weights[rows, k] <- found$weights
       result$is_used[rows, k] <- found$is_used
     }

@@ -56,12 +56,9 @@ out of reach, and \code{pairwise = TRUE} takes pairs in every family with more t
 
 The pairwise likelihood is wrong if the values that were seen predict which are missing, as when
 cases leave a study. The whole family's likelihood is right then, whether it is a person's own
-answers that count or a relative's. So it is the default in two cases:
-\itemize{
-\item A test finds such a dependence, at the 1\% level over all traits, and no family has more than
-40 categorical or censored values.
-\item A tenth of the people lack one of the traits, and no family has more than 12.
-}
+answers that count or a relative's. So it is the default where a test finds such a dependence,
+at the 10\% level over all traits, and no family has more than 40 categorical
+or censored values.
 
 Keep the rows of those who left, with \code{NA} for their later waves. No method can allow for leaving
 that depends on the missing values themselves.
@@ -95,7 +92,8 @@ allows for twins being censored together or apart. Cells of fewer than 50 pairs 
 Where a numeric covariate predicts censoring, as the year of birth does in a registry, each cell
 is also cut into slices of 100 pairs or more by that covariate. People whose value of it leaves
 no chance of being followed to a time are not used at that time, and nor is a slice that enters
-after 5\% of the events by then. \code{robust = FALSE} leaves numeric covariates out of the chance.
+after 5\% of the events by then, or in which very few are followed. \code{robust = FALSE} leaves
+numeric covariates out of the chance.
 
 Censoring must not depend on anything outside the formula that predicts the event.
 A cell whose follow-up ends before a time is not used at that time, and the fit names it. With

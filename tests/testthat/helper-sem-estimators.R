@@ -152,25 +152,26 @@ clan_studies <- function(studies, families, ..., a = 0.5) {
   })
 }
 
-# Whether genes are found by the default, and by the fit with the arguments that restore the `old`.
-gene_findings <- function(studies, fit_study, old) {
-  by_study(studies, function(seed) {
-    fits <- list(default = fit_study(seed), old = rlang::exec(fit_study, seed, !!!old))
-    vapply(fits, function(fit) finds_genes(fit)[["default"]], NA)
-  })
-}
-
+# Whether genes are found by the default, and by maximum likelihood.
 covariate_findings <- function(studies, pairs, sites, components, a, c, shape = identity) {
-  gene_findings(studies, old = list(reml = FALSE), function(seed, ...) {
+  by_study(studies, function(seed) {
     people <- covariate_twins(pairs, sites, components, a, c, seed)
-    fit_sem(y ~ age + site + pc, transform(people, y = shape(y1)), ...)
+    people$y <- shape(people$y1)
+    fit <- fit_sem(y ~ age + site + pc, people)
+    c(default = finds_genes(fit)[[1]], old = finds_genes(update(fit, reml = FALSE))[[1]])
   })
 }
 
-# People leave for no reason.
+# The same where people leave for no reason, by the default and as if it never looked for dropout.
 dropout_findings <- function(studies, pairs, a) {
-  gene_findings(studies, old = list(pairwise = TRUE), function(seed, ...) {
-    fit_waves(dropout_twins(pairs, shares = 0.6, leave = c(0.2, 0.2), a = a, seed = seed), ...)
+  by_study(studies, function(seed) {
+    fit <- fit_waves(dropout_twins(pairs, shares = 0.6, leave = c(0.2, 0.2), a = a, seed = seed))
+    found <- old <- finds_genes(fit)[[1]]
+    if (is_approximate(fit$data)) {
+      data <- with_estimator(fit$data, is_approximate = FALSE, exact_cells = most_exact_cells)
+      old <- finds_genes(with_data(fit, data))[[1]]
+    }
+    c(default = found, old = old, is_full = is_approximate(fit$data))
   })
 }
 

@@ -46,14 +46,13 @@ test_that("the default leaves the pairwise likelihood only where gaps could bias
   }
   row <- seq_len(nrow(complete))
   expect_identical(likelihood(row %% 31 == 0)$likelihood, "pairwise")
-  expect_match(choice_sentences(likelihood(row %% 5 == 0)$census), "20% of people", all = FALSE)
   cotwin_ill <- complete$w1[row + 3 - 2 * complete$member] == 1
   for (gone in list(complete$w1 == 1, cotwin_ill)) {
     fit <- likelihood(gone & row %% 7 == 0)
     expect_match(choice_sentences(fit$census), "predict which other values", all = FALSE)
   }
   expect_match(model_title(fit), "by expectation propagation", all = FALSE)
-  expect_identical(likelihood(row %% 5 == 0, pairwise = TRUE)$likelihood, "pairwise")
+  expect_identical(update(fit, pairwise = TRUE)$likelihood, "pairwise")
 })
 
 test_that("order, counts and threads change no approximate fit, and anova() has one likelihood", {
@@ -91,6 +90,6 @@ test_that("so they do for ordered waves, and when the co-twin's answers predict 
 test_that("where people leave for no reason, the default keeps its level and its power", {
   skip_unless_slow()
   expect_rate_at_most(dropout_findings(40, 800, 0)[, "default"], 0.06)
-  power <- colMeans(dropout_findings(40, 800, 0.4))
+  power <- colMeans(dropout_findings(150, 800, 0.4))
   expect_gt(power[["default"]], power[["old"]] - 0.03)
 })
