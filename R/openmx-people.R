@@ -268,10 +268,11 @@ script_covariates <- function(data, columns, words) {
   )
   is_relatives <- is_relatives_column(data, columns)
   own <- grid[match(columns$term[is_relatives], paste(do.call(paste, grid), "relative")), ]
+  either_sex <- c(DZ = 'c("DZ", "OS")', sibling = 'c("sibling", "OS sibling")')[own$relation]
   code[is_relatives] <- sprintf(
     "c(rowsum(values$%s[pairs$person%d] * (pairs$relation %%in%% %s), pairs$person1))",
     words$personal(own$name), 1L + (own$whose == "of"),
-    ifelse(own$relation == "DZ", 'c("DZ", "OS")', text_code(own$relation))
+    ifelse(is.na(either_sex), text_code(own$relation), either_sex)
   )
   designs <- design_rows(data)
   values <- Map(designs[columns$design], columns$term, f = function(design, term) {

@@ -139,28 +139,25 @@ parents_code <- function(fit) {
   })))
 }
 
-# As in apart_by_sex(). The covariates that told it are those in which only such twins differ.
+# As in with_sexes_apart().
 opposite_sex_code <- function(data) {
-  pairs <- relative_pairs(data)
-  pairs <- pairs[pairs$relation %in% c("DZ", "OS") & pairs$group %in% levels(data$people$group), ]
-  is_sex <- function(name) {
-    x <- plain_column(data$frame[[name]], name)
-    unlike <- if (NCOL(x) == 1) which(x[data$rows[pairs$first]] != x[data$rows[pairs$second]])
-    length(unlike) > 0 && all(pairs$relation[unlike] == "OS") &&
-      length(distinct_text(x[data$rows])) == 2
-  }
-  signs <- c(
-    if (any(data$people$opposite_sex)) "pairs$opposite_sex1 | pairs$opposite_sex2",
-    sprintf(
-      "%1$s[pairs$person1] != %1$s[pairs$person2]",
-      column_code(Filter(is_sex, unique(covariate_names(data))))
-    )
-  )
+  sexes <- data[["sexes"]]
+  differ <- if (!is.null(sexes)) "sex[pairs$person1] != sex[pairs$person2]"
+  signs <- c(if (any(data$people$opposite_sex)) "pairs$opposite_sex1 | pairs$opposite_sex2", differ)
   c(
     "", "# DZ twins of opposite sex have a covariance of their own.",
+    if (!is.null(sexes)) {
+      sprintf("sex <- match(%s, %s)", column_code(sexes$column), values_code(sexes$values))
+    },
     'dz <- pairs$relation == "DZ" & same("group")',
     sprintf("unlike <- pairs$person1[which(dz & (%s))]", paste(signs, collapse = " | ")),
-    'pairs$relation[dz & pairs$person1 %in% unlike & pairs$person2 %in% unlike] <- "OS"'
+    'pairs$relation[dz & pairs$person1 %in% unlike & pairs$person2 %in% unlike] <- "OS"',
+    if ("OS sibling" %in% data$offsets) {
+      c(
+        'siblings <- pairs$relation == "sibling" & same("group")',
+        sprintf('pairs$relation[which(siblings & %s)] <- "OS sibling"', differ)
+      )
+    }
   )
 }
 

@@ -136,7 +136,7 @@ check_openmx_estimator <- function(data) {
   if (data$estimator$name == "pairwise") {
     abort_unwritable("a pairwise likelihood", "Refit with {.code pairwise = FALSE}.")
   }
-  if (isTRUE(data$estimator$is_balanced)) {
+  if (is_balanced_sample(data)) {
     abort_unwritable(
       "families that were weighted to balance the zygosities", "Refit with {.code robust = FALSE}."
     )

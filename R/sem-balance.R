@@ -5,65 +5,64 @@
 # Less than that is kept out of the tests alone, so that ordinary fits stay unweighted.
 notable_bias <- 0.25
 
-# The sample to fit.
+# The sample to fit. Its estimator keeps the weights that it had while it was `unbalanced`.
 balanced <- function(data, model) {
-  weighted <- balanced_data(list(data = data, model = model), notable_bias)
+  is_open <- model$robust && data$estimator$name %in% c("exact", "weighted", "pairwise") &&
+    all(family_copies(data) == 1)
+  weighted <- if (is_open) with_balancing_weights(data, colnames(data$y), notable_bias)
   if (is.null(weighted)) {
     return(data)
   }
-  with_sample_choices(with_estimator(weighted, is_balanced = TRUE), new_choice(
+  weighted <- with_estimator(weighted, unbalanced = data[c("weight", "is_sampled")])
+  with_sample_choices(weighted, new_choice(
     confounding_seen, "The families are weighted so that MZ and DZ pairs are alike in those.",
     "robust = FALSE"
   ))
 }
 
+is_balanced_sample <- function(data) !is.null(data$estimator[["unbalanced"]])
+
 confounding_seen <- "The covariates predict both zygosity and the trait's spread."
 
-# Fits with other covariates have other weights, so they are compared without them.
-without_balance <- function(fit) {
-  if (!isTRUE(fit$data$estimator$is_balanced)) {
-    return(fit)
+# The data on which a plain fit's components are tested, or NULL if those are its own.
+balanced_data <- function(fit) {
+  data <- fit$data
+  if (all(fit$model$robust, data$weight == 1, is.null(data$moderators), any(is_exact(data)))) {
+    with_balancing_weights(data, names(which(is_exact(data))), 0)
   }
-  data <- revise_sample(fit$data, weight = rep(1, length(fit$data$weight)), is_sampled = FALSE)
-  with_data(fit, with_estimator(data, is_balanced = FALSE))
 }
 
-# The fit's data with weights that make MZ and DZ pairs alike in their covariates. NULL unless
-# those predict both zygosity and the spread of a trait, by more than this `bias`. Weighted and
-# moderated fits stay as they are.
-balanced_data <- function(fit, bias = 0) {
-  data <- fit$data
-  is_open <- all(
-    fit$model$robust, data$weight == 1, is.null(data$moderators), any(is_exact(data)),
-    ncol(data$x) > nlevels(data$people$group)
-  )
-  pairs <- if (is_open) comparable_pairs(data)
-  if (!is_open || confounding_bias(data, without_unlike_sex(pairs, data)) <= bias) {
+# Weights that make MZ and DZ pairs alike in their covariates. NULL unless those predict both
+# zygosity and the spread of one of the `traits`, by more than this `bias`.
+with_balancing_weights <- function(data, traits, bias) {
+  x <- own_covariates(data)
+  pairs <- if (ncol(x) > nlevels(data$people$group)) comparable_pairs(data)
+  if (is.null(pairs) || confounding_bias(data, x, traits, without_unlike_sex(pairs, x)) <= bias) {
     return(NULL)
   }
   is_mz <- pairs$relation == "MZ"
   cell <- group_index(pairs$group)
-  weight <- overlap_weights(is_mz, zygosity_from_covariates(data$x, pairs, cell)$prediction, cell)
+  weight <- overlap_weights(is_mz, zygosity_from_covariates(x, pairs, cell)$prediction, cell)
   family <- data$people$family[pairs$first]
-  weight <- replace(data$weight, family, weight / stats::ave(weight, is_mz))
+  weight <- replace(data$weight, family, data$weight[family] * weight / stats::ave(weight, is_mz))
   revise_sample(data, weight = weight, is_sampled = TRUE)
 }
 
 # About how many standard errors the confounding moves a share by: the z of the spread on the chance
 # of being MZ, times the correlation of that chance with zygosity. It is 0 without a sign of both.
-confounding_bias <- function(data, pairs) {
+confounding_bias <- function(data, x, traits, pairs) {
   is_mz <- pairs$relation == "MZ"
   if (min(sum(is_mz), sum(!is_mz)) < min_free_pairs) {
     return(0)
   }
   cell <- group_index(pairs$group)
-  zygosity <- zygosity_from_covariates(data$x, pairs, cell)
+  zygosity <- zygosity_from_covariates(x, pairs, cell)
   if (!predicts_zygosity(zygosity, is_mz, cell)) {
     return(0)
   }
   before <- sum(centre_within(cbind(as.double(is_mz)), cell)^2) / (length(cell) - max(cell))
   after <- zygosity$residual / (length(cell) - zygosity$parameters)
-  spread_on_chance(data, pairs, zygosity$prediction) * sqrt(1 - after / before)
+  spread_on_chance(data, traits, pairs, zygosity$prediction) * sqrt(1 - after / before)
 }
 
 # Each pair counts as much as the other zygosity is common among those like it: in a slice of the
@@ -106,11 +105,19 @@ comparable_pairs <- function(data) {
 
 # Pairs of opposite sex are all DZ, which is no sign of confounding. They differ in a two-valued
 # covariate in which MZ twins never do.
-without_unlike_sex <- function(pairs, data) {
-  differs <- data$x[pairs$first, , drop = FALSE] != data$x[pairs$second, , drop = FALSE]
+without_unlike_sex <- function(pairs, x) {
+  differs <- x[pairs$first, , drop = FALSE] != x[pairs$second, , drop = FALSE]
   is_sex <- colSums(differs) > 0 & colSums(differs[pairs$relation == "MZ", , drop = FALSE]) == 0
-  is_sex[is_sex] <- apply(data$x[, is_sex, drop = FALSE], 2, is_two_valued)
+  is_sex[is_sex] <- apply(x[, is_sex, drop = FALSE], 2, is_two_valued)
   vctrs::vec_slice(pairs, rowSums(differs[, is_sex, drop = FALSE]) == 0)
+}
+
+# The columns of relatives_moderators() are by zygosity, and so predict it without confounding it.
+own_covariates <- function(data) {
+  if (is.null(data$moderators)) {
+    return(data$x)
+  }
+  data$x[, !endsWith(colnames(data$x), " relative"), drop = FALSE]
 }
 
 # Lenient: confounding that is missed costs false positives, and needless weights cost little.
@@ -118,13 +125,16 @@ spread_level <- 0.5
 
 # How the size of a pair's sum or difference goes with its chance of being MZ, within zygosity: the
 # largest z, or 0 if none is notable.
-spread_on_chance <- function(data, pairs, chance) {
-  # The residuals of a categorical or censored trait spread with its mean, which the model knows.
-  residuals <- location_of(data)$y[, is_exact(data), drop = FALSE]
+spread_on_chance <- function(data, traits, pairs, chance) {
+  residuals <- location_of(data)$y[, match(traits, colnames(data$y)), drop = FALSE]
   first <- residuals[pairs$first, , drop = FALSE]
   second <- residuals[pairs$second, , drop = FALSE]
   cell <- group_index(pairs$group, pairs$relation)
-  z <- apply(abs(cbind(first + second, first - second)), 2, function(size) {
+  sizes <- abs(cbind(first + second, first - second))
+  for (k in which(is_liability(data)[traits])) {
+    sizes[, c(k, ncol(first) + k)] <- relative_discordance(first[, k], second[, k], chance, cell)
+  }
+  z <- apply(sizes, 2, function(size) {
     seen <- !is.na(size)
     centred <- centre_within(cbind(size, chance)[seen, , drop = FALSE], group_index(cell[seen]))
     products <- centred[, 1] * centred[, 2]
@@ -132,6 +142,16 @@ spread_on_chance <- function(data, pairs, chance) {
   })
   z <- max(abs(z), 0, na.rm = TRUE)
   z * (z > stats::qnorm(1 - spread_level / 2 / ncol(residuals)))
+}
+
+# A liability has no spread of its own, and its scores spread with its mean. Noise shows only in how
+# far twins differ, beside the variance among pairs with a like `chance`.
+relative_discordance <- function(first, second, chance, cell) {
+  slice <- group_index(cell, slices_by_rank(chance, cell, length(cell) / 10))
+  average <- function(x) stats::ave(x, slice, FUN = function(own) mean(own, na.rm = TRUE))
+  centre <- average((first + second) / 2)
+  variance <- average(((first - centre)^2 + (second - centre)^2) / 2)
+  (first - second)^2 / pmax(variance, 1e-12)
 }
 
 # Where the `smaller` fits drop a component of the `larger`, and its data need balancing, the

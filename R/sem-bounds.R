@@ -131,10 +131,3 @@ mended_variances <- function(built, variances) {
   values[, "E"] <- total - together
   values
 }
-
-# A model with free covariances lies within no larger one that has definite matrices.
-with_same_bounds <- function(fits) {
-  largest <- fits[[which.max(vapply(fits, `[[`, 0, "df"))]]
-  is_definite <- largest$model$bounded && !has_free_covariances(largest$model)
-  if (is_definite) lapply(fits, with_definite_matrices) else fits
-}

@@ -87,6 +87,7 @@ candidate_models <- function(model) {
   types <- stats::setNames(tolower(names(against)), names(against))
   equal <- sub("free", "none", model$equal)
   models <- lapply(types, sem_model, bounded, equal = equal, definite = model$definite)
+  if (!is.null(model$own_links)) models <- lapply(models, replace, "own_links", model$own_links)
   if (!structure_of(model)$is_unrestricted || model$type %in% mating_types) {
     models[[model_name(model)]] <- model
     # Relatives' effects go beyond what the components can fit.

@@ -18,7 +18,8 @@ sem_data <- function(formula, data, columns, options) {
     person = columns$person, relatedness = columns$relatedness, one_row = TRUE, shares_ids = TRUE
   )
   check_case_control_codes(data, colnames(values$response$y), sample, columns$na_codes)
-  kept <- intersect(c(names(values$frame), named_columns(columns)), names(data))
+  sex <- if (isTRUE(options$opposite_sex)) find_sex_column(names(data))
+  kept <- intersect(c(names(values$frame), named_columns(columns), sex), names(data))
   needs_parents <- asks_for_mating(options$assortment, options$type)
   result <- rlang::exec(
     new_sem_sample,

@@ -21,7 +21,8 @@
 #' Twins of opposite sex are often less alike than other DZ twins, which would pass for genes too.
 #' So without a `type`, 20 or more such pairs get their own correlation, `rOS`, and the shares come
 #' from pairs of one sex. They are known from labels such as DZOS, from `group`, or from a covariate
-#' with two values on which MZ twins agree and DZ twins often differ.
+#' with two values on which MZ twins agree and DZ twins often differ. Where that covariate shows 20
+#' or more pairs of a brother and a sister who are not twins, they get their own correlation too.
 #'
 #' Twins alone cannot show C and D at once. Where there is dominance, the `h2` of an ACE model is
 #' close to the broad heritability, and not the narrow one.
@@ -53,11 +54,13 @@
 #' A robust fit also corrects its tests for a small sample, and gives [parents][twin_pedigrees]
 #' their own scale. The covariates may predict both zygosity and a trait's spread, as a noisier
 #' scanner that saw fewer MZ pairs does. Where that would move the shares, the families are weighted
-#' so that MZ and DZ pairs are alike in their covariates. The summary lists each such choice.
+#' so that MZ and DZ pairs are alike in their covariates. That is not done with frequency weights,
+#' probands or times to an event. The summary lists each such choice.
 #'
 #' @section Binary, ordered, censored and timed traits:
-#' A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
-#' ordered factor, `y | cens(column)` and `Surv(time, status)`. See [twin_clinical].
+#' A trait with two values, or with three or four whole ones, is fitted as a liability. Wrap it in
+#' `as.numeric()` or `I()` to fit it as a number. Liabilities also stand behind an ordered factor,
+#' `y | cens(column)` and `Surv(time, status)`. See [twin_clinical].
 #'
 #' @section Polygenic scores, probands and relatives' effects:
 #' A polygenic score can be a trait, families can have been recruited through a patient, and a trait
@@ -122,7 +125,8 @@
 #' @param reml Logical: whether to estimate the variances by restricted maximum likelihood. `NULL`
 #'   does so where the coefficients are many. See [twin_reml].
 #' @param opposite_sex Logical: whether 20 or more twin pairs of opposite sex get a covariance of
-#'   their own. `NULL` does so unless `type` is given.
+#'   their own. `NULL` does so unless `type` is given. `TRUE` also looks for a column called sex
+#'   that is not in the formula.
 #' @param prevalence Number between 0 and 1, or a vector named by group: the share of the population
 #'   that is affected, where families were recruited through an affected member. See [twin_designs].
 #' @param proband String: the column that is `TRUE` for the people through whom families were found.
@@ -218,12 +222,12 @@ fit_as_asked <- function(sample, columns, options) {
     sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model),
     if (!is.null(form$times)) origin_choice(from_first_wave(columns$times))
   )
-  study <- with_relatives_defaults(sample, model, options)
+  study <- with_relatives_defaults(sample, with_own_links(model, options), options)
   fit <- fit_chosen_type(with_generation_spreads(study$data, options), study$options, study$model)
   # This copy of the formula holds nothing of its caller.
   columns["moderator"] <- list(sample$moderators$formula)
   fit$arguments <- c(columns, options)
-  fit$census <- with_choices(fit$census, bounds_choice(fit))
+  fit$census <- with_choices(fit$census, bounds_choice(fit), own_links_choice(fit))
   fit$census$notes <- c(
     fit$census$notes, weight_note(fit), mating_note(fit), few_families_note(fit),
     relatives_notes(fit)

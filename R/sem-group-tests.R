@@ -7,7 +7,11 @@ with_group_tests <- function(fit, fits, against) {
   }
   refit <- function(model) if (identical(model, fit$model)) fit else related_fit(fit$data, model)
   steps <- lapply(equality_models(fit), refit)
-  steps <- steps[!duplicated(vapply(steps, function(x) x$df %||% NA_real_, 0), incomparables = NA)]
+  # A step that takes no parameter away asks nothing of these data.
+  sizes <- vapply(steps, function(x) x$df %||% NA_real_, 0)
+  before <- c(NA, utils::head(sizes, -1))
+  if (keeps_own_links(fit)) before[startsWith(names(steps), "Same shares")] <- sizes[1]
+  steps <- steps[!(sizes == before) %in% TRUE]
   above <- c(NA, utils::head(names(steps), -1))
   shares <- match("Same shares?", names(steps))
   if (!is.na(shares) && splits_group_tests(fit) && fit$model$bounded) {
@@ -29,7 +33,25 @@ splits_group_tests <- function(fit) {
 
 # Under the default type, twins of opposite sex keep their own covariance in the tests of shares.
 keeps_own_links <- function(fit) {
-  is.null(fit$arguments$type) && has_free_covariances(fit$model) && nrow(fit_links(fit)) > 0
+  sets_sexes_apart(fit$arguments) && has_free_covariances(fit$model) && nrow(fit_links(fit)) > 0
+}
+
+equal_shares <- c("shares", "variances")
+
+# They keep it in a fit that asks for equal shares, too.
+with_own_links <- function(model, options) {
+  is_kept <- model$equal %in% equal_shares && sets_sexes_apart(options) &&
+    has_free_covariances(model)
+  if (is_kept) replace(model, "own_links", "none") else model
+}
+
+own_links_choice <- function(fit) {
+  if (!is.null(fit$model$own_links) && length(free_across(fit)) > 0) {
+    new_choice(
+      sprintf("%d or more pairs of relatives span two groups.", min_free_pairs),
+      "They keep their own covariance, which would otherwise pass for genes.", 'type = "ace"'
+    )
+  }
 }
 
 # The four models of sex limitation, as far as they differ here.
@@ -49,7 +71,8 @@ equality_models <- function(fit) {
   steps <- vapply(steps, applicable_equality, "", model$bounded)
   lapply(steps[!duplicated(steps)], function(equal) {
     model$equal <- equal
-    if (equal %in% c("shares", "variances")) {
+    model$own_links <- NULL
+    if (equal %in% equal_shares) {
       if (splits_group_tests(fit)) model$own_covariances <- TRUE
       if (keeps_own_links(fit)) model$own_links <- steps[[1]]
     }

@@ -279,9 +279,7 @@ equality_note <- function(fit) {
   if (is.null(fit$arguments$group)) {
     return(NULL)
   }
-  free <- unique(
-    unlist(lapply(vctrs::vec_chop(fit_links(fit)), free_between, table = fit$parameters))
-  )
+  free <- free_across(fit)
   meaning <- switch(fit$model$equal,
     shares = "equal shares, on each group's own scale",
     variances = "equal variances",
@@ -293,6 +291,11 @@ equality_note <- function(fit) {
     )
   )
   paste0("Groups by ", toString(fit$arguments$group), ": ", meaning)
+}
+
+# The components whose correlation between some two groups is free.
+free_across <- function(fit) {
+  unique(unlist(lapply(vctrs::vec_chop(fit_links(fit)), free_between, table = fit$parameters)))
 }
 
 fit_links <- function(fit) {

@@ -87,7 +87,9 @@ asymmetry_kernels <- c(MZ = "asymmetry MZ", DZ = "asymmetry DZ")
 # Splits patterns until their members also agree, place by place, in everything that we model.
 refine_patterns <- function(pattern, people) {
   kind <- group_index(people$zygosity, people$group, people$stratum)
-  if (!is.null(people[["is_apart"]])) kind <- group_index(kind, people$is_apart)
+  for (name in intersect(c("is_apart", "sex"), names(people))) {
+    kind <- group_index(kind, people[[name]])
+  }
   group_index(pattern, family_sequences(kind, people$family))
 }
 

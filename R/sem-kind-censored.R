@@ -102,13 +102,28 @@ censoring_notes <- function(data, traits) {
   )
 }
 
-# The sides at which each value lies in a pile: 1% or more of the values, and at least five, at the
-# lowest or the highest.
+# The lowest value that 1% or more of the `values`, and at least five, share. A few strays may lie
+# below it. Returns that `end`, or -Inf, and the `limit` that it stands for: on a scale of steps, a
+# score of 0 means anything below 0.5.
+lower_pile <- function(values) {
+  counts <- vctrs::vec_count(values[!is.na(values)], sort = "key")
+  size <- counts$count
+  pile <- match(TRUE, size >= max(5, sum(size) / 100) & cumsum(size) <= 1.1 * size)
+  if (is.na(pile) || pile == length(size)) {
+    return(c(end = -Inf, limit = -Inf))
+  }
+  end <- counts$key[pile]
+  c(end = end, limit = if (size[pile + 1] >= 5) (end + counts$key[pile + 1]) / 2 else end)
+}
+
+# -1 for the values in a pile at the bottom of the scale, 1 for those at the top, and otherwise 0.
 piled_sides <- function(values) {
-  ends <- range(values, na.rm = TRUE)
-  sides <- (values %in% ends[2]) - (values %in% ends[1])
-  least <- max(5, sum(!is.na(values)) / 100)
-  sides * (c(sum(sides < 0), 0, sum(sides > 0))[sides + 2] >= least)
+  sides <- (values >= -lower_pile(-values)[["end"]]) - (values <= lower_pile(values)[["end"]])
+  replace(sides, is.na(sides), 0)
+}
+
+at_pile_limits <- function(values) {
+  pmin(pmax(values, lower_pile(values)[["limit"]]), -lower_pile(-values)[["limit"]])
 }
 
 # A floor squeezes the variance wherever the mean is low, and so turns a moderator's main effect
@@ -120,7 +135,8 @@ with_piles_censored <- function(response, is_declared, moderators, sample) {
   for (name in open) {
     sides <- piled_sides(response$y[, name])
     if (all(sides == 0) || length(unique(stats::na.omit(response$y[sides == 0, name]))) < 2) next
-    response$traits[[name]] <- new_trait("censored", cells = as.double(sides))
+    response$traits[[name]] <- new_trait("censored", cells = as.double(sides), is_piled = TRUE)
+    response$y[, name] <- at_pile_limits(response$y[, name])
     response$choices <- bind_choices(response$choices, new_choice(
       sprintf("Values of %s pile up at an end of its scale.", name),
       "They are taken as censored, since a floor or a ceiling would pass for moderation.",

@@ -103,7 +103,7 @@ NULL
 #' | `"shares"` | Everything but each trait's scale | Same shares? |
 #' | `"variances"` | Everything | Same variance? |
 #'
-#' Without a `type`, twins of opposite sex keep their own covariance in the last two tests, and
+#' Without a `type`, twins of opposite sex keep their own covariance in the last two models, and
 #' "Same shares?" is tested against the first row.
 #'
 #' `rG` comes from relatives in different groups, such as twins of opposite sex. With fewer than 20
@@ -137,6 +137,11 @@ NULL
 #' `anova()` tests all moderation and each component's. "Scale only" tests whether it is enough to
 #' stretch all paths alike, which leaves the shares as they are. Skew and floors do that, so a
 #' moderation that passes this test may be an effect of the scale of measurement.
+#'
+#' A floor does more than stretch the paths, and can look like moderation of any of them. So where
+#' 1% or more of a trait's values, and at least five, sit at an end of its scale, they are taken as
+#' censored. On a scale of whole numbers, a score of 0 then stands for anything below 0.5. Wrap the
+#' trait in `as.numeric()` or `I()` to fit it as it is.
 #'
 #' A moderator that is also a trait, as in `cbind(ses, iq) ~ 1` with `moderator = ~ ses`, gives the
 #' bivariate model: the paths that it shares with the trait are moderated too, and the mean gains

@@ -29,7 +29,7 @@ has_groups_of <- function(large, small) {
     match(if (is.null(fit$arguments$group)) "variances" else fit$model$equal, equalities, 0L)
   }, 0L)
   all(small$arguments$group %in% large$arguments$group) && diff(steps) >= 0 &&
-    !identical(steps, 1:2)
+    !identical(steps, 1:2) && !(steps[1] %in% 2:3 && !is.null(small$model$own_links))
 }
 
 has_components_of <- function(large, small) {

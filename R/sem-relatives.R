@@ -6,7 +6,7 @@ has_kin <- function(data) !are_sibships(data$related)
 # Twins and siblings first, and without those pairs who are no kind in particular.
 named_relations <- function(relations) {
   named <- setdiff(relations, c("self", "other", "unrelated"))
-  named[order(match(named, c("MZ", "DZ", "OS", "sibling")))]
+  named[order(match(named, c("MZ", "DZ", "OS", "sibling", "OS sibling")))]
 }
 
 # The quantities "rsibling" and so on, for the average pair of each of these `relations` within a

@@ -1,6 +1,6 @@
 # The sample of a maximum-likelihood model. Rows are the people analysed, sorted by family.
 
-#   people       family, zygosity, opposite_sex, group, twin (1 or 2), and with an offset is_apart
+#   people       family, zygosity, opposite_sex, group, twin (1 or 2), and any is_apart and sex
 #   related      from family_relatedness()
 #   y, traits    the values, and each column's description; see trait_kinds
 #   x, designs   the covariates, and which of them each trait has; see sem_designs()
@@ -14,6 +14,7 @@
 #   parents      twins and siblings as a pedigree, where assortment needs one
 #   everyone     the families with all their members, for relatives' effects; see whole_families()
 #   offsets      the relations with a covariance of their own; see with_offsets()
+#   sexes        what told people's sex; see sex_source()
 #   spreads      each value's SD relative to the model's; see with_generation_spreads()
 #   frame, rows  the model's own columns in all rows of the data, and each person's row there
 new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames(y)),
@@ -21,7 +22,8 @@ new_sem_sample <- function(people, related, y, x, traits = plain_traits(colnames
                            moderators = NULL, weight = rep(1, max(people$family)),
                            is_sampled = FALSE, estimator = list(), assortment = NULL,
                            parents = NULL, frame = NULL, rows = NULL, formula = NULL,
-                           census = NULL, offsets = NULL, spreads = NULL, everyone = NULL) {
+                           census = NULL, offsets = NULL, spreads = NULL, everyone = NULL,
+                           sexes = NULL) {
   data <- mget(names(formals(new_sem_sample)))
   by_person <- list(y, x, errors, times, moderators$values, exogenous$values, rows, spreads)
   is_in_step <- all(vapply(by_person, NROW, 0) %in% c(0, nrow(people))) &&

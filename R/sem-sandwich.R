@@ -138,11 +138,12 @@ scaling_for <- function(ratio, tested, large, hidden) {
     return(1)
   }
   estimator <- estimator_of(large$data)
-  if (estimator$floor > 0 && structure_of(large$model)$is_moderated) {
+  is_floored <- estimator$floor > 0 || is_balanced_sample(large$data)
+  if (is_floored && structure_of(large$model)$is_moderated) {
     return(variance_inflation(hidden * satterthwaite_scaling(ratio / hidden, tested)))
   }
   is_stratified <- large$model$variances != "none" && isTRUE(large$data$estimator$corrects_tests)
-  estimator$scaling(ratio, if (is_stratified && estimator$floor > 0) hidden * tested else tested)
+  estimator$scaling(ratio, if (is_stratified && is_floored) hidden * tested else tested)
 }
 
 # A variance that is moderated, or that each kind of twin has to itself, bends towards outliers and

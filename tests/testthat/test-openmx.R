@@ -19,7 +19,7 @@ expect_same_start <- function(fit, people) {
 test_that("the script, sourced from its file, leaves the default model in `fit`", {
   ours <- twin_sem(a ~ sex, people, "fam", "zyg")
   expect_identical(ours$model$type, "acte")
-  expect_identical(ours$data$offsets, "OS")
+  expect_identical(ours$data$offsets, c("OS", "OS sibling"))
   file <- withr::local_tempfile(fileext = ".R")
   expect_identical(twin_openmx(ours, file), file)
   env <- list2env(list(people = people), parent = globalenv())

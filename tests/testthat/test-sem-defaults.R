@@ -165,3 +165,69 @@ test_that("a plan for dominance has the power and the widths of a fit to the exp
   expect_refusal(twin_plan(d2 = 0.2), "d2. is used only with")
   expect_refusal(twin_plan(target = c(power_d = 0.8)), "ACE model has no D")
 })
+
+# Brothers and sisters share 0.15 of their variance, and siblings of one sex 0.5.
+sexed_sibships <- function(pairs) {
+  people <- sem_families(pairs, 2 * pairs, 0, 0.15, e = 0.5, siblings = 1, with_siblings = 1)
+  set <- 2 * people$fam - (people$sex == "F")
+  people$y1 <- people$y1 + withr::with_seed(2, rnorm(max(set), 0, sqrt(0.35)))[set]
+  people
+}
+
+test_that("brothers and sisters who are less alike are not taken for a twin environment", {
+  people <- sexed_sibships(600)
+  fit <- fit_sem(y1 ~ age + sex, people)
+  expect_true(all(rows_cover(some_shares(fit, c("h2", "c2", "t2")), c(0, 0.5, 0))))
+  expect_lt(test_p(update(fit, opposite_sex = FALSE), "no A"), 0.01)
+  expect_output(print(fit), "OS sibling")
+  by_sex <- update(fit, group = "sex")
+  expect_gt(anova(by_sex, fit)$p.value[2], 0.01)
+  equal <- update(by_sex, equal = "shares")
+  expect_equal(anova(by_sex, equal)$p.value[2], test_p(by_sex, "Same shares"))
+  expect_true(rows_cover(some_shares(equal, "h2")[1, ], 0))
+})
+
+test_that("sex is found beside a third value, and a genotype does not take its place", {
+  people <- withr::with_seed(1, sexed_pairs(100, 200, 0.4, 0.1, seed = 1))
+  people$carrier <- people$zyg == "DZ" & people$fam %% 3 == 0 & people$member == 1
+  apart <- function(formula, data = people, ...) {
+    sum(fit_sem(formula, data, ...)$data$people[["is_apart"]])
+  }
+  expected <- sum(ave(people$sex == "F", people$fam) == 0.5)
+  expect_identical(apart(y1 ~ sex + carrier), expected)
+  expect_identical(apart(y1 ~ sex, transform(people, sex = replace(sex, 1, "other"))), expected)
+  expect_identical(apart(y1 ~ 1, opposite_sex = TRUE), expected)
+  expect_identical(apart(y1 ~ 1), 0L)
+  expect_output(print(fit_sem(y1 ~ carrier, people)), "differ in carrier")
+  expect_refusal(apart(y1 ~ 1, people[names(people) != "sex"], opposite_sex = TRUE), "column")
+})
+
+test_that("sites are balanced under weights, moderators, floors and categories too", {
+  people <- sem_families(1500, 1500, 0, 0.5, e = 0.5)
+  withr::local_seed(1)
+  people$noisy <- (runif(3000) < rep(c(0.3, 0.7), each = 1500))[people$fam]
+  people$y1 <- people$y1 - 0.3 * people$age + people$noisy * rnorm(6000, 0, 1.5)
+  people$w <- runif(3000, 0.9, 1.1)[people$fam]
+  people$m <- people$fam %% 2
+  fit <- twin_sem(y1 ~ noisy, people, "fam", "zyg")
+  others <- list(
+    update(fit, weights = "w"), update(fit, moderator = ~m), update(fit, y1 > 0 ~ .),
+    update(fit, pmax(y1, -1) | cens(-(y1 < -1)) ~ .)
+  )
+  for (other in others) {
+    expect_true(is_balanced_sample(other$data))
+    expect_true(rows_cover(some_shares(other, "h2"), 0))
+  }
+  tests <- anova(fit, update(fit, type = "ce"))
+  expect_equal(tests$logLik, anova(fit)$logLik[1:2])
+})
+
+test_that("a floor of a sum score stands for anything below half a point", {
+  people <- sem_families(1500, 1500)
+  people$m <- findInterval(people$age, c(-0.5, 0.5))
+  people$score <- pmax(round(1.5 * (people$y1 - 0.3 * people$age) + 0.8 * people$m), 0)
+  people$score[1] <- -1
+  fit <- fit_sem(score ~ 1, people, moderator = ~m)
+  expect_identical(min(fit$data$y), 0.5)
+  expect_gt(anova(fit, update(fit, . ~ m + I(m^2), moderator = NULL))$p.value[2], 0.01)
+})
