@@ -150,7 +150,8 @@ since then is to be scanned.}
 does so where the coefficients are many. See \link{twin_reml}.}
 
 \item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
-their own. \code{NULL} does so unless \code{type} is given.}
+their own. \code{NULL} does so unless \code{type} is given. \code{TRUE} also looks for a column called sex
+that is not in the formula.}
 
 \item{visit}{String: the column that tells a person's rescans apart. The default is one with a
 name such as visit, session or wave, and otherwise the order of the person's rows. \code{FALSE}

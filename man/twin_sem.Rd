@@ -119,7 +119,8 @@ likelihood. \code{FALSE} uses the full likelihood. \code{NULL} does so where tha
 where people drop out. See \link{twin_clinical}.}
 
 \item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
-their own. \code{NULL} does so unless \code{type} is given.}
+their own. \code{NULL} does so unless \code{type} is given. \code{TRUE} also looks for a column called sex
+that is not in the formula.}
 
 \item{reml}{Logical: whether to estimate the variances by restricted maximum likelihood. \code{NULL}
 does so where the coefficients are many. See \link{twin_reml}.}
@@ -159,7 +160,8 @@ Without T, twins who are merely closer than siblings would pass for genes.
 Twins of opposite sex are often less alike than other DZ twins, which would pass for genes too.
 So without a \code{type}, 20 or more such pairs get their own correlation, \code{rOS}, and the shares come
 from pairs of one sex. They are known from labels such as DZOS, from \code{group}, or from a covariate
-with two values on which MZ twins agree and DZ twins often differ.
+with two values on which MZ twins agree and DZ twins often differ. Where that covariate shows 20
+or more pairs of a brother and a sister who are not twins, they get their own correlation too.
 
 Twins alone cannot show C and D at once. Where there is dominance, the \code{h2} of an ACE model is
 close to the broad heritability, and not the narrow one.
@@ -193,13 +195,15 @@ change. \code{vignette("methods")} has the error rates.
 A robust fit also corrects its tests for a small sample, and gives \link[=twin_pedigrees]{parents}
 their own scale. The covariates may predict both zygosity and a trait's spread, as a noisier
 scanner that saw fewer MZ pairs does. Where that would move the shares, the families are weighted
-so that MZ and DZ pairs are alike in their covariates. The summary lists each such choice.
+so that MZ and DZ pairs are alike in their covariates. That is not done with frequency weights,
+probands or times to an event. The summary lists each such choice.
 }
 
 \section{Binary, ordered, censored and timed traits}{
 
-A trait with two values, or with three or four whole ones, is fitted as a liability. So are an
-ordered factor, \code{y | cens(column)} and \code{Surv(time, status)}. See \link{twin_clinical}.
+A trait with two values, or with three or four whole ones, is fitted as a liability. Wrap it in
+\code{as.numeric()} or \code{I()} to fit it as a number. Liabilities also stand behind an ordered factor,
+\code{y | cens(column)} and \code{Surv(time, status)}. See \link{twin_clinical}.
 }
 
 \section{Polygenic scores, probands and relatives' effects}{

@@ -18,7 +18,7 @@ Each group has its own mean, or thresholds. Write \code{age * sex} for its own s
 }
 
 
-Without a \code{type}, twins of opposite sex keep their own covariance in the last two tests, and
+Without a \code{type}, twins of opposite sex keep their own covariance in the last two models, and
 "Same shares?" is tested against the first row.
 
 \code{rG} comes from relatives in different groups, such as twins of opposite sex. With fewer than 20
@@ -54,6 +54,11 @@ takes relatives to be average.
 \code{anova()} tests all moderation and each component's. "Scale only" tests whether it is enough to
 stretch all paths alike, which leaves the shares as they are. Skew and floors do that, so a
 moderation that passes this test may be an effect of the scale of measurement.
+
+A floor does more than stretch the paths, and can look like moderation of any of them. So where
+1\% or more of a trait's values, and at least five, sit at an end of its scale, they are taken as
+censored. On a scale of whole numbers, a score of 0 then stands for anything below 0.5. Wrap the
+trait in \code{as.numeric()} or \code{I()} to fit it as it is.
 
 A moderator that is also a trait, as in \code{cbind(ses, iq) ~ 1} with \code{moderator = ~ ses}, gives the
 bivariate model: the paths that it shares with the trait are moderated too, and the mean gains

@@ -60,7 +60,7 @@ test_that("a factor of many levels gives lm()'s fit, and GLS under ACE", {
   people$country <- as.integer(people$site) %% 2
   formula <- y1 ~ age + site + country + sex
   expect_equal(coef(fit_classic(formula, people, type = "e")), coef(lm(formula, people), FALSE))
-  fit <- fit_sem(formula, people, type = "ace")
+  fit <- fit_sem(formula, people, type = "ace", reml = FALSE)
   people$y1 <- people$y1 - fitted(fit) + coef(fit)[["age"]] * people$age
   expect_equal(fit$loglik, direct_loglik(people, unlist(fit$components)))
   expect_true_derivatives(fit)
