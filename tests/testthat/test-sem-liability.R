@@ -159,10 +159,8 @@ test_that("a correlation of liabilities needs pairs that agree and pairs that di
 })
 
 test_that("dominance in a common diagnosis is still pointed out", {
-  people <- sem_families(3000, 3000, a = 0, c = 0, e = 1, seed = 1)
-  is_mz <- people$zyg == "MZ"
-  people$y1[is_mz] <- 0.9 * people$y1[match(people$fam, people$fam)][is_mz] + 0.4 * people$y1[is_mz]
-  expect_output(print(fit_sem(y1 > 1 ~ 1, people)), "far above twice")
+  people <- sem_families(3000, 3000, a = 0, c = 0, d = 0.8, e = 0.2, seed = 1)
+  expect_output(print(fit_sem(y1 > 1 ~ age, people)), "far above twice")
 })
 
 test_that("pairs that were recruited through an affected twin are refused", {
