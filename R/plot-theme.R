@@ -71,7 +71,7 @@ two_panels <- function(left, right, share, aligned = FALSE) {
     ggplot2::annotation_custom(right, share, 1) +
     ggplot2::coord_cartesian(c(0, 1), c(0, 1), expand = FALSE) +
     ggplot2::theme_void() +
-    ggplot2::theme(plot.title = ggplot2::element_text(margin = ggplot2::margin(5, 0, 2, 6)))
+    ggplot2::theme(plot.title = ggplot2::element_text(hjust = 0.01, margin = ggplot2::margin(5)))
 }
 
 # Titles of panels, as "(A) ...", "(B) ..." and so on, after any earlier panels.

@@ -201,7 +201,8 @@ plot.twin_domains <- function(x, ...) {
         collapse = "\n"
       )
     ) +
-    plot_theme()
+    plot_theme() +
+    ggplot2::theme(plot.margin = ggplot2::margin(5.5, 12, 5.5, 5.5))
   standalone_plot(plot)
 }
 
