@@ -145,6 +145,8 @@ scan_in_turn <- function(blocks, fetch, spec, source, cores) {
 
 # What is fetched here goes out one block per worker at a time, so that it is never held twice.
 scan_on_workers <- function(blocks, fetch, spec, source, cores) {
+  # Older versions of future refuse to send over 500 MiB, which a block or a large family can need.
+  withr::local_options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
   tick <- progressr::progressor(length(blocks))
   wave <- if (is.null(fetch)) length(blocks) else min(future::nbrOfWorkers(), length(blocks))
   # What the loaders refer to, which future would not look for inside a list.
