@@ -3,16 +3,12 @@
 # Calls `work(job)`, where `job` is what glue::to_workers() takes. `steps` is the number of steps
 # that the engine will count.
 run_engine <- function(work, label, steps, cores) {
-  # In a knitted document the bar's updates would become part of the text.
-  if (isTRUE(getOption("knitr.in.progress"))) withr::local_options(cli.progress_show_after = Inf)
-  # Most jobs end before their first report, and need no bar.
-  frame <- environment()
-  delayedAssign(
-    "bar", cli::cli_progress_bar(label, total = steps, auto_terminate = FALSE, .envir = frame)
-  )
+  longer <- the$wait
+  own <- new_wait(label, steps, environment())
+  show_wait(longer)
   job <- list(
     cores = usable_cores(cores),
-    report = function(done) cli::cli_progress_update(set = done, id = bar)
+    report = function(done) if (is.null(longer)) show_wait(own, done) else show_wait(longer)
   )
   call_engine(work(job))
 }

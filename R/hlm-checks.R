@@ -209,8 +209,10 @@ loo_in_blocks <- function(fit, ids, samples, cores, size = numbers_per_block) {
   sorted <- families_by_id(fit$model)
   block <- ceiling(seq_along(sorted) / max(size %/% length(ids), 1))
   held <- list(block = 0)
+  wait <- local_wait("Leaving out families", length(sorted))
   one_family <- function(data_i, ...) {
     i <- data_i[1]
+    if (i %% 50 == 1) show_wait(wait, i - 1)
     if (held$block != block[i]) {
       families <- sort(sorted[block == block[i]])
       densities <- family_log_lik(only_families(fit$model, families), draws, samples, cores)

@@ -97,7 +97,9 @@ ranef.twin_hlm <- function(object, summary = TRUE, level = 0.95, ndraws = NULL,
   groups <- split(reaching, in_given_order(model$components$group[reaching]))
   families <- seq_along(model$families$pattern)
   width <- 2 * length(ids) * effect_count(model) / length(families)
+  wait <- local_wait("Drawing latent effects", length(families))
   blocks <- lapply(draw_blocks(families, width), function(block) {
+    show_wait(wait, block[1] - 1)
     effects <- family_effects(object, block, cores)
     whole <- effects$whole(ids)
     lapply(groups, function(components) {

@@ -64,6 +64,7 @@ twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, min_c
   if (!requireNamespace("rmarkdown", quietly = TRUE) || !rmarkdown::pandoc_available()) {
     abort_heritwin("A report needs the {.pkg rmarkdown} package and pandoc. Install them.")
   }
+  local_wait("Making the report")
   chapters <- lapply(results, report_content, min_count)
   title <- title %||% if (length(chapters) == 1) chapters[[1]]$title else "Twin study report"
   rendered <- render_report(chapters, title, extension, withr::local_tempdir())
@@ -130,6 +131,7 @@ render_report <- function(chapters, title, extension, folder) {
   source <- file.path(folder, "report.md")
   fields <- sprintf("%s: '%s'", c("title", "date"), markdown_text(c(title, format(Sys.Date()))))
   body <- report_markdown(chapters, function(figure) {
+    show_wait(the$wait)
     basename(save_figure(figure, tempfile("plot", folder, ".png")))
   })
   writeLines(c("---", fields, "---", "", body), source)

@@ -98,6 +98,7 @@ likelihood_ratios <- function(fits, against) {
 #' @export
 anova.twin_sem <- function(object, ...) {
   fits <- lapply(list(object, ...), check_format)
+  local_wait("Testing")
   if (length(fits) == 1) {
     fits <- c(stats::setNames(fits, model_name(fits[[1]]$model)), reduced_fits(fits[[1]]))
     tests <- with_group_tests(fits[[1]], fits, c(NA, rep(1L, length(fits) - 1)))

@@ -99,7 +99,12 @@ with_definite_matrices <- function(fit) {
   }
   is_plain <- structure_of(fit$model)$is_unrestricted && nrow(fit_links(fit)) == 0
   fit$model$definite <- TRUE
-  if (is_plain && length(indefinite_components(fit)) == 0) fit else with_data(fit, fit$data)
+  if (is_plain && length(indefinite_components(fit)) == 0) {
+    return(fit)
+  }
+  # A model that cannot be fitted is tried again, for the error that says why.
+  refitted <- related_fit(fit$data, fit$model) %||% fit_sem_model(fit$data, fit$model)
+  replace(fit, names(refitted), unclass(refitted))
 }
 
 indefinite_components <- function(fit) {

@@ -38,6 +38,7 @@ twin_compare <- function(fit, ...) {
 #' @export
 twin_compare.twin_sem <- function(fit, ...) {
   fit <- check_method(fit, ...)
+  local_wait("Comparing models")
   assumptions <- assumption_models(fit)
   candidates <- candidate_models(fit$model)
   models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)

@@ -130,6 +130,7 @@ print.twin_sem <- function(x, digits = 3, ...) {
 #' @export
 summary.twin_sem <- function(object, level = 0.95, ...) {
   fit <- check_method(object, ...)
+  local_wait("Summarising")
   summary <- c(resemblance(fit, check_probability(level), TRUE), list(
     census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
     variances = if (!all(is_liability(fit$data))) do.call(cbind, lapply(fit$components, diag)),

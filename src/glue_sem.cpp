@@ -151,7 +151,7 @@ Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::Numeri
   return glue::from_matrix(sem::moment_overlap({given, {glue::view(y), none, no_errors, {}, {}}}));
 }
 
-// The objective and its derivatives by the parameters.
+// The objective and its derivatives by the parameters, and the same by way of any gaps.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters) {
   const Model model(spec);
@@ -159,13 +159,19 @@ Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& p
   const sem::Terms terms(sample, model.division);
   Progress progress;
   const auto likelihood = model.likelihood(terms, progress, 1);
-  const sem::Evaluation result =
-      sem::Objective(model.structure)
-          .derivatives(sem::point_at({*likelihood, model.structure, progress},
-                                     glue::view(parameters), sem::Curvature::observed));
+  const auto derivatives = [&](const sem::Curvature curvature) {
+    const sem::Problem problem{*likelihood, model.structure, progress};
+    return sem::Objective(model.structure)
+        .derivatives(sem::point_at(problem, glue::view(parameters), curvature));
+  };
+  const sem::Evaluation result = derivatives(sem::Curvature::observed);
+  const sem::Evaluation by_gaps =
+      terms.gaps ? derivatives(sem::Curvature::none) : sem::Evaluation{sem::kNotANumber, {}, {}};
   return Rcpp::List::create(Rcpp::Named("deviance") = result.deviance,
                             Rcpp::Named("gradient") = glue::from_vector(result.gradient),
-                            Rcpp::Named("curvature") = glue::from_matrix(result.curvature));
+                            Rcpp::Named("curvature") = glue::from_matrix(result.curvature),
+                            Rcpp::Named("gapped_deviance") = by_gaps.deviance,
+                            Rcpp::Named("gapped_gradient") = glue::from_vector(by_gaps.gradient));
 }
 
 // A model that is not identified is not fitted.
@@ -336,5 +342,5 @@ double sem_integrate_cpp(const Rcpp::NumericVector& lower, const Rcpp::NumericVe
     box.upper.at(i) = upper[i];
     for (int j = 0; j < box.size; ++j) box.correlation.at(i).at(j) = correlation(i, j);
   }
-  return sem::rectangle_probability(box, slopes);
+  return sem::Integrator().probability(box, slopes);
 }

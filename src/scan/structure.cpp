@@ -106,7 +106,7 @@ Vector GeneralModel::limits(const Point& optimum, const std::vector<sem::Quantit
     if (gradient.allFinite()) scalings[i] = robust_scaling(likelihood_, optimum, free_, gradient);
   }
   const sem::Profiler profiler(
-      structure_,
+      problem_,
       {parameters, optimum.variances, {optimum.deviance, optimum.gradient, optimum.expected}, true},
       {});
   Vector limits(2 * quantities.size());

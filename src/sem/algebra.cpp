@@ -20,7 +20,7 @@ Local orthant(const double limit, const double correlation) {
   const double r = std::clamp(correlation, -1 + 1e-9, 1 - 1e-9);
   const Rectangle box{2, {-kInfinity, -kInfinity}, {limit, limit}, {{{1, r}, {r, 1}}}};
   Rectangle slopes;
-  const double value = rectangle_probability(box, slopes);
+  const double value = Integrator().probability(box, slopes);
   const double by_limit = 2 * slopes.upper[0];
   const double density = slopes.correlation[0][1];
   const double ratio = limit / (1 + r);

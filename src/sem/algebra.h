@@ -56,6 +56,8 @@ class Formula {
   // parameters. It gains a curvature only if it has one.
   void add_pull_back(const Vector& parameters, const Vector& outer_gradient,
                      const Matrix& outer_curvature, Evaluation& inner) const;
+  // The numbers of the parameters that it uses.
+  const std::vector<int>& inputs() const { return inputs_; }
   bool is_linear() const;
   // Whether the first output stays as it is around this point, as E's share does in an E model.
   bool is_constant(const Vector& parameters) const;

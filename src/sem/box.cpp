@@ -23,7 +23,7 @@ bool Quadrature::integrate(const double* const lower, const double* const upper,
     box.upper[i] = upper[i] * scale_[i];
   }
   Rectangle by_box;
-  const double probability = rectangle_probability(box, by_box);
+  const double probability = slopes.integrator.probability(box, by_box);
   if (!(probability > 1e-300)) return false;
   slopes.resize(box.size);
   slopes.deviance = -2 * std::log(probability);

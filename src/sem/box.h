@@ -12,6 +12,7 @@ struct BoxSlopes {
   double deviance = 0;
   Vector lower, upper;
   Matrix covariance;
+  Integrator integrator;  // working memory
 
   void resize(const Index size) {
     if (size == lower.size()) return;

@@ -108,12 +108,25 @@ Matrix CurvatureSum::finish() {
 }
 
 Matrix moment_overlap(const Sample& sample) {
-  CurvatureSum sum(sample);
+  const Index count = sample.design.moment_count;
+  Matrix overlap = Matrix::Zero(count, count);
+  std::vector<std::vector<SparseRows::Entry>> entries;  // of a block's covariance matrix
   for (const Block& block : sample.blocks) {
-    const Matrix identity = Matrix::Identity(block.size(), block.size());
-    sum.add(block, identity, identity);
+    const Index n = block.size();
+    entries.resize(std::max<std::size_t>(entries.size(), n * n));
+    sample.for_each_term(block, [&](const int moment, const int r, const int s, const double f) {
+      if (f != 0) entries[r + n * s].push_back({moment, f});
+    });
+    for (Index i = 0; i < n * n; ++i) {
+      // An entry below the diagonal stands for the one above it too.
+      const double copies = i % (n + 1) == 0 ? 1 : 2;
+      for (const auto& [b, right] : entries[i]) {
+        for (const auto& [a, left] : entries[i]) overlap(a, b) += copies * left * right;
+      }
+      entries[i].clear();
+    }
   }
-  return sum.finish();
+  return overlap;
 }
 
 }  // namespace heritwin::sem

@@ -62,6 +62,7 @@ std::unique_ptr<SampleLikelihood> family_likelihood(const Terms& terms,
                                                     Progress& progress, const int threads) {
   std::unique_ptr<SampleLikelihood> result =
       std::make_unique<FamilyLikelihood>(terms, progress, threads);
+  if (terms.gaps) result = through_gaps(std::move(result), *terms.gaps, progress);
   if (terms.are_approximate()) {
     result = std::make_unique<GradientsOnly>(std::move(result), terms.sample.design.families);
   }

@@ -49,7 +49,10 @@ class RecentSlopes {
                const Vector& moments, const Vector& coefficients)
       : terms_(terms),
         conditionals_(conditionals),
-        held_(std::clamp<std::size_t>(terms.distinct.size(), 1, kRecentTerms), -1) {
+        held_(2 * terms.distinct.size() > terms.by_family.size()
+                  ? 1
+                  : std::clamp<std::size_t>(terms.distinct.size(), 1, kRecentTerms),
+              -1) {
     slopes_.reserve(held_.size());
     while (slopes_.size() < held_.size()) slopes_.emplace_back(terms.sample, moments, coefficients);
   }
@@ -57,7 +60,7 @@ class RecentSlopes {
   // Null if the term's values are impossible.
   const TermSlopes* of(const Term& term) {
     const bool is_merged = term.merged_into >= 0;
-    const std::size_t at = is_merged ? term.merged_into % kRecentTerms : 0;
+    const std::size_t at = is_merged ? term.merged_into % held_.size() : 0;
     if (is_merged && held_[at] == term.merged_into) return &slopes_[at];
     const bool is_possible =
         slopes_[at].evaluate(*terms_.blocks[term.block], conditionals_[term.block], term.family);

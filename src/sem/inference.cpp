@@ -53,7 +53,7 @@ Profiler make_profiler(SampleLikelihood& likelihood, const Problem& problem, con
   point.converged = optimum.converged && point.fit.curvature.size() > 0;
   if (!point.converged) {
     point.fit = {0, Vector::Zero(size), Matrix::Identity(size, size)};
-    return {problem.structure, std::move(point), {}};
+    return {problem, std::move(point), {}};
   }
   Matrix variability;
   if (!copies.empty()) {
@@ -61,7 +61,7 @@ Profiler make_profiler(SampleLikelihood& likelihood, const Problem& problem, con
   }
   Matrix surrogate;
   if (wants_surrogate(likelihood, sample, point)) surrogate = surrogate_curvature(problem, point);
-  return {problem.structure, std::move(point), variability, sandwich.floor, std::move(surrogate)};
+  return {problem, std::move(point), variability, sandwich.floor, std::move(surrogate)};
 }
 
 }  // namespace heritwin::sem

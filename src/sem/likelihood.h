@@ -29,6 +29,10 @@ class Likelihood {
  public:
   virtual ~Likelihood() = default;
   virtual Evaluation evaluate(const Vector& moments, Curvature curvature) = 0;
+  // With any curvature that is not indefinite and will steer a search.
+  virtual Evaluation sketch(const Vector& moments) {
+    return evaluate(moments, Curvature::expected);
+  }
   // A rough count of the operations that one gradient spends on single families.
   virtual double cost() const { return 0; }
 };

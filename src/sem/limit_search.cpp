@@ -193,7 +193,7 @@ class LimitSearch {
       turned[i] = -turned[i];
       turned = bounds.from_roots(bounds.to_roots(turned));
       if (!(sign_ * (quantity_.value(turned) - estimate_) > stall.distance + kNudge)) continue;
-      point_ = point_at(problem_, std::move(turned), Curvature::expected);
+      point_ = sketch_at(problem_, std::move(turned));
       distance_ = kBeyondStall * stall.distance + kNudge;
       slope_ = 2 * critical_ / distance_;
       const Probe probe = probe_profile(kTurningRound);
@@ -207,19 +207,24 @@ class LimitSearch {
   }
 
   // No pull moves a quantity that goes with the square of a parameter at zero, as a group's share
-  // does with its scale.
+  // does with its scale. If the variance that is scaled is zero too, both must be lifted.
   void lift_off_zero() {
     const Bounds& bounds = problem_.structure.bounds;
-    for (Index i = 0; i < point_.parameters.size(); ++i) {
+    const auto starts_from = [&](const Vector& parameters) {
+      Vector lifted = bounds.from_roots(bounds.to_roots(parameters));
+      if (!(sign_ * (quantity_.value(lifted) - estimate_) > kOnBound)) return false;
+      point_ = point_at(problem_, std::move(lifted), Curvature::observed);
+      return true;
+    };
+    Vector all = point_.parameters;
+    for (const int i : quantity_.inputs()) {
+      if (std::abs(all[i]) < kNudge) all[i] = kLift;
       if (std::abs(point_.parameters[i]) > kOnBound) continue;
-      Vector lifted = point_.parameters;
-      lifted[i] = kLift;
-      lifted = bounds.from_roots(bounds.to_roots(lifted));
-      if (sign_ * (quantity_.value(lifted) - estimate_) > kOnBound) {
-        point_ = point_at(problem_, std::move(lifted), Curvature::observed);
-        return;
-      }
+      Vector one = point_.parameters;
+      one[i] = kLift;
+      if (starts_from(one)) return;
     }
+    starts_from(all);
   }
 
   void aim_at(const double next, const Probe& probe) {

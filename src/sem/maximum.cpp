@@ -23,7 +23,7 @@ constexpr std::size_t kMostRivals = 4;
 Point search_from(const Problem& problem, const Vector& start, const double tolerance,
                   const int iterations) {
   Objective objective(problem.structure);
-  Point point = point_at(problem, start, Curvature::expected);
+  Point point = sketch_at(problem, start);
   if (is_costly(problem, point)) {
     Matrix curvature = point.fit.curvature;
     point = leap(problem, objective, std::move(point), curvature, kRivalTolerance, true);
@@ -76,7 +76,8 @@ Point maximise_likelihood(const Problem& problem, const Starts& starts) {
     for (const Vector& start : screen(problem, best, starts.scattered)) challenge(start);
   }
   // An updated curvature could mistake a saddle for a minimum, so the exact one has the last word.
-  best.fit.curvature.resize(0, 0);
+  // A linear structure has saddles only at its bounds, where the slopes show them.
+  if (!is_large(best) || !problem.structure.moments.is_linear()) best.fit.curvature.resize(0, 0);
   Objective objective(problem.structure);
   best = minimise(problem, objective, std::move(best), kFinalTolerance);
   return hold_constraints(problem, objective, std::move(best), kFinalTolerance);

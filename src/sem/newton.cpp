@@ -53,7 +53,7 @@ class Search {
       : problem_(problem), objective_(objective), point_(std::move(start)) {}
 
   Point run(const double tolerance, const int iterations) {
-    if (point_.fit.curvature.size() == 0) refresh(Curvature::observed);
+    if (point_.fit.curvature.size() == 0) refresh(true);
     point_.converged = false;
     for (iteration_ = 0; iteration_ < iterations && iterate(tolerance); ++iteration_) continue;
     return std::move(point_);
@@ -66,7 +66,7 @@ class Search {
     if (!std::isfinite(local.deviance) || !local.curvature.allFinite()) return false;
     Vector roots = problem_.structure.bounds.to_roots(point_.parameters);
     problem_.structure.bounds.pull_back(roots, local);
-    const Convexified convex(local.curvature);
+    const Convexified convex(local.curvature, problem_.progress);
     const Vector step = newton_step(local, convex);
     const double promise = convex.was_convex ? -local.gradient.dot(step) / 2 : kInfinity;
     const double enough = tolerance + 1e-15 * std::abs(local.deviance);
@@ -85,14 +85,16 @@ class Search {
       point_.converged = promise < kHiddenGain;
       return false;
     } else {
-      refresh(Curvature::observed);
+      refresh(true);
     }
     return true;
   }
 
-  void refresh(const Curvature curvature) {
-    point_.fit = problem_.likelihood.evaluate(point_.moments, curvature);
-    exact_ = curvature == Curvature::observed;
+  void refresh(const bool exactly) {
+    Likelihood& likelihood = problem_.likelihood;
+    point_.fit = exactly ? likelihood.evaluate(point_.moments, Curvature::observed)
+                         : likelihood.sketch(point_.moments);
+    exact_ = exactly;
     updates_ = 0;
   }
 
@@ -105,10 +107,8 @@ class Search {
     next.fit.curvature = std::move(point_.fit.curvature);
     next.converged = false;
     point_ = std::move(next);
-    if (stale && iteration_ < kScoringIterations) {
-      refresh(Curvature::expected);
-    } else if (stale || ++updates_ > kUpdatesPerCurvature) {
-      refresh(Curvature::observed);
+    if (stale || ++updates_ > kUpdatesPerCurvature) {
+      refresh(iteration_ >= kScoringIterations && !is_large(point_));
     } else {
       update_curvature(point_.fit.curvature, move, change);
       exact_ = false;
@@ -125,18 +125,23 @@ class Search {
 }  // namespace
 
 // Bisection finds the most negative eigenvalue within a factor of 3.
-Convexified::Convexified(const Matrix& curvature) : factor(curvature, flat_ridge(curvature)) {
+Convexified::Convexified(const Matrix& curvature, Progress& progress)
+    : factor(curvature, flat_ridge(curvature)) {
+  const auto shifted = [&](const double shift) {
+    progress.advance(0);
+    return Factor(curvature, shift);
+  };
   if (factor.is_positive()) return;
   double low = kNoSaddle + flat_ridge(curvature);
-  factor = Factor(curvature, low);
+  factor = shifted(low);
   if (factor.is_positive()) return;
   was_convex = false;
   double high = low + curvature.cwiseAbs().rowwise().sum().maxCoeff();
   while (high > 3 * low && std::isfinite(high)) {
     const double middle = std::sqrt(low * high);
-    (Factor(curvature, middle).is_positive() ? high : low) = middle;
+    (shifted(middle).is_positive() ? high : low) = middle;
   }
-  factor = Factor(curvature, 1.3 * high);
+  factor = shifted(1.3 * high);
 }
 
 Point minimise(const Problem& problem, const Objective& objective, Point start,

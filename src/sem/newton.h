@@ -8,6 +8,9 @@ namespace heritwin::sem {
 
 inline constexpr int kMaxIterations = 400;
 
+// With this many moments, the exact curvature can cost more than all the rest of a search.
+inline bool is_large(const Point& point) { return point.moments.size() > 400; }
+
 // Minimises the objective. It has converged when the curvature shows a minimum and a further step
 // promises less than `tolerance`.
 Point minimise(const Problem& problem, const Objective& objective, Point start, double tolerance,
@@ -20,7 +23,7 @@ Point hold_constraints(const Problem& problem, Objective& objective, Point minim
 
 // A curvature, shifted as little as will make it positive definite.
 struct Convexified {
-  explicit Convexified(const Matrix& curvature);
+  Convexified(const Matrix& curvature, Progress& progress);
 
   Factor factor;
   bool was_convex = true;

@@ -16,6 +16,16 @@ constexpr double kInformationFirmness = 100;
 constexpr double kSlowProgress = 0.1;
 constexpr double kStiffening = 5;
 
+template <typename Evaluate>
+Point evaluated(const Problem& problem, Vector parameters, const Evaluate& evaluate) {
+  problem.progress.advance(0);
+  Point point;
+  point.parameters = std::move(parameters);
+  point.moments = problem.structure.moments.values(point.parameters);
+  if (point.moments.allFinite()) point.fit = evaluate(point.moments);
+  return point;
+}
+
 }  // namespace
 
 double Pull::miss(const Vector& parameters) const {
@@ -24,12 +34,14 @@ double Pull::miss(const Vector& parameters) const {
 }
 
 Point point_at(const Problem& problem, Vector parameters, const Curvature curvature) {
-  problem.progress.advance(0);
-  Point point;
-  point.parameters = std::move(parameters);
-  point.moments = problem.structure.moments.values(point.parameters);
-  if (point.moments.allFinite()) point.fit = problem.likelihood.evaluate(point.moments, curvature);
-  return point;
+  return evaluated(problem, std::move(parameters), [&](const Vector& moments) {
+    return problem.likelihood.evaluate(moments, curvature);
+  });
+}
+
+Point sketch_at(const Problem& problem, Vector parameters) {
+  return evaluated(problem, std::move(parameters),
+                   [&](const Vector& moments) { return problem.likelihood.sketch(moments); });
 }
 
 Objective::Objective(const Structure& structure) : structure_(structure) {

@@ -45,6 +45,8 @@ struct Point {
 };
 
 Point point_at(const Problem& problem, Vector parameters, Curvature curvature);
+// The same with the curvature of Likelihood::sketch().
+Point sketch_at(const Problem& problem, Vector parameters);
 
 // The penalty stiffness * (quantity - aim)^2. A floor has none above its aim.
 struct Pull {

@@ -60,14 +60,17 @@ struct Profiler::Vanishings {
   std::map<std::pair<std::uint64_t, double>, std::optional<Vector>> found;
 };
 
-Profiler::Profiler(const Structure& structure, Point optimum, const Matrix& variability,
+Profiler::Profiler(const Problem& problem, Point optimum, const Matrix& variability,
                    const double least_inflation, Matrix surrogate)
-    : summit_{optimum, beside_zero_paths(structure, optimum), std::move(surrogate), {}},
-      information_(information_by_parameters(structure, summit_.anchor, optimum.fit.curvature)),
+    : summit_{optimum, beside_zero_paths(problem.structure, optimum), std::move(surrogate), {}},
+      information_(
+          information_by_parameters(problem.structure, summit_.anchor, optimum.fit.curvature)),
       least_inflation_(least_inflation),
       ridge_(1e-10 * information_.diagonal().maxCoeff()),
       inverse_information_(information_, ridge_),
       vanishings_(std::make_shared<Vanishings>()) {
+  const Structure& structure = problem.structure;
+  problem.progress.advance(0);
   if (variability.size() > 0) variability_ = by_parameters(structure, summit_.anchor, variability);
   summit_.wants_surrogate = summit_.curvature.size() > 0;
   if (!summit_.wants_surrogate) summit_.curvature = std::move(optimum.fit.curvature);
@@ -76,7 +79,7 @@ Profiler::Profiler(const Structure& structure, Point optimum, const Matrix& vari
   if (parameters.size() < kFewestForGliding) return;
   Evaluation local = Objective(structure).derivatives(summit_.optimum);
   structure.bounds.pull_back(structure.bounds.to_roots(parameters), local);
-  summit_.guide = Convexified(local.curvature).factor;
+  summit_.guide = Convexified(local.curvature, problem.progress).factor;
   summit_.optimum.fit.curvature.resize(0, 0);
 }
 

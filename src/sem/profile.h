@@ -31,7 +31,7 @@ class Profiler {
   // `optimum` has a curvature that is not indefinite, which serves as the information.
   // `variability` is the variance of the gradient by the moments, or empty to trust the model's.
   // With a `surrogate` curvature, the searches spare the likelihood by running on a Quadratic.
-  Profiler(const Structure& structure, Point optimum, const Matrix& variability,
+  Profiler(const Problem& problem, Point optimum, const Matrix& variability,
            double least_inflation = 1, Matrix surrogate = {});
 
   // The values at which the deviance, minimised over all else, has risen by `critical` times the

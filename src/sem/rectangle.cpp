@@ -5,240 +5,197 @@
 #include <cmath>
 #include <vector>
 
+#include "sem/dependence.h"
 #include "sem/normal.h"
 
 namespace heritwin::sem {
 namespace {
 
-using normal::density;
-using normal::interval;
+// Enough for a block and a step in each of its covariances, or for the pairs of a small family.
+constexpr std::size_t kMostRules = 32;
+const std::vector<QuadratureNode> kTail = gauss_legendre(48);
 
-struct Node {
-  double at;
-  double weight;
+struct Limits {
+  Rectangle::Values lower, upper;
 };
 
-// Gauss-Legendre quadrature on (0, 1), by Newton's method on the Legendre polynomial.
-std::vector<Node> gauss_legendre(const int order) {
-  std::vector<Node> nodes;
-  for (int i = 0; i < order; ++i) {
-    double x = std::cos(kPi * (i + 0.75) / (order + 0.5));
-    double slope = 0;
-    for (int iteration = 0; iteration < 8; ++iteration) {
-      double value = 1;
-      double previous = 0;
-      for (int k = 1; k <= order; ++k) {
-        const double next = ((2 * k - 1) * x * value - (k - 1) * previous) / k;
-        previous = value;
-        value = next;
-      }
-      slope = order * (x * value - previous) / (x * x - 1);
-      x -= value / slope;
-    }
-    nodes.push_back({(1 + x) / 2, 1 / ((1 - x * x) * slope * slope)});
+// One number that tells nearly all correlation matrices apart.
+double key_of(const Rectangle& rectangle) {
+  double key = rectangle.size;
+  for (int i = 0; i < rectangle.size; ++i) {
+    for (int j = 0; j < i; ++j) key = 1.3 * key + rectangle.correlation[i][j];
   }
-  return nodes;
-}
-
-const std::vector<Node> kCoarse = gauss_legendre(6);
-const std::vector<Node> kFine = gauss_legendre(12);
-const std::vector<Node> kTail = gauss_legendre(48);
-// Fisher's z is below 18 for every correlation used, which makes at most 12 panels of fine nodes.
-constexpr double kLongestPanel = 1.5;
-constexpr int kMostNodes = 144;
-
-// The other variables, standardised again, given the value of one.
-Rectangle given(const Rectangle& box, const int known, const double value) {
-  Rectangle rest;
-  Rectangle::Values scale{};
-  const Rectangle::Values& with_known = box.correlation[known];
-  for (int i = 0; i < box.size; ++i) {
-    if (i == known) continue;
-    const int at = rest.size++;
-    scale[i] = 1 / std::sqrt(1 - with_known[i] * with_known[i]);
-    rest.lower[at] = (box.lower[i] - with_known[i] * value) * scale[i];
-    rest.upper[at] = (box.upper[i] - with_known[i] * value) * scale[i];
-    for (int j = 0; j < i; ++j) {
-      if (j == known) continue;
-      const int other = j - (j > known ? 1 : 0);
-      rest.correlation[at][other] = rest.correlation[other][at] =
-          (box.correlation[i][j] - with_known[i] * with_known[j]) * scale[i] * scale[j];
-    }
-  }
-  return rest;
-}
-
-Rectangle part(const Rectangle& box, const int from, const int to) {
-  Rectangle result;
-  result.size = to - from;
-  for (int i = from; i < to; ++i) {
-    result.lower[i - from] = box.lower[i];
-    result.upper[i - from] = box.upper[i];
-    for (int j = from; j < to; ++j) result.correlation[i - from][j - from] = box.correlation[i][j];
-  }
-  return result;
-}
-
-// `relative` asks for relative accuracy, however small the result.
-double probability(const Rectangle& box, bool relative);
-
-// Plackett's identity, for i < j: a signed sum over the corners in those two variables.
-double correlation_slope(const Rectangle& box, const int i, const int j, const bool relative) {
-  const double r = box.correlation[i][j];
-  const double spread = std::sqrt(1 - r * r);
-  double sum = 0;
-  for (const bool high_i : {false, true}) {
-    const double x = high_i ? box.upper[i] : box.lower[i];
-    if (std::isinf(x)) continue;
-    const Rectangle rest = box.size > 2 ? given(box, i, x) : Rectangle{};
-    for (const bool high_j : {false, true}) {
-      const double y = ((high_j ? box.upper[j] : box.lower[j]) - r * x) / spread;
-      if (std::isinf(y)) continue;
-      double corner = std::exp(-0.5 * (x * x + y * y));
-      if (box.size > 2) corner *= probability(given(rest, j - 1, y), relative);
-      sum += high_i == high_j ? corner : -corner;
-    }
-  }
-  return sum / (2 * kPi * spread);
-}
-
-// Calls visit(r, weight) for the nodes of an integral over a correlation, from 0 to `largest`. On
-// Fisher's z scale the integrand stays smooth even as the correlation nears 1.
-template <typename Visit>
-void for_each_correlation(const double largest, const Visit& visit) {
-  const double length = std::atanh(std::min(largest, 1 - 1e-15));
-  const int panels = static_cast<int>(std::ceil(length / kLongestPanel));
-  for (int panel = 0; panel < panels; ++panel) {
-    for (const Node& node : length < 0.6 ? kCoarse : kFine) {
-      const double r = 1 - 2 / (1 + std::exp(2 * length * (panel + node.at) / panels));
-      visit(r, node.weight * (1 - r * r) * length / panels);
-    }
-  }
-}
-
-// The bivariate density at those nodes is weight * exp(-(x - y)^2 * by_gap - x * y * by_product).
-struct BivariateRule {
-  struct Point {
-    double weight, by_gap, by_product;
-  };
-  double correlation;
-  int size;
-  std::array<Point, kMostNodes> points;
-};
-
-// Successive calls mostly cycle through a few correlations, so the last few rules are kept.
-const BivariateRule& bivariate_rule(const double correlation) {
-  thread_local std::array<BivariateRule, 16> rules{};
-  thread_local std::size_t newest = 0;
-  for (std::size_t age = 0; age < rules.size(); ++age) {
-    const BivariateRule& known = rules[(newest - age) % rules.size()];
-    if (known.correlation == correlation) return known;
-  }
-  BivariateRule& rule = rules[++newest % rules.size()];
-  rule.correlation = correlation;
-  rule.size = 0;
-  for_each_correlation(correlation, [&rule](const double r, const double weight) {
-    const double rest = 1 - r * r;
-    rule.points[rule.size++] = {weight / (2 * kPi * std::sqrt(rest)), 0.5 / rest, 1 / (1 + r)};
-  });
-  return rule;
-}
-
-// dependence() for two variables, which is where nearly all of the time goes.
-double bivariate_dependence(const Rectangle& box) {
-  if (std::isnan(box.correlation[0][1])) return kNotANumber;
-  const double sign = std::copysign(1, box.correlation[0][1]);
-  const BivariateRule& rule = bivariate_rule(sign * box.correlation[0][1]);
-  double sum = 0;
-  for (const bool high_x : {false, true}) {
-    const double x = high_x ? box.upper[0] : box.lower[0];
-    for (const bool high_y : {false, true}) {
-      const double y = sign * (high_y ? box.upper[1] : box.lower[1]);
-      if (std::isinf(x) || std::isinf(y)) continue;
-      double corner = 0;
-      for (int k = 0; k < rule.size; ++k) {
-        const auto& [weight, by_gap, by_product] = rule.points[k];
-        corner += weight * std::exp(-(x - y) * (x - y) * by_gap - x * y * by_product);
-      }
-      sum += high_x == high_y ? corner : -corner;
-    }
-  }
-  return sign * sum;
-}
-
-// The change in probability as the correlations across `split` grow from zero to their values.
-double dependence(const Rectangle& box, const int split) {
-  if (box.size == 2) return bivariate_dependence(box);
-  double largest = 0;
-  for (int i = 0; i < split; ++i) {
-    for (int j = split; j < box.size; ++j)
-      largest = std::max(largest, std::abs(box.correlation[i][j]));
-  }
-  if (largest == 0) return 0;
-  Rectangle partway = box;
-  double sum = 0;
-  for_each_correlation(largest, [&](const double r, const double weight) {
-    for (int i = 0; i < split; ++i) {
-      for (int j = split; j < box.size; ++j) {
-        partway.correlation[i][j] = partway.correlation[j][i] = box.correlation[i][j] * r / largest;
-      }
-    }
-    for (int i = 0; i < split; ++i) {
-      for (int j = split; j < box.size; ++j) {
-        sum += weight * box.correlation[i][j] * correlation_slope(partway, i, j, false);
-      }
-    }
-  });
-  return sum / largest;
-}
-
-// Slower, but it subtracts nothing, so that very discordant twins keep a positive probability.
-double integrate_first(const Rectangle& box) {
-  const double from = std::max(box.lower[0], std::min(box.upper[0], 0.0) - 8);
-  const double to = std::min(box.upper[0], std::max(box.lower[0], 0.0) + 8);
-  double sum = 0;
-  for (const Node& node : kTail) {
-    const double x = from + (to - from) * node.at;
-    sum += node.weight * density(x) * probability(given(box, 0, x), true);
-  }
-  return sum * (to - from);
-}
-
-double probability(const Rectangle& box, const bool relative) {
-  if (box.size == 0) return 1;
-  if (box.size == 1) return interval(box.lower[0], box.upper[0]);
-  const int split = (box.size + 1) / 2;
-  const double apart =
-      box.size == 2 ? interval(box.lower[0], box.upper[0]) * interval(box.lower[1], box.upper[1])
-                    : probability(part(box, 0, split), relative) *
-                          probability(part(box, split, box.size), relative);
-  const double together = apart + dependence(box, split);
-  return relative && together < 1e-4 * apart ? integrate_first(box) : together;
+  return key;
 }
 
 }  // namespace
 
-double rectangle_probability(const Rectangle& rectangle, Rectangle& slopes) {
-  const double result = probability(rectangle, true);
+// How to integrate under one correlation matrix. Its parts are worked out when first needed.
+// `relative` asks for relative accuracy, however small the result.
+class Integrator::Rule {
+ public:
+  void reset(const Rectangle::Square& correlation, const int size, const PathSum sum) {
+    correlation_ = correlation;
+    size_ = size;
+    sum_ = sum;
+    is_split_ = false;
+    is_conditioned_ = {};
+  }
+
+  bool suits(const Rectangle& box) const {
+    return size_ == box.size && correlation_ == box.correlation;
+  }
+
+  double probability(const Limits& box, const bool relative) {
+    if (size_ == 0) return 1;
+    if (size_ == 1) return normal::interval(box.lower[0], box.upper[0]);
+    if (!is_split_) split();
+    const double apart = probability_apart(box, relative);
+    const double together = apart + dependence_.of(box.lower, box.upper, sum_);
+    return relative && together < 1e-4 * apart ? integrate_first(box) : together;
+  }
+
+  double limit_slope(const Limits& box, const int i, const double limit, const bool relative) {
+    return std::isinf(limit) ? 0 : normal::density(limit) * rest_given(box, i, limit, relative);
+  }
+
+  // Plackett's identity, for i < j: a signed sum over the corners in those two variables.
+  double correlation_slope(const Limits& box, const int i, const int j, const bool relative) {
+    double sum = 0;
+    for (const bool high_i : {false, true}) {
+      const double x = high_i ? box.upper[i] : box.lower[i];
+      if (std::isinf(x)) continue;
+      const Limits rest = given(box, i, x);
+      for (const bool high_j : {false, true}) {
+        const double y = high_j ? rest.upper[j - 1] : rest.lower[j - 1];
+        if (std::isinf(y)) continue;
+        double corner = std::exp(-0.5 * (x * x + y * y)) * scale_[i][j];
+        if (size_ > 2) corner *= rests_[i].rest_given(rest, j - 1, y, relative);
+        sum += high_i == high_j ? corner : -corner;
+      }
+    }
+    return sum / (2 * kPi);
+  }
+
+ private:
+  // The first two variables are set apart from any others, or else from each other.
+  void split() {
+    is_split_ = true;
+    dependence_.prepare(correlation_, size_, size_ == 2 ? 1 : 2);
+    if (size_ == 2) return;
+    halves_.resize(2);
+    halves_[0].reset(correlation_, 2, sum_);
+    halves_[1].reset({{{1, correlation_[2][3]}, {correlation_[2][3], 1}}}, size_ - 2, sum_);
+  }
+
+  double probability_apart(const Limits& box, const bool relative) {
+    if (size_ == 2) {
+      return normal::interval(box.lower[0], box.upper[0]) *
+             normal::interval(box.lower[1], box.upper[1]);
+    }
+    const Limits later{{box.lower[2], box.lower[3]}, {box.upper[2], box.upper[3]}};
+    return halves_[0].probability(box, relative) * halves_[1].probability(later, relative);
+  }
+
+  // Finds the other variables' residual SDs and correlations, given one.
+  void condition(const int known) {
+    is_conditioned_[known] = true;
+    const Rectangle::Values& with_known = correlation_[known];
+    Rectangle::Values& scale = scale_[known];
+    for (int i = 0; i < size_; ++i) {
+      if (i != known) scale[i] = 1 / std::sqrt(1 - with_known[i] * with_known[i]);
+    }
+    if (size_ == 2) return;
+    Rectangle::Square rest{};
+    for (int a = 0; a + 1 < size_; ++a) {
+      const int i = a < known ? a : a + 1;
+      for (int b = 0; b + 1 < size_; ++b) {
+        const int j = b < known ? b : b + 1;
+        rest[a][b] = (correlation_[i][j] - with_known[i] * with_known[j]) * (scale[i] * scale[j]);
+      }
+    }
+    rests_.resize(kMaxRectangle);
+    rests_[known].reset(rest, size_ - 1, sum_);
+  }
+
+  // The other variables' limits, standardised again, given the value of one.
+  Limits given(const Limits& box, const int known, const double value) {
+    if (!is_conditioned_[known]) condition(known);
+    Limits rest{};
+    for (int a = 0; a + 1 < size_; ++a) {
+      const int i = a < known ? a : a + 1;
+      const double mean = correlation_[known][i] * value;
+      rest.lower[a] = (box.lower[i] - mean) * scale_[known][i];
+      rest.upper[a] = (box.upper[i] - mean) * scale_[known][i];
+    }
+    return rest;
+  }
+
+  // The probability of those.
+  double rest_given(const Limits& box, const int known, const double value, const bool relative) {
+    if (size_ == 1) return 1;
+    const Limits rest = given(box, known, value);
+    return size_ == 2 ? normal::interval(rest.lower[0], rest.upper[0])
+                      : rests_[known].probability(rest, relative);
+  }
+
+  // Slower, but it subtracts nothing, so that very discordant twins keep a positive probability.
+  double integrate_first(const Limits& box) {
+    const double from = std::max(box.lower[0], std::min(box.upper[0], 0.0) - 8);
+    const double to = std::min(box.upper[0], std::max(box.lower[0], 0.0) + 8);
+    double sum = 0;
+    for (const auto& [at, weight] : kTail) {
+      sum += weight * limit_slope(box, 0, from + (to - from) * at, true);
+    }
+    return sum * (to - from);
+  }
+
+  Rectangle::Square correlation_{}, scale_{};
+  int size_ = 0;
+  PathSum sum_ = nullptr;
+  bool is_split_ = false;
+  std::array<bool, kMaxRectangle> is_conditioned_{};
+  Dependence dependence_;
+  std::vector<Rule> halves_, rests_;
+};
+
+Integrator::Integrator() = default;
+Integrator::Integrator(Integrator&&) noexcept = default;
+Integrator& Integrator::operator=(Integrator&&) noexcept = default;
+Integrator::~Integrator() = default;
+
+Integrator::Rule& Integrator::rule_for(const Rectangle& rectangle) {
+  if (rules_.empty()) sum_ = chosen_path_sum();
+  const double key = key_of(rectangle);
+  std::size_t age = 0;
+  while (age < keys_.size() && keys_[age] != key) ++age;
+  const bool is_known = age < keys_.size() && rules_[age]->suits(rectangle);
+  if (age == keys_.size() && age < kMostRules) {
+    keys_.push_back(0);
+    rules_.push_back(std::make_unique<Rule>());
+  }
+  const auto at = static_cast<std::ptrdiff_t>(std::min(age, kMostRules - 1));
+  std::rotate(keys_.begin(), keys_.begin() + at, keys_.begin() + at + 1);
+  std::rotate(rules_.begin(), rules_.begin() + at, rules_.begin() + at + 1);
+  keys_.front() = key;
+  if (!is_known) rules_.front()->reset(rectangle.correlation, rectangle.size, sum_);
+  return *rules_.front();
+}
+
+double Integrator::probability(const Rectangle& rectangle, Rectangle& slopes) {
+  Rule& rule = rule_for(rectangle);
+  const Limits box{rectangle.lower, rectangle.upper};
+  const double result = rule.probability(box, true);
   const bool relative = result < 1e-6;
-  const auto limit_slope = [&](const int i, const double limit) {
-    if (std::isinf(limit)) return 0.0;
-    if (rectangle.size != 2)
-      return density(limit) * probability(given(rectangle, i, limit), relative);
-    const double r = rectangle.correlation[0][1];
-    const double scale = 1 / std::sqrt(1 - r * r);
-    return density(limit) * interval((rectangle.lower[1 - i] - r * limit) * scale,
-                                     (rectangle.upper[1 - i] - r * limit) * scale);
-  };
   for (int i = 0; i < rectangle.size; ++i) {
-    slopes.lower[i] = -limit_slope(i, rectangle.lower[i]);
-    slopes.upper[i] = limit_slope(i, rectangle.upper[i]);
+    slopes.lower[i] = -rule.limit_slope(box, i, box.lower[i], relative);
+    slopes.upper[i] = rule.limit_slope(box, i, box.upper[i], relative);
     for (int j = 0; j < i; ++j) {
       slopes.correlation[i][j] = slopes.correlation[j][i] =
-          correlation_slope(rectangle, j, i, relative);
+          rule.correlation_slope(box, j, i, relative);
     }
   }
-  return result;
+  return std::isnan(rectangle.correlation[0][1]) ? kNotANumber : result;
 }
 
 }  // namespace heritwin::sem

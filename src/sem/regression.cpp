@@ -84,6 +84,18 @@ void Regression::add_family(const Block& block, const int family, const Matrix& 
   }
 }
 
+void Regression::subtract(const std::vector<int>& covariates, const Matrix& products) {
+  const auto used = static_cast<Index>(covariates.size());
+  const Index last = products.rows() - 1;
+  const auto place = [&](const Index i) { return i / used * covariates_ + covariates[i % used]; };
+  for (Index j = 0; j < last; ++j) {
+    normal_(place(j), count_) -= products(last, j);
+    for (Index i = 0; i < last; ++i) {
+      normal_(place(i), place(j)) -= products(std::max(i, j), std::min(i, j));
+    }
+  }
+}
+
 void Regression::mirror() {
   for (Index j = covariates_; j < count_; ++j) {
     const Index above = j - j % covariates_;

@@ -16,6 +16,8 @@ class Regression {
   void reset() { normal_.setZero(); }
   // Adds X'PX and X'Py.
   void add(const Block& block, const Matrix& precision);
+  // Takes away the lower triangle of such products, by some `covariates` within traits and then y.
+  void subtract(const std::vector<int>& covariates, const Matrix& products);
   // Two parts of a sample are added, and the sum's solution is handed back to the parts.
   void add(const Regression& part) { normal_ += part.normal_; }
   void take_solution(const Regression& whole) { coefficients_ = whole.coefficients_; }

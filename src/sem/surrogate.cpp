@@ -73,12 +73,15 @@ Point leap(const Problem& problem, const Objective& objective, Point start, Matr
       break;
     }
     is_far = is_far && promise > kFarGain;
-    const Curvature wanted = is_far ? Curvature::expected : Curvature::none;
-    Point next = point_at(problem, aim.parameters, wanted);
+    const auto visit = [&](const Vector& parameters) {
+      return is_far ? sketch_at(problem, parameters)
+                    : point_at(problem, parameters, Curvature::none);
+    };
+    Point next = visit(aim.parameters);
     // The bounds enclose a convex set of parameters.
     for (int halving = 0; !(objective.value(next) < before); ++halving) {
       if (halving == kMostHalvings) return point;
-      next = point_at(problem, (point.parameters + next.parameters) / 2, wanted);
+      next = visit((point.parameters + next.parameters) / 2);
     }
     if (is_far) {
       curvature = std::exchange(next.fit.curvature, Matrix());

@@ -77,7 +77,9 @@ struct HashOfValues {
 }  // namespace
 
 Terms::Terms(const Sample& sample_given, const Division& division)
-    : sample(sample_given), most_integrated(division.most_integrated) {
+    : sample(sample_given),
+      most_integrated(division.most_integrated),
+      gaps(division.first.empty() ? find_gaps(sample) : nullptr) {
   list_terms(division);
   if (sample.data.has_intervals()) merge_equal_terms();
 }

@@ -2,8 +2,10 @@
 #define HERITWIN_SEM_TERMS_H
 
 #include <deque>
+#include <memory>
 #include <vector>
 
+#include "sem/gaps.h"
 #include "sem/rectangle.h"
 #include "sem/sample.h"
 
@@ -39,6 +41,7 @@ class Terms {
 
   const Sample& sample;
   const int most_integrated;
+  const std::unique_ptr<const Gaps> gaps;  // null unless they are quicker to sum than the blocks
   std::vector<const Block*> blocks;
   std::vector<Term> by_family;
   // With interval cells, the same in the order of their blocks. Terms with equal values are merged,

@@ -8,7 +8,7 @@ long_jobs <- alist(
   sem_ordered = twin_sem(grade ~ age + many, people, "fam", "zyg"),
   sem_matrix = twin_sem(y ~ 1, strangers, person = "id", relatedness = genomic),
   profile_traits = heritability(several),
-  profile_ordered = heritability(liability),
+  profile_ordered = lapply(1:999 / 1000, heritability, x = liability),
   genetic_cor = genetic_cor(people, traits, "fam", "zyg"),
   scan = twin_scan(as.matrix(people[traits]), people, "fam", "zyg", permutations = 1e6),
   classify = twin_classify(people, traits, "fam", "zyg", permutations = 1e6),
