@@ -182,7 +182,7 @@ summary.twin_evidence <- function(object, ...) {
     "Marginal likelihoods of Bayesian twin models" = tidy(object),
     "Bayes factor for A" = data.frame(prior = names(genes), bayes_factor = format_factor(genes)),
     !!!Filter(length, list("Other models with the fit's structure" = attr(object, "rivals"))),
-    notes = evidence_for_genes(object)
+    notes = c(evidence_for_genes(object), evidence_for_rivals(attr(object, "rivals")))
   )
 }
 
@@ -199,6 +199,16 @@ evidence_for_genes <- function(evidence) {
     format_factor(genes[1]), verdict[findInterval(genes[1], c(1 / 3, 3)) + 1],
     format_factor(genes[2]), format_factor(genes[3])
   )
+}
+
+evidence_for_rivals <- function(rivals) {
+  if (!is.null(rivals)) {
+    factors <- formatC(rivals$bayes_factor[-1], digits = 2, format = "g")
+    paste0(
+      "Against the model as fitted, the Bayes factor is ",
+      toString(sprintf('%s for "%s"', trimws(factors), rivals$model[-1])), "."
+    )
+  }
 }
 
 #' @export

@@ -5,12 +5,15 @@ sampler_variables <- c(
   "lp__", "accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"
 )
 
-sampling_settings <- function(chains, iter, warmup, thin, control, seed, structure) {
+# Groups and moderators bend the ridge along which A and C trade places, so chains mix more slowly.
+sampling_settings <- function(chains, iter, warmup, thin, control, seed, structure, group = NULL,
+                              moderator = NULL) {
   if (!is.null(iter)) iter <- check_count(iter, max = max_iterations)
   warmup <- warmup %||% if (is.null(iter)) 300 else iter %/% 2
   warmup <- check_count(warmup, 0, max_iterations)
   thin <- check_count(thin, max = max_thin)
-  draws <- if (is.null(iter)) 1000L else (iter - warmup) %/% thin
+  draws <- if (is.null(c(group, moderator))) 1000L else 1500L
+  if (!is.null(iter)) draws <- (iter - warmup) %/% thin
   if (draws < 1) {
     abort_heritwin(
       "{.arg iter} counts the warm-up too, so it must exceed {.arg warmup} + {.arg thin}."
@@ -143,12 +146,13 @@ overlay_init <- function(values, start, parameters) {
 }
 
 # The fit's `convergence`: its worst diagnostics, and any `problems` in words.
-judge_convergence <- function(fit) {
-  shares <- share_draws(fit)
+judge_convergence <- function(fit, shares = share_draws(fit)) {
   # e2 is 1 - rMZ, and so has its diagnostics.
   shares <- shares$draws[shares$table$component != "e2"]
   # A structure can fix a share. Where it fixes all, as "e" does, the parameters stand in for them.
   shares <- Filter(function(x) isTRUE(diff(range(x)) > 1e-10), shares)
+  # Groups can have equal shares.
+  shares <- shares[!duplicated(vapply(shares, sum, 0))]
   if (fit$model$structure == "e" || length(shares) == 0) shares <- parameter_draws(fit)
   # Coefficients are many and close to normal, so the cheaper R-hat serves for them.
   is_coefficient <- fit$model$parameters$role %in% c("b", "s", "gap", "slope")

@@ -18,6 +18,15 @@ chosen_structure <- function(arguments) {
   arguments$structure %||% "ace"
 }
 
+structure_choice <- function(arguments) {
+  if (is.null(arguments$structure) && chosen_structure(arguments) == "ace") {
+    new_choice(
+      "Groups, moderators and models act on components.",
+      "People's effects were given the ACE structure.", 'structure = "ae", or another'
+    )
+  }
+}
+
 # NULL for the model that leaves the covariances free.
 parse_latent_model <- function(model) {
   if (!is.null(model) && !is_text(model)) check_choice(model, named_structures)

@@ -10,7 +10,8 @@ share_status <- function(shares, fit) {
   component <- shares$table$component
   is_unbounded <- fit$model$structure == "zygosity" & component %in% c("h2", "c2")
   shows_genes <- is_unbounded & component == "h2" & ends$lower > 0
-  open <- ends$upper - ends$lower > ifelse(is_unbounded, 1, unresolved_width) & !shows_genes
+  range <- ifelse(component %in% correlation_names, 2, 1)
+  open <- ends$upper - ends$lower > ifelse(is_unbounded, 1, range * unresolved_width) & !shows_genes
   ifelse(open %in% TRUE & component != "Rv" & !is.null(fit$sampler), "unresolved", "ok")
 }
 
@@ -56,8 +57,8 @@ view_labels <- function(table) {
   if (names(table)[1] == "effect") effect_labels(plain_table(table)) else table$effect
 }
 
-unresolved_choice <- function(fit) {
-  count <- sum(share_status(share_draws(fit), fit) != "ok")
+unresolved_choice <- function(shares, fit) {
+  count <- sum(share_status(shares, fit) != "ok")
   if (count > 0) {
     new_choice(
       sprintf("The data leave %s of the table open.", count_of(count, "row")),

@@ -139,8 +139,8 @@
 #'
 #' @section Intervals:
 #' A row's `status` in [heritability()] is `"unresolved"` where its 95% interval is wider than 0.8.
-#' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved.
-#' Prints and plots give such a row no estimate.
+#' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved. For
+#' `rG` it is 1.6. Prints and plots give such a row no estimate.
 #'
 #' The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
 #' at 0.001), `robust = TRUE` widens the draws of each effect's shares to their sandwich variance,
@@ -170,8 +170,8 @@
 #'   draws of each proper prior and of the shares to the posterior's, named as in `prior_h2[y]`.
 #' @param chains Whole number: the Markov chains.
 #' @param iter,warmup Whole numbers: each chain's iterations, warm-up included, and its warm-up. As
-#'   in brms, `iter` alone spends half on warm-up. By default each chain keeps 1,000 draws after a
-#'   warm-up of 300, which is enough because chains start from the posterior mode.
+#'   in brms, `iter` alone spends half on warm-up. By default each chain keeps 1,000 draws, or 1,500
+#'   with `group` or `moderator`. A warm-up of 300 is enough, as chains start at the posterior mode.
 #' @param thin Whole number: keep every `thin`-th iteration.
 #' @param init String, number, list or function. `"random"` starts chains within two posterior SDs
 #'   of the mode, and a number within that many.
@@ -244,11 +244,12 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = NULL,
 
 # A variant of a fit's model, under another structure, may lack SDs that have priors there.
 hlm_model <- function(parts, data, arguments, is_variant = FALSE) {
+  choice <- structure_choice(arguments)
   arguments$structure <- chosen_structure(arguments)
   model <- with_parameters(build_hlm_model(parts, data, arguments), arguments, is_variant)
   model$priors <- resolve_priors(arguments$prior, model, is_variant)
   model$pools_shares <- arguments$robust && may_pool_shares(model)
-  model$census <- with_choices(model$census, pooling_choice(model))
+  model$census <- with_choices(model$census, choice, pooling_choice(model))
   model
 }
 
@@ -290,8 +291,11 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
     fit$prior_draws <- with_optional_seed(settings$seed, prior_beside_posterior(fit))
   }
   fit$widening <- share_widening(fit, cores)
-  fit$census <- with_choices(fit$census, widening_choice(fit$widening), unresolved_choice(fit))
-  fit$convergence <- judge_convergence(fit)
+  shares <- share_draws(fit)
+  fit$census <- with_choices(
+    fit$census, widening_choice(fit$widening), unresolved_choice(shares, fit)
+  )
+  fit$convergence <- judge_convergence(fit, shares)
   warn_if_unconverged(fit)
   fit
 }

@@ -66,8 +66,8 @@ are not self-evident.}
 \item{chains}{Whole number: the Markov chains.}
 
 \item{iter, warmup}{Whole numbers: each chain's iterations, warm-up included, and its warm-up. As
-in brms, \code{iter} alone spends half on warm-up. By default each chain keeps 1,000 draws after a
-warm-up of 300, which is enough because chains start from the posterior mode.}
+in brms, \code{iter} alone spends half on warm-up. By default each chain keeps 1,000 draws, or 1,500
+with \code{group} or \code{moderator}. A warm-up of 300 is enough, as chains start at the posterior mode.}
 
 \item{thin}{Whole number: keep every \code{thin}-th iteration.}
 

@@ -11,7 +11,7 @@ set.seed(1)
 study <- stroop_synthetic
 study$exact_age <- study$age + runif(max(study$fam))[study$fam]
 
-# Six tasks share a factor whose h2 is 0.6.
+# Six tasks share a factor whose h2 is 0.6, as is that of what is particular to each.
 six_tasks <- function() {
   person <- function(sd) twin_simulate(231, 324, h2 = 0.6, c2 = 0.1, sd = sd)
   people <- person(0.15)
@@ -32,22 +32,26 @@ designs <- alist(
   "four models" = twin_compare(plain), "common factor" = fit(tasks, model = "common")
 )
 
+tasks <- six_tasks()
+wanted <- commandArgs(trailingOnly = TRUE)
+if (length(wanted) == 0) wanted <- names(designs)
+if ("four models" %in% wanted) plain <- fit()
+seconds <- vapply(wanted, FUN.VALUE = 0, function(name) {
+  added <- added_megabytes(found <- timed(eval(designs[[name]])))
+  report(paste0(name, ": the default call"), found$seconds, sprintf("s, %.0f MB", added))
+  if (inherits(found$value, "twin_hlm")) {
+    shares <- heritability(found$value)
+    effective <- min(shares$ess_bulk[shares$component == "h2" & !grepl(" - ", shares$effect)])
+    report(paste0(name, ": effective draws of h2"), effective)
+    report(paste0(name, ": divergent transitions"), glance(found$value)$divergent)
+  }
+  found$seconds
+})
+
+# It comes last, since the memory that it frees would hide ours.
 peer <- timed(glmmTMB::glmmTMB(
   log(RT) ~ site + sex + race + cond * age + zyg + (0 + MZ:cond | fam) + (0 + DZ:cond | fam) +
     (0 + MZ:cond | fam:subj) + (0 + DZ:cond | fam:subj), study
 ))$seconds
 report("glmmTMB, plain model", peer, "s")
-tasks <- six_tasks()
-plain <- fit()
-wanted <- commandArgs(trailingOnly = TRUE)
-for (name in if (length(wanted)) wanted else names(designs)) {
-  added <- added_megabytes(found <- timed(eval(designs[[name]])))
-  report(paste0(name, ": the default call"), found$seconds, sprintf("s, %.0f MB", added))
-  report(paste0(name, ": in glmmTMB fits"), found$seconds / peer)
-  if (!inherits(found$value, "twin_hlm")) next
-  shares <- heritability(found$value)
-  effective <- min(shares$ess_bulk[shares$component == "h2" & !grepl(" - ", shares$effect)])
-  report(paste0(name, ": effective draws of h2"), effective)
-  report(paste0(name, ": gradients per draw"), mean(found$value$sampler[, , "n_leapfrog__"]))
-  report(paste0(name, ": divergent transitions"), glance(found$value)$divergent)
-}
+for (name in wanted) report(paste0(name, ": in glmmTMB fits"), seconds[[name]] / peer)

@@ -229,6 +229,7 @@ test_that("the evidence finds moderation, and groups that differ, only where the
   ))
   expect_equal(found$model, c("ACE", "AE", "CE", "E"))
   expect_gt(attr(found, "genes")[[1]], 3)
+  expect_output(print(found), "for\\s+.No\\s+moderation")
   rivals <- summary(found)$tables[[3]]
   expect_lt(rivals$bayes_factor[rivals$model == "No moderation"], 0.01)
   expect_gt(rivals$bayes_factor[rivals$model == "Same variances"], 3)
