@@ -273,8 +273,8 @@ common factors. See \link{twin_hlm_models}.
 \section{Intervals}{
 
 A row's \code{status} in \code{\link[=heritability]{heritability()}} is \code{"unresolved"} where its 95\% interval is wider than 0.8.
-For Falconer's \code{h2} and \code{c2} that is 1, and an \code{h2} that stays above 0 is never unresolved.
-Prints and plots give such a row no estimate.
+For Falconer's \code{h2} and \code{c2} that is 1, and an \code{h2} that stays above 0 is never unresolved. For
+\code{rG} it is 1.6. Prints and plots give such a row no estimate.
 
 The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
 at 0.001), \code{robust = TRUE} widens the draws of each effect's shares to their sandwich variance,
