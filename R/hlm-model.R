@@ -19,9 +19,7 @@ build_hlm_model <- function(parts, data, labels) {
   input <- read_hlm_input(parts, data, labels, families)
   sample <- input$sample
   variation <- input$variation <- read_variation(input, parts, labels)
-  if (!is.null(variation)) {
-    parts$responses <- lapply(parts$responses, with_varying_means, variation$terms, parts$env)
-  }
+  parts$responses <- lapply(parts$responses, with_varying_means, variation$terms, parts$env)
   rows <- lapply(input$used, function(used) vctrs::vec_slice(input$rows, used))
   open <- which(is.na(families))
   defaults <- Map(default_family, parts$responses[open], rows[open], list(parts$env))
@@ -36,7 +34,7 @@ build_hlm_model <- function(parts, data, labels) {
   units <- latent_units(sample, occasions)
 
   guarded <- isTRUE(labels$robust) && !identical(labels$sample_prior, "only")
-  if (guarded && !is.null(variation$moderators)) Map(check_no_piles, values, parts$responses)
+  if (guarded) Map(check_no_piles, values, parts$responses, list(variation))
   people <- sample$people
   if (guarded && labels$structure == "zygosity") people$apart <- twins_set_apart(input, parts)
   model <- list(

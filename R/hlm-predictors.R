@@ -123,8 +123,8 @@ random_designs <- function(given, response, rows, context) {
 other_predictor <- function(given, dpar, parameter, response, rows, context) {
   first <- which(!duplicated(response$cell))
   one_level <- rep(1L, length(first))
-  based <- !is.null(parameter$prior) && !is_held(given) &&
-    !(dpar == "sigma" && !is.null(response$values$se))
+  is_known <- all(dpar == "sigma", !is.null(response$values$se))
+  based <- !any(is.null(parameter$prior), is_held(given), is_known)
   if (is.null(given) || !varies_at_all(given)) {
     fixed <- separate_levels(one_level, if (based) "")
   } else {
@@ -137,7 +137,7 @@ other_predictor <- function(given, dpar, parameter, response, rows, context) {
   }
   if (is_held(given)) fixed$held <- held_link(given, dpar, parameter, response$scale)
   if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
-  if (is.null(given) && based && parameter$is_noise && !is.null(context$variation)) {
+  if (all(is.null(given), parameter$is_noise)) {
     fixed <- with_varying_noise(fixed, context$variation, context$units$person[response$unit])
   }
   random <- random_designs(given, response, rows, context)

@@ -12,27 +12,29 @@ factor_symmetries <- function(built, inputs, sources, model) {
   nodes <- as_nodes(effect_entries(sources, model)$node, list2env(sources$tape))
   before <- node_values(nodes, generic)
   fits_alike <- function(moved) isTRUE(all.equal(node_values(nodes, moved), before))
-  groups <- levels(built$data$people$group)
   factors <- list()
-  # Each group's factor alone, if that changes nothing, or else those of more groups at once.
-  sets <- c(as.list(groups), joined_groups(groups, built$kernels$links), list(groups))
-  for (set in unique(sets)) {
-    found <- free_factors(built$structure, set)
-    for (name in names(found)) {
-      factor <- lapply(found[[name]][c("loadings", "signed", "all")], function(ties) {
-        setdiff(inputs[ties], NA)
-      })
-      is_new <- !any(factor$loadings %in% unlist(lapply(factors, `[[`, "loadings")))
-      if (length(factor$loadings) > 0 && is_new &&
-        fits_alike(replace(generic, factor$signed, -generic[factor$signed]))) {
-        factors <- c(factors, list(c(factor, name = name, kind = found[[name]]$kind)))
-      }
+  for (factor in candidate_factors(built, inputs)) {
+    is_new <- !any(factor$loadings %in% unlist(lapply(factors, `[[`, "loadings")))
+    if (is_new && fits_alike(replace(generic, factor$signed, -generic[factor$signed]))) {
+      factors <- c(factors, list(factor))
     }
   }
   exchangeable_sets(factors, function(one, other) {
-    length(one$all) > 0 && length(one$all) == length(other$all) &&
+    all(length(one$all) > 0, length(one$all) == length(other$all)) &&
       fits_alike(replace(generic, c(one$all, other$all), generic[c(other$all, one$all)]))
   })
+}
+
+# Each group's factors alone, and then those of more groups at once.
+candidate_factors <- function(built, inputs) {
+  groups <- levels(built$data$people$group)
+  sets <- unique(c(as.list(groups), joined_groups(groups, built$kernels$links), list(groups)))
+  found <- unlist(lapply(sets, free_factors, structure = built$structure), recursive = FALSE)
+  factors <- Map(found, names(found), f = function(factor, name) {
+    own <- lapply(factor[c("loadings", "signed", "all")], function(ties) setdiff(inputs[ties], NA))
+    c(own, name = name, kind = factor$kind)
+  })
+  unname(Filter(function(factor) length(factor$loadings) > 0, factors))
 }
 
 # Turning a factor turns the loadings on it of any higher one, which therefore comes later.

@@ -95,8 +95,9 @@ check_varies_in_groups <- function(variation) {
 
 # A floor squeezes the variance wherever the mean is low, and so turns a moderator's main effect
 # into moderation. A value without noise cannot be censored here.
-check_no_piles <- function(values, part) {
-  if (identical(max(values$se, -1), 0) && any(piled_sides(values$y) != 0)) {
+check_no_piles <- function(values, part, variation) {
+  is_exact <- identical(max(values$se, -1), 0)
+  if (!is.null(variation$moderators) && is_exact && any(piled_sides(values$y) != 0)) {
     abort_heritwin(c(
       "{.field {deparse1(part$response)}} piles up at its lowest or highest value, which would pass
        for moderation.",
@@ -109,13 +110,15 @@ groups_of <- function(model) model$variation$group %||% unnamed_level(nrow(model
 
 # Each of a person's effects gets the terms. Thresholds already hold the means of their sets.
 with_varying_means <- function(part, terms, env) {
+  if (length(terms) == 0) {
+    return(part)
+  }
   given <- part$predictors$mu
   effects <- term_labels(given$person)
   is_set <- effects %in% vapply(c(part$additions$gr), deparse1, "")
   effects[is_set] <- sprintf("factor(%s)", effects[is_set])
-  labels <- c(term_labels(given$fixed), effects[!is_set], terms, outer(effects, terms, paste,
-    sep = ":"
-  ))
+  products <- outer(effects, terms, paste, sep = ":")
+  labels <- c(term_labels(given$fixed), effects[!is_set], terms, products)
   has_intercept <- attr(stats::terms(given$fixed), "intercept") == 1
   part$predictors$mu$fixed <- formula_of(unique(labels), has_intercept, env)
   part
@@ -133,6 +136,9 @@ relatives_columns <- function(variation, person, design) {
 
 # Each of the bases of `fixed` for each group, with a slope on each moderator. `person` is by cell.
 with_varying_noise <- function(fixed, variation, person) {
+  if (is.null(variation) || length(fixed$labels) == 0) {
+    return(fixed)
+  }
   both <- vctrs::data_frame(base = fixed$base[fixed$level], group = variation$group[person])
   base <- vctrs::vec_rank(both, ties = "dense")
   examples <- both[match(seq_len(max(base)), base), ]
