@@ -46,8 +46,7 @@
 #'
 #' A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
 #' the moderator. The caption gives any correlation between spouses, or across groups. The text
-#' grows with the figure, so save a crowded diagram at a larger size. A model with cultural
-#' transmission has no diagram.
+#' grows with the figure, so save a crowded diagram at a larger size.
 #' @return A ggplot.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")

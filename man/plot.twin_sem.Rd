@@ -76,8 +76,7 @@ which. Without such names, list the constructs in the same order at every wave.
 
 A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
 the moderator. The caption gives any correlation between spouses, or across groups. The text
-grows with the figure, so save a crowded diagram at a larger size. A model with cultural
-transmission has no diagram.
+grows with the figure, so save a crowded diagram at a larger size.
 }
 
 \examples{

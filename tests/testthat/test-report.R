@@ -131,7 +131,7 @@ test_that("a report on other relatives does not describe them as twins", {
   )
   expect_no_match(content$method, "siblings half")
   expect_true("m" %in% names(content$tables[["Other quantities"]]))
-  expect_refusal(plot(fit, "paths"), "two generations")
+  expect_true("Path diagram" %in% names(content$figures))
 })
 
 test_that("a report on a time to an event has nothing that ignores the censoring", {
