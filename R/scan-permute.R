@@ -116,7 +116,7 @@ scan_sexes <- function(data, sex, sample, settings) {
   if (permutes || !is.null(sex)) {
     return(sex_of_rows(data, sex))
   }
-  tryCatch(sex_of_rows(data, sex), heritwin_error = function(error) sex_of_rows(data, FALSE))
+  usual_sex_of_rows(data) %||% sex_of_rows(data, FALSE)
 }
 
 # The `families` that may trade zygosity, stratum by stratum, with the strata's `sizes`. Where

@@ -5,12 +5,29 @@ min_opposite_sex_pairs <- 20L
 
 # Per twin: by the label, by `sex`, or by a covariate that behaves like sex.
 is_opposite_sex <- function(twins, sex) {
-  by_covariate <- lapply(Filter(function(x) NCOL(x) == 1, twins$columns), function(x) {
-    unlike <- vctrs::vec_unique_count(x) == 2 & varies_in_set(x, twins$set)
-    unlike & mean(unlike[twins$is_mz]) <= 0.02 & mean(unlike[!twins$is_mz]) >= 0.2
+  by_covariate <- lapply(covariates_like_sex(twins), function(k) {
+    varies_in_set(two_main_values(twins$columns[[k]]), twins$set)
   })
   named <- in_opposite_sex_set(twins$set, twins$opposite_sex, sex[twins$rows])
   !twins$is_mz & Reduce(`|`, by_covariate, named) %in% TRUE
+}
+
+# The numbers of the columns with two values, on which MZ twins agree and DZ twins often differ.
+covariates_like_sex <- function(twins) {
+  Filter(x = seq_along(twins$columns), function(k) {
+    x <- if (NCOL(twins$columns[[k]]) == 1) two_main_values(twins$columns[[k]])
+    unlike <- if (!is.null(x)) varies_in_set(x, twins$set)
+    !is.null(x) && isTRUE(mean(unlike[twins$is_mz]) <= 0.02 && mean(unlike[!twins$is_mz]) >= 0.2)
+  })
+}
+
+# `x` with NA for all but its two most frequent values, or NULL if the others are not rare. A few
+# people of another sex or gender must not hide everyone's.
+two_main_values <- function(x) {
+  code <- replace(group_index(x), is.na(x), NA)
+  counts <- tabulate(code)
+  is_other <- !is.na(code) & !code %in% utils::head(order(counts, decreasing = TRUE), 2)
+  if (sum(is_other) <= sum(counts) / 20) replace(x, is_other, NA)
 }
 
 # Whether each twin is in a pair that gets a correlation of its own. That takes enough such pairs,
@@ -53,7 +70,12 @@ opposite_sex_choice <- function(twins) {
 
 # A column that nobody named must not stop the analysis by its values.
 usual_sex_of_rows <- function(data) {
-  tryCatch(sex_of_rows(data, NULL), heritwin_error = function(error) NULL)
+  column <- find_sex_column(names(data))
+  if (is.null(column)) {
+    return(sex_of_rows(data, FALSE))
+  }
+  sexes <- unless_refused(two_main_values(as.character(sex_factor(data, column))))
+  if (!is.null(sexes)) structure(sexes, column = column)
 }
 
 # A difference between the sexes lowers rDZ, and so raises h2.

@@ -38,6 +38,18 @@ test_that("less alike twins of opposite sex do not make traits heritable", {
   }
 })
 
+test_that("less alike brothers and sisters make no twin environment", {
+  withr::local_seed(12)
+  people <- flat_families(250, 300, siblings = 2, with_siblings = 0.6)
+  shared <- function(unit) matrix(stats::rnorm(max(unit) * traits / 4), max(unit))[unit, ]
+  y <- 0.55 * shared(people$fam) + 0.5 * shared(group_index(people$fam, people$sex)) +
+    0.7 * shared(seq_along(people$fam))
+  errors <- both_ways(function(...) {
+    with(table_of(y, people, intervals = TRUE, ...), t2_lower > 0 | h2_lower > 0)
+  }, list(type = "acte"))
+  expect_kept(errors, "brothers and sisters")
+})
+
 test_that("a likeness that pairs of opposite sex lack is no genetic correlation", {
   withr::local_seed(2)
   people <- study_pairs(150, 100, 250)

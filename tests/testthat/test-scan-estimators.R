@@ -31,7 +31,7 @@ whole_loglik <- function(y, x, covariance, reml, weight = rep(1, length(y))) {
 }
 
 expect_whole_fit <- function(row, y, x, kernels, reml, errors = 0, ...) {
-  is_variance <- names(kernels) != "O"
+  is_variance <- !names(kernels) %in% c("O", "B")
   covariance <- function(v) Reduce(`+`, Map(`*`, v, kernels), diag(errors^2, length(y)))
   best <- nlminb(0.3 * is_variance, lower = ifelse(is_variance, 0, -Inf), function(v) {
     -whole_loglik(y, x, covariance(v), reml, ...)
@@ -94,10 +94,11 @@ test_that("pairs of opposite sex get a free covariance, unless the type is given
   twins <- people$member <= 2
   is_apart <- twins & ave(people$sex == "F", people$fam, twins) == 0.5
   shifted <- c(kernels, list(O = same(people$fam) * outer(is_apart, is_apart) - diag(+is_apart)))
+  shifted$B <- same(people$fam) * (1 - same(people$sex)) * (1 - outer(twins, twins))
   scan <- quick_scan(y, people, ~age, type = "ace", opposite_sex = TRUE, robust = FALSE)$table
   for (j in 1:2) {
     v <- expect_whole_fit(scan[j, ], y[, j], cbind(1, people$age), shifted, FALSE)
-    expect_within(scan$rOS[j], sum(v * c(0.5, 1, 0, 1)) / sum(v[1:3]), 1e-3)
+    expect_within(scan$rOS[j], sum(v * c(0.5, 1, 0, 1, 0)) / sum(v[1:3]), 1e-3)
   }
   has_own <- function(...) "rOS" %in% names(quick_scan(y, ...)$table)
   expect_true(has_own(people))
@@ -112,6 +113,16 @@ test_that("pairs of opposite sex get a free covariance, unless the type is given
   expect_identical(is.na(scan$table$rOS), c(FALSE, TRUE))
   expect_equal(with(scan$table, h2 + c2 + t2 + e2), c(1, 1))
   expect_output(print(summary(scan)), "pairs are of opposite sex.*rOS")
+})
+
+test_that("one person of another sex does not hide everyone's", {
+  people$sex[which(people$zyg == "DZ")[1]] <- "other"
+  people$trait <- y[, 1]
+  for (data in list(people, transform(people, kind = sex, sex = NULL))) {
+    covariates <- if (is.null(data$sex)) ~kind
+    expect_false(is.null(quick_scan(y, data, covariates)$table$rOS))
+    expect_false(is.null(twin_falconer(data, "trait", "fam", "zyg", covariates)$table$rOS))
+  }
 })
 
 test_that("the limits of a model with a shift are where its profile reaches the critical value", {
@@ -172,7 +183,7 @@ test_that("each visit has its own mean, from a column or from the order of the r
   expect_equal(fit(shifted, visits)$table, plain$table, tolerance = 1e-6)
   expect_identical(colnames(coef(plain)), c("(Intercept)", "age"))
   expect_false(anyNA(coef(plain)))
-  expect_lt(fit(shifted, visits, visit = FALSE)$table$reliability[1], 0.3)
+  expect_lt(fit(shifted, visits, visit = FALSE, type = "ace")$table$reliability[1], 0.3)
 
   order <- withr::with_seed(1, sample(length(rows)))
   columns <- list(session = c("a", "b")[1 + later], scan_date = .Date(seq_along(rows)))
