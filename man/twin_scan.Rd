@@ -213,7 +213,8 @@ kind. Under AE or ADE a family's resemblance counts as A in \code{p}, but never 
 A brother and a sister can be less alike than two sisters for reasons that are not genes. So if
 \code{type} is not given and 20 or more pairs are of opposite sex, they get their own covariance, and
 the table gains their correlation, \code{rOS}. They are found as in \code{\link[=twin_falconer]{twin_falconer()}}. Genes are then
-judged by the pairs of one sex, which costs power where the sexes are in fact alike.
+judged by the pairs of one sex, which costs power where the sexes are in fact alike. Other
+brothers and sisters get a covariance of their own too, if they make 20 such pairs.
 }
 
 \section{Many covariates}{
