@@ -4,12 +4,14 @@
 #' means, which lowers their heritability. Pass the standard errors as `twin_sem(se = )` to remove
 #' that bias, or model the trials with [twin_hlm()].
 #'
-#' A model takes standard errors as known, so by default they come from a variance that is pooled
-#' over people, for each condition and zygosity. A person's own variance is too noisy for that: it
-#' is zero for a perfect scorer, and in skewed or binary trials it errs together with the mean.
-#' Shrinking it towards the pool does not remove the second fault. Pooled errors are right on
+#' A model takes standard errors as known, so they must be precise. By default they come from a
+#' variance that is pooled over people, for each condition and zygosity. Pooled errors are right on
 #' average even where people's SDs differ, and the robust intervals of [twin_sem()] allow for the
-#' rest. By default, too, differences between conditions are no part of the overall mean's error.
+#' rest. By default, too, differences between conditions do not count as error in the overall mean.
+#'
+#' A person's own variance has two faults. It is zero for someone with a perfect score. And if the
+#' trials are skewed or binary, its error goes together with the error of the mean. Shrinking it
+#' towards the pooled variance does not remove the second fault.
 #'
 #' @param data Data frame with one row per trial.
 #' @param response String: the numeric column to average.
@@ -18,9 +20,10 @@
 #'   family.
 #' @param condition String: a column of conditions, or `NULL`. See [twin_limits].
 #' @param pooled Whose trials give the SD behind a person's standard error. `NULL` pools everyone of
-#'   the same zygosity, from a column of zygosity labels or one called zyg or zygosity, and without
-#'   such a column everyone. A character vector pools people who match in those columns. `TRUE`
-#'   pools everyone. `FALSE` takes the person's own trials, or everyone's if there is only one.
+#'   the same zygosity. It looks for a column of zygosity labels, or one called zyg or zygosity, and
+#'   pools everyone if there is none. A character vector pools people who match in those columns.
+#'   `TRUE` pools everyone. `FALSE` takes the person's own trials, and pools everyone for a person
+#'   who has only one trial.
 #' @param sd Logical: whether to add the SD of each person's own trials.
 #' @inheritParams twin_sem
 #' @param ... Must be empty.

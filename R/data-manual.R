@@ -1,11 +1,12 @@
 #' How heritwin reads twin data
 #'
-#' Data are long: one row per person or, for [twin_hlm()], per trial. Every model reads them by the
-#' same rules, and its `summary()` opens with the families analysed and with every row left out.
-#' Only [twin_sem_wide()] takes a row per family, or covariance matrices.
+#' The data have one row per person or, for [twin_hlm()], one row per trial. This is called long
+#' format. Every model reads the data by the same rules, and its `summary()` opens with the families
+#' that were analysed and with every row that was left out. Only [twin_sem_wide()] takes a row per
+#' family, or covariance matrices.
 #'
 #' @section Zygosity:
-#' | Meaning | Labels recognised, in any case or padding |
+#' | Meaning | Labels recognised, whatever their letter case and surrounding spaces |
 #' |---|---|
 #' | MZ | MZ, monozygotic, identical, MZF, MZMM and the like |
 #' | DZ | DZ, dizygotic, fraternal, NotMZ, DZF, DZMM and the like |
@@ -14,41 +15,52 @@
 #' | Half sibling of the others | half sibling, half-sib, half brother |
 #' | Unrelated, in the same home | adopted, adoptee, step sibling, foster child |
 #'
-#' A label may carry its code or the twins' sex, as in `"1: monozygotic"`, `"same-sex DZ"` and
-#' `"dizygotic, opposite sex"`. Other labels, and codes such as 1 and 2, are an error until `MZ` or
-#' `DZ` says what they mean. With exactly two labels, naming one settles the other, unless that is
-#' another kind of relative, such as `"cousin"` or 0.25. haven's value labels are read too.
+#' A label may include its code or the twins' sex, as in `"1: monozygotic"`, `"same-sex DZ"` and
+#' `"dizygotic, opposite sex"`. Value labels, as the package haven reads them, are recognised too.
 #'
-#' MZ twins of different sexes are an error, where a column called `sex`, `gender`, `female` or
-#' `male` shows them, or one that the model uses, such as `sex_at_birth`. Where the model uses the
-#' sexes, so are labels that they contradict, such as DZOS for two women or MZF for men. Co-twins
-#' can differ in gender, so up to two pairs, or 2% of a large sample, are kept and counted in the
-#' summary.
+#' Other labels, and codes such as 1 and 2, are an error until the argument `MZ` or `DZ` says what
+#' they mean. If the column has exactly two labels, naming one is enough: with codes 1 and 2,
+#' `MZ = 1` makes 2 mean DZ. That does not hold if the other label stands for another kind of
+#' relative, such as `"cousin"` or 0.25.
+#'
+#' MZ twins of different sexes are an error. The check reads a column called `sex`, `gender`,
+#' `female` or `male`, or a column of sexes that the model uses, such as `sex_at_birth`. Where the
+#' model uses the sexes, a label that contradicts them is an error too, such as DZOS for two women
+#' or MZF for men. Co-twins can differ in gender, so up to two such pairs, or 2% of a large sample,
+#' are kept and counted in the summary.
 #'
 #' @section Families:
-#' Single twins, triplets and siblings are all used. A family's MZ members are taken as one
-#' identical set, so label their siblings as siblings. Everyone else is a full sibling, unless a
-#' label, `mother` or `father` says otherwise; an unknown parent (NA or 0) is the family's.
-#' A family of one MZ and one DZ twin is an error, and so is a person with two zygosities. The
-#' largest family, and every other size, is in [twin_limits].
+#' Single twins, triplets and siblings are all used. Everyone in a family who is labelled MZ is
+#' taken to have the same genes, so label the twins' siblings as siblings. Everyone else is a full
+#' sibling, unless a label, `mother` or `father` says otherwise. Someone whose parent is unknown (NA
+#' or 0) is taken to have the same parent as the rest of the family. [twin_pedigrees] says how to
+#' fit parents and any other relatives, and [twin_limits] gives the largest family.
 #'
-#' Where a row is a person, more than 5 families with four or more twins, if that is also over 5% of
-#' them, are taken for repeated rows and refused. So are triplets or siblings who agree in a whole
-#' row, or in a finely measured column, far more often than the sample's pairs do: a merge has
-#' doubled them. A doubled single twin cannot be told from a concordant pair. Parents' rows that are
-#' labelled as siblings are refused where columns of person and parent ids show them.
-#' [twin_pedigrees] says how to fit parents and any other relatives.
+#' Ids may be text, factors, numbers or `integer64`. Text stays text, so `"007"` is not `"7"`.
+#' Numbers of 2^53 and more have lost digits, and are an error.
 #'
-#' The models take families to be a sample of the population. If a categorical or censored trait
-#' leaves far fewer families unaffected than chance would, in the sample or in one `group`, they
-#' were probably recruited through an affected member, and that is an error. The check can miss 30
-#' pairs or fewer, and a sample with many control pairs, whose estimates are wrong all the same.
-#' Given the `prevalence`, [twin_sem()] fits such families; see [twin_designs]. [twin_cotwin()]
-#' compares the twins within them.
+#' These signs of a mistake in the data are errors:
 #'
-#' [twin_long()] and [twin_sem_wide()] refuse a wide table that has pairs twice, double-entered or
-#' doubled by a merge, where chance cannot explain it. With a binary or coarse trait, that may take
-#' a family id.
+#' * A family consists of one MZ and one DZ twin, or a person has two zygosities.
+#' * In data with a row per person, more than 5 families, and more than 5% of all families, have
+#'   four or more twins. Their rows have probably been repeated.
+#' * Triplets or siblings agree in a whole row, or in a finely measured column, far more often than
+#'   the sample's pairs do. A merge has probably doubled them. A doubled single twin is not found,
+#'   because it looks like a concordant pair.
+#' * Parents are labelled as siblings, and the columns of person and parent ids show it.
+#' * A wide table for [twin_long()] or [twin_sem_wide()] has pairs twice, more often than chance can
+#'   explain. They were double-entered, or doubled by a merge. If the trait is binary or has few
+#'   values, the check may need a family id to see this.
+#'
+#' @section Families recruited through a patient:
+#' The models take the families to be a sample of the population. A categorical or censored trait
+#' may leave far fewer families unaffected than chance would, in the whole sample or in one `group`.
+#' The families were then probably recruited through an affected member (ascertainment), and that is
+#' an error. The check can miss a sample of 30 pairs or fewer, or one with many control pairs, and
+#' the estimates are then wrong all the same.
+#'
+#' [twin_sem()] fits such families if you give it the `prevalence`; see [twin_designs].
+#' [twin_cotwin()] compares the twins within them.
 #'
 #' Ids may be text, factors, numbers or `integer64`. Text stays text, so `"007"` is not `"7"`.
 #' Numbers of 2^53 and more have lost digits, and are an error.
@@ -56,8 +68,8 @@
 #' @section Missing and awkward values:
 #' A row with no family id, zygosity, response or covariate is left out and counted. Its co-twin
 #' stays. Blank text counts as missing. Collinear covariates are dropped and named, as by `lm()`.
-#' Infinite values, a constant trait and numbers that arrived as text are errors. Every error has
-#' the class `heritwin_error`, and every warning the class `heritwin_warning`.
+#' If every value of a covariate has a value label, as haven reads them, the covariate is a factor.
+#' Wrap it in `as.numeric()` to give it one slope instead.
 #'
 #' A covariate whose every value has a value label, as haven reads them, is a factor. Wrap it in
 #' `as.numeric()` for one slope.
@@ -68,38 +80,41 @@
 #'
 #' | `na_codes` | Meaning |
 #' |---|---|
-#' | `NULL`, the default | Labelled codes are missing, and a bare code is an error |
-#' | `c(-99, 999)` | These are missing too, in every trait and covariate |
-#' | `FALSE` | Every value is data, except those that an SPSS file declares missing |
-#' | `list(iq = -1, income = FALSE)` | The same, by column. One unnamed element covers the others |
+#' | `list(iq = -1, income = FALSE)` | A setting by column. An unnamed element covers the others |
 #'
-#' A code is a customary value, such as -1, -9, 9, 99, 999, -99, 777, 99.9 or, in seconds, -0.099,
-#' that lies beyond all the others by more than the length of their tail. A lone value must lie
-#' further out than one that recurs, or than a negative value among positive ones. Beside a scale
-#' without gaps, such as 1 to 5 or 0 and 1, a 9 or a -9 is a code however frequent it is. Text is
-#' searched where the formula converts it, as with `as.numeric()`. A skewed trait's tail, a floor
-#' and the ends of a scale are data. So is a code that adjoins the data, such as -1 among counts or
-#' 99 among ages, and so is 0: name those in `na_codes`. Zeros in images have a rule of their own,
-#' in [twin_scan_images].
+#' A bare code is one that has no value label. A value is taken for a code if it is a customary one
+#' and stands apart from the data. Customary values include -1, -9, 9, 99, 999, -99, 777, 99.9 and,
+#' for times in seconds, -0.099. A value stands apart if the gap between it and all the other values
+#' is longer than the tail of their distribution.
 #'
-#' Among the names of a `group`, "unknown", "NA", "Prefer not to say" and the like are refused too,
-#' and so is a number such as -9. Sampling weights are searched for codes of two digits or more.
-#' Frequency weights are always data.
+#' * A value that occurs once needs a wider gap than one that recurs, or than a negative value among
+#'   positive ones.
+#' * Beside a scale without gaps, such as 1 to 5 or 0 and 1, a 9 or a -9 is a code however frequent
+#'   it is.
+#' * The tail of a skewed trait, a floor and the ends of a scale are data.
+#' * **A code that lies next to the data is not found**, such as -1 among counts or 99 among ages.
+#'   Nor is 0. Name those in `na_codes`. Zeros in images have a rule of their own, in
+#'   [twin_scan_images].
+#' * A coding of -1, 0 and 1 is data. But if -1 is in under a tenth of the rows, and clearly less
+#'   than half as frequent as 1, it could be the code of a binary trait. That is an error until
+#'   `na_codes` or a label settles it.
 #'
-#' In a pedigree, a trait of only 1, 2, and 0 or -9 is refused, or in a scan left unfitted: that is
-#' how PLINK writes controls, cases and the unknown. Name its codes, or if it is a count, give
-#' it `FALSE` or wrap it in `as.numeric()`. [twin_hlm()] takes it as data in trials, or under a
-#' family for counts or categories.
+#' Text is searched for codes where the formula converts it, as with `as.numeric()`. Sampling
+#' weights are searched for codes of two digits or more, and frequency weights are always data. A
+#' `group` may not have a name such as "unknown", "NA" or "Prefer not to say", or a number such as
+#' -9.
 #'
-#' A coding of -1, 0, 1 is data, unless -1 is in under a tenth of the rows and clearly less than
-#' half as frequent as 1. That could be a binary trait with a code, so it is an error until
-#' `na_codes` or a label settles it.
+#' PLINK writes 1 for a control, 2 for a case, and 0 or -9 for the unknown. So in a pedigree, a
+#' trait with only those values is refused, and a scan leaves it unfitted. Name its codes in
+#' `na_codes`. If it is really a count, set `na_codes` to `FALSE` for it, or wrap it in
+#' `as.numeric()`. [twin_hlm()] takes such values as data if they are trials, or if its `family` is
+#' one for counts or categories.
 #'
-#' A code is labelled if it has any value label. A value whose label says only that it is missing,
-#' such as "refused" or "don't know", is missing too, unless it is a point inside the scale. "Never
-#' refused" and "declined a lot" are answers. Labelled negative codes are also missing where no
-#' other value has a label, or where the others are no and yes.
-#'
+#' @section Value labels that mean missing:
+#' A code that has any value label is missing. So is any other value whose label says only that it
+#' is missing, such as "refused" or "don't know", unless it is a point inside the scale. Labels such
+#' as "never refused" and "declined a lot" are answers. Negative codes with a label are also missing
+#' where no other value has a label, or where the other values are no and yes.
 #' @section Arguments that name columns:
 #' `id`, `zyg`, `person`, `mother`, `father`, `household` and `sex` each name one column, in quotes,
 #' and mean the same in every function. So do the labels `MZ` and `DZ`.

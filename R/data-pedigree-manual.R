@@ -4,35 +4,44 @@
 #' of any shape. `vignette("families")` has worked examples.
 #'
 #' @section Pedigrees:
-#' Name the columns `person`, `mother` and `father`, with the rows in any order. Relatedness then
-#' comes from the whole pedigree, with inbreeding, and with MZ twins in any generation. The parents
-#' are the birth parents. One without a row is a founder, and 0, `""` and NA are unknown. Each
-#' unknown parent is a different person, except that twins share theirs. People without a value
+#' A pedigree says who everyone's birth parents are. Name its columns in `person`, `mother` and
+#' `father`. The rows can be in any order. Relatedness then comes from the whole pedigree, and
+#' allows for inbreeding and for MZ twins in any generation. People who have no value of the trait
 #' still link their relatives.
 #'
-#' `id` is needed only where people's ids restart in each family. Otherwise families that share a
-#' parent who has a row are joined. [twin_scan()] and [twin_hlm()] read ids as a pedigree if some
-#' parents have rows in their children's families, or if `zyg` is left out.
+#' A parent who has no row is a founder: someone whose own parents are unknown. An unknown parent is
+#' written as 0, `""` or NA. Each unknown parent is taken to be a different person, except that
+#' twins share theirs. A parent of several families has one row, in any of them. A copy of that row
+#' in each family is an error.
 #'
-#' A parent of several families has one row, in any of them. A copy in each family is an error.
+#' `id` is needed only where people's ids start again in each family, as when every family has a
+#' person 1. Otherwise, families are joined if they share a parent who has a row. [twin_scan()] and
+#' [twin_hlm()] read the ids as a pedigree if some parents have rows in their children's families,
+#' or if `zyg` is left out.
 #'
-#' `zyg` may be left out where there are no twins. It can hold:
+#' `zyg` may be left out where there are no twins. It can hold these values:
 #'
 #' | `zyg` | Read as |
 #' |---|---|
-#' | Labels, as in [twin_data] | Twins are those of one label and one mother |
-#' | 0, or a word such as `"parent"` | No twin |
-#' | A blank | No twin. If others are labelled `"sib"`, a child with a blank is left out |
-#' | A number for each set of MZ twins, as in SOLAR's `MZTWIN` | Those sets |
+#' | A label, as in [twin_data] | People with the same label and the same mother are twins |
+#' | 0, or a word such as `"parent"` | The person is not a twin |
+#' | A blank | The person is not a twin |
+#' | A blank for a child, where others are labelled `"sib"` | The child is left out |
+#' | A number, as in SOLAR's `MZTWIN` | People with the same number are MZ twins |
 #'
-#' Numbers that restart in each family could as well be codes for MZ and DZ, so name them in `MZ`.
+#' If those numbers start again in each family, they could as well be codes for MZ and DZ. Then name
+#' them in `MZ`.
 #'
-#' A loop, a repeated id, a person who is both a mother and a father, and MZ twins with different
-#' parents are errors that name the people, and their family where the ids restart.
+#' It is an error if someone is their own ancestor, if an id is repeated, if a person is both a
+#' mother and a father, or if MZ twins have different parents. The error names the people, and also
+#' their family if the ids start again in each.
 #'
-#' C is shared by people of one `household`. Without that column it is shared by siblings, half
-#' siblings and theirs included, and not with parents. So adoptees need `household`, in which a
-#' blank or 0 means living alone. D, the shares and the implied correlations refer to the variance
+#' The shared environment (C) is shared by the people of one `household`, in which a blank or 0
+#' means living alone. Without that column, C is shared by siblings, by their half siblings and by
+#' the half siblings of those, and not with parents. So adoptees need `household`.
+#'
+#' Dominance (D), the shares and the implied correlations refer to the variance of people who are
+#' not inbred.
 #' of people who are not inbred.
 #'
 #' @section Coefficients of relatedness:
@@ -42,81 +51,95 @@
 #' - a data frame with two columns of ids and one of coefficients, in which other pairs are 0, or a
 #'   whole table from KING or PLINK;
 #' - a matrix, dense or sparse, named by the people's ids.
+#' The last two need `person`. People who are not in the table or matrix are left out and counted.
 #'
-#' The last two need `person`, and people whom they lack are left out and counted. The summary says
-#' how the coefficients were scaled:
+#' Some programs give relatedness, which is 1 for MZ twins. Others give kinship, which is half of
+#' that. So the coefficients are rescaled, and the summary says how:
 #'
-#' | Given | Scale |
+#' | What you give | The coefficients are |
 #' |---|---|
 #' | A matrix, or a table that pairs everyone with themselves | Divided by the mean diagonal |
-#' | The same from a pedigree, in which many have the lowest value | Divided by that value |
-#' | Pairs in which MZ twins have about 1/2 | Kinship, which is doubled |
-#' | Pairs without MZ labels, in a column named for kinship | Kinship, which is doubled |
+#' | The same, if many people share the lowest diagonal | Divided by that value |
+#' | Pairs in which MZ twins have about 1/2 | Doubled |
+#' | Pairs without MZ labels, in a column named for kinship | Doubled |
 #'
-#' Such names are `kinship`, `kin`, `phi` and `coancestry`. Without MZ labels, coefficients that go
-#' up to about 1/4 could be either kind, and are an error until their column has such a name, or one
-#' such as `relatedness` or `PI_HAT`.
+#' The second row is the case of a matrix made from a pedigree. The names for kinship are `kinship`,
+#' `kin`, `phi` and `coancestry`. Without MZ labels, coefficients that go up to about 1/4 could be
+#' of either kind. They are an error until their column has one of those names, or a name such as
+#' `relatedness` or `PI_HAT`.
 #'
-#' Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
-#' -0.1, or -0.5 in a family of over `r max_family_size`, is an error.
+#' Missing genotypes give a matrix small negative eigenvalues, which are set to 0. An eigenvalue
+#' below -0.1 is an error. In a family of over `r max_family_size` people, that limit is -0.5.
 #'
 #' C is shared within a `household`, or else within a family of `id`. With neither, the default
-#' model is AE. D is 1 above a coefficient of 0.875 and 1/4 above 0.35, which suits twins and
+#' model is AE. Two people share all of D if their coefficient is above 0.875, and 1/4 of it if
+#' their coefficient is above 0.35. That is right for twins and siblings, but not for parents and
+#' their children.
 #' siblings but not parents.
 #'
-#' @section Twins and their parents:
-#' Spouses who resemble each other make their children more alike genetically, which a model of
-#' random mating takes for C. Where 20 couples have values, [twin_sem()] therefore estimates their
-#' correlation, `rspouses`. It assumes that spouses are chosen for the trait, and have been for long
-#' enough that its variance is stable (Keller et al. 2009). `assortment = 0.3` supplies the
-#' correlation instead, also to a study of twins alone.
+#' Spouses who resemble each other (assortative mating) make their children more alike genetically.
+#' A model of random mating would take that for C. So where at least 20 couples have values,
+#' [twin_sem()] estimates their correlation, `rspouses`. It assumes that spouses are chosen for the
+#' trait itself, and that this has gone on for long enough that the trait's variance is stable
+#' (Keller et al. 2009). You can supply the correlation instead, as in `assortment = 0.3`, even in a
+#' study of twins alone.
 #'
-#' Parents identify one component more than twins do:
+#' With parents, a model can have one more component than with twins alone. This is the extended
+#' twin family design. The types with a twin environment (T) need siblings too.
 #'
-#' | `type` | Beside A and E | Assumed absent |
+#' | `type` | Components beside A and E | Assumed absent |
 #' |---|---|---|
-#' | `"acde"`, `"acdte"` | C and D, and with siblings T | F |
-#' | `"afe"`, `"acfe"`, `"acfte"` | F, and C, and with siblings T | D |
-#' | `"adfe"` | F and D | C |
+#' | `"acde"` | C and D | F |
+#' | `"acdte"` | C, D and T | F |
+#' | `"afe"` | F | C and D |
+#' | `"acfe"` | C and F | D |
+#' | `"acfte"` | C, F and T | D |
+#' | `"adfe"` | D and F | C |
 #'
-#' F is cultural transmission: a child's trait gains `m` times each parent's. Its share `f2`
-#' includes the covariance with the genes that this creates, and can be negative. Where no variance
-#' is at its bound, `"acde"`, `"acfe"` and `"adfe"` fit equally well, so the data cannot choose
-#' among them.
+#' F is cultural transmission: a child's trait gains `m` times the trait of each parent. That also
+#' makes the child's environment covary with their genes. The share `f2` includes this covariance,
+#' and can be negative. Where no variance is at its bound, `"acde"`, `"acfe"` and `"adfe"` fit
+#' equally well, so the data cannot choose among them.
 #'
 #' With 20 pairs each of MZ twins, DZ twins and parents with children, the default is `"acfe"`, or
 #' `"acfte"` with siblings. The evidence for genes then comes from the twins. `type = "ace"` has
 #' much more power, but takes all of a parent's likeness to a child for genes.
 #'
-#' Assortment and F need one trait, one group, no moderator and families of two generations.
-#' Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
-#' correlation. By default, parents and children then get a correlation of their own in place of F.
+#' Assortative mating and F need one trait, one group, no moderator and families of two generations.
+#' Any other fit takes spouses to be uncorrelated, says so, and shows their observed correlation in
+#' its table. By default, parents and children then get a correlation of their own in place of F.
 #'
-#' Parents often vary more or less than their children. Where there are 50 of each, a continuous
-#' trait has a scale for each generation, with the same shares in both. With a given `type`, that is
+#' Parents often vary more or less than their children. So with at least 50 parents and 50 children,
+#' a continuous trait has its own scale in each generation, with the same shares in both. If you
+#' give a `type`, that is done only if the two variances differ at the 0.001 level. `robust = FALSE`
+#' gives both generations one scale.
 #' done only if their variances differ at the 0.001 level. `robust = FALSE` gives one scale.
 #'
-#' @section Large families:
+#' | Model | Most people in a family |
 #' | Model | People in a family |
 #' |---|---|
 #' | One continuous trait in a pedigree, with A, C, T and E | `r format_count(max_pedigree_size)` |
 #' | AE of complete continuous traits, or of a matrix | `r format_count(max_rotated_family)` |
 #' | Any other model, or a categorical trait | `r format_count(max_dense_family)` |
 #' | Assortment and [twin_hlm()] | `r max_family_size` |
+#' The first two rows need one group, no moderator and no known standard errors. The first also
+#' needs bounded variances and no weights. Where the families are so large that only AE can be
+#' fitted, it is the default, and the fit says so.
 #'
-#' The first row needs bounded variances and no weights, and the first two need one group, and no
-#' moderator or known errors. The time of the second grows with the cube of a family's size, once,
-#' and that of the third at every step. Where only AE can be fitted it is the default, and the fit
-#' says so. A matrix takes 12 bytes for each entry, besides your own copy. [twin_scan()] and
-#' `simulate()` need its eigenvectors, which take far longer and allow
+#' The models of the second row have one slow step, whose time grows with the cube of a family's
+#' size. Those of the third row repeat such a step throughout the search for the estimates. A
+#' relatedness matrix takes 12 bytes of memory for each entry, besides your own copy. [twin_scan()]
+#' and `simulate()` need its eigenvectors, which take far longer, so they allow
 #' `r format_count(max_spectral_family)` people.
 #'
-#' A diagnosis in families of over `r max_family_size` people has the approximate likelihood of
-#' [twin_clinical]. Where that would be slow and there are `r least_pairwise_families` families or
-#' more, it has the pairwise likelihood of close relatives: those related by at least a tenth, and
-#' spouses.
+#' A diagnosis in families of over `r max_family_size` people is fitted with the approximate
+#' likelihood of [twin_clinical]. Where that would be slow, and there are
+#' `r least_pairwise_families` families or more, it is fitted with the pairwise likelihood of close
+#' relatives instead. Those are spouses, and people whose relatedness is at least a tenth.
 #'
-#' Robust intervals rest on the differences between families, so a few large ones gain nothing from
+#' Robust intervals rest on the differences between families, so they add nothing in a study of a
+#' few large families. [twin_scan()] says what a scan of pedigrees costs, and when it has
+#' family-wise p-values.
 #' them. [twin_scan()] says what a scan of pedigrees costs, and when it has family-wise p-values.
 #'
 #' @examples

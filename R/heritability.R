@@ -8,14 +8,24 @@
 #' @return A data frame with one row per effect and component.
 #'
 #' * `effect` is the trait, condition, contrast or coefficient.
-#' * `component` is a share of the variance between people (`h2`, additive genetic; `c2`, shared
-#'   environment; `e2`, unique environment), a twin correlation (`rMZ`, `rDZ`), or `Rv`, the ratio
-#'   of the SD between trials to the SD between people.
-#'   An ADE model has `d2`, dominance, and `H2`, which is `h2` plus `d2`. An ACTE model has `t2`,
-#'   the environment that only twins share. [twin_pedigrees] has the rows that parents add.
+#' * `component` says what the row estimates. It is one of those in the table below, and
+#'   [twin_pedigrees] has the rows that parents add.
 #' * `estimate`, `lower` and `upper` give its value and interval.
 #' * Bayesian fits add the diagnostics `rhat`, `ess_bulk` and `ess_tail`, and a `status`; see
 #'   "Intervals" in [twin_hlm()].
+#'
+#' A share is a proportion of the variance between people.
+#'
+#' | `component` | Meaning |
+#' |---|---|
+#' | `h2` | The share of additive genes: the narrow heritability |
+#' | `c2` | The share of the shared environment |
+#' | `e2` | The share of the unique environment |
+#' | `d2` | The share of dominance, in an ADE model |
+#' | `H2` | `h2` plus `d2`, in an ADE model: the broad heritability |
+#' | `t2` | The share of the environment that only twins share, in an ACTE model |
+#' | `rMZ`, `rDZ` | The twin correlations |
+#' | `Rv` | The SD between trials divided by the SD between people |
 #' @examples
 #' # Synthetic data
 #' trials <- twin_simulate(mz = 100, dz = 100, trials = 10, seed = 1)

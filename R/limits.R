@@ -2,7 +2,8 @@
 #'
 #' Input past a limit is refused with a `heritwin_error` before the work starts. The limits are set
 #' above the sizes of real studies, to stop mistakes such as an id used as a factor. They do not
-#' promise that a job fits in memory: one at the limit of stored numbers needs 4 GB for them alone.
+#' promise that a job fits in memory. For example, a fit at the limit of stored numbers needs 4 GB
+#' for those numbers alone.
 #'
 #' | Where | What | At most |
 #' |---|---|---|
@@ -13,10 +14,10 @@
 #' | | `permutations` | `r format_count(max_permutations)` |
 #' | | `cores` | `r format_count(max_cores)` |
 #' | [twin_pedigrees] | People in a pedigree | `r format_count(max_pedigree_size)` |
-#' | | In a family, for AE of a matrix or several traits | `r format_count(max_rotated_family)` |
+#' | | People in a family, for AE of a matrix or traits | `r format_count(max_rotated_family)` |
 #' | | The same, in a scan or `simulate()` | `r format_count(max_spectral_family)` |
-#' | | In a family, for any model | `r format_count(max_dense_family)` |
-#' | | Their squared sizes, summed | `r format_count(max_dense_entries)` |
+#' | | People in a family, for any model | `r format_count(max_dense_family)` |
+#' | | Sum of the squared sizes of those families | `r format_count(max_dense_entries)` |
 #' | [twin_hlm()] | Coefficients, with those of smooths | `r format_count(max_coefficients)` |
 #' | | Latent effects per person | `r max_effects` |
 #' | | Levels of a crossed term | `r format_count(max_crossed_levels)` |
@@ -44,7 +45,7 @@
 #' | [twin_report()] | Results | `r max_report_results` |
 #' | [twin_aggregate()] | Conditions | `r max_conditions` |
 #' | [twin_scan()] | Traits | `r format_count(max_scan_traits)` |
-#' | | Columns of covariates, but for factors of over 12 levels | `r max_scan_covariates` |
+#' | | Columns of covariates, not counting factors of over 12 levels | `r max_scan_covariates` |
 #' | | Levels of those factors, in all | `r format_count(max_scan_levels)` |
 #' | | `regions` | `r format_count(max_scan_regions)` |
 #' | [genetic_cor()] on a data frame | Traits | `r format_count(max_pair_traits)` |

@@ -8,25 +8,35 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' reach a target.
 #'
 #' @section The analytic plan:
-#' Each family is one pair of twins of one sex, and trials are Gaussian. Leave pairs of opposite sex
-#' out of `dz`, since a default fit gives them their own correlation.
-#'
-#' A person's mean of `T` trials carries
-#' an error variance of `Rv^2 / T` times the true variance, and a contrast twice that. Analysing the
-#' means as they are multiplies `h2`, `c2` and the twin correlations by the `attenuation`,
-#' `1 / (1 + Rv^2 / T)` or `1 / (1 + 2 Rv^2 / T)`.
-#'
-#' Widths are those of an analysis that allows for the error, such as `twin_sem(se = )` or
-#' [twin_hlm()], with unbounded variances. They come from the expected information by Fieller's
-#' method for a ratio, and are infinite where the study cannot show that people differ at all.
-#' Bounds and priors make intervals narrower than this.
-#'
-#' Power is that of the likelihood-ratio test of a default [twin_sem()] fit, from its
-#' non-centrality: of ACE against CE for A, and against AE for C. With `type = "ade"` it is of ADE
-#' against DE for A, and against AE for D. With `type = "ae"` it is of AE against E, which takes far
-#' fewer families, but counts any shared environment as genes. The test is one-sided, or two-sided
-#' with `bounded = FALSE`. The printed plan names it. All of these are large-sample results, so
+#' The default plan is worked out by formula. It takes each family to be one pair of twins of the
+#' same sex, and the trials to be normally distributed. Leave pairs of opposite sex out of `dz`,
+#' since a default fit gives them their own correlation. The results hold for large samples, so
 #' simulate a study of fewer than about 500 families.
+#'
+#' **Bias.** A person's mean of `T` trials has an error variance of `Rv^2 / T` times the true
+#' variance between people. A contrast between two conditions has twice that. Analysing the means as
+#' they are multiplies `h2`, `c2` and the twin correlations by the `attenuation`. That is
+#' `1 / (1 + Rv^2 / T)` for a mean, and `1 / (1 + 2 Rv^2 / T)` for a contrast. For example, with
+#' `Rv = 4` and 16 trials, the means show half of the true heritability.
+#'
+#' **Width.** The widths of the intervals are those of an analysis that allows for the error, such
+#' as `twin_sem(se = )` or [twin_hlm()], with unbounded variances. Bounds and priors make intervals
+#' narrower than this. The widths come from the expected information, by Fieller's method for a
+#' ratio. They are infinite where the study cannot show that people differ at all.
+#'
+#' **Power.** Power is that of the likelihood-ratio test of a default [twin_sem()] fit, and comes
+#' from the test's non-centrality parameter. The test is one-sided, or two-sided with
+#' `bounded = FALSE`. The printed plan names it.
+#'
+#' | `type` | To detect | The test is of |
+#' |---|---|---|
+#' | `"ace"` | A | ACE against CE |
+#' | `"ace"` | C | ACE against AE |
+#' | `"ade"` | A | ADE against DE |
+#' | `"ade"` | D | ADE against AE |
+#' | `"ae"` | A | AE against E |
+#'
+#' The last test takes far fewer families, but counts any shared environment as genes.
 #'
 #' @section Simulation:
 #' `method = "simulation"` draws synthetic studies and fits them with the package's own estimators:
@@ -38,14 +48,16 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #' | `"known_errors"` | `twin_sem(se = )` |
 #' | `"hlm"` | [twin_hlm()], which detects a share when its interval lies above zero |
 #'
-#' A person's trials are drawn as their mean and sum of squares, which is exact and makes the cost
-#' independent of `trials`. Standard errors use the SD pooled over people.
+#' The simulation draws only the mean and the sum of squares of a person's trials. That is exact,
+#' and more `trials` take no extra time. Standard errors use the SD pooled over people.
 #'
-#' Replicates run through \pkg{future.apply}, so `future::plan("multisession")`, or a cluster whose
-#' workers have heritwin, spreads them without changing the result. Progress goes to
-#' \pkg{progressr}. A fit that fails is counted and the rest are kept. If a worker dies, the
-#' replicates of the design in hand count as failed, and the workers are started again for the other
-#' designs. It is an error if they cannot be, or if every fit fails.
+#' To spread the simulated studies over several processes, first call
+#' `future::plan("multisession")`, or plan a cluster whose workers have heritwin. They run through
+#' \pkg{future.apply}, and the result does not change. \pkg{progressr} can show their progress.
+#'
+#' A fit that fails is counted, and the rest are kept. If a worker dies, the studies of the current
+#' design count as failed, and the workers are started again for the other designs. It is an error
+#' if they cannot be started, or if every fit fails.
 #'
 #' @section Sex differences and moderation:
 #' With `sex` or `moderator`, the plan is simulated, and gives the power of each test that `anova()`
@@ -55,16 +67,18 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #'
 #' | With | Column | Null hypothesis |
 #' |---|---|---|
-#' | `sex` | `power_genes` | The same genes act in both sexes. It needs pairs of opposite sex |
-#' | | `power_shares` | Given that, the sexes have the same shares |
-#' | | `power_variance` | Given that too, they have the same variance |
+#' | `sex` | `power_genes` | The same genes act in both sexes |
+#' | | `power_shares` | Given the same genes, the sexes have the same shares |
+#' | | `power_variance` | Given the same shares too, they have the same variance |
 #' | `moderator` | `power_moderation` | No path changes with the moderator |
 #' | | `power_moderation_a`, `_c`, `_e` | That path does not change |
+#'
+#' `power_genes` needs pairs of opposite sex.
 #'
 #' @param mz,dz Vectors of whole numbers: the MZ and DZ families. Without `dz`, each study has as
 #'   many DZ as MZ families.
 #' @param trials Vector of whole numbers: the trials per person and condition, 2 or more.
-#' @param Rv Numeric vector: the SD between trials over the SD of the effect between people. For a
+#' @param Rv Numeric vector: the SD between trials divided by the effect's SD between people. For a
 #'   contrast it is often several times that of a condition. Leave out both `trials` and `Rv` for a
 #'   trait that is measured without error.
 #' @param h2,c2,d2 Numeric vectors: the true shares, whose sum must be below 1. `d2` needs
@@ -95,8 +109,8 @@ plan_inputs <- c("mz", "dz", "trials", "Rv", "h2", "c2", "contrast")
 #'   the bias of averaging (`bias_h2`, `bias_c2`), `width_h2`, `width_c2`, `power_a` and `power_c`.
 #'   An AE plan has no results for C, and an ADE plan has those for D instead.
 #'
-#' With a `target`, `reached` is `FALSE` where nothing suffices. That row shows the most that was
-#' tried: the most families that [twin_limits] allows, or infinitely many trials.
+#' With a `target`, `reached` is `FALSE` where no design reaches it. That row shows the largest
+#' design that was tried: the most families that [twin_limits] allows, or infinitely many trials.
 #'
 #' A simulation has a row per design and `estimator`. Biases and widths are then that estimator's
 #' medians. It adds the median `rMZ` and `rDZ`, the intervals' `coverage_h2`, `coverage_c2`,

@@ -12,8 +12,10 @@
 #' @section Columns:
 #' Trial files need `blockcode`, `values.congruence`, `response`, `correct` and `latency`. The
 #' person and the visit come from `subject` and `eventname`, or else from `sub-` and `ses-` in the
-#' file's path. Without `trialnum`, a block's trials are numbered in the order of the file. Each
-#' table needs the person, and among them they need the rest:
+#' file's path. Without `trialnum`, a block's trials are numbered in the order of the file.
+#'
+#' Each of the `tables` needs a column for the person. Each of the other columns below can be in any
+#' of the tables.
 #'
 #' | | Releases 4.0 and 5.x | Release 6.0 |
 #' |---|---|---|
@@ -32,14 +34,17 @@
 #' `intersex`. Parquet files are not read: use the TSV version of a table.
 #'
 #' @section Zygosity:
-#' Every slot is read, since the first need not be the co-twin. Two records of one pair that
-#' disagree are an error. In a set of triplets the identical two are MZ and the third is DZ; if only
-#' one of the identical two has trials, the remaining pair is DZ. A family with two separate sets of
-#' twins is split in two, by a suffix to `fam`.
+#' ABCD has four zygosity columns, each for one relative. All four are read, since the first need
+#' not be about the co-twin. Two records of one pair that disagree are an error.
+#'
+#' In a set of triplets, the two who are identical are MZ and the third is DZ. If only one of the
+#' identical two has trials, the remaining pair is DZ. A family with two separate sets of twins is
+#' split into two families, by adding a suffix to `fam`.
 #'
 #' @param trials Character vector: the paths of one or more trial files, or of a folder, such as
-#'   `rawdata`. Its `.csv`, `.tsv` and `.txt` files are read at any depth. Those of other tasks, by
-#'   the `task-` in their names or by their columns, are skipped and counted.
+#'   `rawdata`. The `.csv`, `.tsv` and `.txt` files of a folder and of all its subfolders are read.
+#'   Files of other tasks are known by the `task-` in their names or by their columns, and are
+#'   skipped and counted.
 #' @param tables Character vector: the paths of the family, zygosity and demographic tables, in any
 #'   order.
 #' @param visit Number or string: the visit to read, in years since baseline or by its name in the

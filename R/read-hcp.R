@@ -8,11 +8,13 @@
 #' can be separated by commas, semicolons or tabs, with decimal points or commas, title rows, empty
 #' rows and headers in any letter case.
 #'
-#' Zygosity is the genotyped `ZygosityGT`. Without that, someone whose `ZygositySR` is `NotTwin` is
-#' a sibling, and a self-reported twin is of unknown zygosity (`NA`), so analyses leave them out and
-#' count them. Nobody is dropped here: a person in only one file has `NA` for the other's columns.
-#' A row of totals or a line of notes is no person, and the message names it. A subject who is
-#' written unlike all those of the other file is an error.
+#' Zygosity comes from genotyping, in `ZygosityGT`. Where that is missing, someone whose self-report
+#' (`ZygositySR`) is `NotTwin` is a sibling. A self-reported twin without a genotype has unknown
+#' zygosity (`NA`), so the analyses leave them out and count them.
+#'
+#' The reader itself drops nobody: a person who is in only one file has `NA` for the other file's
+#' columns. A row of totals or a line of notes is not read as a person, and the message names it. A
+#' subject id that is written differently from all those of the other file is an error.
 #'
 #' `NEOFAC_A` was scored wrongly in downloads before April 2018. Where a file has its twelve
 #' `NEORAW` items, the score is computed from them.

@@ -1,9 +1,11 @@
 #' What every result has in common
 #'
-#' Every analysis returns plain R data that survive [saveRDS()]. They have the class `twin_result`
-#' and a format number: the element `format`, or that attribute where the result is a data frame.
-#' Later versions of heritwin read them. Earlier versions refuse a format that they do not know.
-#' [readRDS()] loads the package, so a result prints before `library(heritwin)` is called.
+#' Every analysis returns plain R data, which you can save with [saveRDS()]. [readRDS()] loads the
+#' package, so a saved result prints even before you call `library(heritwin)`.
+#'
+#' A result has the class `twin_result` and a format number. The number is its element `format`, or
+#' its attribute `format` if the result is a data frame. Later versions of heritwin read saved
+#' results. Earlier versions refuse a format that they do not know.
 #'
 #' * `print()` gives the main table. `summary()` opens with who was analysed and with every row
 #'   left out. It then lists the choices that the defaults made: what the data showed, what was
@@ -13,8 +15,8 @@
 #' * A result that is a data frame stays a result when rows are picked. It becomes a plain data
 #'   frame when columns are picked or renamed, or when it is bound to others.
 #' * `nobs()` counts the rows of data that were analysed.
-#' * A generic that does not apply, such as `coef()` on a classifier, is a `heritwin_error` that
-#'   names those that do.
+#' * A function that does not apply to a result, such as `coef()` on a classifier, gives a
+#'   `heritwin_error` that names the functions that do.
 #'
 #' An interval has the probability `level` and the columns `lower` and `upper`. The one exception is
 #' `tidy()` on the coefficients of [twin_sem()] and [twin_hlm()], which has broom's names.
@@ -25,8 +27,9 @@
 #' you treat the data**. Factor scores and other results about single people are data too. No result
 #' holds another column or any other object of your session.
 #'
-#' A plot holds only what it draws: single people's values if it shows them, and never an id. A
-#' [twin_report()] and the table of [format()][format.twin_result] hold only summaries.
+#' A plot holds only what it draws. It holds single people's values if it shows them, and it never
+#' holds an id. A [twin_report()] and the table of [format()][format.twin_result] hold only
+#' summaries.
 #'
 #' @param x,object The result of any analysis.
 #' @param row.names,optional As in [as.data.frame()].

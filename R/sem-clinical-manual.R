@@ -4,85 +4,111 @@
 #' missing values, groups and weights work as for any trait. `vignette("clinical")` has examples.
 #'
 #' @section Binary and ordered traits:
-#' A logical, an ordered factor, or a number with two values or with three or four whole ones, is
-#' taken as a normal liability of
-#' variance 1, cut by thresholds. Its twin correlations are tetrachoric or polychoric, and its
-#' coefficients are probit coefficients. `summary()` adds the concordances of a binary trait.
+#' These are fitted by the liability-threshold model: the trait is a normal liability of variance 1,
+#' which thresholds cut into categories. That applies to a logical, an ordered factor, a number with
+#' two values, and a number with three or four values that are whole. The twin correlations are
+#' tetrachoric or polychoric correlations, and the coefficients are probit coefficients. `summary()`
+#' adds the concordances of a binary trait.
 #'
 #' Any mix of continuous, censored, binary and ordered traits can stand in `cbind()`, under any
-#' `model`. Each trait has thresholds of its own and a liability of variance 1, so a simplex model
-#' describes the standardised liabilities. A growth model lets their variance change, and takes the
-#' residual variance to be the same at every wave, as a probit mixed model does. In the types
-#' `"flex"` and `"sat"`, a mix has its own means and thresholds for each kind of twin, but one set
-#' of variances.
+#' `model`. Each categorical trait has thresholds of its own and a liability of variance 1, so a
+#' simplex model describes the standardised liabilities. A growth model lets the liability's
+#' variance change, and takes the residual variance to be the same at every wave, as a probit mixed
+#' model does. In the types `"flex"` and `"sat"`, a mix of traits has its own means and thresholds
+#' for each kind of twin, but one set of variances.
 #'
 #' @section Floors, ceilings and detection limits:
-#' `y | cens(column) ~ x` says that some values of `y` are only limits. The column holds `"left"` or
-#' -1 where the true value is at most `y`, `"right"`, 1 or `TRUE` where it is at least `y`, and
-#' `"none"`, 0 or `FALSE` elsewhere. For several traits write `cbind(a | cens(ca), b)`. Shares,
-#' predictions and simulations are those of the uncensored trait, which is taken to be normal.
+#' `y | cens(column) ~ x` says that some values of `y` are censored: they are only limits on the
+#' true value. For several traits, write `cbind(a | cens(ca), b)`.
+#'
+#' | The column holds | The true value is |
+#' |---|---|
+#' | `"left"` or -1 | At most `y`, as at a floor |
+#' | `"right"`, 1 or `TRUE` | At least `y`, as at a ceiling |
+#' | `"none"`, 0 or `FALSE` | Equal to `y` |
+#'
+#' Shares, predictions and simulations are those of the uncensored trait, which is taken to be
+#' normal.
 #'
 #' @section The likelihood:
 #' A family's likelihood is the normal density of its exact values, times the probability of its
-#' categorical and censored values given those. The fit prints which of three forms it used.
+#' categorical and censored values given those. That probability is slow to compute if a family has
+#' many such values. A pair of twins with three ordered items, for example, has six. So the
+#' likelihood has three forms, and the fit prints which it used.
 #'
-#' | Form | For a family with | Intervals and tests |
+#' | Form | Used for a family with | Intervals and tests |
 #' |---|---|---|
 #' | Exact | At most four categorical or censored values | Profile likelihood |
-#' | Pairwise | More | The same, scaled by the sandwich |
+#' | Pairwise | More | Profile likelihood, scaled by the sandwich |
 #' | Approximate | More, where people drop out or families are large | Profile likelihood |
 #'
-#' The pairwise likelihood multiplies those of all pairs of a family's `n` values, each raised to
-#' the power `1 / (n - 1)`. Families with exactly four such values are slow to integrate. Where
-#' there are more than about 6,000 different ones for binary traits, or 250 for ordered ones with
-#' covariates, they count as having more.
+#' Families with exactly four such values are already slow. They are treated as having more than
+#' four if there are many different ones: over about 6,000 for binary traits, or over 250 for
+#' ordered traits with covariates.
 #'
-#' The approximate likelihood is that of the whole family, by expectation propagation. Its shares
-#' are within about 0.01 of the exact ones. `pairwise = FALSE` uses it wherever the exact form is
-#' out of reach, and `pairwise = TRUE` takes pairs in every family with more than two such values.
-#' `anova()` refits its models as needed, so that they share one likelihood.
+#' The pairwise likelihood takes a family's `n` values two at a time. It multiplies the likelihoods
+#' of all those pairs, each raised to the power `1 / (n - 1)`. `pairwise = TRUE` uses it in every
+#' family with more than two categorical or censored values.
+#'
+#' The approximate likelihood is that of the whole family, computed by expectation propagation. Its
+#' shares are within about 0.01 of the exact ones. `pairwise = FALSE` uses it wherever the exact
+#' form is out of reach.
+#'
+#' `anova()` refits its models as needed, so that they all have the same form of likelihood.
 #'
 #' @section Dropout:
-#' The pairwise likelihood is wrong if the values that were seen predict which are missing, as when
-#' cases leave a study. The whole family's likelihood is right then, whether it is a person's own
-#' answers that count or a relative's. So it is the default where a test finds such a dependence,
-#' at the 10% level over all traits, and no family has more than `r most_default_cells` categorical
-#' or censored values.
+#' The pairwise likelihood is biased if the values that were seen predict which are missing, as when
+#' cases leave a study. The likelihood of the whole family is still right then, whether leaving
+#' depends on a person's own answers or on a relative's. So the fit tests for such dropout, at the
+#' 10% level over all traits. If it finds it, the whole family's likelihood is the default, provided
+#' that no family has more than `r most_default_cells` categorical or censored values.
 #'
 #' Keep the rows of those who left, with `NA` for their later waves. No method can allow for leaving
 #' that depends on the missing values themselves.
 #'
 #' @section Pairwise and weighted likelihoods:
-#' These are not the probability of the data, so the sandwich is used whatever `robust` says.
+#' These likelihoods are not the probability of the data, so their usual intervals and tests do not
+#' hold. They are corrected by the sandwich estimator, whatever `robust` says.
 #'
-#' * A profile's critical value is multiplied by the quantity's sandwich variance over its model
-#'   variance.
-#' * A likelihood ratio is referred to the scaled chi-square that has its mean and variance
-#'   (Satterthwaite). The `chisq` shown has the same p-value on the usual `df`.
-#' * `logLik()` has as its `df` the effective number of parameters, the trace of the sandwich over
-#'   the model variance. `AIC()` and `BIC()` then compare models of the same data and weights
-#'   that have the same form of likelihood, and no others.
+#' * For a profile-likelihood interval, the critical value is multiplied by a ratio: the quantity's
+#'   sandwich variance over its variance under the model.
+#' * A likelihood ratio is compared with a scaled chi-square distribution that has the same mean and
+#'   variance (Satterthwaite's method). The `chisq` shown is the value that gives the same p-value
+#'   on the usual `df`.
+#' * The `df` of `logLik()` is the effective number of parameters, which is the trace of the
+#'   sandwich variance over the model's variance. `AIC()` and `BIC()` can then compare only models
+#'   that have the same data, the same weights and the same form of likelihood.
 #'
 #' @section Time to an event:
-#' `Surv(time, status) ~ x`, or `Surv(entry, time, status) ~ x` with delayed entry, fits one binary
-#' trait for each of the `times`: whether the event had happened by then. `times` defaults to the
-#' quartiles of the cases' times. `cause` names the event, and any other event counts as no.
-#' Censoring is 0, `FALSE`, a label such as `"censored"` or `"alive"`, or else a factor's first
-#' level, unless only the alphabet put it first. The fit prints how it read the status.
+#' `Surv(time, status) ~ x` fits one binary trait for each of the `times`: whether the event had
+#' happened by then. With delayed entry, write `Surv(entry, time, status) ~ x`. The default `times`
+#' are the quartiles of the cases' times. `cause` names the event. Someone who had another event
+#' first (a competing risk) counts as not having had it.
 #'
-#' A pair enters at a time if both statuses are known by then, weighted by the inverse of the chance
-#' of that. The chance is estimated within each zygosity and cell of the categorical covariates, and
-#' allows for twins being censored together or apart. Cells of fewer than 50 pairs are pooled.
-#' Where a numeric covariate predicts censoring, as the year of birth does in a registry, each cell
-#' is also cut into slices of 100 pairs or more by that covariate. People whose value of it leaves
-#' no chance of being followed to a time are not used at that time, and nor is a slice that enters
-#' after 5% of the events by then, or in which very few are followed. `robust = FALSE` leaves
-#' numeric covariates out of the chance.
+#' A status means censored if it is 0, `FALSE`, or a label such as `"censored"` or `"alive"`.
+#' Otherwise a factor's first level means censored, unless it is first only by alphabetical order.
+#' The fit prints how it read the status.
 #'
-#' Censoring must not depend on anything outside the formula that predicts the event.
-#' A cell whose follow-up ends before a time is not used at that time, and the fit names it. With
-#' delayed entry, people without a relative in the data are not used, and risks are for those who
-#' were free of events when the first ten pairs had entered.
+#' At each time, the fit uses the pairs in which both twins' statuses are known by then. They stand
+#' in for the censored pairs, so each is weighted by the inverse of its chance of being known
+#' (inverse probability of censoring weighting). **Censoring must not depend on anything outside the
+#' formula that predicts the event.**
+#'
+#' The chance is estimated within cells, which are the combinations of zygosity and the categorical
+#' covariates. It allows for twins being censored together or apart. Cells of fewer than 50 pairs
+#' are pooled. A numeric covariate can predict censoring too, as the year of birth does in a
+#' registry. Each cell is then cut by that covariate into slices of 100 pairs or more.
+#' `robust = FALSE` leaves numeric covariates out of the chance.
+#'
+#' These are not used at a given time:
+#'
+#' * a cell whose follow-up ends before that time, which the fit names;
+#' * people whose numeric covariate leaves them no chance of being followed to that time;
+#' * a slice in which very few are followed to that time;
+#' * a slice that enters the study after 5% of the events up to that time have happened.
+#'
+#' With delayed entry, people without a relative in the data are not used. Risks then refer to those
+#' who were free of events when the first ten pairs had entered.
 #'
 #' [heritability()] gains a `time` column. `summary()` gives the cumulative risk as `prevalence`,
 #' and the concordances, with profile limits. [plot()][plot.twin_sem] draws the types `"shares"`,

@@ -1,12 +1,17 @@
 #' Test the twin model's assumptions, and compare ACE with its relatives
 #'
-#' Fits the usual sequence of models to the people and covariates of one fit. It starts from the
-#' saturated model, whose `rMZ` and `rDZ` are the observed twin correlations after covariates. With
-#' several traits it next makes the covariances between twins symmetric. It then equates means (with
-#' their slopes) and variances across twin order and across zygosity, each step tested against the
-#' one before. ACE and ADE are tested against the saturated model, and AE, CE and E against ACE, or
-#' against ADE if `fit` has dominance. A twin environment adds ACTE and its parts. These all leave
-#' the traits' covariances free. Last come the fit's own structure, and the tests of its groups.
+#' Fits the usual sequence of models to the people and covariates of one fit:
+#'
+#' 1. The saturated model comes first. Its `rMZ` and `rDZ` are the observed twin correlations after
+#'    covariates.
+#' 2. With several traits, the cross-twin cross-trait covariances are made symmetric.
+#' 3. Means (with their slopes) and variances are made equal across twin order and across zygosity.
+#'    Each step is tested against the one before.
+#' 4. ACE and ADE are tested against the saturated model.
+#' 5. AE, CE and E are tested against ACE, or against ADE if `fit` has dominance. A fit with a twin
+#'    environment adds ACTE and its submodels.
+#' 6. Last come the fit's own structure, such as a common pathway, and the tests of its groups. All
+#'    the earlier models leave the traits' covariances free.
 #'
 #' A categorical trait has thresholds in the place of means and variances, and each counts as a
 #' parameter even where a level is empty in one kind of twin. Twin order comes from
@@ -17,13 +22,18 @@
 #' @param fit A fit from [twin_sem()] or [twin_sem_wide()]. For one from [twin_hlm()], see
 #'   [twin_compare.twin_hlm()].
 #' @param ... Must be empty.
-#' @return A data frame with one row per model, which prints and knits as a rounded table: `model`,
-#'   `parameters`, `logLik`, `AIC`, `BIC`, the test (`against`, `chisq`, `df`, `p.value`, its
-#'   `reference` distribution and its robust `scaling`), `CFI`, `RMSEA`, and the model's twin
-#'   correlations and shares. With several traits or groups it has the correlations of each, and no
-#'   shares. CFI's baseline has no covariance between people or traits, and RMSEA counts families. A
-#'   model that the data cannot identify, that is past [twin_limits] or that does not converge is
-#'   NA.
+#' @return A data frame with one row per model, which prints and knits as a rounded table.
+#'
+#' * `model`, `parameters`, `logLik`, `AIC` and `BIC` describe the model.
+#' * `against`, `chisq`, `df` and `p.value` give its test, with the test's `reference` distribution
+#'   and its robust `scaling`.
+#' * `CFI` and `RMSEA` are fit indices. CFI's baseline model has no covariance between people or
+#'   traits, and RMSEA takes the number of families as the sample size.
+#' * The model's twin correlations and shares follow. With several traits or groups, the table has
+#'   the correlations of each, and no shares.
+#'
+#' A model's row is NA if the data cannot identify it, if it is past [twin_limits], or if it does
+#' not converge.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
 #' fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg", twinnum = "num")

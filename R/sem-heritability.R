@@ -11,13 +11,13 @@
 #' @inheritParams heritability
 #' @param adjust Numeric vector with a value per row of the data, matrix with a column per trait, or
 #'   the names of such columns: the trait's standard errors, for the approximate correction (SEM1)
-#'   of Chen, Moraczewski and Taylor (2025). Their mean square is taken out of the unique and the
-#'   total variance, so a share can pass 1. Unlike the authors' script, this keeps the shared
-#'   environment in the total and uses each person's own error. `twin_sem(se = )` is exact, and is
-#'   the better choice.
+#'   of Chen, Moraczewski and Taylor (2025). The mean of the squared errors is subtracted from the
+#'   unique variance and from the total variance, so a share can exceed 1. Unlike the authors'
+#'   script, this keeps the shared environment in the total and uses each person's own error.
+#'   `twin_sem(se = )` is exact, and is the better choice.
 #' @param at List or data frame: the values of the moderators, as in `list(ses = c(-1, 0, 1))`. A
 #'   list gives every combination, and a moderator left out is at its median or commonest value.
-#'   `NULL` takes each in turn at its quartiles or levels.
+#'   `NULL` takes each moderator in turn at its quartiles or levels.
 #' @inheritParams twin_hlm
 #' @return The table of [heritability()], with a column for the `group` and for each moderator.
 #'   Latent factors have rows of their own, and `rG` is the genetic correlation between two groups.

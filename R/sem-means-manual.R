@@ -13,17 +13,19 @@
 #' A formula's coefficient is a total effect. With `model = "y ~ x"`, a covariate's coefficient on
 #' `y` includes what reaches `y` through `x`.
 #'
-#' In the lines of `model`, a column that is no trait is a covariate, and its paths are direct. So
-#' `"x ~ pgs; y ~ x + direct * pgs"` splits the effect of `pgs` on `y`, and `"x ~ pgs; y ~ x"` says
-#' that all of it passes through `x`. Such a covariate is a number or has two levels. It can predict
-#' a trait or a factor, and its paths take labels and constraints like any others. Unlike in
-#' lavaan, they change none of the default covariances: two factors still covary when a covariate
-#' predicts one of them.
+#' If a line of `model` names a column that is not a trait, that column is a covariate, and its
+#' paths are direct effects. So `"x ~ pgs; y ~ x + direct * pgs"` splits the effect of `pgs` on `y`
+#' into a direct part and a part that `x` mediates. `"x ~ pgs; y ~ x"` says that all of it passes
+#' through `x`.
 #'
-#' `coef()` lists the total effects of the formula's terms, and then the direct effects of the
-#' model's. Its attribute `kind` says which is which, and `summary()` marks the direct ones.
-#' [twin_paths()] gives those with profile intervals. It standardises them by the covariate's SD,
-#' and by the SD that the covariates leave in the trait or factor.
+#' Such a covariate must be numeric or have two levels. It can predict a trait or a factor, and its
+#' paths take labels and constraints like any others. Unlike in lavaan, these paths change none of
+#' the default covariances: two factors still covary when a covariate predicts one of them.
+#'
+#' `coef()` lists the total effects of the formula's terms, and then the direct effects in `model`.
+#' Its attribute `kind` says which is which, and `summary()` marks the direct ones. [twin_paths()]
+#' gives the direct effects with profile-likelihood intervals. It standardises them by the
+#' covariate's SD, and by the SD that the covariates leave in the trait or factor.
 #'
 #' @section Means of factors:
 #' `f ~ 1` gives a factor a mean. As in `lavaan::growth()`, its indicators' intercepts are then 0,
@@ -31,18 +33,20 @@
 #' mean level, the mean slope, and how much the slope differs by sex. Add `level ~ sex` if the sexes
 #' may start apart. A line such as `w3 ~ 1` gives one indicator its intercept back.
 #'
-#' The same rule holds for a covariate that is in both the formula and the model. Each trait keeps a
-#' direct effect of it, unless one of that trait's factors has one.
+#' A covariate that is in both the formula and the model is treated as the intercept is. Each trait
+#' keeps a direct effect of it, unless it has an effect on one of that trait's factors.
 #'
-#' Each group has its own means, unless a label makes them equal. An ordered trait's first threshold
-#' stands for its intercept, and its other thresholds stay free. Thresholds and
-#' `predict(type = "link")` are in units of each liability's SD, and the thresholds have the
-#' factors' means taken off. Those means, and the covariates' paths, are in the factors' own units,
-#' which in a growth model are the waves' residual SDs.
+#' Each group has its own means, unless a label makes them equal.
+#'
+#' For an ordered trait, the first threshold takes the place of the intercept, and the other
+#' thresholds stay free. The thresholds are reported with the factors' means subtracted. They and
+#' `predict(type = "link")` are in units of each liability's SD. The factors' means and the
+#' covariates' paths are in the factors' own units, which in a growth model are the waves' residual
+#' SDs.
 #'
 #' Where `times` names the columns of each person's own times, a growth model has a mean level and a
-#' mean slope by default. If the waves' means depart from that line (p < 0.001), as they do after
-#' practice, the later waves keep their intercepts as well.
+#' mean slope by default. The waves' means may depart from that line, as they do after practice. If
+#' they do so with p < 0.001, the later waves keep their own intercepts as well.
 #'
 #' Means and covariates in `model` cannot be combined with `moderator`, or with the types `"flex"`
 #' and `"sat"`. A path diagram leaves them out.

@@ -16,14 +16,17 @@
 #'   the order of the data and named by row number. Predictions use the covariates alone. For a
 #'   categorical trait they are probabilities, and a residual is the level's number minus its
 #'   expected value.
-#' * `update()` refits with other arguments. The fit holds the columns that it used. Any others come
-#'   from `data`, or from the original data frame if that still exists unchanged.
-#' * `predict(type = "factors")` gives a people x factors matrix of scores: each factor's expected
-#'   value, given the person's own traits. Its `se.fit` is the SD that the factor has left. Scores
-#'   vary less than the factors do, so fit the model itself for a factor's heritability. With
-#'   categorical traits, they are a close approximation.
-#' * `tidy()` lists the shares and the coefficients, and `glance()` the fit statistics. A share's
-#'   `std.error` is the delta method's and ignores its bounds, and its interval is the profile's.
+#' * `update()` refits with other arguments. The fit holds the columns that it used. Any other
+#'   column comes from the argument `data`, or from the original data frame if that still exists
+#'   unchanged.
+#' * `predict(type = "factors")` gives factor scores, with a row per person and a column per factor.
+#'   A score is the factor's expected value, given the person's own traits, and its `se.fit` is the
+#'   factor's SD around that value. Scores vary less than the factors do, so take a factor's
+#'   heritability from the model itself. With categorical traits, the scores are a close
+#'   approximation.
+#' * `tidy()` lists the shares and the coefficients, and `glance()` the fit statistics. A share has
+#'   a profile-likelihood interval. Its `std.error` comes from the delta method, and ignores the
+#'   share's bounds.
 #'
 #' @param x,object A fit from [twin_sem()].
 #' @param level,conf.level Number between 0 and 1: the probability of the intervals.

@@ -5,10 +5,11 @@
 #' `vignette("translation")` lists what differs from umx, and [twin_data] the tables that are
 #' refused. A trait with two values is a liability, unless its columns are wrapped in [I()].
 #'
-#' A published table can be reanalysed: give `mzData` and `dzData` as covariance matrices, whole or
-#' as triangles, named as the twins' columns would be. They are taken to have the divisor n - 1, as
-#' from [cov()]. The fit has no means, and its intervals assume normal traits. Correlation matrices
-#' are fitted as covariances, so their intervals are approximate.
+#' You can reanalyse a published table by giving `mzData` and `dzData` as covariance matrices,
+#' either whole or as triangles. Name their columns as the twins' columns would be named, such as
+#' `bmi_T1` and `bmi_T2`. The covariances are taken to have the divisor n - 1, as those from [cov()]
+#' do. The fit has no means, and its intervals assume normal traits. Correlation matrices are fitted
+#' as if they were covariances, so their intervals are approximate.
 #'
 #' `update()` takes a formula of variables without their suffixes, or `selDVs` and `selCovs`, and
 #' wide `data`.
@@ -19,11 +20,11 @@
 #'   give the labels of the families to use, and the others are left out.
 #' @param sep String between a name and its member's suffix. The default is the one among `"_T"`,
 #'   `"_"`, `"."` and `""` that the columns have.
-#' @param data Data frame of all families, in the place of two.
+#' @param data Data frame of all families, in the place of separate ones for MZ and DZ.
 #' @param zyg String: the zygosity column of `data`.
 #' @param dzAr Number: the DZ twins' additive genetic correlation.
-#' @param numObsDZ,numObsMZ Whole numbers: the pairs behind the covariance matrices, where `dzData`
-#'   and `mzData` are such.
+#' @param numObsDZ,numObsMZ Whole numbers: the numbers of pairs, where `dzData` and `mzData` are
+#'   covariance matrices.
 #' @param dzCr Number: 1 for C, or 0.25 to put D in its place.
 #' @param nSib Whole number: the members per family. Those with a suffix past 2 are siblings.
 #' @param siblings Vector: the siblings' suffixes, if they are not 3, 4 and so on.

@@ -6,14 +6,14 @@
 #' effect's heading gives its `Rv`, from the first fit that has one. An effect that a fit leaves
 #' unresolved has no point estimate.
 #'
-#' Results are matched by the name of their effect. A model of person means has one effect per fit,
-#' so give a list of fits named by effect. If every method has a single effect, all take the first
-#' one's name.
+#' Results are matched by the name of their effect. A model of person means has only one effect, so
+#' for that method give a list of fits, as in `list(con = fit1, inc = fit2)`. If every method has a
+#' single effect, they all take the name of the first.
 #'
 #' @param ... For `twin_side_by_side()`, one argument per method, named by its label. Each is a fit,
 #'   a table from [heritability()], or a list of these that is named by effect. The `"truth"` of
-#'   [twin_simulate()] is taken too, and is drawn as a line through every panel. For the methods of
-#'   the result, nothing.
+#'   [twin_simulate()] is taken too, and is drawn as a line through every panel. In `format()`,
+#'   `plot()` and the other methods of the result, it must be empty.
 #' @param level Number between 0 and 1: the probability of the fits' intervals. A table keeps its
 #'   own.
 #' @param point,interval Strings: the estimate and interval of Bayesian fits; see [heritability()].

@@ -1,12 +1,13 @@
 #' Agreement among Falconer's estimates and the classifiers' weights
 #'
-#' Sets four values beside each trait, and correlates them across traits by Spearman's method:
-#' the `estimate` of [twin_falconer()], the univariate slope, the ridge weight and the
-#' forest's importance. Linear weights enter as absolute values.
+#' Asks whether four methods rank the traits alike. Each trait has the `estimate` of
+#' [twin_falconer()], the univariate slope, the ridge weight and the forest's importance. These four
+#' sets of values are correlated across traits by Spearman's method. Linear weights enter as
+#' absolute values.
 #'
-#' Given `reliability`, every value is first divided by the trait's retest correlation. That
-#' inflates the error of unreliable traits too, and those whose reliability is not positive are set
-#' aside.
+#' If you give `reliability`, every value is first divided by the trait's test-retest correlation.
+#' For an unreliable trait, that enlarges the error as well as the value. Traits whose reliability
+#' is not positive are set aside.
 #'
 #' @param falconer A result of [twin_falconer()].
 #' @param classifier A result of [twin_classify()] on the same traits.

@@ -3,25 +3,29 @@
 #' For each set of estimates in a [twin_agreement()], compares the means of two domains of traits,
 #' such as tasks and questionnaires, by reassigning traits to domains at random.
 #'
-#' The statistic is the absolute difference of the means. The test takes traits as exchangeable.
-#' Traits of one domain that correlate strongly carry less information than it supposes, and make
-#' its p-values too small. They are not corrected for testing several sets.
+#' The statistic is the absolute difference between the two means. The test takes the traits to be
+#' exchangeable. If the traits of one domain correlate strongly, they carry less information than
+#' the test supposes, and its p-values are too small. The p-values are not corrected for testing
+#' several sets of estimates.
 #'
 #' @section After the correction for reliability:
-#' A classifier gives every trait some weight, even one that is pure noise. Divided by reliability,
-#' that weight is largest in the less reliable domain. So the null keeps each trait's reliability in
-#' place. The uncorrected values are regressed on it, and only the residuals are permuted. The test
-#' is then of the `difference` against the one `expected` from the reliabilities alone, which is 0
-#' for Falconer's estimates. Where the domains' reliabilities hardly overlap, the classifiers' tests
-#' have little power.
+#' A classifier gives every trait some weight, even a trait that is pure noise. Once that weight is
+#' divided by reliability, it is larger in the less reliable domain, so the domains would differ for
+#' that reason alone.
+#'
+#' The permutations therefore keep each trait's reliability in place. The uncorrected values are
+#' regressed on reliability, and only the residuals are permuted. The test then compares the
+#' observed `difference` with the one `expected` from the reliabilities alone, which is 0 for
+#' Falconer's estimates. Where the two domains' reliabilities hardly overlap, the tests of the
+#' classifiers have little power.
 #'
 #' @inheritParams twin_classify
 #' @param agreement A result of [twin_agreement()].
 #' @param domains Data frame with the columns `trait` and `domain`, such as [hcp_measures], or a
 #'   vector of domains named by trait.
 #' @param permutations Whole number: the random assignments.
-#' @param robust Logical: whether the null keeps the reliabilities. `FALSE` permutes the corrected
-#'   values, as the paper does, and then often finds a difference in noise.
+#' @param robust Logical: whether the permutations keep the reliabilities in place. `FALSE` permutes
+#'   the corrected values, as the paper does, and then often finds a difference in noise.
 #' @param object A result of `twin_domains()`.
 #' @param ... Must be empty.
 #' @return A `twin_domains` object. `tidy()` gives a row per `method`, with the two domains' means

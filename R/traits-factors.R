@@ -7,12 +7,13 @@ most_factor_steps <- 1000L
 #' [twin_classify()] and the rest.
 #'
 #' Factors are ordered by the variance that they explain, and signed so that their loadings sum to
-#' a positive number. Kinship is ignored, which leaves the loadings consistent.
+#' a positive number. The analysis ignores who is related to whom. The loadings are still
+#' consistent: they approach the true ones as the sample grows.
 #'
-#' More factors than the traits identify, with negative degrees of freedom, are refused,
-#' and the default never asks for them. So are factors for which no common variance is left. A
-#' Heywood case, or no convergence in 1,000 iterations, gives a warning, which the result records
-#' and prints.
+#' It is an error to ask for more factors than the traits can identify, which would give negative
+#' degrees of freedom. The default never does so. It is also an error if no common variance is left
+#' for a factor. A Heywood case (a trait with no unique variance left), or no convergence in 1,000
+#' iterations, gives a warning, which the result records and prints.
 #'
 #' With missing values, each correlation uses the people who have both traits, and a person's
 #' scores use the traits that they have. Scores are `NA` for anyone who lacks more than half of the
@@ -32,8 +33,9 @@ most_factor_steps <- 1000L
 #' * `predict()` gives a data frame of scores, row for row with the data. Regression scores are
 #'   named `F1`, `F2`, ..., and Bartlett's `F1_bartlett`, ...
 #' * `tidy()` gives a row per `trait` and `factor`, with its `loading`.
-#' * `glance()` gives the numbers of `traits` and `factors`, and two shares of the total variance:
-#'   `eigen_share`, in that many leading eigenvalues, and `common_share`, in the common factors.
+#' * `glance()` gives the numbers of `traits` and `factors`, and two shares of the total variance.
+#'   `eigen_share` is the share in the largest eigenvalues, one for each factor. `common_share` is
+#'   the share that the common factors explain.
 #' @seealso [plot.twin_factors()]
 #' @examples
 #' factors <- twin_factors(hcp_synthetic, hcp_measures$trait)

@@ -2,24 +2,25 @@
 #'
 #' Compares the resemblance of MZ and DZ twins, trait by trait.
 #'
-#' The shares are `h2 = 2 (rMZ - rDZ)`, `c2 = 2 rDZ - rMZ` and `e2 = 1 - rMZ`. They are never
-#' clipped to \[0, 1\]. Their intervals combine those of the two correlations by the method of
-#' variance estimates recovery. The summary names the traits whose intervals contradict these
-#' formulas, with rDZ above rMZ or below half of it.
+#' Falconer's formulas are `h2 = 2 (rMZ - rDZ)`, `c2 = 2 rDZ - rMZ` and `e2 = 1 - rMZ`. A share can
+#' come out below 0 or above 1, and is reported as it is. Its interval combines those of the two
+#' correlations, by the method of variance estimates recovery (MOVER). The formulas assume that rDZ
+#' lies between half of rMZ and rMZ, and the summary names the traits whose intervals contradict
+#' that.
 #'
 #' A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
-#' than four pairs of a zygosity, are set aside and named in the summary. A study of one zygosity
-#' gives that correlation, and `e2` if it is MZ.
+#' than four pairs of a zygosity, are set aside and named in the summary. A study with only one
+#' zygosity gives that zygosity's correlation. If the twins are MZ, it gives `e2` too.
 #'
 #' @section Correlations:
-#' Correlations are intraclass, from a one-way analysis of variance with its F interval, so they
-#' do not depend on which twin is listed first, and triplets count. Pearson's correlation does
-#' depend on it: with `method = "pearson"` the earlier row is the first twin, and
-#' intervals use Fisher's transform.
+#' The default is the intraclass correlation, from a one-way analysis of variance, with its F
+#' interval. It does not depend on which twin is listed first, and it uses triplets. Pearson's
+#' correlation does depend on the order. With `method = "pearson"`, the earlier row is the first
+#' twin, and the intervals use Fisher's transform.
 #'
-#' A trait with two values, or with three or four whole ones, is a thresholded liability. It gets
-#' the tetrachoric or polychoric correlations and the profile-likelihood intervals of
-#' `twin_sem(type = "u")`, with the covariates in the model.
+#' A trait with two values, or with three or four values that are whole numbers, is taken as a
+#' normal liability that is cut by thresholds. It gets the tetrachoric or polychoric correlations
+#' and the profile-likelihood intervals of `twin_sem(type = "u")`, with the covariates in the model.
 #'
 #' @section Pairs of opposite sex:
 #' A brother and a sister can be less alike than two sisters for reasons that are not genes, even
@@ -29,21 +30,25 @@
 #' twins agree and DZ twins often differ.
 #'
 #' @section Many covariates:
-#' Covariates such as sites take more from the variance between pairs than from that within them, so
-#' the residuals of twins correlate too little. Where the coefficients are many, by the rule for
-#' REML in [twin_sem()], each mean square is corrected for what the regression is expected to have
-#' taken from it, and the intervals have fewer degrees of freedom. Liabilities are not corrected.
+#' Regressing out covariates that twins share, such as sites, removes more of the variance between
+#' pairs than of that within them. The twins' residuals then correlate too little. This is corrected
+#' where there are many coefficients, by the rule in [twin_reml]. Each mean square of the analysis
+#' of variance is adjusted for what the regression is expected to have removed, and the intervals
+#' have fewer degrees of freedom. Liabilities are not corrected.
 #'
 #' @section Robust intervals:
 #' The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
-#' `robust = TRUE`, each is widened to the width of a jackknife interval over sets of twins, if that
-#' is greater. The jackknife's t quantile has Satterthwaite's degrees of freedom. A trait keeps the
-#' normal interval if neither the Jarque-Bera test at 1% nor the jackknife speaks against it.
+#' `robust = TRUE`, a jackknife interval is computed too, by leaving out one set of twins at a time.
+#' If that is wider, the interval is widened to match. The jackknife uses a t distribution with
+#' Satterthwaite's degrees of freedom. A trait keeps the normal interval if neither the Jarque-Bera
+#' test of normality, at the 1% level, nor the jackknife speaks against it.
 #'
-#' Covariates can also predict zygosity, as when a noisier scanner saw fewer MZ pairs. Regressing
-#' them out leaves that noise in, and it would pass for heritability. So where they do, pairs are
-#' weighted to make the zygosities alike: within each stratum of the covariates (see [twin_scan()]),
-#' by the other zygosity's share of it. The summary says so. Liabilities are not weighted.
+#' Covariates can also predict zygosity. Suppose that a noisier scanner saw fewer MZ pairs.
+#' Regressing out the scanner leaves its noise in the data, so DZ pairs look less alike and the
+#' trait looks heritable. In such a case the pairs are weighted so that the two zygosities have the
+#' same mix of covariates, and the summary says so. Within each stratum of the covariates (see
+#' [twin_scan()]), a pair's weight is the other zygosity's share of that stratum. Liabilities are
+#' not weighted.
 #'
 #' @param traits Character vector: the names of columns that hold numbers, or two categories.
 #' @param covariates One-sided formula: effects to regress out of every trait first, such as `~ age
@@ -52,16 +57,19 @@
 #' @param method String: `"intraclass"` or `"pearson"`.
 #' @param same_sex Logical or `NULL`. `TRUE` leaves out pairs of opposite sex, as the paper does,
 #'   and `FALSE` counts them as DZ. By default, 20 or more get a correlation of their own.
-#' @param sex String: the column that shows up pairs of opposite sex where the zygosity labels do
-#'   not. The default is a column called sex or gender, in any letter case. `FALSE` uses none.
+#' @param sex String: the column of sexes, which identifies pairs of opposite sex where the zygosity
+#'   labels do not. The default is a column called sex or gender, in any letter case. `FALSE` uses
+#'   none.
 #' @inheritParams heritability
 #' @param rule String: what the `estimate` is. With `"ace"` it is `h2`. `"han2020"` follows the
-#'   paper, which takes the model to be ADE where `rMZ > 2 rDZ`, and `rMZ` as the heritability. That
-#'   interval ignores the choice of model, and often excludes 0 when nothing is heritable.
+#'   paper: where `rMZ > 2 rDZ`, it takes the model to be ADE and `rMZ` as the heritability. Its
+#'   interval ignores that the model was chosen from the data, and often excludes 0 when nothing is
+#'   heritable.
 #' @param robust Logical: whether to allow for traits that are not normal, and for covariates that
 #'   predict zygosity.
-#' @param liability Logical: whether a trait with so few values is a liability. `FALSE` correlates
-#'   the values themselves, which understates the liability's correlations.
+#' @param liability Logical: whether a trait with two values, or three or four whole ones, is a
+#'   liability. `FALSE` correlates the values themselves, which understates the liability's
+#'   correlations.
 #' @param reml Logical or `NULL`: whether to allow for the degrees of freedom that the covariates
 #'   use, as REML does. By default, that is done where they are many.
 #' @param x,object A result of `twin_falconer()`.

@@ -1,23 +1,24 @@
 #' Find a co-twin, or the same person at retest, from a profile of traits
 #'
-#' Ranks everyone in `data` by their distance from a probe, and reports where the right person
-#' comes. The probes are the MZ twins, each looking for the co-twin, or the rows of `retest`, each
-#' looking for the same person's first visit.
+#' Takes one person's profile of traits, called the probe, and ranks everyone in `data` by how close
+#' their profile is to it. The result says where in that ranking the right person comes. Each MZ
+#' twin is a probe, and the right person is the co-twin. With `retest`, each of its rows is a probe,
+#' and the right person is the same person at the first visit.
 #'
 #' Distance is Euclidean, on traits scaled to an SD of 1 in `data`. Everyone with a measured trait
 #' is a candidate, whatever their zygosity. Where values are missing, the distance is taken over the
-#' traits that both people have and scaled up, as by [stats::dist()]; a candidate must have at least
-#' half of the probe's traits. Traits that do not vary are set aside. Ties count against the right
-#' person, and a triplet's rank is that of the nearer co-twin.
+#' traits that both people have and is then scaled up, as by [stats::dist()]. A candidate must have
+#' at least half of the probe's traits. Traits that do not vary are set aside. Ties count against
+#' the right person, and a triplet's rank is that of the nearer co-twin.
 #'
 #' The p-value comes from shuffling identities across everyone. Co-twins share their age and often
-#' their sex, so use `covariates` to keep these from doing the identifying.
+#' their sex, and could be matched by those alone. Use `covariates` to prevent that.
 #'
-#' With 20 retests or more, each is first taken less the mean change of the other people, so that
-#' practice or a new scanner does not count as a difference between a person's visits.
+#' With 20 retests or more, the mean change of the other people is first subtracted from each
+#' retest. Practice or a new scanner then does not count as a difference between a person's visits.
 #'
-#' Distances are computed a tile at a time, so memory grows with the size of the table and not with
-#' its square. Past about 20,000 people, time does grow with the square; see [twin_limits].
+#' Memory grows only in proportion to the size of the table. Past about 20,000 people, the time
+#' grows with the square of their number; see [twin_limits].
 #'
 #' @inheritParams twin_classify
 #' @inheritParams twin_reliability
@@ -25,7 +26,7 @@
 #' @param retest Data frame of a second visit, to look for the same person. It needs `person`.
 #' @param twins String: whose co-twins to look for, `"MZ"` or `"DZ"`.
 #' @param covariates One-sided formula: effects to regress out before looking for co-twins.
-#' @param robust Logical: whether retests have their own mean.
+#' @param robust Logical: whether to subtract the mean change from the retests.
 #' @param x,object A result of `twin_identify()`.
 #' @param ... Must be empty.
 #' @return A `twin_identify` object.

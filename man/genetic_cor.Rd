@@ -31,7 +31,7 @@ outside 0 to 1. It is refused for a fit from \code{\link[=twin_hlm]{twin_hlm()}}
 
 \item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
 list gives every combination, and a moderator left out is at its median or commonest value.
-\code{NULL} takes each in turn at its quartiles or levels.}
+\code{NULL} takes each moderator in turn at its quartiles or levels.}
 }
 \value{
 A data frame of class \code{twin_cor} with one row per pair of traits and component: \code{trait1},

@@ -39,14 +39,23 @@ list of such vectors. The table is then that of those weighted sums, under the l
 A data frame with one row per effect and component.
 \itemize{
 \item \code{effect} is the trait, condition, contrast or coefficient.
-\item \code{component} is a share of the variance between people (\code{h2}, additive genetic; \code{c2}, shared
-environment; \code{e2}, unique environment), a twin correlation (\code{rMZ}, \code{rDZ}), or \code{Rv}, the ratio
-of the SD between trials to the SD between people.
-An ADE model has \code{d2}, dominance, and \code{H2}, which is \code{h2} plus \code{d2}. An ACTE model has \code{t2},
-the environment that only twins share. \link{twin_pedigrees} has the rows that parents add.
+\item \code{component} says what the row estimates. It is one of those in the table below, and
+\link{twin_pedigrees} has the rows that parents add.
 \item \code{estimate}, \code{lower} and \code{upper} give its value and interval.
 \item Bayesian fits add the diagnostics \code{rhat}, \code{ess_bulk} and \code{ess_tail}, and a \code{status}; see
 "Intervals" in \code{\link[=twin_hlm]{twin_hlm()}}.
+}
+
+A share is a proportion of the variance between people.\tabular{ll}{
+   \code{component} \tab Meaning \cr
+   \code{h2} \tab The share of additive genes: the narrow heritability \cr
+   \code{c2} \tab The share of the shared environment \cr
+   \code{e2} \tab The share of the unique environment \cr
+   \code{d2} \tab The share of dominance, in an ADE model \cr
+   \code{H2} \tab \code{h2} plus \code{d2}, in an ADE model: the broad heritability \cr
+   \code{t2} \tab The share of the environment that only twins share, in an ACTE model \cr
+   \code{rMZ}, \code{rDZ} \tab The twin correlations \cr
+   \code{Rv} \tab The SD between trials divided by the SD between people \cr
 }
 }
 \description{

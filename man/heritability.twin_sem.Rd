@@ -20,16 +20,16 @@
 
 \item{adjust}{Numeric vector with a value per row of the data, matrix with a column per trait, or
 the names of such columns: the trait's standard errors, for the approximate correction (SEM1)
-of Chen, Moraczewski and Taylor (2025). Their mean square is taken out of the unique and the
-total variance, so a share can pass 1. Unlike the authors' script, this keeps the shared
-environment in the total and uses each person's own error. \code{twin_sem(se = )} is exact, and is
-the better choice.}
+of Chen, Moraczewski and Taylor (2025). The mean of the squared errors is subtracted from the
+unique variance and from the total variance, so a share can exceed 1. Unlike the authors'
+script, this keeps the shared environment in the total and uses each person's own error.
+\code{twin_sem(se = )} is exact, and is the better choice.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
 \item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
 list gives every combination, and a moderator left out is at its median or commonest value.
-\code{NULL} takes each in turn at its quartiles or levels.}
+\code{NULL} takes each moderator in turn at its quartiles or levels.}
 
 \item{...}{Must be empty.}
 }

@@ -17,8 +17,9 @@ read_abcd_stroop(
 }
 \arguments{
 \item{trials}{Character vector: the paths of one or more trial files, or of a folder, such as
-\code{rawdata}. Its \code{.csv}, \code{.tsv} and \code{.txt} files are read at any depth. Those of other tasks, by
-the \verb{task-} in their names or by their columns, are skipped and counted.}
+\code{rawdata}. The \code{.csv}, \code{.tsv} and \code{.txt} files of a folder and of all its subfolders are read.
+Files of other tasks are known by the \verb{task-} in their names or by their columns, and are
+skipped and counted.}
 
 \item{tables}{Character vector: the paths of the family, zygosity and demographic tables, in any
 order.}
@@ -60,8 +61,10 @@ rows and headers in any letter case.
 
 Trial files need \code{blockcode}, \code{values.congruence}, \code{response}, \code{correct} and \code{latency}. The
 person and the visit come from \code{subject} and \code{eventname}, or else from \verb{sub-} and \verb{ses-} in the
-file's path. Without \code{trialnum}, a block's trials are numbered in the order of the file. Each
-table needs the person, and among them they need the rest:\tabular{lll}{
+file's path. Without \code{trialnum}, a block's trials are numbered in the order of the file.
+
+Each of the \code{tables} needs a column for the person. Each of the other columns below can be in any
+of the tables.\tabular{lll}{
     \tab Releases 4.0 and 5.x \tab Release 6.0 \cr
    Person \tab \code{subjectkey}, \code{src_subject_id} \tab \code{participant_id} \cr
    Visit \tab \code{eventname} \tab \code{session_id} \cr
@@ -82,10 +85,12 @@ Family, sex and race come from the earliest visit that gives them. Sex is \code{
 
 \section{Zygosity}{
 
-Every slot is read, since the first need not be the co-twin. Two records of one pair that
-disagree are an error. In a set of triplets the identical two are MZ and the third is DZ; if only
-one of the identical two has trials, the remaining pair is DZ. A family with two separate sets of
-twins is split in two, by a suffix to \code{fam}.
+ABCD has four zygosity columns, each for one relative. All four are read, since the first need
+not be about the co-twin. Two records of one pair that disagree are an error.
+
+In a set of triplets, the two who are identical are MZ and the third is DZ. If only one of the
+identical two has trials, the remaining pair is DZ. A family with two separate sets of twins is
+split into two families, by adding a suffix to \code{fam}.
 }
 
 \examples{

@@ -41,11 +41,13 @@ download. The reader names any column that it misses, and \code{columns} says wh
 can be separated by commas, semicolons or tabs, with decimal points or commas, title rows, empty
 rows and headers in any letter case.
 
-Zygosity is the genotyped \code{ZygosityGT}. Without that, someone whose \code{ZygositySR} is \code{NotTwin} is
-a sibling, and a self-reported twin is of unknown zygosity (\code{NA}), so analyses leave them out and
-count them. Nobody is dropped here: a person in only one file has \code{NA} for the other's columns.
-A row of totals or a line of notes is no person, and the message names it. A subject who is
-written unlike all those of the other file is an error.
+Zygosity comes from genotyping, in \code{ZygosityGT}. Where that is missing, someone whose self-report
+(\code{ZygositySR}) is \code{NotTwin} is a sibling. A self-reported twin without a genotype has unknown
+zygosity (\code{NA}), so the analyses leave them out and count them.
+
+The reader itself drops nobody: a person who is in only one file has \code{NA} for the other file's
+columns. A row of totals or a line of notes is not read as a person, and the message names it. A
+subject id that is written differently from all those of the other file is an error.
 
 \code{NEOFAC_A} was scored wrongly in downloads before April 2018. Where a file has its twelve
 \code{NEORAW} items, the score is computed from them.

@@ -28,14 +28,15 @@ A \code{twin_agreement} object, with the matrix \code{correlations}. \code{tidy(
 or one SD over splits on either side of a weight.
 }
 \description{
-Sets four values beside each trait, and correlates them across traits by Spearman's method:
-the \code{estimate} of \code{\link[=twin_falconer]{twin_falconer()}}, the univariate slope, the ridge weight and the
-forest's importance. Linear weights enter as absolute values.
+Asks whether four methods rank the traits alike. Each trait has the \code{estimate} of
+\code{\link[=twin_falconer]{twin_falconer()}}, the univariate slope, the ridge weight and the forest's importance. These four
+sets of values are correlated across traits by Spearman's method. Linear weights enter as
+absolute values.
 }
 \details{
-Given \code{reliability}, every value is first divided by the trait's retest correlation. That
-inflates the error of unreliable traits too, and those whose reliability is not positive are set
-aside.
+If you give \code{reliability}, every value is first divided by the trait's test-retest correlation.
+For an unreliable trait, that enlarges the error as well as the value. Traits whose reliability
+is not positive are set aside.
 }
 \examples{
 traits <- hcp_measures$trait

@@ -65,8 +65,9 @@ twin_classify(
 \item{DZ, MZ}{Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 are not self-evident.}
 
-\item{sex}{String: the column that shows up pairs of opposite sex where the zygosity labels do
-not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses none.}
+\item{sex}{String: the column of sexes, which identifies pairs of opposite sex where the zygosity
+labels do not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses
+none.}
 
 \item{test_share}{Number from 0.05 to 0.95: the share of the sample held out in each split.}
 
@@ -109,43 +110,53 @@ accuracy and AUC, the mean ROC curves, the tuning curves, and how often each pen
 }
 }
 \description{
-Trains three models to tell MZ pairs from DZ pairs by how much co-twins differ in each trait:
-a slope per trait, a ridge classifier and a random forest. Accuracy above chance is evidence
+Trains three models to tell MZ pairs from DZ pairs by how much co-twins differ in each trait. The
+first has one slope for each trait by itself, the second is a ridge classifier, and the third is
+a random forest. Accuracy above chance is evidence
 that the traits, taken together, are heritable. The weights rank the traits by how much they
 help. They are not heritabilities.
 }
 \section{Features}{
 
-Traits are scaled to an SD of 1 among the twins analysed, and a pair's features are its absolute
-differences. MZ is +1 and DZ is -1, so a heritable trait tends to get a negative linear weight.
+A classifier's inputs are called features. Each trait is scaled to an SD of 1 among the twins
+analysed, and a pair's features are the absolute differences between its twins. MZ is coded +1
+and DZ -1. MZ twins differ less in a heritable trait, so it tends to get a negative linear
+weight.
+
 Triplets give three pairs. Pairs of opposite sex are left out, because a model would recognise
 them by sex differences. A missing difference is drawn at random from the distribution of the
-other pairs', without regard to zygosity, so that the gaps themselves cannot be learnt. Traits
-that do not vary are set aside. The summary counts all of these.
+other pairs' differences, without regard to zygosity, so that a model cannot learn from which
+values are missing. Traits that do not vary are set aside. The summary counts all of these.
 }
 
 \section{Protocols}{
 
-\code{"holdout"} puts whole families in the training or the test part, zygosity by zygosity, and only
-then copies training pairs of the rarer zygosity until the two are balanced. The ridge penalty
-is chosen within each training part. Leave-one-out and out-of-bag errors omit every copy of a
-pair. Accuracy is balanced: the mean of the accuracies for MZ and for DZ.
+Each model is trained on one part of the sample and tested on the rest, over many random splits.
 
-\code{"han2020"} replays Han and Adolphs. It redraws the rarer zygosity with replacement before
-splitting, and uses the penalty that most splits choose. Copies of a pair then fall on both
-sides, and a forest that remembers them is far better than chance \strong{when nothing is heritable},
-as \code{vignette("hcp")} measures. Use it only to compare with that paper.
+\code{"holdout"} puts each whole family in either the training part or the test part, and does so for
+each zygosity separately. Only then does it copy training pairs of the rarer zygosity, until MZ
+and DZ pairs are equally many. The ridge penalty is chosen within each training part. Where a
+pair is left out to measure an error (leave-one-out or out-of-bag), all its copies are left out.
+The accuracy reported is the balanced accuracy: the mean of the accuracies for MZ and for DZ
+pairs.
+
+\code{"han2020"} repeats the method of Han and Adolphs. It resamples the rarer zygosity with
+replacement before splitting, and uses the penalty that most splits choose. Copies of one pair
+then fall in both the training and the test part. A forest that remembers them is far better than
+chance \strong{when nothing is heritable}, as \code{vignette("hcp")} measures. Use this protocol only to
+compare with that paper.
 }
 
 \section{The p-value}{
 
-Zygosity is permuted across families, and the statistic, for the true and the permuted labels
-alike, is the mean accuracy over 10 splits. It is valid under both protocols.
+The p-value comes from a permutation test, which shuffles the labels MZ and DZ across families.
+Its statistic is the mean accuracy over 10 splits, for the true and the shuffled labels alike. It
+is valid under both protocols.
 
-Labels move only among families that are alike in sex, the \code{covariates} and the \code{blocks}, in the
-strata that \code{\link[=twin_scan]{twin_scan()}} describes. Otherwise, DZ pairs who are older, and for that reason more
-variable, would pass for evidence of genes. Accuracy itself still profits from such a difference,
-so the summary reports it, with the accuracy that the permuted labels reach.
+Labels are shuffled only among families that are alike in sex, the \code{covariates} and the \code{blocks}.
+\code{\link[=twin_scan]{twin_scan()}} describes these strata. Without them, DZ pairs who are older, and for that reason
+more variable, would look like evidence of genes. Such a difference still raises the accuracy
+itself, so the summary reports it, with the accuracy that the shuffled labels reach.
 
 The paper instead reports the share of splits at or below 50\%, given here as \code{at_chance}. That is
 not a p-value, since all splits reuse one sample. For the same reason \code{lower} and \code{upper}
@@ -154,9 +165,9 @@ describe how accuracy varies between splits, and are not a confidence interval.
 
 \section{Limits}{
 
-Each zygosity needs 5 families, and \link{twin_limits} has the largest sizes. Ridge takes time in
-proportion to the cube of the pairs or the traits, whichever are fewer, so with hundreds of both,
-start with fewer \code{permutations}.
+Each zygosity needs at least 5 families, and \link{twin_limits} has the largest sizes. The time of the
+ridge classifier grows with the cube of the number of pairs or of traits, whichever is smaller.
+With hundreds of both, start with fewer \code{permutations}.
 }
 
 \examples{

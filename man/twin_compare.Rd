@@ -13,24 +13,37 @@ twin_compare(fit, ...)
 \item{...}{Must be empty.}
 }
 \value{
-A data frame with one row per model, which prints and knits as a rounded table: \code{model},
-\code{parameters}, \code{logLik}, \code{AIC}, \code{BIC}, the test (\code{against}, \code{chisq}, \code{df}, \code{p.value}, its
-\code{reference} distribution and its robust \code{scaling}), \code{CFI}, \code{RMSEA}, and the model's twin
-correlations and shares. With several traits or groups it has the correlations of each, and no
-shares. CFI's baseline has no covariance between people or traits, and RMSEA counts families. A
-model that the data cannot identify, that is past \link{twin_limits} or that does not converge is
-NA.
+A data frame with one row per model, which prints and knits as a rounded table.
+\itemize{
+\item \code{model}, \code{parameters}, \code{logLik}, \code{AIC} and \code{BIC} describe the model.
+\item \code{against}, \code{chisq}, \code{df} and \code{p.value} give its test, with the test's \code{reference} distribution
+and its robust \code{scaling}.
+\item \code{CFI} and \code{RMSEA} are fit indices. CFI's baseline model has no covariance between people or
+traits, and RMSEA takes the number of families as the sample size.
+\item The model's twin correlations and shares follow. With several traits or groups, the table has
+the correlations of each, and no shares.
+}
+
+A model's row is NA if the data cannot identify it, if it is past \link{twin_limits}, or if it does
+not converge.
 }
 \description{
-Fits the usual sequence of models to the people and covariates of one fit. It starts from the
-saturated model, whose \code{rMZ} and \code{rDZ} are the observed twin correlations after covariates. With
-several traits it next makes the covariances between twins symmetric. It then equates means (with
-their slopes) and variances across twin order and across zygosity, each step tested against the
-one before. ACE and ADE are tested against the saturated model, and AE, CE and E against ACE, or
-against ADE if \code{fit} has dominance. A twin environment adds ACTE and its parts. These all leave
-the traits' covariances free. Last come the fit's own structure, and the tests of its groups.
+Fits the usual sequence of models to the people and covariates of one fit:
 }
 \details{
+\enumerate{
+\item The saturated model comes first. Its \code{rMZ} and \code{rDZ} are the observed twin correlations after
+covariates.
+\item With several traits, the cross-twin cross-trait covariances are made symmetric.
+\item Means (with their slopes) and variances are made equal across twin order and across zygosity.
+Each step is tested against the one before.
+\item ACE and ADE are tested against the saturated model.
+\item AE, CE and E are tested against ACE, or against ADE if \code{fit} has dominance. A fit with a twin
+environment adds ACTE and its submodels.
+\item Last come the fit's own structure, such as a common pathway, and the tests of its groups. All
+the earlier models leave the traits' covariances free.
+}
+
 A categorical trait has thresholds in the place of means and variances, and each counts as a
 parameter even where a level is empty in one kind of twin. Twin order comes from
 \code{twinnum} in \code{\link[=twin_sem]{twin_sem()}}, or else from the order of the rows. The tests of components are those

@@ -45,8 +45,9 @@ A \code{twin_factors} object, with the pattern matrix \code{loadings}, the facto
 \item \code{predict()} gives a data frame of scores, row for row with the data. Regression scores are
 named \code{F1}, \code{F2}, ..., and Bartlett's \code{F1_bartlett}, ...
 \item \code{tidy()} gives a row per \code{trait} and \code{factor}, with its \code{loading}.
-\item \code{glance()} gives the numbers of \code{traits} and \code{factors}, and two shares of the total variance:
-\code{eigen_share}, in that many leading eigenvalues, and \code{common_share}, in the common factors.
+\item \code{glance()} gives the numbers of \code{traits} and \code{factors}, and two shares of the total variance.
+\code{eigen_share} is the share in the largest eigenvalues, one for each factor. \code{common_share} is
+the share that the common factors explain.
 }
 }
 \description{
@@ -56,12 +57,13 @@ Kaiser's normalisation. The scores are traits like any other, for \code{\link[=t
 }
 \details{
 Factors are ordered by the variance that they explain, and signed so that their loadings sum to
-a positive number. Kinship is ignored, which leaves the loadings consistent.
+a positive number. The analysis ignores who is related to whom. The loadings are still
+consistent: they approach the true ones as the sample grows.
 
-More factors than the traits identify, with negative degrees of freedom, are refused,
-and the default never asks for them. So are factors for which no common variance is left. A
-Heywood case, or no convergence in 1,000 iterations, gives a warning, which the result records
-and prints.
+It is an error to ask for more factors than the traits can identify, which would give negative
+degrees of freedom. The default never does so. It is also an error if no common variance is left
+for a factor. A Heywood case (a trait with no unique variance left), or no convergence in 1,000
+iterations, gives a warning, which the result records and prints.
 
 With missing values, each correlation uses the people who have both traits, and a person's
 scores use the traits that they have. Scores are \code{NA} for anyone who lacks more than half of the

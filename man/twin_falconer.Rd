@@ -53,20 +53,23 @@ are not self-evident.}
 \item{same_sex}{Logical or \code{NULL}. \code{TRUE} leaves out pairs of opposite sex, as the paper does,
 and \code{FALSE} counts them as DZ. By default, 20 or more get a correlation of their own.}
 
-\item{sex}{String: the column that shows up pairs of opposite sex where the zygosity labels do
-not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses none.}
+\item{sex}{String: the column of sexes, which identifies pairs of opposite sex where the zygosity
+labels do not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses
+none.}
 
 \item{level}{Number between 0 and 1: the probability of the intervals.}
 
 \item{rule}{String: what the \code{estimate} is. With \code{"ace"} it is \code{h2}. \code{"han2020"} follows the
-paper, which takes the model to be ADE where \verb{rMZ > 2 rDZ}, and \code{rMZ} as the heritability. That
-interval ignores the choice of model, and often excludes 0 when nothing is heritable.}
+paper: where \verb{rMZ > 2 rDZ}, it takes the model to be ADE and \code{rMZ} as the heritability. Its
+interval ignores that the model was chosen from the data, and often excludes 0 when nothing is
+heritable.}
 
 \item{robust}{Logical: whether to allow for traits that are not normal, and for covariates that
 predict zygosity.}
 
-\item{liability}{Logical: whether a trait with so few values is a liability. \code{FALSE} correlates
-the values themselves, which understates the liability's correlations.}
+\item{liability}{Logical: whether a trait with two values, or three or four whole ones, is a
+liability. \code{FALSE} correlates the values themselves, which understates the liability's
+correlations.}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
@@ -91,25 +94,26 @@ its \code{lower} and \code{upper} limits. Pairs of opposite sex add \code{nOS} a
 Compares the resemblance of MZ and DZ twins, trait by trait.
 }
 \details{
-The shares are \code{h2 = 2 (rMZ - rDZ)}, \verb{c2 = 2 rDZ - rMZ} and \code{e2 = 1 - rMZ}. They are never
-clipped to [0, 1]. Their intervals combine those of the two correlations by the method of
-variance estimates recovery. The summary names the traits whose intervals contradict these
-formulas, with rDZ above rMZ or below half of it.
+Falconer's formulas are \code{h2 = 2 (rMZ - rDZ)}, \verb{c2 = 2 rDZ - rMZ} and \code{e2 = 1 - rMZ}. A share can
+come out below 0 or above 1, and is reported as it is. Its interval combines those of the two
+correlations, by the method of variance estimates recovery (MOVER). The formulas assume that rDZ
+lies between half of rMZ and rMZ, and the summary names the traits whose intervals contradict
+that.
 
 A missing value removes only that pair from that trait. Traits that do not vary, or have fewer
-than four pairs of a zygosity, are set aside and named in the summary. A study of one zygosity
-gives that correlation, and \code{e2} if it is MZ.
+than four pairs of a zygosity, are set aside and named in the summary. A study with only one
+zygosity gives that zygosity's correlation. If the twins are MZ, it gives \code{e2} too.
 }
 \section{Correlations}{
 
-Correlations are intraclass, from a one-way analysis of variance with its F interval, so they
-do not depend on which twin is listed first, and triplets count. Pearson's correlation does
-depend on it: with \code{method = "pearson"} the earlier row is the first twin, and
-intervals use Fisher's transform.
+The default is the intraclass correlation, from a one-way analysis of variance, with its F
+interval. It does not depend on which twin is listed first, and it uses triplets. Pearson's
+correlation does depend on the order. With \code{method = "pearson"}, the earlier row is the first
+twin, and the intervals use Fisher's transform.
 
-A trait with two values, or with three or four whole ones, is a thresholded liability. It gets
-the tetrachoric or polychoric correlations and the profile-likelihood intervals of
-\code{twin_sem(type = "u")}, with the covariates in the model.
+A trait with two values, or with three or four values that are whole numbers, is taken as a
+normal liability that is cut by thresholds. It gets the tetrachoric or polychoric correlations
+and the profile-likelihood intervals of \code{twin_sem(type = "u")}, with the covariates in the model.
 }
 
 \section{Pairs of opposite sex}{
@@ -123,23 +127,27 @@ twins agree and DZ twins often differ.
 
 \section{Many covariates}{
 
-Covariates such as sites take more from the variance between pairs than from that within them, so
-the residuals of twins correlate too little. Where the coefficients are many, by the rule for
-REML in \code{\link[=twin_sem]{twin_sem()}}, each mean square is corrected for what the regression is expected to have
-taken from it, and the intervals have fewer degrees of freedom. Liabilities are not corrected.
+Regressing out covariates that twins share, such as sites, removes more of the variance between
+pairs than of that within them. The twins' residuals then correlate too little. This is corrected
+where there are many coefficients, by the rule in \link{twin_reml}. Each mean square of the analysis
+of variance is adjusted for what the regression is expected to have removed, and the intervals
+have fewer degrees of freedom. Liabilities are not corrected.
 }
 
 \section{Robust intervals}{
 
 The F and Fisher intervals hold for normal traits, and are too narrow for most others. With
-\code{robust = TRUE}, each is widened to the width of a jackknife interval over sets of twins, if that
-is greater. The jackknife's t quantile has Satterthwaite's degrees of freedom. A trait keeps the
-normal interval if neither the Jarque-Bera test at 1\% nor the jackknife speaks against it.
+\code{robust = TRUE}, a jackknife interval is computed too, by leaving out one set of twins at a time.
+If that is wider, the interval is widened to match. The jackknife uses a t distribution with
+Satterthwaite's degrees of freedom. A trait keeps the normal interval if neither the Jarque-Bera
+test of normality, at the 1\% level, nor the jackknife speaks against it.
 
-Covariates can also predict zygosity, as when a noisier scanner saw fewer MZ pairs. Regressing
-them out leaves that noise in, and it would pass for heritability. So where they do, pairs are
-weighted to make the zygosities alike: within each stratum of the covariates (see \code{\link[=twin_scan]{twin_scan()}}),
-by the other zygosity's share of it. The summary says so. Liabilities are not weighted.
+Covariates can also predict zygosity. Suppose that a noisier scanner saw fewer MZ pairs.
+Regressing out the scanner leaves its noise in the data, so DZ pairs look less alike and the
+trait looks heritable. In such a case the pairs are weighted so that the two zygosities have the
+same mix of covariates, and the summary says so. Within each stratum of the covariates (see
+\code{\link[=twin_scan]{twin_scan()}}), a pair's weight is the other zygosity's share of that stratum. Liabilities are
+not weighted.
 }
 
 \examples{

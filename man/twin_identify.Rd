@@ -57,7 +57,7 @@ are not self-evident.}
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
 
-\item{robust}{Logical: whether retests have their own mean.}
+\item{robust}{Logical: whether to subtract the mean change from the retests.}
 
 \item{...}{Must be empty.}
 
@@ -73,25 +73,26 @@ A \code{twin_identify} object.
 }
 }
 \description{
-Ranks everyone in \code{data} by their distance from a probe, and reports where the right person
-comes. The probes are the MZ twins, each looking for the co-twin, or the rows of \code{retest}, each
-looking for the same person's first visit.
+Takes one person's profile of traits, called the probe, and ranks everyone in \code{data} by how close
+their profile is to it. The result says where in that ranking the right person comes. Each MZ
+twin is a probe, and the right person is the co-twin. With \code{retest}, each of its rows is a probe,
+and the right person is the same person at the first visit.
 }
 \details{
 Distance is Euclidean, on traits scaled to an SD of 1 in \code{data}. Everyone with a measured trait
 is a candidate, whatever their zygosity. Where values are missing, the distance is taken over the
-traits that both people have and scaled up, as by \code{\link[stats:dist]{stats::dist()}}; a candidate must have at least
-half of the probe's traits. Traits that do not vary are set aside. Ties count against the right
-person, and a triplet's rank is that of the nearer co-twin.
+traits that both people have and is then scaled up, as by \code{\link[stats:dist]{stats::dist()}}. A candidate must have
+at least half of the probe's traits. Traits that do not vary are set aside. Ties count against
+the right person, and a triplet's rank is that of the nearer co-twin.
 
 The p-value comes from shuffling identities across everyone. Co-twins share their age and often
-their sex, so use \code{covariates} to keep these from doing the identifying.
+their sex, and could be matched by those alone. Use \code{covariates} to prevent that.
 
-With 20 retests or more, each is first taken less the mean change of the other people, so that
-practice or a new scanner does not count as a difference between a person's visits.
+With 20 retests or more, the mean change of the other people is first subtracted from each
+retest. Practice or a new scanner then does not count as a difference between a person's visits.
 
-Distances are computed a tile at a time, so memory grows with the size of the table and not with
-its square. Past about 20,000 people, time does grow with the square; see \link{twin_limits}.
+Memory grows only in proportion to the size of the table. Past about 20,000 people, the time
+grows with the square of their number; see \link{twin_limits}.
 }
 \examples{
 traits <- hcp_measures$trait

@@ -6,7 +6,8 @@
 \description{
 Input past a limit is refused with a \code{heritwin_error} before the work starts. The limits are set
 above the sizes of real studies, to stop mistakes such as an id used as a factor. They do not
-promise that a job fits in memory: one at the limit of stored numbers needs 4 GB for them alone.
+promise that a job fits in memory. For example, a fit at the limit of stored numbers needs 4 GB
+for those numbers alone.
 }
 \details{
 \tabular{lll}{
@@ -18,10 +19,10 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
     \tab \code{permutations} \tab 1,000,000 \cr
     \tab \code{cores} \tab 1,024 \cr
    \link{twin_pedigrees} \tab People in a pedigree \tab 20,000 \cr
-    \tab In a family, for AE of a matrix or several traits \tab 20,000 \cr
+    \tab People in a family, for AE of a matrix or traits \tab 20,000 \cr
     \tab The same, in a scan or \code{simulate()} \tab 5,000 \cr
-    \tab In a family, for any model \tab 500 \cr
-    \tab Their squared sizes, summed \tab 5,000,000 \cr
+    \tab People in a family, for any model \tab 500 \cr
+    \tab Sum of the squared sizes of those families \tab 5,000,000 \cr
    \code{\link[=twin_hlm]{twin_hlm()}} \tab Coefficients, with those of smooths \tab 1,200 \cr
     \tab Latent effects per person \tab 12 \cr
     \tab Levels of a crossed term \tab 20,000 \cr
@@ -49,7 +50,7 @@ promise that a job fits in memory: one at the limit of stored numbers needs 4 GB
    \code{\link[=twin_report]{twin_report()}} \tab Results \tab 100 \cr
    \code{\link[=twin_aggregate]{twin_aggregate()}} \tab Conditions \tab 100 \cr
    \code{\link[=twin_scan]{twin_scan()}} \tab Traits \tab 20,000,000 \cr
-    \tab Columns of covariates, but for factors of over 12 levels \tab 200 \cr
+    \tab Columns of covariates, not counting factors of over 12 levels \tab 200 \cr
     \tab Levels of those factors, in all \tab 3,000 \cr
     \tab \code{regions} \tab 2,000 \cr
    \code{\link[=genetic_cor]{genetic_cor()}} on a data frame \tab Traits \tab 1,000 \cr

@@ -9,35 +9,44 @@ of any shape. \code{vignette("families")} has worked examples.
 }
 \section{Pedigrees}{
 
-Name the columns \code{person}, \code{mother} and \code{father}, with the rows in any order. Relatedness then
-comes from the whole pedigree, with inbreeding, and with MZ twins in any generation. The parents
-are the birth parents. One without a row is a founder, and 0, \code{""} and NA are unknown. Each
-unknown parent is a different person, except that twins share theirs. People without a value
+A pedigree says who everyone's birth parents are. Name its columns in \code{person}, \code{mother} and
+\code{father}. The rows can be in any order. Relatedness then comes from the whole pedigree, and
+allows for inbreeding and for MZ twins in any generation. People who have no value of the trait
 still link their relatives.
 
-\code{id} is needed only where people's ids restart in each family. Otherwise families that share a
-parent who has a row are joined. \code{\link[=twin_scan]{twin_scan()}} and \code{\link[=twin_hlm]{twin_hlm()}} read ids as a pedigree if some
-parents have rows in their children's families, or if \code{zyg} is left out.
+A parent who has no row is a founder: someone whose own parents are unknown. An unknown parent is
+written as 0, \code{""} or NA. Each unknown parent is taken to be a different person, except that
+twins share theirs. A parent of several families has one row, in any of them. A copy of that row
+in each family is an error.
 
-A parent of several families has one row, in any of them. A copy in each family is an error.
+\code{id} is needed only where people's ids start again in each family, as when every family has a
+person 1. Otherwise, families are joined if they share a parent who has a row. \code{\link[=twin_scan]{twin_scan()}} and
+\code{\link[=twin_hlm]{twin_hlm()}} read the ids as a pedigree if some parents have rows in their children's families,
+or if \code{zyg} is left out.
 
-\code{zyg} may be left out where there are no twins. It can hold:\tabular{ll}{
+\code{zyg} may be left out where there are no twins. It can hold these values:\tabular{ll}{
    \code{zyg} \tab Read as \cr
-   Labels, as in \link{twin_data} \tab Twins are those of one label and one mother \cr
-   0, or a word such as \code{"parent"} \tab No twin \cr
-   A blank \tab No twin. If others are labelled \code{"sib"}, a child with a blank is left out \cr
-   A number for each set of MZ twins, as in SOLAR's \code{MZTWIN} \tab Those sets \cr
+   A label, as in \link{twin_data} \tab People with the same label and the same mother are twins \cr
+   0, or a word such as \code{"parent"} \tab The person is not a twin \cr
+   A blank \tab The person is not a twin \cr
+   A blank for a child, where others are labelled \code{"sib"} \tab The child is left out \cr
+   A number, as in SOLAR's \code{MZTWIN} \tab People with the same number are MZ twins \cr
 }
 
 
-Numbers that restart in each family could as well be codes for MZ and DZ, so name them in \code{MZ}.
+If those numbers start again in each family, they could as well be codes for MZ and DZ. Then name
+them in \code{MZ}.
 
-A loop, a repeated id, a person who is both a mother and a father, and MZ twins with different
-parents are errors that name the people, and their family where the ids restart.
+It is an error if someone is their own ancestor, if an id is repeated, if a person is both a
+mother and a father, or if MZ twins have different parents. The error names the people, and also
+their family if the ids start again in each.
 
-C is shared by people of one \code{household}. Without that column it is shared by siblings, half
-siblings and theirs included, and not with parents. So adoptees need \code{household}, in which a
-blank or 0 means living alone. D, the shares and the implied correlations refer to the variance
+The shared environment (C) is shared by the people of one \code{household}, in which a blank or 0
+means living alone. Without that column, C is shared by siblings, by their half siblings and by
+the half siblings of those, and not with parents. So adoptees need \code{household}.
+
+Dominance (D), the shares and the implied correlations refer to the variance of people who are
+not inbred.
 of people who are not inbred.
 }
 
@@ -49,87 +58,97 @@ In the place of a pedigree, \code{relatedness} can be
 \item a data frame with two columns of ids and one of coefficients, in which other pairs are 0, or a
 whole table from KING or PLINK;
 \item a matrix, dense or sparse, named by the people's ids.
+The last two need \code{person}. People who are not in the table or matrix are left out and counted.
 }
 
-The last two need \code{person}, and people whom they lack are left out and counted. The summary says
-how the coefficients were scaled:\tabular{ll}{
-   Given \tab Scale \cr
+Some programs give relatedness, which is 1 for MZ twins. Others give kinship, which is half of
+that. So the coefficients are rescaled, and the summary says how:\tabular{ll}{
+   What you give \tab The coefficients are \cr
    A matrix, or a table that pairs everyone with themselves \tab Divided by the mean diagonal \cr
-   The same from a pedigree, in which many have the lowest value \tab Divided by that value \cr
-   Pairs in which MZ twins have about 1/2 \tab Kinship, which is doubled \cr
-   Pairs without MZ labels, in a column named for kinship \tab Kinship, which is doubled \cr
+   The same, if many people share the lowest diagonal \tab Divided by that value \cr
+   Pairs in which MZ twins have about 1/2 \tab Doubled \cr
+   Pairs without MZ labels, in a column named for kinship \tab Doubled \cr
 }
 
 
-Such names are \code{kinship}, \code{kin}, \code{phi} and \code{coancestry}. Without MZ labels, coefficients that go
-up to about 1/4 could be either kind, and are an error until their column has such a name, or one
-such as \code{relatedness} or \code{PI_HAT}.
+The second row is the case of a matrix made from a pedigree. The names for kinship are \code{kinship},
+\code{kin}, \code{phi} and \code{coancestry}. Without MZ labels, coefficients that go up to about 1/4 could be
+of either kind. They are an error until their column has one of those names, or a name such as
+\code{relatedness} or \code{PI_HAT}.
 
-Missing genotypes leave a matrix with small negative eigenvalues, which are set to 0. One below
--0.1, or -0.5 in a family of over 40, is an error.
+Missing genotypes give a matrix small negative eigenvalues, which are set to 0. An eigenvalue
+below -0.1 is an error. In a family of over 40 people, that limit is -0.5.
 
 C is shared within a \code{household}, or else within a family of \code{id}. With neither, the default
-model is AE. D is 1 above a coefficient of 0.875 and 1/4 above 0.35, which suits twins and
+model is AE. Two people share all of D if their coefficient is above 0.875, and 1/4 of it if
+their coefficient is above 0.35. That is right for twins and siblings, but not for parents and
+their children.
 siblings but not parents.
+
+Spouses who resemble each other (assortative mating) make their children more alike genetically.
+A model of random mating would take that for C. So where at least 20 couples have values,
+\code{\link[=twin_sem]{twin_sem()}} estimates their correlation, \code{rspouses}. It assumes that spouses are chosen for the
+trait itself, and that this has gone on for long enough that the trait's variance is stable
+(Keller et al. 2009). You can supply the correlation instead, as in \code{assortment = 0.3}, even in a
+study of twins alone.
+
+With parents, a model can have one more component than with twins alone. This is the extended
+twin family design. The types with a twin environment (T) need siblings too.\tabular{lll}{
+   \code{type} \tab Components beside A and E \tab Assumed absent \cr
+   \code{"acde"} \tab C and D \tab F \cr
+   \code{"acdte"} \tab C, D and T \tab F \cr
+   \code{"afe"} \tab F \tab C and D \cr
+   \code{"acfe"} \tab C and F \tab D \cr
+   \code{"acfte"} \tab C, F and T \tab D \cr
+   \code{"adfe"} \tab D and F \tab C \cr
 }
 
-\section{Twins and their parents}{
 
-Spouses who resemble each other make their children more alike genetically, which a model of
-random mating takes for C. Where 20 couples have values, \code{\link[=twin_sem]{twin_sem()}} therefore estimates their
-correlation, \code{rspouses}. It assumes that spouses are chosen for the trait, and have been for long
-enough that its variance is stable (Keller et al. 2009). \code{assortment = 0.3} supplies the
-correlation instead, also to a study of twins alone.
-
-Parents identify one component more than twins do:\tabular{lll}{
-   \code{type} \tab Beside A and E \tab Assumed absent \cr
-   \code{"acde"}, \code{"acdte"} \tab C and D, and with siblings T \tab F \cr
-   \code{"afe"}, \code{"acfe"}, \code{"acfte"} \tab F, and C, and with siblings T \tab D \cr
-   \code{"adfe"} \tab F and D \tab C \cr
-}
-
-
-F is cultural transmission: a child's trait gains \code{m} times each parent's. Its share \code{f2}
-includes the covariance with the genes that this creates, and can be negative. Where no variance
-is at its bound, \code{"acde"}, \code{"acfe"} and \code{"adfe"} fit equally well, so the data cannot choose
-among them.
+F is cultural transmission: a child's trait gains \code{m} times the trait of each parent. That also
+makes the child's environment covary with their genes. The share \code{f2} includes this covariance,
+and can be negative. Where no variance is at its bound, \code{"acde"}, \code{"acfe"} and \code{"adfe"} fit
+equally well, so the data cannot choose among them.
 
 With 20 pairs each of MZ twins, DZ twins and parents with children, the default is \code{"acfe"}, or
 \code{"acfte"} with siblings. The evidence for genes then comes from the twins. \code{type = "ace"} has
 much more power, but takes all of a parent's likeness to a child for genes.
 
-Assortment and F need one trait, one group, no moderator and families of two generations.
-Elsewhere spouses are taken as uncorrelated, the fit says so, and its table shows their observed
-correlation. By default, parents and children then get a correlation of their own in place of F.
+Assortative mating and F need one trait, one group, no moderator and families of two generations.
+Any other fit takes spouses to be uncorrelated, says so, and shows their observed correlation in
+its table. By default, parents and children then get a correlation of their own in place of F.
 
-Parents often vary more or less than their children. Where there are 50 of each, a continuous
-trait has a scale for each generation, with the same shares in both. With a given \code{type}, that is
+Parents often vary more or less than their children. So with at least 50 parents and 50 children,
+a continuous trait has its own scale in each generation, with the same shares in both. If you
+give a \code{type}, that is done only if the two variances differ at the 0.001 level. \code{robust = FALSE}
+gives both generations one scale.
 done only if their variances differ at the 0.001 level. \code{robust = FALSE} gives one scale.
-}
 
-\section{Large families}{
-\tabular{ll}{
+| Model | Most people in a family |\tabular{ll}{
    Model \tab People in a family \cr
    One continuous trait in a pedigree, with A, C, T and E \tab 20,000 \cr
    AE of complete continuous traits, or of a matrix \tab 20,000 \cr
    Any other model, or a categorical trait \tab 500 \cr
    Assortment and \code{\link[=twin_hlm]{twin_hlm()}} \tab 40 \cr
+   The first two rows need one group, no moderator and no known standard errors. The first also \tab  \cr
+   needs bounded variances and no weights. Where the families are so large that only AE can be \tab  \cr
+   fitted, it is the default, and the fit says so. \tab  \cr
 }
 
 
-The first row needs bounded variances and no weights, and the first two need one group, and no
-moderator or known errors. The time of the second grows with the cube of a family's size, once,
-and that of the third at every step. Where only AE can be fitted it is the default, and the fit
-says so. A matrix takes 12 bytes for each entry, besides your own copy. \code{\link[=twin_scan]{twin_scan()}} and
-\code{simulate()} need its eigenvectors, which take far longer and allow
+The models of the second row have one slow step, whose time grows with the cube of a family's
+size. Those of the third row repeat such a step throughout the search for the estimates. A
+relatedness matrix takes 12 bytes of memory for each entry, besides your own copy. \code{\link[=twin_scan]{twin_scan()}}
+and \code{simulate()} need its eigenvectors, which take far longer, so they allow
 5,000 people.
 
-A diagnosis in families of over 40 people has the approximate likelihood of
-\link{twin_clinical}. Where that would be slow and there are 30 families or
-more, it has the pairwise likelihood of close relatives: those related by at least a tenth, and
-spouses.
+A diagnosis in families of over 40 people is fitted with the approximate
+likelihood of \link{twin_clinical}. Where that would be slow, and there are
+30 families or more, it is fitted with the pairwise likelihood of close
+relatives instead. Those are spouses, and people whose relatedness is at least a tenth.
 
-Robust intervals rest on the differences between families, so a few large ones gain nothing from
+Robust intervals rest on the differences between families, so they add nothing in a study of a
+few large families. \code{\link[=twin_scan]{twin_scan()}} says what a scan of pedigrees costs, and when it has
+family-wise p-values.
 them. \code{\link[=twin_scan]{twin_scan()}} says what a scan of pedigrees costs, and when it has family-wise p-values.
 }
 

@@ -37,7 +37,7 @@ many DZ as MZ families.}
 
 \item{trials}{Vector of whole numbers: the trials per person and condition, 2 or more.}
 
-\item{Rv}{Numeric vector: the SD between trials over the SD of the effect between people. For a
+\item{Rv}{Numeric vector: the SD between trials divided by the effect's SD between people. For a
 contrast it is often several times that of a condition. Leave out both \code{trials} and \code{Rv} for a
 trait that is measured without error.}
 
@@ -88,8 +88,8 @@ A data frame of class \code{twin_plan} with a row per design: its inputs, the \c
 the bias of averaging (\code{bias_h2}, \code{bias_c2}), \code{width_h2}, \code{width_c2}, \code{power_a} and \code{power_c}.
 An AE plan has no results for C, and an ADE plan has those for D instead.
 
-With a \code{target}, \code{reached} is \code{FALSE} where nothing suffices. That row shows the most that was
-tried: the most families that \link{twin_limits} allows, or infinitely many trials.
+With a \code{target}, \code{reached} is \code{FALSE} where no design reaches it. That row shows the largest
+design that was tried: the most families that \link{twin_limits} allows, or infinitely many trials.
 
 A simulation has a row per design and \code{estimator}. Biases and widths are then that estimator's
 medians. It adds the median \code{rMZ} and \code{rDZ}, the intervals' \code{coverage_h2}, \code{coverage_c2},
@@ -104,25 +104,35 @@ reach a target.
 }
 \section{The analytic plan}{
 
-Each family is one pair of twins of one sex, and trials are Gaussian. Leave pairs of opposite sex
-out of \code{dz}, since a default fit gives them their own correlation.
-
-A person's mean of \code{T} trials carries
-an error variance of \code{Rv^2 / T} times the true variance, and a contrast twice that. Analysing the
-means as they are multiplies \code{h2}, \code{c2} and the twin correlations by the \code{attenuation},
-\code{1 / (1 + Rv^2 / T)} or \verb{1 / (1 + 2 Rv^2 / T)}.
-
-Widths are those of an analysis that allows for the error, such as \code{twin_sem(se = )} or
-\code{\link[=twin_hlm]{twin_hlm()}}, with unbounded variances. They come from the expected information by Fieller's
-method for a ratio, and are infinite where the study cannot show that people differ at all.
-Bounds and priors make intervals narrower than this.
-
-Power is that of the likelihood-ratio test of a default \code{\link[=twin_sem]{twin_sem()}} fit, from its
-non-centrality: of ACE against CE for A, and against AE for C. With \code{type = "ade"} it is of ADE
-against DE for A, and against AE for D. With \code{type = "ae"} it is of AE against E, which takes far
-fewer families, but counts any shared environment as genes. The test is one-sided, or two-sided
-with \code{bounded = FALSE}. The printed plan names it. All of these are large-sample results, so
+The default plan is worked out by formula. It takes each family to be one pair of twins of the
+same sex, and the trials to be normally distributed. Leave pairs of opposite sex out of \code{dz},
+since a default fit gives them their own correlation. The results hold for large samples, so
 simulate a study of fewer than about 500 families.
+
+\strong{Bias.} A person's mean of \code{T} trials has an error variance of \code{Rv^2 / T} times the true
+variance between people. A contrast between two conditions has twice that. Analysing the means as
+they are multiplies \code{h2}, \code{c2} and the twin correlations by the \code{attenuation}. That is
+\code{1 / (1 + Rv^2 / T)} for a mean, and \verb{1 / (1 + 2 Rv^2 / T)} for a contrast. For example, with
+\code{Rv = 4} and 16 trials, the means show half of the true heritability.
+
+\strong{Width.} The widths of the intervals are those of an analysis that allows for the error, such
+as \code{twin_sem(se = )} or \code{\link[=twin_hlm]{twin_hlm()}}, with unbounded variances. Bounds and priors make intervals
+narrower than this. The widths come from the expected information, by Fieller's method for a
+ratio. They are infinite where the study cannot show that people differ at all.
+
+\strong{Power.} Power is that of the likelihood-ratio test of a default \code{\link[=twin_sem]{twin_sem()}} fit, and comes
+from the test's non-centrality parameter. The test is one-sided, or two-sided with
+\code{bounded = FALSE}. The printed plan names it.\tabular{lll}{
+   \code{type} \tab To detect \tab The test is of \cr
+   \code{"ace"} \tab A \tab ACE against CE \cr
+   \code{"ace"} \tab C \tab ACE against AE \cr
+   \code{"ade"} \tab A \tab ADE against DE \cr
+   \code{"ade"} \tab D \tab ADE against AE \cr
+   \code{"ae"} \tab A \tab AE against E \cr
+}
+
+
+The last test takes far fewer families, but counts any shared environment as genes.
 }
 
 \section{Simulation}{
@@ -136,14 +146,16 @@ simulate a study of fewer than about 500 families.
 }
 
 
-A person's trials are drawn as their mean and sum of squares, which is exact and makes the cost
-independent of \code{trials}. Standard errors use the SD pooled over people.
+The simulation draws only the mean and the sum of squares of a person's trials. That is exact,
+and more \code{trials} take no extra time. Standard errors use the SD pooled over people.
 
-Replicates run through \pkg{future.apply}, so \code{future::plan("multisession")}, or a cluster whose
-workers have heritwin, spreads them without changing the result. Progress goes to
-\pkg{progressr}. A fit that fails is counted and the rest are kept. If a worker dies, the
-replicates of the design in hand count as failed, and the workers are started again for the other
-designs. It is an error if they cannot be, or if every fit fails.
+To spread the simulated studies over several processes, first call
+\code{future::plan("multisession")}, or plan a cluster whose workers have heritwin. They run through
+\pkg{future.apply}, and the result does not change. \pkg{progressr} can show their progress.
+
+A fit that fails is counted, and the rest are kept. If a worker dies, the studies of the current
+design count as failed, and the workers are started again for the other designs. It is an error
+if they cannot be started, or if every fit fails.
 }
 
 \section{Sex differences and moderation}{
@@ -153,12 +165,15 @@ makes of that model with its \code{type} given. \code{h2} and \code{c2} are then
 moderator's mean. Any error of measurement is known to the fit. A power from 200 \code{replicates} has
 a standard error of up to 0.035.\tabular{lll}{
    With \tab Column \tab Null hypothesis \cr
-   \code{sex} \tab \code{power_genes} \tab The same genes act in both sexes. It needs pairs of opposite sex \cr
-    \tab \code{power_shares} \tab Given that, the sexes have the same shares \cr
-    \tab \code{power_variance} \tab Given that too, they have the same variance \cr
+   \code{sex} \tab \code{power_genes} \tab The same genes act in both sexes \cr
+    \tab \code{power_shares} \tab Given the same genes, the sexes have the same shares \cr
+    \tab \code{power_variance} \tab Given the same shares too, they have the same variance \cr
    \code{moderator} \tab \code{power_moderation} \tab No path changes with the moderator \cr
     \tab \code{power_moderation_a}, \verb{_c}, \verb{_e} \tab That path does not change \cr
 }
+
+
+\code{power_genes} needs pairs of opposite sex.
 }
 
 \examples{

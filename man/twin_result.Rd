@@ -24,12 +24,13 @@
 A data frame, or from \code{nobs()} a count.
 }
 \description{
-Every analysis returns plain R data that survive \code{\link[=saveRDS]{saveRDS()}}. They have the class \code{twin_result}
-and a format number: the element \code{format}, or that attribute where the result is a data frame.
-Later versions of heritwin read them. Earlier versions refuse a format that they do not know.
-\code{\link[=readRDS]{readRDS()}} loads the package, so a result prints before \code{library(heritwin)} is called.
+Every analysis returns plain R data, which you can save with \code{\link[=saveRDS]{saveRDS()}}. \code{\link[=readRDS]{readRDS()}} loads the
+package, so a saved result prints even before you call \code{library(heritwin)}.
 }
 \details{
+A result has the class \code{twin_result} and a format number. The number is its element \code{format}, or
+its attribute \code{format} if the result is a data frame. Later versions of heritwin read saved
+results. Earlier versions refuse a format that they do not know.
 \itemize{
 \item \code{print()} gives the main table. \code{summary()} opens with who was analysed and with every row
 left out. It then lists the choices that the defaults made: what the data showed, what was
@@ -39,8 +40,8 @@ done, and the argument that changes it.
 \item A result that is a data frame stays a result when rows are picked. It becomes a plain data
 frame when columns are picked or renamed, or when it is bound to others.
 \item \code{nobs()} counts the rows of data that were analysed.
-\item A generic that does not apply, such as \code{coef()} on a classifier, is a \code{heritwin_error} that
-names those that do.
+\item A function that does not apply to a result, such as \code{coef()} on a classifier, gives a
+\code{heritwin_error} that names the functions that do.
 }
 
 An interval has the probability \code{level} and the columns \code{lower} and \code{upper}. The one exception is
@@ -53,8 +54,9 @@ the data: ids, traits and covariates. That lets it predict and refit, so \strong
 you treat the data}. Factor scores and other results about single people are data too. No result
 holds another column or any other object of your session.
 
-A plot holds only what it draws: single people's values if it shows them, and never an id. A
-\code{\link[=twin_report]{twin_report()}} and the table of \link[=format.twin_result]{format()} hold only summaries.
+A plot holds only what it draws. It holds single people's values if it shows them, and it never
+holds an id. A \code{\link[=twin_report]{twin_report()}} and the table of \link[=format.twin_result]{format()} hold only
+summaries.
 }
 
 \examples{

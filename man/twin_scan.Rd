@@ -88,8 +88,9 @@ the estimates.}
 \item{person}{String: the column of person ids that match the row names of \code{y}, a column of the
 same name if \code{y} is a data frame, or the ids in the paths of images.}
 
-\item{sex}{String: the column that shows up pairs of opposite sex where the zygosity labels do
-not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses none.}
+\item{sex}{String: the column of sexes, which identifies pairs of opposite sex where the zygosity
+labels do not. The default is a column called sex or gender, in any letter case. \code{FALSE} uses
+none.}
 
 \item{DZ, MZ}{Character or numeric vectors: the labels that mean DZ and MZ, where the data's own
 are not self-evident.}

@@ -71,7 +71,7 @@ components.}
 \item{weight_type}{String: \code{"sampling"}, or \code{"frequency"} if a weight counts identical families.}
 
 \item{se}{Character vector: for each trait, the column of its known standard errors, such as
-those of \code{\link[=twin_aggregate]{twin_aggregate()}}. Their variance is no part of the total that is shared out.}
+those of \code{\link[=twin_aggregate]{twin_aggregate()}}. The shares are then of the variance without this error.}
 
 \item{mother, father}{Strings: columns of parents' ids, which tell half siblings from full ones.}
 
@@ -93,9 +93,9 @@ the traits' covariances free.}
 latter, it can be a vector named by component, as in \code{c(A = 2, E = 1)}.}
 
 \item{times}{Numeric vector of the waves' times in a growth model, or character vector of the
-columns that hold each person's. \code{NULL} is 0, 1, 2 and so on. They count from the first wave,
-unless 0 lies among them or they are wrapped in \code{I()}. For \code{Surv()}, the times by which to
-count events; see \link{twin_clinical}.}
+columns that hold each person's own times. \code{NULL} is 0, 1, 2 and so on. Times are counted from
+the first wave, unless 0 lies among them or they are wrapped in \code{I()}. For \code{Surv()}, these are
+the times by which to count events; see \link{twin_clinical}.}
 
 \item{equal}{String: what the groups have in common. \code{"none"}, \code{"genes"}, \code{"shares"},
 \code{"variances"} or \code{"only genes"}.}
@@ -115,8 +115,8 @@ number to fix it there. \code{NULL} estimates it where 20 or more couples have v
 are the event studied. Other events compete with it.}
 
 \item{pairwise}{Logical: for categorical and censored traits, whether to use the pairwise
-likelihood. \code{FALSE} uses the full likelihood. \code{NULL} does so where that is exact and quick, or
-where people drop out. See \link{twin_clinical}.}
+likelihood. \code{FALSE} uses the full likelihood. \code{NULL} uses the full likelihood where that is
+exact and quick, or where people drop out. See \link{twin_clinical}.}
 
 \item{opposite_sex}{Logical: whether 20 or more twin pairs of opposite sex get a covariance of
 their own. \code{NULL} does so unless \code{type} is given. \code{TRUE} also looks for a column called sex
@@ -154,56 +154,87 @@ twin-environment (T) variance in these proportions, and each person adds unique 
 }
 
 
-The default type is \code{"ace"}, or \code{"acte"} where there are 20 pairs of siblings who are not twins.
-Without T, twins who are merely closer than siblings would pass for genes.
-
-Twins of opposite sex are often less alike than other DZ twins, which would pass for genes too.
-So without a \code{type}, 20 or more such pairs get their own correlation, \code{rOS}, and the shares come
-from pairs of one sex. They are known from labels such as DZOS, from \code{group}, or from a covariate
-with two values on which MZ twins agree and DZ twins often differ. Where that covariate shows 20
-or more pairs of a brother and a sister who are not twins, they get their own correlation too.
+The default type is \code{"ace"}. With at least 20 pairs of siblings who are not twins, it is
+\code{"acte"}. Twins may be more alike than other siblings just because they are twins, and a model
+without T would take that for genes.
 
 Twins alone cannot show C and D at once. Where there is dominance, the \code{h2} of an ACE model is
 close to the broad heritability, and not the narrow one.
 
-The types \code{"u"}, \code{"flex"} and \code{"sat"} estimate a covariance for each kind of relative instead.
-\code{"u"} gives everyone one regression and one variance, \code{"flex"} gives each zygosity its own, and
-\code{"sat"} also tells the first twin from the second. Siblings, and more distant relatives, have
-their own covariance if they form 20 pairs, and 50 siblings have their own regression and
-variance. Fewer are pooled with the DZ twins, but a trait or group without a complete pair of a
-zygosity has no estimate of that correlation. If 20 pairs live in different households, their
-covariances differ by one free amount, and the twin correlations are those within a household.
-Where twins live apart but that amount cannot be estimated, these three types are refused.
-
-With several traits each component has a variance per trait and a covariance per pair of traits,
-and the order of the traits plays no part. The variances cannot be negative, and the covariances
-are free. So a trait's shares hardly depend on which other traits are in the model. A correlation
-that comes out beyond -1 or 1 is reported at that end. The Cholesky model bounds each whole
-matrix instead, which makes an absent component look present once there are a few traits.
-Covariances between relatives are symmetric in the traits.
 \link{twin_sem_models} has the pathway and longitudinal models and model syntax, and \link{twin_sem_groups}
 has sex limitation and moderation. See \link{twin_limits} for the most traits, levels and groups.
 }
 
+\section{Pairs of opposite sex}{
+
+Twins of opposite sex are often less alike than other DZ twins. That lowers the DZ correlation,
+and so raises heritability. Unless you give a \code{type}, 20 or more such pairs therefore get their
+own correlation, \code{rOS}, and the shares come from the pairs of the same sex.
+
+Such pairs are known from labels such as DZOS, from \code{group}, or from a covariate that behaves as
+sex does: it has two values, MZ twins agree on it, and DZ twins often differ. If that covariate
+shows 20 or more pairs of a brother and a sister who are not twins, they get their own
+correlation too.
+}
+
+\section{Saturated models}{
+
+Three types have no A, C or E. They estimate a covariance for each kind of relative instead.\tabular{ll}{
+   \code{type} \tab Who has their own regression and variance \cr
+   \code{"u"} \tab Everyone has the same \cr
+   \code{"flex"} \tab Each zygosity \cr
+   \code{"sat"} \tab The first and the second twin of each zygosity \cr
+}
+
+
+Siblings, and more distant relatives, have their own covariance if they form at least 20 pairs.
+With at least 50 siblings, they also have their own regression and variance. Fewer are pooled
+with the DZ twins. If a trait or a group has no complete pair of a zygosity, it has no estimate
+of that correlation.
+
+If at least 20 pairs live in different households, the model estimates one amount by which living
+apart changes a covariance. The twin correlations are then those of twins who live together.
+Where twins live apart but that amount cannot be estimated, these three types are refused.
+}
+
+\section{Several traits}{
+
+In a multivariate model, each component has a variance for each trait and a covariance for each
+pair of traits. The order of the traits plays no part. The cross-twin cross-trait covariances are
+symmetric: one twin's \code{x} covaries with the other's \code{y} as much as the reverse.
+
+The variances cannot be negative, and the covariances are free. So a trait's shares hardly depend
+on which other traits are in the model. A correlation that comes out beyond -1 or 1 is reported
+as -1 or 1. The Cholesky model bounds each component's whole matrix instead. Once there are a few
+traits, that makes an absent component look present.
+}
+
 \section{Robust tests and intervals}{
 
-Skew and outliers make the normal likelihood too sure of itself. So each likelihood ratio is
-divided by the sandwich variance of what it tests over the model's variance, or by 1 if that is
-more, and intervals and standard errors widen to match. Estimates and log-likelihoods do not
-change. \code{vignette("methods")} has the error rates.
+If a trait is skewed or has outliers, the usual intervals are too narrow and the usual p-values
+too small. A robust fit, which is the default, corrects them with the sandwich estimator, which
+measures uncertainty without assuming a normal distribution. Each likelihood ratio is divided by
+a scaling factor: the sandwich variance of what is tested, over its variance under the model. The
+factor is never below 1. Intervals and standard errors widen to match, and the estimates and
+log-likelihoods do not change. \code{vignette("methods")} has the error rates.
 
-A robust fit also corrects its tests for a small sample, and gives \link[=twin_pedigrees]{parents}
-their own scale. The covariates may predict both zygosity and a trait's spread, as a noisier
-scanner that saw fewer MZ pairs does. Where that would move the shares, the families are weighted
-so that MZ and DZ pairs are alike in their covariates. That is not done with frequency weights,
-probands or times to an event. The summary lists each such choice.
+A robust fit also makes these choices, and its summary lists each one:
+\itemize{
+\item It corrects its tests for a small sample.
+\item It gives \link[=twin_pedigrees]{parents} their own scale.
+\item It allows for covariates that predict both zygosity and a trait's spread, as when a noisier
+scanner saw fewer MZ pairs. Where that would move the shares, the families are weighted so that
+MZ and DZ pairs are alike in their covariates. That is not done with frequency weights,
+probands or times to an event.
+}
 }
 
 \section{Binary, ordered, censored and timed traits}{
 
-A trait with two values, or with three or four whole ones, is fitted as a liability. Wrap it in
-\code{as.numeric()} or \code{I()} to fit it as a number. Liabilities also stand behind an ordered factor,
-\code{y | cens(column)} and \code{Surv(time, status)}. See \link{twin_clinical}.
+A trait with two values, or with three or four values that are whole numbers, is fitted by the
+liability-threshold model. Wrap it in \code{as.numeric()} or \code{I()} to fit it as a number. An ordered
+factor, \code{y | cens(column)} and \code{Surv(time, status)} are fitted as liabilities too. See
+\link{twin_clinical}.
 }
 
 \section{Polygenic scores, probands and relatives' effects}{
@@ -214,9 +245,9 @@ can act on a sibling's or a child's. See \link{twin_designs}.
 
 \section{Weights}{
 
-A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to
-Kish's effective number of families, so their units do not matter. \link{twin_clinical} says how their
-intervals, tests, AIC and BIC then come from the sandwich.
+A weight multiplies its family's log-likelihood. Sampling weights are first scaled to sum to the
+effective number of families (Kish's), so their units do not matter. Intervals, tests, AIC and
+BIC then come from the sandwich estimator, as \link{twin_clinical} describes.
 }
 
 \examples{

@@ -4,84 +4,102 @@
 \alias{twin_sem_groups}
 \title{Sex limitation and moderation}
 \description{
-In \code{\link[=twin_sem]{twin_sem()}}, \code{group} gives each group its own components, and \code{moderator} lets them vary with
-something measured. \code{anova()} and \code{summary()} test both.
+In \code{\link[=twin_sem]{twin_sem()}}, \code{group} gives each group its own components. With \code{group = "sex"}, that is the
+sex limitation model. \code{moderator} lets the components vary with something measured, as in a model
+of gene-environment interaction (GxE). \code{anova()} and \code{summary()} test both.
 }
 \section{Groups}{
 
 Each group has its own mean, or thresholds. Write \code{age * sex} for its own slopes too.\tabular{lll}{
-   \code{equal} \tab The groups share \tab Tested against the row above as \cr
-   \code{"none"} \tab The shared environment, but genes correlate by a free \code{rG} \tab  \cr
-   \code{"genes"} \tab The same genes too, whose effects differ in size \tab Same genes? \cr
+   \code{equal} \tab What the groups have in common \tab Its test against the row above \cr
+   \code{"none"} \tab The shared environment \tab  \cr
+   \code{"genes"} \tab The same genes too, whose effects may differ in size \tab Same genes? \cr
    \code{"shares"} \tab Everything but each trait's scale \tab Same shares? \cr
    \code{"variances"} \tab Everything \tab Same variance? \cr
 }
 
 
-Without a \code{type}, twins of opposite sex keep their own covariance in the last two models, and
-"Same shares?" is tested against the first row.
+For the sexes, \code{"none"} is the general sex limitation model, in which their genes have a free
+correlation, \code{rG}. "Same genes?" tests for qualitative sex differences, and "Same shares?" for
+quantitative ones. \code{"shares"} is the scalar sex limitation model. A liability has no scale, so it
+has no test of "Same variance?".
 
-\code{rG} comes from relatives in different groups, such as twins of opposite sex. With fewer than 20
-such pairs it is 1. They give one correlation, so only one component's can be free: that of D or
-C in a model without A, and that of C under \code{equal = "only genes"}. A liability has no scale,
-and so no test of one.
+Unless you give a \code{type}, twins of opposite sex keep their own covariance in the last two models,
+and "Same shares?" is tested against the first row.
 
-With several traits, "Same correlations?" tests the correlations between the traits within each
-component. The two tests after it leave those free, so that they ask about shares and variances
-alone. In a model with paths, or with \code{bounded = "matrices"}, one test covers both shares and
-correlations.
-
-A component that the groups share has the same correlations between traits in each, so the
-order of the traits plays no part (Neale, Røysamb and Jacobson 2006). In a
-\link[=twin_sem_models]{model} with paths, each group has its own. Without bounds or without
-components, relatives in different groups get a free covariance, or the average of the two
-groups' if they are fewer than 20 pairs.
+\code{rG} comes from relatives who are in different groups, such as twins of opposite sex. With fewer
+than 20 such pairs it is fixed at 1. These pairs give only one correlation, so only one component
+can have a free correlation between the groups. That component is usually A. In a model without A
+it is D or C, and under \code{equal = "only genes"} it is C.
 
 If the data have no column for \code{group = "sex"}, labels such as MZFF and DZMM give the sex of
-same-sex pairs. Opposite-sex pairs need the column, since registries differ in whom DZFM puts
-first.
+same-sex pairs. Opposite-sex pairs need the column, since registries differ in which twin DZFM
+puts first.
+}
+
+\section{Groups with several traits}{
+
+"Same correlations?" tests whether the groups have the same correlations between the traits,
+within each component. The two tests after it leave those correlations free, so that they ask
+only about shares and variances. In a model with paths, or with \code{bounded = "matrices"}, one test
+covers both shares and correlations.
+
+Where the groups share a component, it has the same correlations between the traits in each
+group, so the order of the traits plays no part (Neale, Røysamb and Jacobson 2006). In a
+\link[=twin_sem_models]{model} with paths, each group has its own correlations.
+
+In a model without bounds or without components, relatives in different groups get a free
+covariance. If they are fewer than 20 pairs, they get the average of the two groups' covariances.
 }
 
 \section{Moderators}{
 
-Each path is linear in the columns of \code{moderator}, which may be factors or splines (Purcell
-2002). The mean gains each term, and the square of each number. Where relatives differ on a
-moderator, the mean also gains the relative's value, with separate slopes for each kind of
-relative (van der Sluis, Posthuma and Dolan 2012). Without those terms, a moderator that shares
-genes or environment with the trait shows moderation where there is none. \code{predict()} on new data
-takes relatives to be average.
+A moderator is what OpenMx calls a definition variable. Each path is a linear function of the
+columns of \code{moderator}, which may be factors or splines (Purcell 2002).
 
-\code{anova()} tests all moderation and each component's. "Scale only" tests whether it is enough to
-stretch all paths alike, which leaves the shares as they are. Skew and floors do that, so a
-moderation that passes this test may be an effect of the scale of measurement.
+The model of the mean gains each term of \code{moderator}, and the square of each numeric one. Where
+relatives differ on a moderator, it also gains the relative's value, with a separate slope for
+each kind of relative (van der Sluis, Posthuma and Dolan 2012). Without those terms, a moderator
+that shares genes or environment with the trait would show moderation where there is none.
+\code{predict()} on new data takes the relatives to be average.
+
+\code{anova()} tests all moderation together, and that of each component. Its row "Scale only" tests a
+simpler model, in which the moderator stretches all paths alike and the shares stay the same.
+Skew and floors have that effect. So if "Scale only" is not rejected, the moderation may come
+from the scale of measurement.
 
 A floor does more than stretch the paths, and can look like moderation of any of them. So where
 1\% or more of a trait's values, and at least five, sit at an end of its scale, they are taken as
 censored. On a scale of whole numbers, a score of 0 then stands for anything below 0.5. Wrap the
 trait in \code{as.numeric()} or \code{I()} to fit it as it is.
 
-A moderator that is also a trait, as in \code{cbind(ses, iq) ~ 1} with \code{moderator = ~ ses}, gives the
-bivariate model: the paths that it shares with the trait are moderated too, and the mean gains
-nothing. A curved main effect then shows as moderation of the shared paths. Other traits enter as
-Cholesky paths, in their order.
+A moderator can also be a trait, as in \code{cbind(ses, iq) ~ 1} with \code{moderator = ~ ses}. That is the
+bivariate moderation model. The paths that \code{ses} shares with \code{iq} are moderated too, and nothing
+is added to the mean. If the main effect of \code{ses} is curved, that shows as moderation of the
+shared paths. Any other traits enter with Cholesky paths, in their order.
 
 A liability has variance 1 at the moderators' means. A binary trait cannot show a change of
 scale, so its E is not moderated. \code{moderator} cannot be combined with \code{bounded = FALSE}, or with
 each person's own \code{times}.
 
-A term such as \code{I(age - mean(age))} keeps the values that it had in the fit. Where a term makes
-classes of a column or looks it up, as \code{I(postcode \%in\% urban)} does, tables and plots show the
-term's own values.
+A term such as \code{I(age - mean(age))} keeps the values that it had in the fit. Some terms sort a
+column into classes or look it up, as \code{I(postcode \%in\% urban)} does. Tables and plots then show
+the values of the term, here \code{TRUE} and \code{FALSE}.
 }
 
 \section{Moderators in a structure}{
 
-With a \link[=twin_sem_models]{model}, each component of each factor and trait is a path from a source,
-such as \code{A_F1}, and every free path is moderated. A factor whose sources vary keeps its first
-loading as it is, since otherwise its scale could not be told from theirs. Fixed paths stay
-fixed. Labels, and a factor's fixed variance, give the values at the moderators' means, and equal
-paths have equal slopes. Variables that covary must have all their variances and covariances
-free. \code{anova()} also tests the moderation of the paths that the components share.
+A moderator can be combined with a \link[=twin_sem_models]{model}. Each component of each factor and
+trait is then written as a path from a source, such as \code{A_F1} for the genes of the factor \code{F1}.
+Every free path is moderated, and fixed paths stay fixed.
+\itemize{
+\item If a factor's sources are moderated, its first loading is not. Otherwise a change in the
+loadings could not be told from a change in the sources.
+\item Labels, and a factor's fixed variance, refer to the values at the moderators' means. Paths that
+are equal have equal slopes too.
+\item Variables that covary must have all their variances and covariances free.
+\item \code{anova()} also tests the moderation of the paths that the components share.
+}
 }
 
 \examples{

@@ -20,17 +20,19 @@ person who lacks a covariate that every formula has is left out.
 A formula's coefficient is a total effect. With \code{model = "y ~ x"}, a covariate's coefficient on
 \code{y} includes what reaches \code{y} through \code{x}.
 
-In the lines of \code{model}, a column that is no trait is a covariate, and its paths are direct. So
-\code{"x ~ pgs; y ~ x + direct * pgs"} splits the effect of \code{pgs} on \code{y}, and \code{"x ~ pgs; y ~ x"} says
-that all of it passes through \code{x}. Such a covariate is a number or has two levels. It can predict
-a trait or a factor, and its paths take labels and constraints like any others. Unlike in
-lavaan, they change none of the default covariances: two factors still covary when a covariate
-predicts one of them.
+If a line of \code{model} names a column that is not a trait, that column is a covariate, and its
+paths are direct effects. So \code{"x ~ pgs; y ~ x + direct * pgs"} splits the effect of \code{pgs} on \code{y}
+into a direct part and a part that \code{x} mediates. \code{"x ~ pgs; y ~ x"} says that all of it passes
+through \code{x}.
 
-\code{coef()} lists the total effects of the formula's terms, and then the direct effects of the
-model's. Its attribute \code{kind} says which is which, and \code{summary()} marks the direct ones.
-\code{\link[=twin_paths]{twin_paths()}} gives those with profile intervals. It standardises them by the covariate's SD,
-and by the SD that the covariates leave in the trait or factor.
+Such a covariate must be numeric or have two levels. It can predict a trait or a factor, and its
+paths take labels and constraints like any others. Unlike in lavaan, these paths change none of
+the default covariances: two factors still covary when a covariate predicts one of them.
+
+\code{coef()} lists the total effects of the formula's terms, and then the direct effects in \code{model}.
+Its attribute \code{kind} says which is which, and \code{summary()} marks the direct ones. \code{\link[=twin_paths]{twin_paths()}}
+gives the direct effects with profile-likelihood intervals. It standardises them by the
+covariate's SD, and by the SD that the covariates leave in the trait or factor.
 }
 
 \section{Means of factors}{
@@ -40,18 +42,20 @@ and their other factors have means too. So \code{model = c("growth", "slope ~ 1 
 mean level, the mean slope, and how much the slope differs by sex. Add \code{level ~ sex} if the sexes
 may start apart. A line such as \code{w3 ~ 1} gives one indicator its intercept back.
 
-The same rule holds for a covariate that is in both the formula and the model. Each trait keeps a
-direct effect of it, unless one of that trait's factors has one.
+A covariate that is in both the formula and the model is treated as the intercept is. Each trait
+keeps a direct effect of it, unless it has an effect on one of that trait's factors.
 
-Each group has its own means, unless a label makes them equal. An ordered trait's first threshold
-stands for its intercept, and its other thresholds stay free. Thresholds and
-\code{predict(type = "link")} are in units of each liability's SD, and the thresholds have the
-factors' means taken off. Those means, and the covariates' paths, are in the factors' own units,
-which in a growth model are the waves' residual SDs.
+Each group has its own means, unless a label makes them equal.
+
+For an ordered trait, the first threshold takes the place of the intercept, and the other
+thresholds stay free. The thresholds are reported with the factors' means subtracted. They and
+\code{predict(type = "link")} are in units of each liability's SD. The factors' means and the
+covariates' paths are in the factors' own units, which in a growth model are the waves' residual
+SDs.
 
 Where \code{times} names the columns of each person's own times, a growth model has a mean level and a
-mean slope by default. If the waves' means depart from that line (p < 0.001), as they do after
-practice, the later waves keep their intercepts as well.
+mean slope by default. The waves' means may depart from that line, as they do after practice. If
+they do so with p < 0.001, the later waves keep their own intercepts as well.
 
 Means and covariates in \code{model} cannot be combined with \code{moderator}, or with the types \code{"flex"}
 and \code{"sat"}. A path diagram leaves them out.

@@ -105,14 +105,17 @@ or a direct effect; see \link{twin_sem_means}. For the shares, see
 the order of the data and named by row number. Predictions use the covariates alone. For a
 categorical trait they are probabilities, and a residual is the level's number minus its
 expected value.
-\item \code{update()} refits with other arguments. The fit holds the columns that it used. Any others come
-from \code{data}, or from the original data frame if that still exists unchanged.
-\item \code{predict(type = "factors")} gives a people x factors matrix of scores: each factor's expected
-value, given the person's own traits. Its \code{se.fit} is the SD that the factor has left. Scores
-vary less than the factors do, so fit the model itself for a factor's heritability. With
-categorical traits, they are a close approximation.
-\item \code{tidy()} lists the shares and the coefficients, and \code{glance()} the fit statistics. A share's
-\code{std.error} is the delta method's and ignores its bounds, and its interval is the profile's.
+\item \code{update()} refits with other arguments. The fit holds the columns that it used. Any other
+column comes from the argument \code{data}, or from the original data frame if that still exists
+unchanged.
+\item \code{predict(type = "factors")} gives factor scores, with a row per person and a column per factor.
+A score is the factor's expected value, given the person's own traits, and its \code{se.fit} is the
+factor's SD around that value. Scores vary less than the factors do, so take a factor's
+heritability from the model itself. With categorical traits, the scores are a close
+approximation.
+\item \code{tidy()} lists the shares and the coefficients, and \code{glance()} the fit statistics. A share has
+a profile-likelihood interval. Its \code{std.error} comes from the delta method, and ignores the
+share's bounds.
 }
 }
 \examples{

@@ -11,32 +11,40 @@ needs no starting values. The types \code{"u"}, \code{"flex"} and \code{"sat"} h
 with a \code{block} or a \code{moderator} needs a type such as \code{"ace"}.
 }
 \details{
-\tabular{ll}{
-   \code{model} \tab Each component is \cr
-   \code{NULL} \tab Free, as in a Cholesky model \cr
-   \code{"common"} \tab Its part of \code{factors} latent traits of variance 1, plus a variance per trait \cr
-   \code{"independent"} \tab Its own \code{factors} factors, plus a variance per trait \cr
-   \code{"simplex"} \tab Carried from wave to wave with innovations, plus one variance for all waves \cr
-   \code{"growth"} \tab Its part of a first \code{level} and a \code{slope}, plus a variance per wave \cr
+\tabular{lll}{
+   \code{model} \tab Name \tab Each component, such as A, consists of \cr
+   \code{NULL} \tab  \tab Free variances and covariances, as in a Cholesky model \cr
+   \code{"common"} \tab Common pathway \tab Its part of the latent traits, plus a variance per trait \cr
+   \code{"independent"} \tab Independent pathway \tab Its own factors, plus a variance per trait \cr
+   \code{"simplex"} \tab Simplex \tab What the wave before passes on, plus an innovation \cr
+   \code{"growth"} \tab Latent growth \tab Its part of a \code{level} and a \code{slope}, plus a variance per wave \cr
 }
 
 
-List waves in their order. Unlike umx's, the simplex model carries E too. Each further factor of
-the independent pathway leaves out one more of the first traits, which stops them rotating.
-Its components can differ in their number of factors, as in \code{factors = c(A = 2, C = 0)}.
+\code{factors} sets the number of latent traits or factors. The latent traits of the common pathway
+model have a variance of 1. In the independent pathway model, the components can differ in their
+number of factors, as in \code{factors = c(A = 2, C = 0)}. Its second factor leaves out the first
+trait, its third leaves out the first two, and so on, which stops the factors from rotating.
 
-\link[=heritability.twin_sem]{heritability()} has the shares of the traits and factors, \code{\link[=twin_paths]{twin_paths()}}
-the paths, and \code{\link[=twin_compare]{twin_compare()}} the fit. Models with paths have local optima, so the search
-starts from many points. A factor's sign is set so that it loads positively on the whole, and
-alike in all groups.
+In the simplex and growth models, list the waves in their order. By default, the growth model's
+\code{level} is that of the first wave. Each component of the simplex model also has variance that is
+specific to a wave, and is of the same size at all waves. E is carried from wave to wave like the
+other components, which it is not in umx.
+
+\link[=heritability.twin_sem]{heritability()} gives the shares of the traits and factors,
+\code{\link[=twin_paths]{twin_paths()}} gives the paths, and \code{\link[=twin_compare]{twin_compare()}} gives the fit. The likelihood of a model
+with paths can have several peaks (local optima), so the search starts from many points. A
+factor's sign is set so that its loadings are positive on the whole, and alike in all groups.
 }
 \section{Changing a named model}{
 
-Lines of syntax after the name change that model, as in
-\code{model = c("common", "block: C", "F1 ~~ 0 * F1")}. \code{\link[=twin_syntax]{twin_syntax()}} prints the lines that a model
-has. Each new term takes the place of the model's own, and is free unless it has a value. A
-variance that is fixed at 0 takes its covariances with it. After \code{"cholesky"}, lines can name
-the covariances, or the paths that \code{\link[=twin_paths]{twin_paths()}} lists, as in \code{A1 =~ 0 * b}.
+Lines of syntax after the name change that model. For example,
+\code{model = c("common", "block: C", "F1 ~~ 0 * F1")} takes the shared environment out of the common
+factor. \code{\link[=twin_syntax]{twin_syntax()}} prints the lines that a model has.
+
+Each term that you add replaces the model's own, and is free unless you give it a value. Fixing a
+variance at 0 fixes its covariances at 0 too. After \code{"cholesky"}, lines can name either the
+covariances or the paths that \code{\link[=twin_paths]{twin_paths()}} lists, as in \code{A1 =~ 0 * b}.
 
 A line that changes nothing, or that names a factor that the model lacks, is an error. To add a
 factor, edit the text of \code{\link[=twin_syntax]{twin_syntax()}}.
@@ -48,22 +56,30 @@ Any other model is written as in lavaan. Put a name such as \code{log(y)} in bac
    Line \tab Means \cr
    \code{f =~ a + b + c} \tab A factor, whose loadings are common to the components \cr
    \code{y ~ x} \tab A regression, which is common to the components \cr
-   \code{a ~~ b} \tab A covariance, which is split among them, as every variance is \cr
-   \code{f ~ 1}, \code{f ~ sex} \tab A mean, and the direct effect of a covariate. See \link{twin_sem_means} \cr
+   \code{a ~~ b} \tab A covariance, which is split among the components, as every variance is \cr
+   \code{f ~ 1} \tab A mean; see \link{twin_sem_means} \cr
+   \code{f ~ sex} \tab The direct effect of a covariate; see \link{twin_sem_means} \cr
    \code{block: A} \tab The lines that follow belong to A alone \cr
-   \code{1 * a}, \code{NA * a}, \code{k * a} \tab A fixed value, a freed one, and a label \cr
+   \code{1 * a} \tab A path that is fixed at a value \cr
+   \code{NA * a} \tab A path that is free, where the default would fix it \cr
+   \code{k * a} \tab A path with the label \code{k} \cr
    \code{c(k, m) * a}, \code{c(1, NA) * a} \tab A label or value for each group, in the order of levels \cr
-   \code{data.age1 * a} \tab A path that is each person's own value of a column in \code{times} \cr
+   \code{data.age1 * a} \tab A definition variable: each person's own value of a column in \code{times} \cr
    \code{indirect := k * m} \tab A quantity to report, with its interval \cr
    \code{k == 2 * m}, \code{k * m > 0} \tab A constraint, with any arithmetic on each side \cr
 }
 
 
-The defaults are those of \code{lavaan::sem()}. A factor's first loading is 1. Factors that nothing
-explains covary, and so do final outcomes, and predictors that no \verb{~~} line names. A trait that
-no line names covaries with all that nothing explains. Each component takes its defaults from the
-lines outside blocks and from its own block's paths, so \code{"block: A; g =~ a + b + c"} leaves C and
-E unrestricted.
+The defaults are those of \code{lavaan::sem()}:
+\itemize{
+\item A factor's first loading is 1.
+\item Factors that nothing explains covary with each other. So do the final outcomes, and so do the
+predictors that no \verb{~~} line names.
+\item A trait that no line names covaries with every variable that nothing explains.
+}
+
+Each component takes its defaults from the lines outside any block, and from the paths in its own
+block. So \code{"block: A; g =~ a + b + c"} gives A one factor, and leaves C and E unrestricted.
 
 An outcome's residual does not covary with its predictors, so \code{"y ~ x"} is the
 direction-of-causation model. That needs traits that differ in their mix of A, C and E, and
@@ -74,14 +90,19 @@ A model that is not identified is refused, with the parameters at fault named.
 
 \section{Labels and constraints}{
 
-Terms with the same label are equal, in all groups. Two split variances are equal in each
-component, and one in a block equals that component's part. Everywhere else a split variance
-stands for its total over the components: where it is fixed, where a path has its label, and in
-arithmetic. Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and works in the
-traits' own units.
+Terms with the same label are equal, in all groups.
+
+A variance outside any block is split among the components, so a label on it can mean two things.
+If two split variances have the same label, they are equal in each component. If a split variance
+shares its label with a variance in \code{block: A}, its A part equals that variance. Everywhere else,
+a split variance stands for its total over the components: where it is fixed, where a path has
+its label, and in arithmetic. So \code{f ~~ 1 * f} says that the parts of \code{f} add up to 1.
+
+Arithmetic may use \code{sqrt()}, \code{exp()}, \code{log()} and \code{abs()}, and works in the traits' own units.
 
 A definition or a constraint applies in each group that has all of its labels. If no group has
-them all, as in \code{gap := k - m}, it applies once, and its \code{group} is \code{"all"}.
+them all, it applies once, and its \code{group} is \code{"all"}. An example is \code{gap := k - m}, where \code{k}
+labels a path in women and \code{m} labels it in men.
 
 Each equality takes away one parameter, and an inequality none. An interval ends where an
 inequality does. Constraints that contradict each other are an error, and so is an equality that

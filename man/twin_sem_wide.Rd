@@ -38,7 +38,7 @@ give the labels of the families to use, and the others are left out.}
 \item{sep}{String between a name and its member's suffix. The default is the one among \code{"_T"},
 \code{"_"}, \code{"."} and \code{""} that the columns have.}
 
-\item{data}{Data frame of all families, in the place of two.}
+\item{data}{Data frame of all families, in the place of separate ones for MZ and DZ.}
 
 \item{zyg}{String: the zygosity column of \code{data}.}
 
@@ -64,10 +64,10 @@ are not self-evident.}
 letters that the columns have.}
 
 \item{se}{Character vector: for each trait, the column of its known standard errors, such as
-those of \code{\link[=twin_aggregate]{twin_aggregate()}}. Their variance is no part of the total that is shared out.}
+those of \code{\link[=twin_aggregate]{twin_aggregate()}}. The shares are then of the variance without this error.}
 
-\item{numObsDZ, numObsMZ}{Whole numbers: the pairs behind the covariance matrices, where \code{dzData}
-and \code{mzData} are such.}
+\item{numObsDZ, numObsMZ}{Whole numbers: the numbers of pairs, where \code{dzData} and \code{mzData} are
+covariance matrices.}
 
 \item{...}{Any further arguments of \code{\link[=twin_sem]{twin_sem()}}, such as \code{bounded}, \code{group} and \code{na_codes}. Here
 and in \code{se}, name columns without their suffixes.}
@@ -82,10 +82,11 @@ Fits \code{\link[=twin_sem]{twin_sem()}} to wide data, with the arguments of \co
 \code{vignette("translation")} lists what differs from umx, and \link{twin_data} the tables that are
 refused. A trait with two values is a liability, unless its columns are wrapped in \code{\link[=I]{I()}}.
 
-A published table can be reanalysed: give \code{mzData} and \code{dzData} as covariance matrices, whole or
-as triangles, named as the twins' columns would be. They are taken to have the divisor n - 1, as
-from \code{\link[=cov]{cov()}}. The fit has no means, and its intervals assume normal traits. Correlation matrices
-are fitted as covariances, so their intervals are approximate.
+You can reanalyse a published table by giving \code{mzData} and \code{dzData} as covariance matrices,
+either whole or as triangles. Name their columns as the twins' columns would be named, such as
+\code{bmi_T1} and \code{bmi_T2}. The covariances are taken to have the divisor n - 1, as those from \code{\link[=cov]{cov()}}
+do. The fit has no means, and its intervals assume normal traits. Correlation matrices are fitted
+as if they were covariances, so their intervals are approximate.
 
 \code{update()} takes a formula of variables without their suffixes, or \code{selDVs} and \code{selCovs}, and
 wide \code{data}.

@@ -19,8 +19,8 @@ twin_side_by_side(..., level = 0.95, point = "median", interval = "eti")
 
 \item{...}{For \code{twin_side_by_side()}, one argument per method, named by its label. Each is a fit,
 a table from \code{\link[=heritability]{heritability()}}, or a list of these that is named by effect. The \code{"truth"} of
-\code{\link[=twin_simulate]{twin_simulate()}} is taken too, and is drawn as a line through every panel. For the methods of
-the result, nothing.}
+\code{\link[=twin_simulate]{twin_simulate()}} is taken too, and is drawn as a line through every panel. In \code{format()},
+\code{plot()} and the other methods of the result, it must be empty.}
 
 \item{level}{Number between 0 and 1: the probability of the fits' intervals. A table keeps its
 own.}
@@ -42,9 +42,9 @@ effect's heading gives its \code{Rv}, from the first fit that has one. An effect
 unresolved has no point estimate.
 }
 \details{
-Results are matched by the name of their effect. A model of person means has one effect per fit,
-so give a list of fits named by effect. If every method has a single effect, all take the first
-one's name.
+Results are matched by the name of their effect. A model of person means has only one effect, so
+for that method give a list of fits, as in \code{list(con = fit1, inc = fit2)}. If every method has a
+single effect, they all take the name of the first.
 }
 \examples{
 # Synthetic data
