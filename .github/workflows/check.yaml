@@ -18,12 +18,17 @@ jobs:
       matrix:
         include:
           - { os: ubuntu-latest, r: release }
-          - { os: ubuntu-latest, r: oldrel-2 }
           - { os: macos-latest, r: release }
+          - { os: macos-15-intel, r: release }
           - { os: windows-latest, r: release }
+          # The oldest R that DESCRIPTION allows. On Windows it compiles with GCC 8. Many suggested
+          # packages need a newer R, so these two jobs check without them.
+          - { os: ubuntu-latest, r: "4.1", oldest: true }
+          - { os: windows-latest, r: "4.1", oldest: true }
     env:
       GITHUB_PAT: ${{ secrets.GITHUB_TOKEN }}
       MAKEFLAGS: -j2
+      _R_CHECK_FORCE_SUGGESTS_: ${{ !matrix.oldest }}
     steps:
       - uses: actions/checkout@v4
       - uses: r-lib/actions/setup-pandoc@v2
@@ -33,9 +38,11 @@ jobs:
           use-public-rspm: true
       - uses: r-lib/actions/setup-r-dependencies@v2
         with:
-          extra-packages: any::rcmdcheck
+          dependencies: ${{ matrix.oldest && '"hard"' || '"all"' }}
+          extra-packages: any::rcmdcheck, any::testthat, any::knitr, any::rmarkdown
           needs: check
       - uses: r-lib/actions/check-r-package@v2
         with:
-          args: 'c("--no-manual", "--as-cran")'
+          args: c("--no-manual", "${{ matrix.oldest && '--ignore-vignettes' || '--as-cran' }}")
+          build_args: c("--no-manual"${{ matrix.oldest && ', "--no-build-vignettes"' || '' }})
           error-on: '"warning"'
