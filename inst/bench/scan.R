@@ -56,7 +56,7 @@ report_in_plain_scans <- function(what, values, ...) {
   report("    in plain scans", median(seconds[1, ] / seconds[2, ]))
 }
 # In blocks that stay in the cache, which is its fastest.
-blocks <- lapply(split(seq_len(ncol(some)), seq_len(ncol(some)) %/% 100), function(j) some[, j])
+blocks <- lapply(split(seq_len(ncol(some)), gl(ncol(some) / 100, 100)), function(j) some[, j])
 seconds <- replicate(3, c(
   timed(lapply(blocks, moment_h2, people))$seconds / ncol(some), trait_seconds(y, people)
 ))
