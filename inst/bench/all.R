@@ -5,9 +5,9 @@
 
 cat(R.version.string, "on", utils::osVersion, "with", parallel::detectCores(), "cores\n")
 scripts <- c(
-  "hlm", "hlm-designs", "hlm-models", "hlm-scale", "sem", "sem-models", "clinical", "dropout",
-  "pedigree", "matrix", "designs", "scan", "scan-images", "scan-arrays", "classify", "plan",
-  "scaling", "hlm-brms"
+  "hlm", "hlm-designs", "hlm-models", "hlm-scale", "analysis", "sem", "sem-lavaan", "sem-models",
+  "clinical", "dropout", "pedigree", "matrix", "designs", "scan", "scan-images", "scan-arrays",
+  "classify", "plan", "scaling", "hlm-brms"
 )
 status <- vapply(scripts, function(name) {
   script <- sprintf("inst/bench/%s.R", name)

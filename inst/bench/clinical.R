@@ -1,18 +1,13 @@
-# Ordered, binary and timed traits beside OpenMx and mets.
+# Ordered, binary and timed traits beside mets.
 #
-#   Rscript inst/bench/clinical.R [seconds]
-#
-# OpenMx is stopped after that many seconds, 120 by default. Its ratios are then lower bounds.
+#   Rscript inst/bench/clinical.R
 
 library(heritwin)
 suppressMessages(library(mets))
 source("inst/bench/timing.R")
-source("inst/bench/openmx.R")
-source("inst/bench/openmx-mixed.R")
 source("tests/testthat/helper-sem.R")
 source("tests/testthat/helper-clinical.R")
 options(mc.cores = 1)
-patience <- as.numeric(c(commandArgs(TRUE), 120)[1])
 
 beside <- function(what, peer, own) {
   report(what, own, "s")
@@ -54,17 +49,6 @@ for (pairs in c(1e3, 1e4, 1e5)) {
   seconds <- timed(fit_sem(cbind(o1, o2, o3) ~ age, people))$seconds
   count <- format(pairs, big.mark = ",", scientific = FALSE)
   report(paste("Three ordered traits and a covariate in", count, "pairs"), seconds, "s")
-}
-
-if (patience > 0) {
-  people <- clinical_families(1000, 1000, traits = 3)
-  peer <- openmx_mixed_model(people, c("o1", "o2", "o3"), "age")
-  peer <- timed(try(openmx_run(mxOption(peer, "Max minutes", patience / 60)), silent = TRUE))
-  if (inherits(peer$value, "try-error")) cat("OpenMx did not finish:", peer$value)
-  beside(
-    "Three ordered traits and a covariate in 2,000 pairs, beside OpenMx", peer$seconds,
-    median_seconds(function() fit_sem(cbind(o1, o2, o3) ~ age, people), 3)
-  )
 }
 
 people <- clinical_families(2500, 2500, traits = 10)

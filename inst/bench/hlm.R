@@ -1,4 +1,4 @@
-# twin_hlm() at the size of the ABCD Stroop sample, beside lme4, on synthetic data.
+# twin_hlm() at the size of the ABCD Stroop sample, beside lme4 and glmmTMB, on synthetic data.
 #
 #   Rscript inst/bench/hlm.R
 
@@ -17,13 +17,17 @@ seconds_for <- function(study) median_seconds(function() heritability(fit_stroop
 ours <- seconds_for(study)
 shares <- heritability(fit_stroop(study))
 effective <- min(with(shares, ess_bulk[component == "h2" & effect != "inc - con"]))
-peer <- timed(fit_stroop_lme4(study))
+# Neither peer is asked for the derivatives that only its checks and errors need.
+peers <- c(
+  lme4 = timed(fit_stroop_lme4(study))$seconds,
+  glmmTMB = timed(glmmTMB::glmmTMB(stroop_mixed_formula, study, se = FALSE))$seconds
+)
 report("Stroop size: twin_hlm() and heritability()", ours, "s")
 report("Stroop size: bulk-effective draws of each condition's h2", effective)
-report("Stroop size: lme4::lmer()", peer$seconds, "s")
+for (name in names(peers)) report(paste("Stroop size: one ML fit by", name), peers[[name]], "s")
 report(
-  "Stroop size: lmer() over our time per 1,000 effective draws",
-  peer$seconds * effective / (1000 * ours), "times"
+  "Stroop size: the faster over our time per 1,000 effective draws",
+  min(peers) * effective / (1000 * ours), "times"
 )
 
 set.seed(1)

@@ -47,15 +47,3 @@ for (pairs in c(1e5, 5e5)) {
   report(paste(format(2 * pairs, big.mark = ",", scientific = FALSE), "people"), time$seconds, "s")
   report("  memory beyond the input", added, "MB")
 }
-
-traits <- paste0("y", 1:5)
-people <- sem_families(
-  1500, 1500, exchangeable(0.4, 0.6, 5), exchangeable(0.15, 0.5, 5),
-  e = exchangeable(0.45, 0.3, 5)
-)
-people[traits][matrix(runif(5 * nrow(people)) < 0.1, ncol = 5)] <- NA
-compare(
-  "Five traits of 3,000 pairs, OpenMx (no intervals)",
-  timed(openmx_run(openmx_model(people, traits, "age")))$seconds,
-  median_seconds(function() fit_sem(cbind(y1, y2, y3, y4, y5) ~ age, people))
-)

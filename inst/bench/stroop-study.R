@@ -30,11 +30,10 @@ simulate_stroop_study <- function(times = 1, trials = 24) {
 
 stroop_formula <- RT ~ site + sex + race + cond * age + zyg + (0 + cond | fam / subj)
 
+stroop_mixed_formula <- log(RT) ~ site + sex + race + cond * age + zyg + (0 + MZ:cond | fam) +
+  (0 + DZ:cond | fam) + (0 + MZ:cond | fam:subj) + (0 + DZ:cond | fam:subj)
+
 fit_stroop_lme4 <- function(study) {
-  lme4::lmer(
-    log(RT) ~ site + sex + race + cond * age + zyg + (0 + MZ:cond | fam) + (0 + DZ:cond | fam) +
-      (0 + MZ:cond | fam:subj) + (0 + DZ:cond | fam:subj),
-    study,
-    REML = FALSE
-  )
+  control <- lme4::lmerControl(calc.derivs = FALSE)
+  lme4::lmer(stroop_mixed_formula, study, REML = FALSE, control = control)
 }

@@ -8,7 +8,7 @@ gapped_families <- function() {
   )
   traits <- paste0("y", 1:4)
   people[traits][withr::with_seed(1, matrix(runif(4 * nrow(people)) < 0.15, ncol = 4))] <- NA
-  transform(people, w = 1 + fam %% 3)
+  cbind(people, w = 1 + people$fam %% 3)
 }
 
 test_that("the sum by way of the gaps is that of the blocks", {
