@@ -55,8 +55,8 @@
 #' @section Siblings' effects:
 #' `model = "y ~ b * sibling.y"` lets the trait of each twin or sibling act on that of each other
 #' one in the same home (Carey 1986). A negative `b` is a contrast, between the children or in the
-#' eye of the parent who rates them. A positive one is imitation. It lies between -1 and 1. `y ~
-#' sibling.x` is the effect of a sibling's other trait.
+#' eye of the parent who rates them. A positive one is imitation. It is kept between -0.9 and 0.9.
+#' `y ~ sibling.x` is the effect of a sibling's other trait.
 #'
 #' A contrast lowers rDZ as dominance does, and differs from it only in giving MZ twins less
 #' variance than DZ twins. So by default the variances have no bounds, a negative `c2` stands for

@@ -151,7 +151,10 @@ entry_means <- function(shared, entries, rows, at = rows) {
   colSums(shared[at, , drop = FALSE] * entries$weight[rows]) / sum(entries$weight[rows])
 }
 
-# A sibling's path and its reciprocal fit alike, and a correlation cannot pass 1.
+# A sibling's path and its reciprocal fit alike, and a correlation cannot pass 1. At 1 itself the
+# family's matrix is singular, so a search that ran there would not converge.
+largest_loop <- 0.9
+
 effect_constraints <- function(structure) {
   table <- structure$table
   variables <- structure$variables
@@ -163,8 +166,8 @@ effect_constraints <- function(structure) {
   }
   if (length(rows) > 0) {
     nodes <- as_nodes(table$node[rows], structure$tape)
-    ones <- rep(one_node, 2 * length(rows))
-    new_constraints(structure, ones, as.vector(c(nodes, -nodes)), FALSE, row_text(table[rows, ]))
+    limit <- as.vector(constant_nodes(rep(largest_loop, 2 * length(rows)), structure$tape))
+    new_constraints(structure, limit, as.vector(c(nodes, -nodes)), FALSE, row_text(table[rows, ]))
   }
 }
 

@@ -115,6 +115,16 @@ with_sibling_defaults <- function(study) {
   study
 }
 
+# A fit to test against one with those defaults. With its bounds, the test would count dominance as
+# evidence for the path.
+without_bounds <- function(fit) {
+  if (!fit$model$bounded || !is.null(fit$data$moderators)) {
+    return(fit)
+  }
+  fit$model <- with_type(replace(fit$model, "bounded", FALSE), fit$model$type)
+  with_data(fit, fit$data)
+}
+
 # Spouses' likeness is a path of this model, in the place of with_mating().
 with_parent_defaults <- function(study) {
   data <- study$data

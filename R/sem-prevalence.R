@@ -25,6 +25,8 @@ recruiting_thresholds <- function(location, data) {
 recruited_location <- function(location, structure, data) {
   recruitment <- data$estimator$recruitment
   if (recruitment$by_value) location$log_jacobian <- probandwise_jacobian(location, data)
+  # Given the probands, the means' errors go with the variances', so the means are not profiled out.
+  location$start <- location$start %||% numeric(ncol(location$to_user))
   if (is.null(recruitment$prevalence)) {
     return(location)
   }
@@ -61,7 +63,6 @@ probandwise_jacobian <- function(location, data) {
 with_decided_values <- function(location, structure, decided) {
   count <- ncol(location$to_user)
   location$own <- setdiff(seq_len(count), decided)
-  location$start <- location$start %||% numeric(count)
   location$nodes <- constant_nodes(numeric(count), structure$tape)
   location$nodes[location$own] <- parameter_nodes(
     structure$size + seq_along(location$own), structure$tape

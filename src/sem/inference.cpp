@@ -1,5 +1,6 @@
 #include "sem/inference.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -32,8 +33,13 @@ Matrix surrogate_curvature(const Problem& problem, const Point& informed) {
 Point informed_point(const Problem& problem, const Sample& sample, const Vector& parameters,
                      const Sandwich& sandwich) {
   const Observations& data = sample.data;
-  if (data.has_intervals() &&
-      (sandwich.copies.empty() || (data.lower.array() == kLimitAtValue).any())) {
+  // Negative weights take probands' values as given, and those are not what the model expects.
+  const std::vector<double>& weight = sample.design.families.weight;
+  const bool is_observed =
+      data.has_intervals()
+          ? sandwich.copies.empty() || (data.lower.array() == kLimitAtValue).any()
+          : std::any_of(weight.begin(), weight.end(), [](const double w) { return w < 0; });
+  if (is_observed) {
     Point point = point_at(problem, parameters, Curvature::observed);
     if (point.fit.curvature.size() == 0) return point;
     const Matrix information =

@@ -71,10 +71,14 @@ null_twins <- list(
   }
 )
 
-null_sibling_studies <- function(studies, kind) {
+# With `others`, also the test that assumes AE, and the mark in the usual model's summary.
+null_sibling_studies <- function(studies, kind, others = FALSE) {
   by_study(studies, function(seed) {
     people <- null_twins[[kind]]()
     fit <- fit_twins(y ~ 1, people, model = "y ~ b * sibling.y")
+    if (!others) {
+      return(c(default = rejects_effect(fit)))
+    }
     usual <- fit_twins(y ~ 1, people)
     c(
       default = rejects_effect(fit), ae = rejects_effect(update(fit, type = "ae")),
@@ -100,8 +104,7 @@ children_studies <- function(studies, parent = 0, assortment = 0, shape = identi
     if (parent != 0) {
       return(path_misses(fit, c(p = parent, assortment = assortment)))
     }
-    ignored <- if (assortment != 0) rejects_effect(update(fit, assortment = FALSE))
-    c(default = rejects_effect(fit), ignored = ignored)
+    c(default = rejects_effect(fit))
   })
 }
 
@@ -151,7 +154,7 @@ design_error_rates <- alist(
   "A contrast" = sibling_studies(studies),
   "A contrast; AE" = sibling_studies(studies, type = "ae"),
   "No sibling effect" = null_sibling_studies(studies, "ace"),
-  "No sibling effect; dominance" = null_sibling_studies(studies, "dominance"),
+  "No sibling effect; dominance" = null_sibling_studies(studies, "dominance", others = TRUE),
   "No sibling effect; skew" = null_sibling_studies(studies, "skew"),
   "No sibling effect; assortment" = null_sibling_studies(studies, "assortment"),
   "A parent's effect" = children_studies(studies, 0.2, 0.3),

@@ -1,5 +1,5 @@
 # The columns that show a remedy switched off.
-unremedied <- c("uncorrected", "ae", "ignored")
+unremedied <- c("uncorrected", "ae")
 
 for (name in names(design_error_rates)) {
   test_that(paste("errors keep their rates:", name), {
@@ -9,7 +9,7 @@ for (name in names(design_error_rates)) {
     for (column in setdiff(colnames(errors), unremedied)) {
       expect_rate_at_most(errors[, column], 0.06)
     }
-    for (column in intersect(colnames(errors), unremedied[1:2])) {
+    for (column in intersect(colnames(errors), unremedied)) {
       expect_rate_above(errors[, column], 0.06)
     }
   })

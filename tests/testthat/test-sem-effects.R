@@ -14,6 +14,14 @@ test_that("a sibling's effect has the direct likelihood, with siblings and missi
   expect_equal(estimate_of(update(fit, data = moved), "b"), estimate_of(fit, "b"), tolerance = 1e-5)
 })
 
+test_that("dominance is no evidence for a sibling's effect, however the test is asked for", {
+  usual <- fit_twins(y ~ 1, twin_simulate(2000, 2000, 0.2, 0, 0.5, seed = 1))
+  fit <- update(usual, model = contrast)
+  expect_equal(anova(usual, fit)$chisq[1], anova(fit)$chisq[2], tolerance = 1e-4)
+  expect_gt(anova(fit)$p.value[2], 0.01)
+  expect_lt(anova(update(fit, type = "ace"))$p.value[2], 0.01)
+})
+
 test_that("a twin without a row still has an effect", {
   twins <- twin_simulate(300, 300, relatives = list(sibling = -0.3), seed = 1)
   twins$y[seq(2, nrow(twins), 6)] <- NA

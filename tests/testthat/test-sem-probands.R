@@ -20,6 +20,8 @@ test_that("recruited families have the direct likelihood, with a covariate and s
   }
   fit <- fit_twins(y ~ 1, clinic, type = "ace", proband = "proband")
   expect_within(c(unlist(fit$components), coef(fit), fit$loglik), peers$continuous, 0.002)
+  drawn <- tidy(twin_bootstrap(fit, replicates = 300, seed = 1, cores = 1))
+  expect_within(tidy(fit)$std.error / drawn$std.error, 1, 0.25)
 })
 
 test_that("the gradient and the curvature are those of the deviance", {
