@@ -14,7 +14,8 @@ with_shared_exposure <- function(study, score) {
   varied <- people$family[is_full & !is_clone]
   study$set <- replace(people$family, !is_full | !people$family %in% varied, NA)
   study$census$notes <- c(
-    study$census$notes, discordant_scores_note(x[, 1], cotwin_rows(people, "MZ"), study$exposure)
+    study$census$notes, discordant_scores_note(x[, 1], cotwin_rows(people, "MZ"), study$exposure),
+    if (is_two_valued(x[, 1])) cut_score_note
   )
   study$census <- with_choices(study$census, if (is.null(score)) new_choice(
     sprintf("MZ twins share %s, as they do a polygenic score.", study$exposure),
@@ -23,6 +24,11 @@ with_shared_exposure <- function(study, score) {
   ))
   study
 }
+
+cut_score_note <- paste(
+  "If this is a score cut into classes, a ratio below 1 is no sign of confounding: siblings in",
+  "different classes are closer in score than strangers are. Take the ratio from the whole score."
+)
 
 # Each person's exposure as its distance from the family's mean, and then that mean.
 with_family_means <- function(x, study, rows) {

@@ -34,8 +34,8 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' `anova()` give the ratio of the effect within families to the population's, with Fieller's
 #' interval and the test that it is 1.
 #'
-#' An exposure is taken for a score if its MZ twins agree, apart from errors of genotyping, and its
-#' DZ twins do not. In a sample without MZ twins, say `score = TRUE`.
+#' An exposure is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ twins
+#' do not. With larger errors of genotyping, or without MZ twins, say `score = TRUE`.
 #'
 #' @section Error in the exposure:
 #' Error shrinks every effect, and those within pairs most, since co-twins' true differences are

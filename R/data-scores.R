@@ -33,7 +33,17 @@ is_score <- function(values, people) {
     return(FALSE)
   }
   # A few pairs that are labelled MZ are really DZ, so the largest differences count for little.
-  length(mz) == 0 || stats::quantile(mz, 0.9)[[1]] < 0.2 * stats::quantile(dz, 0.9)[[1]]
+  # A difference between the sexes widens the gaps of half the DZ pairs, so the smallest count too.
+  spreads <- gap_spread(dz, c(0.9, 0.25))
+  length(mz) == 0 || spreads[1] > 0 && all(gap_spread(mz, c(0.9, 0.5)) <= score_noise * spreads)
+}
+
+# MZ twins' gaps in a score are at most this share of DZ twins', as with a correlation of 0.993.
+score_noise <- 0.12
+
+# The SD of normal differences whose sizes have the quantiles of these `gaps`.
+gap_spread <- function(gaps, shares) {
+  stats::quantile(gaps, shares, names = FALSE) / stats::qnorm((1 + shares) / 2)
 }
 
 # Genotyping errors are far smaller than half an SD.

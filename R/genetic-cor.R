@@ -8,7 +8,8 @@
 #' component is estimated at zero its correlation does not exist: the estimate is NA, the
 #' interval is the whole range, and the `status` is `"no variance"` in place of `"ok"`. By default
 #' the covariances are free, and a correlation or a limit beyond -1 or 1 is reported at that end.
-#' With `bounded = FALSE` a ratio can pass 1, and its status is then `"not a correlation"`.
+#' With `bounded = FALSE` a ratio can pass 1, and its status is then `"not a correlation"`. One that
+#' the children of twins cannot show is NA, and `"not identified"`.
 #'
 #' @param data A fit, or a data frame.
 #' @param share Logical: whether to give, in the place of the correlations, each component's share
@@ -61,6 +62,7 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
   table <- profile_quantities(built, correlation_quantities(built, share), level, cores)
   fitted <- if (fit$converged) "ok" else "not converged"
   table$status <- correlation_status(fitted, table$estimate * !share)
+  if (has_relatives(fit$model, parent_roles)) table <- without_unseen_correlations(table)
   settings <- list(model = model_title(fit), robust = uses_sandwich(fit), level = level)
   new_result_table(table, "twin_cor", census = fit$census, settings = settings)
 }

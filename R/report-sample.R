@@ -6,6 +6,9 @@ table_one <- function(fit) {
   sample <- if (!has_kin(fit$data)) unless_refused(sample_of_fit(fit, age_columns(fit)))
   if (!is.null(sample)) {
     notes <- c(sampling_weights_note(fit), from_kinds(fit$data, "table_notes"))
+    if (is_recruited(fit$data)) {
+      notes <- c(notes, "These figures describe the probands' families, and not the population.")
+    }
     list(table = describe_cells(sample), levels = sample$levels, notes = notes)
   }
 }

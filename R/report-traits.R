@@ -187,9 +187,15 @@ report_figures.twin_describe <- function(x) {
 #' @export
 describe_method.twin_cotwin <- function(x) {
   paste(
-    "The exposure's effect was estimated among everyone, between DZ co-twins and between MZ
-     co-twins. The last is free of confounding by genes and the shared environment, but not by what
-     co-twins do not share, and error in the exposure shrinks it most.",
+    if (is.null(x[["ratio"]])) {
+      "The exposure's effect was estimated among everyone, between DZ co-twins and between MZ
+       co-twins. The last is free of confounding by genes and the shared environment, but not by
+       what co-twins do not share, and error in the exposure shrinks it most."
+    } else {
+      "MZ twins share the exposure. Its effect was estimated among everyone, between DZ twins and
+       full siblings, and between the means of their families. The second is free of whatever a
+       family shares. Its ratio to the first has Fieller's interval."
+    },
     "Discordant pairs differ in the exposure.",
     if (x$robust) "Errors are clustered by family." else "The population's errors are clustered."
   )

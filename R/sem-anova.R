@@ -106,7 +106,7 @@ anova.twin_sem <- function(object, ...) {
   }
   is_fit <- vapply(fits, inherits, TRUE, "twin_sem")
   if (!all(is_fit)) do.call(check_no_dots, fits[!is_fit])
-  fits <- on_one_likelihood(as_largest_fit(fits))
+  fits <- on_one_likelihood(as_largest_fit(with_sibling_bounds(fits)))
   for (fit in fits[-1]) check_same_sample(fits[[1]]$data, fit$data)
   names(fits) <- callers_names(fits, as.list(substitute(list(object, ...)))[-1])
   by_size <- order(vapply(fits, `[[`, 0, "df"))

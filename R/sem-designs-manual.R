@@ -8,10 +8,12 @@
 #' A score in `cbind()` has only additive genetic variance, and each MZ pair has one value of it. So
 #' [genetic_cor()] gives its genetic correlation with the other traits.
 #'
-#' A trait is taken for a score if its MZ twins agree, apart from errors of genotyping, and its DZ
+#' A trait is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ
 #' twins do not. The same holds if only one twin of each MZ pair has a value. MZ twins' values are
 #' averaged, and pairs that differ widely are counted in a note. `as.numeric(pgs)` fits it as any
 #' other trait.
+#'
+#' A model without A cannot hold a score, so [anova()][anova.twin_sem] has no test of A.
 #'
 #' Scores make instruments for the direction of causation, in MR-DoC (Minică et al. 2018) and in
 #' MR-DoC2 (Castro-de-Araujo et al. 2023):
@@ -49,6 +51,9 @@
 #' a covariate's effect, so prefer to give each group its own prevalence, as in
 #' `group = "sex", equal = "shares", prevalence = c(F = 0.01, M = 0.04)`. The intervals take the
 #' prevalence as known: try the ends of its range too.
+#'
+#' A continuous trait shows no sure sign of having been selected. Fitted without these arguments,
+#' such a sample gives far too low a heritability.
 #'
 #' Probands cannot be combined with a moderator, a time to an event, or means in `model`.
 #'
@@ -91,6 +96,9 @@
 #' [heritability()] are those of a person's own part, before the relatives' effects, and its `rMZ`
 #' and `rDZ` include those effects. Such a model cannot have a moderator, or the effects of both
 #' siblings and parents.
+#'
+#' Groups that divide families, as the sexes do, cannot be combined with a parent's effect, and need
+#' a `type` with a sibling's.
 #'
 #' The summary of any other model names one of these where the data show its mark.
 #'

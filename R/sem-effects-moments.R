@@ -155,10 +155,17 @@ entry_means <- function(shared, entries, rows, at = rows) {
 # family's matrix is singular, so a search that ran there would not converge.
 largest_loop <- 0.9
 
+# The rows that regress a trait on the same trait of a relative.
+is_loop_row <- function(structure) {
+  from <- structure$table$from
+  nzchar(
+    structure$variables$role[from]
+  ) & structure$variables$stands_for[from] == structure$table$to
+}
+
 effect_constraints <- function(structure) {
   table <- structure$table
-  variables <- structure$variables
-  is_loop <- nzchar(variables$role[table$from]) & variables$stands_for[table$from] == table$to
+  is_loop <- is_loop_row(structure)
   rows <- which(is_loop & !is.na(table$tie) & !duplicated(table$tie))
   fixed <- which(is_loop & abs(table$value) >= 1)
   if (length(fixed) > 0) {

@@ -115,8 +115,13 @@ with_sibling_defaults <- function(study) {
   study
 }
 
-# A fit to test against one with those defaults. With its bounds, the test would count dominance as
-# evidence for the path.
+# Fits that are tested against one with those defaults lose their bounds too, or the test would
+# count dominance as evidence for the path.
+with_sibling_bounds <- function(fits) {
+  is_open <- vapply(fits, function(x) has_relatives(x$model, "sibling") && !x$model$bounded, NA)
+  if (any(is_open)) lapply(fits, without_bounds) else fits
+}
+
 without_bounds <- function(fit) {
   if (!fit$model$bounded || !is.null(fit$data$moderators)) {
     return(fit)
@@ -198,6 +203,13 @@ is_unseen_part <- function(rows, seen) {
 without_unseen_parts <- function(rows, seen) {
   if (!is.null(seen)) rows$value[is_unseen_part(rows, seen) & is.na(rows$value)] <- 0
   rows
+}
+
+# A correlation that was fixed at 0 in that way is no estimate.
+without_unseen_correlations <- function(table) {
+  is_unseen <- table$lower %in% 0 & table$upper %in% 0 & table$component != "rG"
+  table[is_unseen, c("estimate", "lower", "upper", "status")] <- list(NA, -1, 1, "not identified")
+  table
 }
 
 relatives_notes <- function(fit) {

@@ -19,7 +19,8 @@ quantity_errors <- function(built, quantities) {
   force(quantities)
   directions <- model_directions(built, !is.null(built$location$start))
   slopes <- parameter_slopes(built, quantities$node)[, seq_len(ncol(directions)), drop = FALSE]
-  is_defined <- is.finite(rowSums(slopes)) & !is.na(estimate_quantities(built, quantities)$estimate)
+  estimate <- estimate_quantities(built, quantities)$estimate / quantities$unit
+  is_defined <- is.finite(rowSums(slopes)) & !is.na(estimate)
   slopes[!is_defined, ] <- 0
   root <- whiten(directions, built$information, slopes)
   variance <- 2 * rowSums(attr(root, "carried")^2)
@@ -29,7 +30,20 @@ quantity_errors <- function(built, quantities) {
     sandwich <- rowSums((attr(root, "carried") %*% middle) * attr(root, "carried"))
     variance <- pmax(sandwich, estimator_of(built$data)$floor * variance)
   }
-  replace(sqrt(variance) * quantities$unit, !is_defined, NA)
+  errors <- replace(sqrt(variance) * quantities$unit, !is_defined, NA)
+  is_at_bound <- pmin(estimate - quantities$minimum, quantities$maximum - estimate) < 1e-6
+  is_flat <- is_at_bound & variance < 1e-8 & !is_constant_node(quantities$node, built)
+  if (!any(is_flat, na.rm = TRUE)) {
+    return(errors)
+  }
+  # A product of parameters that are all 0 has no slope, which hides it from the delta method.
+  limits <- profile_quantities(built, quantities, 0.95, getOption("mc.cores", 2))
+  reach <- pmax(limits$upper - limits$estimate, limits$estimate - limits$lower)
+  pmax(errors, ifelse(is.finite(reach), reach / stats::qnorm(0.975), 0))
+}
+
+is_constant_node <- function(nodes, built) {
+  built$structure$tape$operation[nodes] == match("constant", algebra_operations)
 }
 
 # Those of the rows of heritability().

@@ -102,5 +102,5 @@ continuous_kind <- list(
   notes = NULL,
   table_notes = NULL,
   sentence = NULL,
-  advice = NULL
+  advice = function(data, traits) lone_score_advice(data, traits)
 )

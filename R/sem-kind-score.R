@@ -76,6 +76,30 @@ check_score_causes <- function(rows, scores, data) {
   }
 }
 
+# The model gives a score an rDZ of a half. `observed` is from observed_correlations().
+score_caution <- function(data, observed) {
+  dz <- observed[observed$effect %in% score_traits(data) & observed$relation %in% "DZ", ]
+  scores <- unique(dz$effect[which(abs(dz$observed - 0.5) * sqrt(dz$effective) / 0.75 > 3)])
+  if (length(scores) > 0) {
+    paste0(
+      "For ", toString(scores),
+      ", rDZ is far from the 0.5 of a polygenic score. Ancestry, batches ",
+      "of genotyping and assortative mating raise it. Add the first two as covariates."
+    )
+  }
+}
+
+# For a score that was fitted as an ordinary trait.
+lone_score_advice <- function(data, traits) {
+  scores <- Filter(function(trait) is_score(data$y[, trait], data$people), traits)
+  if (length(scores) > 0) {
+    sprintf(
+      "MZ twins share %s, as they do a polygenic score. Fit it beside another trait, in cbind().",
+      toString(scores)
+    )
+  }
+}
+
 polygenic_kind <- list(
   is_genotype = TRUE,
   fewest_traits = 2,
@@ -90,5 +114,9 @@ polygenic_kind <- list(
     )
   },
   prepare = with_one_copy,
+  advice = NULL,
+  table_notes = function(data, traits) {
+    sprintf("An MZ pair has one value of %s, and so counts as a single twin.", toString(traits))
+  },
   sentence = "A polygenic score was taken as wholly additive, and was counted once in each MZ pair."
 )

@@ -127,6 +127,7 @@ model_cautions <- function(fit, observed) {
     dz <- twins$DZ[vctrs::vec_match(mz[c("effect", "group")], twins$DZ[c("effect", "group")]), ]
     cautions <- twin_cautions(fit, mz, dz)
   }
+  cautions <- c(cautions, score_caution(fit$data, observed))
   c(cautions, sex_caution(fit$data), balance_caution(fit), indefinite_caution(fit))
 }
 

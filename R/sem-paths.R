@@ -125,6 +125,7 @@ path_quantities <- function(built, standardized) {
   is_within_one <- table$op == "~~" | is_lone_cause(table)
   reach <- ifelse(standardized & built$model$bounded & is_within_one, 1, Inf)
   reach[mean_rows(built)] <- Inf
+  reach[is_loop_row(structure) & !is.na(table$tie)] <- largest_loop
   rows <- new_quantities(
     nodes, ifelse(is_variance | table$positive, 0, -reach), reach, divisors,
     unit = table$unit, group = row_groups(table),

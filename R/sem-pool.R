@@ -16,13 +16,15 @@
 #' same signs and order in all fits.
 #'
 #' @param fits List of two or more fits from [twin_sem()], or the result of `with()` on the
-#'   imputations of the mice package.
+#'   imputations of the mice package. There, build the data in the call, as in
+#'   `with(imputed, twin_sem(y ~ x, data.frame(y, x, fam, zyg), "fam", "zyg"))`.
 #' @param x,object,data A result of `twin_pool()`.
 #' @param level,conf.level Number between 0 and 1: the probability of the intervals.
 #' @param parm Character or numeric vector: the coefficients wanted. The default is all.
 #' @param ... Must be empty.
 #' @return A `twin_pool` object. [heritability()], [genetic_cor()], [twin_paths()], `coef()`,
-#'   `vcov()`, `confint()` and `tidy()` give what they do for one fit. The tables add the
+#'   `vcov()`, `confint()` and `tidy()` give what they do for one fit, with any
+#'   moderator at its default values. The tables add the
 #'   `std.error`, its `df`, and `missing`: the fraction of the information that is missing.
 #' @examples
 #' # Synthetic twins. Some families' ages are missing, and are drawn from the others' five times.

@@ -131,10 +131,8 @@ usual_statistic <- function(fit) {
 }
 
 usual_quantities <- function(fit, built) {
-  quantities <- reported_quantities(fit, built)
-  lapply(quantities, function(table) {
-    is_fixed <- built$structure$tape$operation[table$node] == match("constant", algebra_operations)
-    keep_rows(table, !is_fixed)
+  lapply(reported_quantities(fit, built), function(table) {
+    keep_rows(table, !is_constant_node(table$node, built))
   })
 }
 

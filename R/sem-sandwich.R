@@ -27,6 +27,10 @@ whiten <- function(directions, information, carried = directions[0, , drop = FAL
   kept <- seq_len(attr(factor, "rank"))
   chosen <- attr(factor, "pivot")[kept]
   combine <- function(x) {
+    # A model can have nothing left to estimate, as where a prevalence sets its only threshold.
+    if (length(kept) == 0) {
+      return(x[, 0, drop = FALSE])
+    }
     scaled <- t(x)[chosen, , drop = FALSE] * scale[chosen]
     t(backsolve(factor[kept, kept, drop = FALSE], scaled, transpose = TRUE))
   }

@@ -51,7 +51,8 @@ For a fit from \code{\link[=twin_sem]{twin_sem()}} the intervals are profile-lik
 component is estimated at zero its correlation does not exist: the estimate is NA, the
 interval is the whole range, and the \code{status} is \code{"no variance"} in place of \code{"ok"}. By default
 the covariances are free, and a correlation or a limit beyond -1 or 1 is reported at that end.
-With \code{bounded = FALSE} a ratio can pass 1, and its status is then \code{"not a correlation"}.
+With \code{bounded = FALSE} a ratio can pass 1, and its status is then \code{"not a correlation"}. One that
+the children of twins cannot show is NA, and \code{"not identified"}.
 }
 \examples{
 \dontshow{if (requireNamespace("OpenMx", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

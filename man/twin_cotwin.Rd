@@ -120,8 +120,8 @@ a family's genes: the home that the parents make, ancestry and assortative matin
 \code{anova()} give the ratio of the effect within families to the population's, with Fieller's
 interval and the test that it is 1.
 
-An exposure is taken for a score if its MZ twins agree, apart from errors of genotyping, and its
-DZ twins do not. In a sample without MZ twins, say \code{score = TRUE}.
+An exposure is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ twins
+do not. With larger errors of genotyping, or without MZ twins, say \code{score = TRUE}.
 }
 
 \section{Error in the exposure}{

@@ -14,10 +14,12 @@ has a worked example of each.
 A score in \code{cbind()} has only additive genetic variance, and each MZ pair has one value of it. So
 \code{\link[=genetic_cor]{genetic_cor()}} gives its genetic correlation with the other traits.
 
-A trait is taken for a score if its MZ twins agree, apart from errors of genotyping, and its DZ
+A trait is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ
 twins do not. The same holds if only one twin of each MZ pair has a value. MZ twins' values are
 averaged, and pairs that differ widely are counted in a note. \code{as.numeric(pgs)} fits it as any
 other trait.
+
+A model without A cannot hold a score, so \link[=anova.twin_sem]{anova()} has no test of A.
 
 Scores make instruments for the direction of causation, in MR-DoC (Minică et al. 2018) and in
 MR-DoC2 (Castro-de-Araujo et al. 2023):\tabular{lll}{
@@ -58,6 +60,9 @@ a covariate's effect, so prefer to give each group its own prevalence, as in
 \verb{group = "sex", equal = "shares", prevalence = c(F = 0.01, M = 0.04)}. The intervals take the
 prevalence as known: try the ends of its range too.
 
+A continuous trait shows no sure sign of having been selected. Fitted without these arguments,
+such a sample gives far too low a heritability.
+
 Probands cannot be combined with a moderator, a time to an event, or means in \code{model}.
 }
 
@@ -65,7 +70,8 @@ Probands cannot be combined with a moderator, a time to an event, or means in \c
 
 \code{model = "y ~ b * sibling.y"} lets the trait of each twin or sibling act on that of each other
 one in the same home (Carey 1986). A negative \code{b} is a contrast, between the children or in the
-eye of the parent who rates them. A positive one is imitation. It lies between -1 and 1. \code{y ~ sibling.x} is the effect of a sibling's other trait.
+eye of the parent who rates them. A positive one is imitation. It is kept between -0.9 and 0.9.
+\code{y ~ sibling.x} is the effect of a sibling's other trait.
 
 A contrast lowers rDZ as dominance does, and differs from it only in giving MZ twins less
 variance than DZ twins. So by default the variances have no bounds, a negative \code{c2} stands for
@@ -103,6 +109,9 @@ For one trait in two generations, give the parents' values one column and the ch
 \code{\link[=heritability]{heritability()}} are those of a person's own part, before the relatives' effects, and its \code{rMZ}
 and \code{rDZ} include those effects. Such a model cannot have a moderator, or the effects of both
 siblings and parents.
+
+Groups that divide families, as the sexes do, cannot be combined with a parent's effect, and need
+a \code{type} with a sibling's.
 
 The summary of any other model names one of these where the data show its mark.
 }

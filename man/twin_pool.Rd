@@ -29,7 +29,8 @@ twin_pool(fits, ...)
 }
 \arguments{
 \item{fits}{List of two or more fits from \code{\link[=twin_sem]{twin_sem()}}, or the result of \code{with()} on the
-imputations of the mice package.}
+imputations of the mice package. There, build the data in the call, as in
+\code{with(imputed, twin_sem(y ~ x, data.frame(y, x, fam, zyg), "fam", "zyg"))}.}
 
 \item{...}{Must be empty.}
 
@@ -41,7 +42,8 @@ imputations of the mice package.}
 }
 \value{
 A \code{twin_pool} object. \code{\link[=heritability]{heritability()}}, \code{\link[=genetic_cor]{genetic_cor()}}, \code{\link[=twin_paths]{twin_paths()}}, \code{coef()},
-\code{vcov()}, \code{confint()} and \code{tidy()} give what they do for one fit. The tables add the
+\code{vcov()}, \code{confint()} and \code{tidy()} give what they do for one fit, with any
+moderator at its default values. The tables add the
 \code{std.error}, its \code{df}, and \code{missing}: the fraction of the information that is missing.
 }
 \description{

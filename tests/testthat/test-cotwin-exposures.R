@@ -36,7 +36,7 @@ test_that("the ratio's interval ends where its test would just reject", {
 test_that("a score is known despite genotyping errors, wrong labels and one genotype a pair", {
   withr::local_seed(1)
   is_found <- function(data, ...) !is.null(cotwin(y ~ pgs, data, ...)$ratio)
-  expect_true(is_found(transform(scored, pgs = pgs + rnorm(length(pgs), 0, 0.1))))
+  expect_true(is_found(transform(scored, pgs = pgs + rnorm(length(pgs), 0, 0.05))))
   expect_true(is_found(transform(scored, pgs = replace(pgs, zyg == "MZ" & duplicated(fam), NA))))
   wrong <- transform(scored, zyg = replace(zyg, fam %in% 201:208 & zyg == "DZ", "MZ"))
   expect_match(cotwin(y ~ pgs, wrong)$census$notes, "Check their zygosity", all = FALSE)
@@ -46,6 +46,12 @@ test_that("a score is known despite genotyping errors, wrong labels and one geno
   scored$pgs <- twin_simulate(200, 300, 0.93, 0, siblings = c(0, 0, 1))$y
   expect_false(is_found(scored))
   expect_false(is_found(transform(scored, pgs = pmax(pgs, 1.3))))
+  # Traits in which the sexes differ as they do in height, and in the pitch of the voice.
+  for (gap in c(2, 4.5, 10)) {
+    sexes <- twin_simulate(300, 300, 0.9, 0.05, sex = list(mean = gap))
+    expect_false(is_found(transform(sexes, pgs = y, y = rnorm(1200))))
+  }
+  expect_match(cotwin(y ~ I(pgs > 1), twin_simulate(score = TRUE))$census$notes, "cut into classes")
 })
 
 test_that("half siblings are not compared within families", {

@@ -73,6 +73,7 @@ test_that("children of twins have OpenMx's fit, whatever is written of their gen
   expect_equal(update(fit, model = "y ~ p * mother.x + p * father.x")$loglik, fit$loglik)
   expect_identical(update(fit, model = "y ~ mother.x + father.x")$df, fit$df + 1L)
   expect_identical(anova(fit)$df[2], 1L)
+  expect_identical(genetic_cor(fit)$status, c("ok", "not identified", "not identified", "ok"))
 })
 
 test_that("spouses' likeness is estimated, as in the likelihood with every link", {

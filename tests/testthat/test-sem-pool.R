@@ -35,6 +35,11 @@ test_that("a share's standard error is the delta method's", {
   }
 })
 
+test_that("a share at 0 in one sex keeps its uncertainty", {
+  fit <- fit_twins(y ~ 1, twin_simulate(300, 300, 0.6, 0, sex = TRUE, seed = 6), group = "sex")
+  expect_true(all(heritability(twin_pool(list(fit, fit)))$upper > heritability(fit)$upper - 0.05))
+})
+
 test_that("copies of one fit give that fit's results", {
   same <- twin_pool(fits[c(1, 1)])
   for (method in c(heritability, genetic_cor, twin_paths)) {

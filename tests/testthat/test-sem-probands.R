@@ -103,4 +103,6 @@ test_that("bad input is refused by its cause", {
   fit <- fit_twins(ill ~ 1, register, prevalence = 0.05)
   expect_refusal(anova(fit, update(fit, prevalence = 0.1, type = "ae")), "same `prevalence`")
   expect_refusal(simulate(fit), "recruited")
+  marked <- fit_twins(ill ~ 1, clinic, type = "ace", prevalence = 0.05, proband = "proband")
+  expect_equal(twin_compare(marked)$logLik[4], marked$loglik)
 })

@@ -45,6 +45,13 @@ test_that("a score goes with a diagnosis, and with errors of genotyping", {
   expect_within(genes(cbind(pgs_x, x > 0) ~ 1), genes(cbind(pgs_x, x) ~ 1), 0.06)
 })
 
+test_that("a score that siblings share too much, or that stands alone, is pointed out", {
+  people$pgs_x <- people$pgs_x + people$fam %% 2 * 1.5
+  fit <- fit_twins(cbind(pgs_x, x) ~ 1, people)
+  expect_match(model_cautions(fit, observed_correlations(fit)), "Ancestry", all = FALSE)
+  expect_warning(fit_twins(pgs_x ~ 1, people), "polygenic", class = "heritwin_warning")
+})
+
 test_that("what a score cannot be is refused", {
   expect_refusal(fit_twins(cbind(pgs_x, x) ~ 1, people, model = "pgs_x ~ x"), "x cannot cause it")
   expect_refusal(fit_twins(cbind(pgs_x, x) ~ 1, people, type = "ce"), "must have A")
