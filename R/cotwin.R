@@ -2,9 +2,10 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 
 #' The effect of an exposure within twin pairs
 #'
-#' The co-twin control design. It estimates an exposure's effect on an outcome three times: among
-#' everyone, between DZ co-twins, and between MZ co-twins. The second is free of confounding by the
-#' shared environment and half of that by genes, and the third of both.
+#' The co-twin control design, also called the discordant twin design. It estimates an exposure's
+#' effect on an outcome three times: among everyone, between DZ co-twins, and between MZ co-twins.
+#' The DZ estimate is free of confounding by the shared environment, and of half of the confounding
+#' by genes. The MZ estimate is free of both.
 #'
 #' | Outcome | Population | Within pairs | Estimate |
 #' |---|---|---|---|
@@ -12,8 +13,8 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' | Two values | Logistic regression | Conditional logistic regression | Log odds ratio |
 #' | A time | Cox regression | The same, stratified by pair | Log hazard ratio |
 #'
-#' Of two values, the second is the event. A time is written `Surv(time, event)`, or with late entry
-#' `Surv(entry, exit, event)`.
+#' If the outcome has two values, the second is the event. A time is written `Surv(time, event)`, or
+#' with delayed entry `Surv(entry, exit, event)`.
 #'
 #' The population includes single twins and siblings. Triplets are one stratum, and count as three
 #' pairs. A covariate that co-twins share drops out within pairs. To fit two values by least
@@ -29,29 +30,34 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' | `within DZ` | DZ twins and full siblings with each other |
 #' | `between families` | The mean scores of those same families |
 #'
-#' The effect within families is that of a person's own genes. The other two add whatever goes with
-#' a family's genes: the home that the parents make, ancestry and assortative mating. `print()` and
-#' `anova()` give the ratio of the effect within families to the population's, with Fieller's
-#' interval and the test that it is 1.
+#' The effect within families is the direct effect of a person's own genes. The other two rows also
+#' include whatever goes with a family's genes: the home that the parents make (genetic nurture),
+#' ancestry and assortative mating. `print()` and `anova()` give the ratio of the effect within
+#' families to the effect in the population, with Fieller's interval and a test of whether it is 1.
 #'
 #' An exposure is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ twins
 #' do not. With larger errors of genotyping, or without MZ twins, say `score = TRUE`.
 #'
 #' @section Error in the exposure:
-#' Error shrinks every effect, and those within pairs most, since co-twins' true differences are
-#' small. With `reliability`, each effect is divided by the share of the exposure's variance that is
-#' not error in that comparison, after covariates. That is exact for a slope, and for odds and
-#' hazards it is the approximation of regression calibration. It takes the reliability as known, and
-#' co-twins' errors as unrelated. The intervals are Fieller's, and the p-values do not change.
+#' Measurement error shrinks every effect. It shrinks those within pairs most, since co-twins' true
+#' differences are small. If you give the exposure's `reliability`, each effect is corrected: it is
+#' divided by the share of the exposure's variance that is not error in that comparison, after
+#' covariates.
 #'
-#' @section Errors and tests:
-#' Errors are clustered by family, and never smaller than the model's own. The t distribution has
-#' Satterthwaite's degrees of freedom, which are few where a few families carry the variance. The
-#' tests of the differences allow for the families that two estimates have in common.
+#' The correction is exact for a slope. For odds and hazards it is an approximation, known as
+#' regression calibration. It takes the reliability as known, and co-twins' errors as unrelated. The
+#' intervals come from Fieller's method for a ratio, and the p-values do not change.
+#'
+#' @section Standard errors and tests:
+#' Standard errors are clustered by family, and are never smaller than the model's own. Tests use
+#' the t distribution with Satterthwaite's degrees of freedom, which are few if a few families
+#' account for most of the variance. The test of a difference between two estimates allows for the
+#' families that they have in common.
 #'
 #' @section Reading the result:
-#' An effect that is the same in all three is what a cause would give. One that halves in DZ pairs
-#' and vanishes in MZ pairs is what genes would give. Three things blur that picture.
+#' If the exposure causes the outcome, its effect is the same in all three comparisons. If shared
+#' genes explain the association, the effect halves in DZ pairs and vanishes in MZ pairs. Three
+#' things blur that picture.
 #'
 #' * Error in measuring the exposure shrinks the within-pair effects, unless you give `reliability`.
 #' * Confounders that co-twins do not share remain, and can weigh more within pairs.
@@ -77,9 +83,10 @@ cotwin_comparisons <- c("population", "within DZ", "within MZ")
 #' @return A `twin_cotwin` object.
 #'
 #' * `as.data.frame()` and `tidy()` give a row per `term` and `comparison`, with the `estimate`, its
-#'   `std.error`, `df`, `lower` and `upper` limits and `p.value`. They count the `people` and the
-#'   `pairs`, the pairs that are `discordant` for the exposure, and those of them that are
-#'   `informative`: that also differ in a binary outcome, or have an event while both are at risk.
+#'   `std.error`, `df`, `lower` and `upper` limits and `p.value`. They count the `people`, the
+#'   `pairs`, and the pairs that are `discordant` for the exposure. A discordant pair is
+#'   `informative` if its twins also differ in a binary outcome, or if one has an event while both
+#'   are at risk.
 #' * `anova()` gives the difference between each two comparisons, with its interval and test.
 #' * `plot()` draws the three estimates as bars.
 #'

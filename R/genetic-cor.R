@@ -14,7 +14,7 @@
 #' @param data A fit, or a data frame.
 #' @param share Logical: whether to give, in the place of the correlations, each component's share
 #'   of the traits' covariance (`h2`, `c2`, `e2`). Where components pull opposite ways, shares lie
-#'   outside 0 to 1. It is refused for a fit from [twin_hlm()], and for a data frame.
+#'   outside 0 to 1. It is refused for a data frame.
 #' @inheritParams heritability.twin_sem
 #' @inheritParams twin_hlm
 #' @param ... Passed to the method, which refuses what it does not know.
@@ -22,8 +22,8 @@
 #'   `trait2`, `component`, `estimate`, `lower` and `upper`, and `group` if the fit has groups. The
 #'   components are `rG` (additive genetic), `rC` (shared environment), `rD` (dominance), `rT` (twin
 #'   environment), `rE` (unique environment) and `rP` (phenotypic), as far as the model has them.
-#'   The types `"u"`, `"flex"` and `"sat"` give `rMZ` and `rDZ` instead: the observed correlations
-#'   of one twin's trait with the co-twin's other trait.
+#'   The types `"u"`, `"flex"` and `"sat"` give `rMZ` and `rDZ` instead. These are the observed
+#'   cross-twin cross-trait correlations, of one twin's trait with the co-twin's other trait.
 #' @examplesIf requireNamespace("OpenMx", quietly = TRUE)
 #' data(twinData, package = "OpenMx")
 #' people <- twin_long(twinData, c("ht", "wt"), sep = "")
@@ -71,11 +71,12 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #'
 #' Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
 #' Each fit is the one that [twin_sem()] gives for those two traits, so it uses everyone
-#' who has either. The pairs are fitted apart, and their estimates need not form a positive definite
-#' matrix. In a pedigree, spouses are taken as uncorrelated.
+#' who has either. Each pair is fitted separately, so the estimates need not form a positive
+#' definite matrix. In a pedigree, spouses are taken as uncorrelated.
 #'
-#' An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
-#' `inverse_normal` leaves as it is. Its pairs take far longer than those of continuous traits.
+#' An ordered factor, a trait with two values, and a trait with three or four whole values are
+#' fitted as liabilities. `inverse_normal` does not change them. A pair that includes one takes far
+#' longer than a pair of continuous traits.
 #'
 #' A polygenic score is fitted as [twin_designs] says, and its pairs have no `p`.
 #'

@@ -11,14 +11,16 @@
 #' spaced families, and says how many. Its curves keep to the range of the data. For `wiener`, times
 #' at the lower boundary are negative, so the plot shows the decisions too.
 #'
-#' `loo()` uses importance sampling. Where that fails for a family (a Pareto k above 0.7), it fits
-#' the model again without that family.
+#' `loo()` is leave-one-out cross-validation by family, approximated by importance sampling. Where
+#' the approximation fails for a family (a Pareto k above 0.7), it fits the model again without that
+#' family.
 #'
-#' `log_lik()` and `loo()` take all responses together, and any crossed effects as known, as they
-#' nearly are to a new family that sees the same items.
+#' `log_lik()` and `loo()` take all responses together. They treat any crossed effects, such as
+#' those of items, as known. That is nearly true for a new family that sees the same items.
 #'
-#' The integral is exact for the gaussian and log-normal families without a window. For the others
-#' it is estimated by importance sampling from each family's Laplace approximation.
+#' The integral over the latent effects is exact for gaussian and log-normal trials without a
+#' response window. Otherwise it is estimated by importance sampling, from each family's Laplace
+#' approximation.
 #'
 #' @param object,x A fit from [twin_hlm()].
 #' @param type String: a plot of [bayesplot::PPC-overview] without its `ppc_` prefix. The default is
@@ -29,7 +31,7 @@
 #'   `pp_check()` a number that suits the plot.
 #' @param resp String: which of several responses. `NULL` is the first.
 #' @param samples Whole number: the importance samples per family and draw.
-#' @param refits Whole number: the most families to fit again for, starting with the worst.
+#' @param refits Whole number: the most refits that `loo()` makes, starting with the worst family.
 #' @inheritParams twin_hlm
 #' @param ... For `pp_check()`, arguments of the bayesplot function. Otherwise empty.
 #' @return A ggplot, a draws by families matrix whose columns are named by family id, or a

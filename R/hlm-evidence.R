@@ -10,27 +10,31 @@
 #' infinite ratio on pure noise. A test must compare the model with one that has no A.
 #'
 #' @section The Bayes factor for A:
-#' It is the mean marginal likelihood of the models with A over that of the models without. Above 3
-#' is commonly called evidence for A, and below 1/3 evidence against. It depends on the prior of the
-#' SDs (see [twin_hlm_priors]): the wider that is, the more a source must earn its place. So it is
-#' also given with the priors of all people's SDs half as wide, and twice as wide.
+#' A model's marginal likelihood says how well it predicts the data, averaged over its prior. The
+#' Bayes factor for A is the mean marginal likelihood of the models with A, divided by that of the
+#' models without. Above 3 is commonly called evidence for A, and below 1/3 evidence against. It
+#' depends on the prior of the SDs (see [twin_hlm_priors]): the wider that prior is, the more
+#' evidence a source of variance needs. So the Bayes factor is also given with the priors of all
+#' people's SDs half as wide, and twice as wide.
 #'
 #' Each source acts on all of a person's effects, and on any sessions, so the evidence is for genes
-#' in any of them. Your priors carry over, except those on SDs and correlations that a model lacks.
-#' A flat prior counts as a density of 1. That leaves Bayes factors right, but `log_evidence` can be
-#' compared between two formulas only if their coefficients have proper priors.
+#' in any of them. Your own priors carry over to each model, except those on SDs and correlations
+#' that it lacks. A flat prior counts as a density of 1. That does not affect the Bayes factors, but
+#' you can compare `log_evidence` between two formulas only if their coefficients have proper
+#' priors.
 #'
 #' Where the fit found that people's values are not normal, each likelihood is raised to a power
-#' below 1, which the summary gives. That keeps outliers from passing for genes, at a cost in
-#' evidence, so a family that suits the data is better. Pairs of opposite sex that have their own
-#' correlation say nothing about A, and are left out.
+#' below 1, which the summary gives. That keeps outliers from being taken for genes, but it weakens
+#' the evidence, so it is better to choose a `family` that suits the data. Pairs of opposite sex
+#' that have their own correlation say nothing about A, and are left out.
 #'
 #' @section Groups, moderators and models:
 #' A fit with `group`, `moderator` or `model` keeps them under each structure. A second table then
-#' sets the fit against its rivals: the other choices of `equal`, no moderation, and free
-#' covariances. They all have the fit's means and noise, so a `bayes_factor` above 3 is evidence
-#' that the rival describes people's components better, and one below 1/3 that the fit does.
-#' `summary(x)$tables` holds it.
+#' compares the fit with its rivals, which are the other choices of `equal`, the model without
+#' moderation, and the model with free covariances. They all have the fit's means and noise, so they
+#' differ only in the components of people's effects. A `bayes_factor` above 3 is evidence for the
+#' rival, and one below 1/3 is evidence for the fit.
+#' `summary(x)$tables` holds that table.
 #'
 #' @param fit A fit from [twin_hlm()], with at least 200 draws. Each model takes about as long as it
 #'   did, or up to three times as long if its latent effects were sampled.

@@ -74,14 +74,16 @@ first_thresholds <- function(fit, r, set, ids) {
 
 #' Predictions and replicated data from a Bayesian twin fit
 #'
-#' * `predict()` and `fitted()` give the posterior mean of a typical trial: the linear predictor
-#'   put back on the response's scale, without regard to any response window. That is the median
-#'   for the log-normal families, the probability for the binary ones, and otherwise the mean: of
-#'   the categories' numbers for `cumulative`, and of the time for `wiener`.
+#' * `predict()` and `fitted()` give the posterior mean of a typical trial, which is the linear
+#'   predictor put back on the response's scale. It takes no account of a response window. A typical
+#'   trial is the median for the log-normal families, the probability for the binary ones, and
+#'   otherwise the mean. For `cumulative` that is the mean of the categories' numbers, and for
+#'   `wiener` the mean time.
+#' * `residuals()` gives the response minus that prediction. A binomial response is taken as a
+#'   proportion.
 #' * `posterior_linpred()` draws the linear predictor. `posterior_epred()` draws the mean of a
 #'   trial, which for the log-normal families lies above the typical one, and for the binomial is a
 #'   count. It too takes no account of a window.
-#' * `residuals()` gives the response, as a proportion for the binomial, minus that.
 #' * `posterior_predict()` draws new trials of the same people, within any response window.
 #'   `simulate()` does the same in the layout of [stats::simulate()].
 #'

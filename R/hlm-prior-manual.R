@@ -17,41 +17,47 @@
 #' | `cor` | Correlations of latent effects | `lkj(1)` |
 #' | `beta` | The ex-Gaussian's exponential mean | `student_t(3, 0, 2.5 s)` |
 #' | `nu` | Student's degrees of freedom | `gamma(2, 0.1)`, above 2 |
-#' | `shape` | The shape; for the inverse Gaussian, over the median response | `gamma(0.01, 0.01)` |
+#' | `shape` | The shape | `gamma(0.01, 0.01)` |
 #' | `ndt` | The shift | flat, from 0 to the smallest response |
 #' | `bs` | The diffusion model's boundary separation | `gamma(1, 1)` |
-#' | `bias`, `ar` | Its starting point; the autocorrelation | flat |
+#' | `bias` | The diffusion model's starting point | flat |
+#' | `ar` | The autocorrelation | flat |
 #' | `b_sigma`, `sd` | Slopes and SDs on log sigma, or another parameter | `student_t(3, 0, 2.5)` |
 #'
-#' Each is cut to its parameter's range.
-#' The widths for slopes' SDs and for `b_sigma` are per SD of their variable. Where the formula for
-#' sigma gives each group its own SD, as `sigma ~ cond` does, each has class `sigma`.
+#' Each prior is truncated to its parameter's range. The widths of the priors on slopes' SDs and on
+#' `b_sigma` are per SD of their variable. For the inverse Gaussian family, the prior of `shape` is
+#' on the shape divided by the median response. Where the formula for sigma gives each group its own
+#' SD, as `sigma ~ cond` does, each of those SDs has the class `sigma`.
 #'
 #' @section Level and contrasts:
 #' For a factor in the group term, the priors are on a person's mean `level` and on the contrasts
-#' with the first condition, however the formula codes it. Slopes are likewise centred. This departs
-#' from Chen et al. and from brms, whose priors are on the conditions. Two conditions correlate near
-#' 1 within a person, and a flat prior on that correlation favours a family variance of zero, at
-#' which any correlation fits. That biases twin correlations downward.
+#' with the first condition, however the formula codes the factor. Slopes are likewise centred.
+#'
+#' This departs from Chen et al. and from brms, whose priors are on the conditions. A person's
+#' values in two conditions correlate near 1. A flat prior on that correlation favours a family
+#' variance of zero, because any correlation fits there. That biases the twin correlations downward.
 #'
 #' @section What the priors imply for the shares:
-#' Outside `"zygosity"`, every source of variance has the same prior, so no share is favoured:
-#' each has a prior mean of 1/3 under `"ace"`. Given a total variance that is
-#' small beside the prior's width, as it is once there are data, the shares are close to
-#' Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
+#' In every structure but `"zygosity"`, all sources of variance have the same prior, so no share is
+#' favoured. Under `"ace"`, each share has a prior mean of 1/3. Once there are data, the total
+#' variance is small beside the prior's width, and the prior of the shares is then close to
+#' Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws these
+#' priors.
 #'
-#' With several effects, independent priors would all but rule out that a source is absent from
-#' every one, and would find genes where there are none. So with *q* effects the prior is multiplied
-#' by each source's mean share to the power -(*q* - 1) / 2. The mean shares then have about the
-#' prior of one effect's shares. `robust = FALSE`, or your own prior on `sd`, leaves that out.
+#' If each of several effects had its own independent prior, it would be very unlikely for a source
+#' to be absent from all of them, and the fit would find genes where there are none. So with *q*
+#' effects, the prior is multiplied by each source's mean share to the power -(*q* - 1) / 2. The
+#' mean shares then have about the same prior as the shares of a single effect. `robust = FALSE`, or
+#' your own prior on `sd`, leaves that out.
 #'
 #' No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
 #' and the others are too low: see `vignette("methods")`.
 #'
 #' @section Groups, moderators and models:
-#' Every variance of a [model][twin_hlm_models] is the square of an `sd`, in each group and at the
-#' moderators' means, and variables that all covary have a `cor` matrix. The mean shares are taken
-#' over all groups, and over the variables that have an `sd` in every component.
+#' Every variance of a [model][twin_hlm_models] is the square of a parameter of class `sd`. Each
+#' group has its own, and it holds at the moderators' means. A set of variables that all covary has
+#' a correlation matrix of class `cor`. The mean shares of the last section are taken over all
+#' groups, and over the variables that have an `sd` in every component.
 #'
 #' | Class | Parameter | Prior |
 #' |---|---|---|
@@ -63,17 +69,23 @@
 #' | `ratio` | A source's SD over that of the *n* after it | `student_t(n, 0, 1 / sqrt(n))` |
 #' | `link` | An entry of a triangular factor whose diagonal is 1 | `student_t(2, 0, 0.71)` |
 #'
-#' A `ratio` shares out a factor's fixed variance, and its prior makes those shares Dirichlet(1/2,
-#' 1/2, 1/2). A `link` gives the correlations of variables of which only some covary.
+#' A `ratio` divides a factor's fixed variance among the sources, and its prior gives those shares a
+#' Dirichlet(1/2, 1/2, 1/2) distribution. A `link` sets the correlations within a set of variables
+#' of which only some covary.
 #'
 #' @section Setting priors:
 #' Give `prior` strings named by class or by parameter, as in
 #' `c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")`, or the result of
 #' `brms::prior()`, whose `class`, `coef`, `group`, `dpar` and `resp` select the parameters.
-#' The more specific prior wins. The distributions are `normal`, `student_t`, `cauchy` and
-#' `logistic`; for positive parameters also `exponential`, `gamma`, `inv_gamma` and `lognormal`;
-#' `beta` for `bias`; and `lkj` for correlations. They take Stan's arguments, and are cut to the
+#' The more specific prior wins. The distributions take Stan's arguments, and are truncated to the
 #' parameter's range.
+#'
+#' | For | Distributions |
+#' |---|---|
+#' | Any number | `normal`, `student_t`, `cauchy`, `logistic` |
+#' | A positive parameter | Those, and `exponential`, `gamma`, `inv_gamma`, `lognormal` |
+#' | `bias` | Also `beta` |
+#' | Correlations | `lkj` |
 #'
 #' A table from `brms::get_prior()` can be given as it is, and every prior in it is used. Its
 #' `Intercept` for `dpar = sigma` is a prior on the logarithm of each residual SD, and its `sd` for

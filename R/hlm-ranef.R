@@ -68,12 +68,14 @@ effect_source <- function(fit, unit, stable, cores) {
 #' @param ndraws Whole number: the draws to use, spread over the chains. `NULL` uses all.
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
-#' @return A list with an element per group: the family and the person under the zygosity
-#'   structure, and otherwise `A`, `C` or `D`, and `E`. With one value per person, the last is the
-#'   residual and is left out. Sessions, waves and crossed terms have their own. Each is a data
-#'   frame with the ids, `zygosity`, `effect`, and the posterior median (`estimate`), `sd`, `lower`
-#'   and `upper`. Without a person column, `row` is the row of the data. With `summary = FALSE`, the
-#'   matrix column `draws` replaces the last four.
+#' @return A list with a data frame for each group of effects. Under the zygosity structure, the
+#'   groups are the family and the person. Otherwise they are `A`, `C` or `D`, and `E`. With one
+#'   value per person, the last group is the residual and is left out. Sessions, waves and crossed
+#'   terms have data frames of their own.
+#'
+#' Each data frame has the ids, `zygosity`, `effect`, and the posterior median (`estimate`), `sd`,
+#' `lower` and `upper`. Without a person column, `row` is the row of the data. With
+#' `summary = FALSE`, the matrix column `draws` replaces the last four.
 #' @examples
 #' # Synthetic data
 #' trials <- twin_simulate(mz = 50, dz = 50, trials = 10, seed = 1)

@@ -1,12 +1,13 @@
 #' Reliability of the effects of a Bayesian fit
 #'
-#' Gives the share of the variance of people's plain estimates, such as their mean or their
-#' difference between two means, that is variance between people. Averaging the trials multiplies
-#' `h2` and `c2` by this number. It is the attenuation U of `vignette("methods")`, draw by draw.
+#' A person's plain estimate, such as their mean or their difference between two means, holds their
+#' true value and some noise. Its reliability is the share of its variance that comes from true
+#' differences between people. Averaging the trials multiplies `h2` and `c2` by this number. It is
+#' the attenuation U of `vignette("methods")`, computed in each posterior draw.
 #'
 #' The noise is that of the trials, with any autocorrelation, and that of sessions or waves. Where
-#' people have different numbers of trials, it is their average noise. It needs a family with a
-#' residual SD, or `se()`, and is on the scale of the effects.
+#' people have different numbers of trials, their average noise is used. Reliability is on the scale
+#' of the effects, and needs a `family` with a residual SD, or `se()`.
 #'
 #' @param data A fit from [twin_hlm()].
 #' @param trials Number: the trials that each person would have in each condition, over all

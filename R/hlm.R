@@ -19,73 +19,91 @@
 #' | Trials that depend on the last | `y ~ ar(trial) + (1 \| fam / subj)` |
 #' | Successes out of `n` | `y \| trials(n) ~ ...` |
 #' | A response window | `y \| trunc(lb = 200, ub = 2000) ~ ...` |
-#' | A deadline, or a floor | `y \| cens(late) ~ ...`; -1 is left, 0 exact, 1 right, 2 up to `y2` |
+#' | A deadline, or a floor | `y \| cens(late) ~ ...` |
 #' | Questionnaire items | `bf(y \| thres(gr = item) ~ ..., disc ~ (1 \| item))` |
 #' | Times and decisions | `rt \| dec(correct) ~ ...` |
-#' | A residual SD that varies | `bf(y ~ ..., sigma ~ cond * zyg)`; `list()` can replace `bf()` |
+#' | A residual SD that varies | `bf(y ~ ..., sigma ~ cond * zyg)` |
 #' | Each person's variability | `bf(y ~ (1 \| fam / subj), sigma ~ (1 \| fam / subj))` |
 #' | Several responses | `list(rt ~ (1 \| fam / subj), correct ~ (1 \| fam / subj))` |
 #'
-#' Covariates may vary by family, person or trial, and may be penalised smooths, `s(age, by = sex)`.
-#' An effect in the group term is added to them if they lack it, and the summary says so. Person ids
-#' need only differ within a family. The spelling that brms needs, with 0/1 columns as in
-#' `(0 + MZ:cond | fam) + (0 + DZ:cond | fam) + ...`, gives the same model.
+#' A term in brackets with a bar, such as `(1 | fam / subj)`, is a group term. It lists the effects
+#' in which families and people differ. Person ids need only differ within a family. The spelling
+#' that brms needs, with 0/1 columns as in `(0 + MZ:cond | fam) + (0 + DZ:cond | fam) + ...`, gives
+#' the same model. `list()` can replace `bf()`.
 #'
-#' Each zygosity has its own trial SD, `sigma`, since a difference in noise would otherwise pass for
-#' a difference between people. A formula for sigma is fitted as written: `sigma ~ 1` is the model
-#' of Chen et al.
+#' Covariates may vary by family, person or trial, and may be penalised smooths such as
+#' `s(age, by = sex)`. If an effect in the group term is not among the covariates, it is added to
+#' them, and the summary says so.
+#'
+#' The column in `cens()` holds 0 for an exact value, -1 for a left-censored one, 1 for a
+#' right-censored one, and 2 for one that lies between `y` and `y2`. A censored row holds the limit
+#' as its response, and `NA` there is an error.
+#'
+#' Each zygosity has its own SD between trials, `sigma`. Otherwise a difference in noise would be
+#' taken for a difference between people. A formula for sigma is fitted as written: `sigma ~ 1` is
+#' the model of Chen et al.
 #'
 #' A factor in the group term is reported as each level, then each level minus the first, however it
 #' is coded. Other group terms are reported as their coefficients. `heritability(contrast = )` gives
 #' any other weighted sum, such as an interaction.
 #'
 #' @section Occasions:
-#' A session's effects are no part of a person's total. Where co-twins have the same session labels,
-#' those effects have the twin structure too, so a day that twins share is not taken for their home.
-#' Each session gets its own mean, as an effect of practice needs, unless a covariate such as age
-#' already follows the sessions. The other coefficients are then those of the average session.
+#' **Sessions.** How a person varies from session to session does not count in the variance that is
+#' shared out. Where co-twins have the same session labels, their session effects may covary as
+#' twins' traits do. A day that twins spent together is then not taken for their shared home. Each
+#' session gets its own mean, which allows for practice, unless a covariate such as age already
+#' follows the sessions. The other coefficients are then those of the average session.
 #'
-#' A slope's variable marks waves if people have 3 to 24 values of it, and relatives share those
-#' values or keep to one schedule. Relatives' residuals at one wave then covary, since genes that
-#' act at one wave would otherwise pass for genes of change. Visits that scatter around a schedule,
-#' as ages do, are matched between relatives in order. Each wave has its own variances if all
-#' follow one schedule. `sigma ~ 1` gives independent residuals instead.
+#' **Waves.** In a growth model, some genes may act at one wave only. They would be taken for genes
+#' of change, unless relatives' residuals at that wave can covary. So the fit looks for waves in the
+#' variable of a slope, such as `time`. It finds them if people have 3 to 24 values of that
+#' variable, and relatives share those values or keep to one schedule. Visits that scatter around a
+#' schedule, as ages do, are matched between relatives in order. If everyone follows one schedule,
+#' each wave has its own variances. `sigma ~ 1` gives independent residuals instead.
 #'
-#' Anywhere else, **residuals are independent unless you name the waves**:
+#' If no waves are found, **residuals are independent unless you name the waves**, as in
 #' `(1 + age | fam / subj / wave)`. One row per wave is enough. If two variables could mark
-#' different waves, an error asks for their name.
+#' different waves, an error asks you to name the waves.
 #'
-#' `ar(trial)` makes each residual depend on that of the person's previous row, within any session.
-#' `ar(trial, block)` starts again in each block. As in brms, gaps are ignored and `sigma` is the SD
-#' of what is new. It is for the gaussian and log-normal families. Across waves at which relatives'
-#' residuals covary it is refused; `sigma ~ 1` gives up that covariance, and allows it.
+#' **Autocorrelation.** `ar(trial)` makes each residual depend on that of the person's previous row,
+#' within any session. `ar(trial, block)` starts again in each block. As in brms, gaps between
+#' trials are ignored, and `sigma` is the SD of the part of a residual that the previous one does
+#' not predict. `ar()` works with the gaussian and log-normal families. It cannot run across waves
+#' at which relatives' residuals covary, unless you give up that covariance with `sigma ~ 1`.
 #'
-#' Without `ar()`, a person's rows are taken to be in the order of their trials. If each residual
-#' resembles the last by enough to move the shares, as it can with blocked conditions, that
-#' correlation is measured and allowed for. Rows that are sorted by the response are recognised, and
-#' taken as independent. If mixed trials have been sorted by condition, name their order with
-#' `ar()`. Models that cannot take `ar()` give a warning instead.
+#' Without `ar()`, a person's rows are taken to be in the order of their trials. Each residual may
+#' resemble the one before by enough to move the shares, as it can when conditions come in blocks.
+#' That correlation is then measured and allowed for, and a model that cannot take `ar()` gives a
+#' warning instead. Rows that are sorted by the response are recognised, and taken as independent.
+#' If the conditions were mixed in the experiment and the rows have since been sorted by condition,
+#' give the true order with `ar()`.
 #'
 #' @section Crossed effects:
-#' Any other grouping, such as `(1 | item)`, has a covariance matrix of its own and is no part of
-#' the total. The family is recognised as the coarsest grouping that seldom mixes MZ and DZ twins.
+#' Any other grouping, such as `(1 | item)`, has a covariance matrix of its own, and does not count
+#' in the variance that is shared out. Among a formula's groupings, the twins' family is recognised
+#' as the coarsest one that seldom mixes MZ and DZ twins.
 #'
 #' @section Other parameters and several responses:
-#' Every parameter but the shift of `shifted_lognormal` may have a formula, with covariates, crossed
-#' effects and people's effects, on its log or logit scale. People's effects are reported under the
-#' parameter's name, as `sigma`, and correlate with all their others; see [genetic_cor()].
-#' A number holds a parameter other than `sigma` at that value, as in `bf(y ~ ..., nu = 4)`.
-#' Where people have their own `sigma`, anyone with five or more trials and one value on all of them
-#' is left out and counted.
+#' Every parameter but the shift of `shifted_lognormal` may have a formula of its own, on its log or
+#' logit scale. That formula can hold covariates, crossed effects and people's effects. People's
+#' effects on a parameter are reported under its name, such as `sigma`, and correlate with all their
+#' other effects; see [genetic_cor()]. Where people have their own `sigma`, anyone with five or more
+#' trials and the same value on all of them is left out and counted. A number fixes a parameter
+#' other than `sigma` at that value, as in `bf(y ~ ..., nu = 4)`.
 #'
-#' Several responses take a list of formulas, in which a parameter's follows its response's, and one
-#' family or a list of them. Each response uses the rows where it and its covariates are known, or
-#' those of `y | subset(x)`, so tasks may be stacked or side by side. A gaussian response that is
-#' given once per person, such as a test score, has no trial noise. It may be written with
-#' `(1 | fam)`, and counts once if it is copied to each of the person's rows. Growth responses with
-#' one value per wave have none either, so that their unique environments at a wave can correlate.
+#' For several responses, give a list of formulas, and one `family` or a list of them. Put the
+#' formula for a parameter after the formula of its response. Each response uses the rows where it
+#' and its covariates are known, or the rows that `y | subset(x)` picks. So tasks may be stacked in
+#' one column, or stand side by side in several.
+#'
+#' A gaussian response that is given once per person, such as a test score, has no trial noise. It
+#' may be written with `(1 | fam)`, and counts once even if it is copied to each of the person's
+#' rows. Growth responses with one value per wave have no trial noise either, so that their unique
+#' environments at a wave can correlate.
 #'
 #' @section Families:
+#' The `family` is the distribution of a trial, and has nothing to do with the twins' families.
+#'
 #' | Family | Scale of the effects | Other parameters |
 #' |---|---|---|
 #' | `gaussian` | y | `sigma` |
@@ -104,23 +122,26 @@
 #' other link is an error. Only families with a `sigma` have an `Rv`. The gaussian and log-normal
 #' families, with no window, are the fastest, because their latent effects are integrated out.
 #'
-#' `ndt` lies below every response, so one anticipation would take it to 0. Responses over 5.5 SDs
-#' below the median on the log scale, and under half of the person's own median, are therefore left
-#' out and counted. `y | trunc(lb = 0)` keeps them all.
+#' `ndt` is the shift, or non-decision time. It lies below every response, so a single anticipation
+#' would take it to 0. Responses are therefore left out and counted if they are both over 5.5 SDs
+#' below the median on the log scale and under half of the person's own median. `y | trunc(lb = 0)`
+#' keeps them all.
 #'
 #' `cumulative` is the graded response model, for ordered factors or numbered categories. With
 #' `thres(gr = item)` each item has its own thresholds, one between each two categories that occur.
-#' `disc` is 1 at the covariates' means. `wiener` is the diffusion model, whose upper boundary is a
-#' decision of 1, `TRUE`, or a label such as "upper", "correct" or "hit". For labels that do not say
-#' which is upper, write `dec(key == "left")`. The starting point is midway, as it must be for
-#' accuracy. Where the decisions are keys, `bias ~ 1` or a prior frees it.
+#' The discrimination, `disc`, is 1 at the covariates' means.
 #'
-#' With `cens()`, a censored row holds the limit as its response, and `NA` there is an error.
+#' `wiener` is the drift diffusion model. Its upper boundary is a decision of 1, `TRUE`, or a label
+#' such as "upper", "correct" or "hit". For labels that do not say which is upper, write
+#' `dec(key == "left")`. The starting point is midway between the boundaries, as it must be when
+#' they mean correct and wrong. Where the decisions are the keys pressed, `bias ~ 1` or a prior
+#' frees it.
 #'
 #' @section Structures:
-#' Under `"zygosity"`, MZ and DZ twins each have a family and a person covariance matrix. Their twin
-#' correlations give `h2`, `c2` and `e2` by Falconer's formulas, draw by draw, so `h2` and `c2` can
-#' fall outside 0 to 1. A family with both MZ and DZ members is split by zygosity.
+#' The default structure, `"zygosity"`, estimates the twin correlations. MZ and DZ twins each have
+#' one covariance matrix for the effects of families and one for those of people. Falconer's
+#' formulas then give `h2`, `c2` and `e2` in each posterior draw, so `h2` and `c2` can fall outside
+#' 0 to 1. A family with both MZ and DZ members is split by zygosity.
 #'
 #' Twins of opposite sex are often less alike for reasons that are not genes. With 20 such pairs,
 #' they get their own matrices and their correlation `rOS`, and the shares come from the rest.
@@ -129,10 +150,10 @@
 #'
 #' Under `"ace"`, `"ade"` and `"ae"`, each source of variance has one matrix. Shares stay within 0
 #' to 1, siblings and half siblings count, and [genetic_cor()] relates the conditions. With siblings
-#' use `"acte"`, which adds `t2`, an environment that only twins share. Without it, twins who are
-#' merely closer than siblings look genetic. `"ce"` and `"e"` have no genes.
-#' [twin_compare()][twin_compare.twin_hlm] gives the evidence for each structure. An interval of a
-#' bounded share never holds 0, so it is no test.
+#' use `"acte"`, which adds `t2`, an environment that only twins share. Without it, any extra
+#' closeness of twins over siblings is taken for genes. `"ce"` and `"e"` have no genes. The interval
+#' of a bounded share never includes 0, so it is not a test. [twin_compare()][twin_compare.twin_hlm]
+#' gives the evidence for each structure.
 #'
 #' `group` and `moderator` let the components differ between people, and `model` gives the effects
 #' common factors. See [twin_hlm_models].
@@ -142,10 +163,11 @@
 #' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved. For
 #' `rG` it is 1.6. Prints and plots give such a row no estimate.
 #'
-#' The model takes people's true values to be normal. Where they plainly are not (a Jarque-Bera test
-#' at 0.001), `robust = TRUE` widens the draws of each effect's shares to their sandwich variance,
-#' and the summary gives the factor. The parameters keep their posterior. This applies to the
-#' families whose latent effects are integrated out.
+#' The model takes people's true values to be normally distributed. If they plainly are not, by a
+#' Jarque-Bera test at the 0.001 level, the intervals of the shares need widening. `robust = TRUE`
+#' then spreads the draws of each effect's shares until they have their sandwich variance, which
+#' does not assume normality, and the summary gives the factor. The draws of the parameters do not
+#' change. This applies to the families whose latent effects are integrated out.
 #'
 #' @param formula Formula, or a list of them; see Formulas.
 #' @param data Data frame with one row per trial or per person.
@@ -153,10 +175,10 @@
 #' @param family String, or a family from stats or brms; see Families. `NULL` is `"bernoulli"` for
 #'   a response with two values, `"cumulative"` for an ordered factor, `"wiener"` with `dec()`, and
 #'   otherwise `"gaussian"`. For several responses, also a list.
-#' @param robust Logical: whether to guard against what the formula leaves out. That is non-normal
-#'   values (see Intervals), sessions' means, trials that resemble the last (see Occasions), pairs
-#'   of opposite sex (see Structures), and a source that is absent from many effects (see
-#'   [twin_hlm_priors]).
+#' @param robust Logical: whether to guard against what the formula leaves out. The guards cover
+#'   values that are not normal (see Intervals), sessions' means and autocorrelated trials (see
+#'   Occasions), pairs of opposite sex (see Structures), and a source of variance that is absent
+#'   from many effects (see [twin_hlm_priors]).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"` or `"e"`; see
 #'   Structures. `NULL` is `"zygosity"`, or `"ace"` with `group`, `moderator` or `model`.
 #' @param group Character vector: columns, such as sex, whose values have their own components and
@@ -173,10 +195,10 @@
 #'   in brms, `iter` alone spends half on warm-up. By default each chain keeps 1,000 draws, or 1,500
 #'   with `group` or `moderator`. A warm-up of 300 is enough, as chains start at the posterior mode.
 #' @param thin Whole number: keep every `thin`-th iteration.
-#' @param init String, number, list or function. `"random"` starts chains within two posterior SDs
-#'   of the mode, and a number within that many.
-#'   Otherwise a list with one list per chain, or a function that returns one, of values
-#'   named by parameter or by class, as in `list(sigma = 1, b_age = 0)`.
+#' @param init String, number, list or function: where the chains start. `"random"` starts them
+#'   within two posterior SDs of the mode, and a number within that many SDs. To choose the values,
+#'   give a list with one list per chain, or a function that returns one. Name the values by
+#'   parameter or by class, as in `list(sigma = 1, b_age = 0)`.
 #' @param control List of `adapt_delta` (0.9 by default, or 0.98 for `"ade"`) and
 #'   `max_treedepth` (10).
 #' @param person String: the column of people's ids, for a pedigree with one row per person. With

@@ -4,29 +4,36 @@
 #' a brain surface, and tests each for additive genetic variance.
 #'
 #' @section Tests:
-#' `p` comes from the robust likelihood ratio against the model without A, with the boundary mixture
-#' of [anova()][anova.twin_sem]. `p_fdr` is its Benjamini-Hochberg adjustment among the traits that
-#' were fitted.
+#' `p` tests one trait. It comes from the robust likelihood ratio against the model without A, and
+#' allows for the bound at zero as [anova()][anova.twin_sem] does. `p_fdr` controls the false
+#' discovery rate among the traits that were fitted, by Benjamini and Hochberg's method.
 #'
-#' `p_fwe` controls the family-wise error. Each permutation shuffles the labels MZ and DZ within
-#' strata: families with the same relatives, sex and `blocks`, and with the same covariates or about
-#' the same chance of being MZ. Its statistic `z` is the score test of A, which needs no refit. A
-#' trait's `p_fwe` is the share of permutations, counting the data as one, in which some trait
-#' reaches its `z`. Opposite-sex pairs, pairs of unknown sex and families without a twin pair keep
-#' their labels.
+#' `p_fwe` controls the family-wise error, which is the chance of any false positive in the whole
+#' scan. It comes from permutations that shuffle the labels MZ and DZ. Their statistic, `z`, is the
+#' score test of A, which needs no refit. A trait's `p_fwe` is the share of permutations in which
+#' the largest `z` of any trait reaches its own. The data count as one permutation.
 #'
-#' Where the strata predict zygosity, a variance that differs between them would pass for genes. An
-#' ACE or ACTE scan then takes `p` from `z` too, and its summary says so. Every model but AE can
-#' then also weigh each twin family by the other zygosity's share of its stratum. A trait's shares
-#' and intervals have those weights if they would move its `h2` by half a standard error, and
-#' the column `weighted` says so. Regions always have them, and `loglik` and `coef()` never do.
-#'
-#' With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that fails
-#' the Jarque-Bera test at 1%. In an ACE or ACTE scan, `p` is then the larger of its p-value and
-#' that of `z`.
+#' Labels are shuffled only within strata. A stratum holds families that have the same kinds of
+#' relatives, the same sex and the same `blocks`, and that have either the same covariates or about
+#' the same chance of being MZ. Opposite-sex pairs, pairs of unknown sex and families without a twin
+#' pair keep their labels.
 #'
 #' The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
-#' kind. Under AE or ADE a family's resemblance counts as A in `p`, but never in `p_fwe`.
+#' kind. Under AE or ADE, `p` counts any resemblance within families as A. `p_fwe` never does.
+#'
+#' With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that is not
+#' normal, by the Jarque-Bera test at the 1% level. In an ACE or ACTE scan, such a trait's `p` is
+#' the larger of two p-values: that of the robust statistic and that of `z`.
+#'
+#' @section Covariates that predict zygosity:
+#' Suppose that a noisier scanner saw fewer MZ pairs. DZ pairs then look less alike, which would be
+#' taken for genes. So where the strata predict zygosity, an ACE or ACTE scan takes `p` from `z`
+#' too, and its summary says so.
+#'
+#' Every model but AE can then also weight the twin families, each by the other zygosity's share of
+#' its stratum. A trait's shares and intervals use those weights if they would move its `h2` by half
+#' a standard error, and the column `weighted` says so. Regions always use them. `loglik` and
+#' `coef()` never do.
 #'
 #' @section Pairs of opposite sex:
 #' A brother and a sister can be less alike than two sisters for reasons that are not genes. So if
@@ -36,66 +43,83 @@
 #' brothers and sisters get a covariance of their own too, if they make 20 such pairs.
 #'
 #' @section Many covariates:
-#' Maximum likelihood understates what families share if there are many coefficients, as with many
-#' sites. The scan then uses REML, by the rule of [twin_sem()], and `loglik` is the restricted one.
-#' Under REML, the variances of the groups in `variance_by` are also shrunk towards their mean, as
-#' far as chance explains their differences. A region's mean is so precise that even a few
-#' coefficients would bias it, so it is that of REML unless `reml = FALSE`.
+#' With many coefficients, as with many sites, maximum likelihood understates what families share.
+#' The scan then uses restricted maximum likelihood (REML), by the rule in [twin_reml], and `loglik`
+#' is the restricted log-likelihood. Under REML, the variances of the groups in `variance_by` are
+#' also shrunk towards their mean, as far as chance explains their differences.
 #'
-#' @section A behaviour:
+#' A region's mean heritability is so precise that even a few coefficients would bias it. So it
+#' always comes from REML, unless `reml = FALSE`.
+#'
+#' @section Genetic correlations with a behaviour:
 #' `with` fits each trait together with one column of `data`, as `twin_sem(cbind(trait, with) ~ )`
-#' would. The shares and `loglik` are then that model's, and all p-values are two-sided tests of the
-#' genetic covariance. The table gains `rG`, which is NA where either trait has no genetic variance,
-#' the phenotypic correlation `rP`, and `genetic_share`, the part of `rP` that is genetic. Heritable
-#' traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
-#' Skewed scores can overstate `z`, so it is held within the root of the likelihood-ratio statistic.
+#' would. The shares and `loglik` are then those of that bivariate model, and all p-values are
+#' two-sided tests of the genetic covariance. The table gains three columns:
 #'
-#' Only the variances are bounded at 0. An `rG` or a limit that passes 1 or -1 is given as that end.
+#' * `rG` is the genetic correlation. It is NA where either trait has no genetic variance.
+#' * `rP` is the phenotypic correlation.
+#' * `genetic_share` is the part of `rP` that is genetic.
+#'
+#' Only the variances are bounded at 0. An `rG` or a limit beyond -1 or 1 is reported as -1 or 1.
+#'
+#' Zygosity cannot be shuffled here, because it matters for heritable traits even if they share no
+#' genes. Instead, each permutation gives a random sign to each family's contribution to `z`, which
+#' is called its score. Skewed scores can overstate `z`, so its size is capped at the square root of
+#' the likelihood-ratio statistic.
 #'
 #' @section Pedigrees:
 #' `person`, `mother` and `father`, or `relatedness`, describe any family; see [twin_pedigrees].
-#' Spouses are taken as uncorrelated. Under `type = "ae"`, each pedigree is decomposed once for all
-#' traits, and again only where a trait has gaps in it. Other models, rescans and `se` invert each
-#' pedigree's covariance at every step, which is far slower and allows
-#' `r format_count(max_dense_family)` people in a family.
+#' Spouses are taken as uncorrelated. `type = "ae"` is the fastest, because each pedigree's matrix
+#' is decomposed once for all traits, and again only where a trait has missing values in it. Other
+#' models, rescans and `se` invert each pedigree's covariance matrix at every step. That is far
+#' slower, and allows `r format_count(max_dense_family)` people in a family.
 #'
-#' Parents may resemble their children for reasons that are not genes, and differ from them in
+#' Parents may resemble their children for reasons that are not genes, and may differ from them in
 #' spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default
-#' type gives parents their own covariances. Unless `se`, `variance_by` or `robust = FALSE` is
-#' given, each generation then also has its own mean, and is brought to one SD. That leaves genes to
-#' the twins, and has far less power than `type = "ace"` where parents pass on nothing else.
+#' type gives parents their own covariances. Each generation then also has its own mean, and is
+#' rescaled to the same SD, unless you give `se`, `variance_by` or `robust = FALSE`. The evidence
+#' for genes then comes from the twins alone. If parents in fact pass on nothing but genes, that has
+#' far less power than `type = "ace"`.
 #'
 #' Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
-#' scores random signs, which needs 20 families. That tests for any resemblance of relatives,
-#' shared environment included. Under other models the scores can be skewed the wrong way for
-#' random signs, so `permutations` is refused.
+#' scores random signs, which needs at least 20 families. That tests for any resemblance of
+#' relatives, including a shared environment. Under other models the scores can be skewed in a way
+#' that makes random signs invalid, so `permutations` is refused.
 #'
 #' @section Rescans:
-#' If `person` is named and someone has several rows, those are rescans. They may be in `y` alone,
-#' by its ids, or in `data` too, where their covariates can differ. The table gains `reliability`,
-#' the correlation of one person's scans, and `h2_corrected`, the heritability without their error.
-#' `h2` stays that of a single scan, and `e2` includes the error. Each visit has its own mean, so
-#' that a shift between visits does not count as error. `coef()` leaves those means out.
+#' If `person` is named and someone has several rows, those are rescans. The extra rows may be in
+#' `y` alone, where its ids say whose they are. They may also be in `data`, and their covariates can
+#' then differ.
+#'
+#' The table gains `reliability`, the correlation between one person's scans, and `h2_corrected`,
+#' the heritability without the scans' error. `h2` is still the heritability of a single scan, and
+#' `e2` includes the error. Each visit has its own mean, so that a shift between visits does not
+#' count as error. `coef()` leaves those means out.
 #'
 #' @section Change:
-#' With `baseline`, each trait is its value in `y` less that in `baseline`, and `data` has one row
-#' per person. Matrices and data frames that both have ids are matched by them.
-#' Someone who lacks either value is missing for that trait. The time between the visits
-#' can be a covariate. Any `se` is that of the change. A difference holds the errors of both visits,
-#' and they count in `e2`.
+#' With `baseline`, each trait is its value in `y` minus its value in `baseline`, and `data` has one
+#' row per person. If both are matrices or data frames with ids, they are matched by those ids.
+#' Someone who lacks either value is missing for that trait. The time between the visits can be a
+#' covariate, and any `se` is that of the change. A difference holds the measurement errors of both
+#' visits, and they count in `e2`.
 #'
 #' @section Matching rows:
-#' If `y` has no row names, its rows are those of `data`, in order. If it has, they are matched to
-#' the `person` column or, without that argument, to whichever column or row names of `data` hold
-#' the same ids. People whom `data` lacks are left out and counted; if their ids are numbers, that
-#' needs `person`. People whom `y` lacks are an error. So are row names that match nothing, if
-#' `data` has a column that could be person ids: remove them to match by position.
+#' If `y` has no row names, its rows are those of `data`, in order. If it has row names, they are
+#' matched to the `person` column. Without `person`, they are matched to whichever column of `data`
+#' holds the same ids, or to its row names.
+#'
+#' * People who are in `y` and not in `data` are left out and counted. If their ids are numbers, you
+#'   must name `person` for that.
+#' * People who are in `data` and not in `y` are an error.
+#' * Row names that match nothing are an error, if `data` has a column that could be person ids.
+#'   Remove the row names to match by position.
 #'
 #' @section Large scans:
-#' A matrix is read in place. After `future::plan()` has named other workers, blocks of columns go
-#' to them through future.apply, each on `cores` threads, and progressr reports their progress. If
-#' `y` is a function, each worker loads its own blocks, and nobody holds the whole matrix. The
-#' results do not depend on the plan, the block size or the threads. See `vignette("scan")`.
+#' A matrix is read where it is, without a copy. To use several processes or machines, first name
+#' them in `future::plan()`. Blocks of columns then go to those workers through future.apply, each
+#' runs on `cores` threads, and progressr reports their progress. If `y` is a function, each worker
+#' loads its own blocks, and no process holds the whole matrix. The results do not depend on the
+#' plan, the block size or the threads. See `vignette("scan")`.
 #'
 #' @param y Numeric matrix or data frame, with a row per person and a column per trait. Or a
 #'   function that takes a vector of column numbers and returns those columns. Or the paths of image
@@ -110,9 +134,9 @@
 #' @param type String: `"ace"`, `"acte"`, `"ade"` or `"ae"`. The default is `"acte"` if there are
 #'   enough siblings to estimate a twin environment, `"ae"` if the pedigrees are too large for any
 #'   other, and otherwise `"ace"`.
-#' @param robust Logical: whether tests and intervals allow for traits that are not normal, and the
-#'   whole fit for covariates that predict zygosity. With `FALSE`, traits of three or four whole
-#'   values are fitted as numbers.
+#' @param robust Logical: whether tests and intervals allow for traits that are not normal, and
+#'   whether the whole fit allows for covariates that predict zygosity. With `FALSE`, traits of
+#'   three or four whole values are fitted as numbers.
 #' @param blocks Character vector: further columns, such as a site, within whose values zygosity is
 #'   permuted. With `FALSE` the strata ignore the covariates.
 #' @param na_codes Numbers that stand for a missing value, `FALSE` if every value is data, or a list
@@ -133,7 +157,8 @@
 #' @param with String: a continuous column of `data`, whose genetic correlation with each trait is
 #'   wanted. It cannot be a covariate, or the same within MZ pairs, as age is.
 #' @param variance_by String: a column, such as a site, whose groups differ in variance. Before each
-#'   fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.
+#'   fit, the groups' residuals are rescaled to the same SD. The column is added to the covariates,
+#'   if it is not among them.
 #' @param mask Paths of images or FreeSurfer labels, or a logical vector or array of an image's
 #'   shape: only its values other than 0 are scanned.
 #' @param surface Character vector: the mesh file of each surface in the images. Each goes with
@@ -143,8 +168,9 @@
 #' @param cluster_threshold Number: what the square of `z` must pass to count in a cluster's mass.
 #' @param neighbours Matrix or data frame: two columns of trait numbers, with a row per pair of
 #'   neighbours.
-#' @param regions `TRUE` for the mean heritability of all traits. For that of each region too, an
-#'   atlas as paths or an array, or a vector with a label per trait. 0 and NA are no region.
+#' @param regions `TRUE` gives the mean heritability of all traits. To get that of each region too,
+#'   give an atlas, as paths or as an array, or a vector with a label per trait. 0 and NA are no
+#'   region.
 #' @param map Whole number or string: the map to scan, if each person's file holds several.
 #' @param baseline The same traits at an earlier visit, in the form and order of `y`, if the change
 #'   since then is to be scanned.
@@ -155,16 +181,25 @@
 #'   `"matrices"` to keep each component positive semi-definite, which biases the shares.
 #' @return An object of class `twin_scan`. `as.data.frame()` gives a row per trait:
 #'
-#' * `trait`, and `n`, the number of its values;
-#' * the shares `h2`, `c2` and `e2`, with any `d2` or `t2`, and the `variance` that they share.
-#'   A component that the model lacks is 0. With `intervals`, `h2_lower`, `h2_upper` and so on;
-#' * `loglik`, the likelihood-ratio `statistic`, `p`, `p_fdr` and `p_fwe`, and `z` if permuted;
-#' * `status`: `"ok"`, or why the rest is NA: `"empty"`, `"constant"` (also if covariates or known
-#'   errors explain everything), `"infinite"`, `"invalid se"`, `"not identified"`,
-#'   `"not converged"`, `"missing code"` (it seems to hold one that `na_codes` does not name),
-#'   `"binary"` or `"ordinal"`. A trait with only two values, or three or four whole ones, needs the
-#'   liability model of [twin_sem()]. Only traits that are `"ok"` take part in the corrections for
-#'   multiple tests.
+#' * `trait` names the trait, and `n` counts its values.
+#' * `h2`, `c2` and `e2`, with any `d2` or `t2`, are its shares of the total `variance`. A component
+#'   that the model lacks is 0. `intervals` adds `h2_lower`, `h2_upper` and so on.
+#' * `loglik`, the likelihood-ratio `statistic`, `p`, `p_fdr` and `p_fwe` give its test.
+#'   Permutations add `z`.
+#' * `status` is `"ok"`, or says why the rest of the row is NA. Only traits that are `"ok"` take
+#'   part in the corrections for multiple tests.
+#'
+#' | `status` | Meaning |
+#' |---|---|
+#' | `"empty"` | The trait has no values |
+#' | `"constant"` | It does not vary, or the covariates or known errors explain all of it |
+#' | `"infinite"` | It has an infinite value |
+#' | `"invalid se"` | One of its standard errors is not valid |
+#' | `"not identified"` | Its data cannot identify the model |
+#' | `"not converged"` | Its fit did not converge |
+#' | `"missing code"` | It seems to hold a code that `na_codes` does not name |
+#' | `"binary"` | It has two values, and needs the liability model of [twin_sem()] |
+#' | `"ordinal"` | It has three or four whole values, and needs that model too |
 #' @seealso [twin_scan_methods], [plot.twin_scan()], [twin_scan_images], [twin_scan_arrays],
 #'   [write_maps()]
 #' @examples

@@ -19,11 +19,13 @@
 #' | FreeSurfer's masks and atlases | `.label`, `.annot` | freesurferformats |
 #' | A `surface` | `.surf.gii`, or FreeSurfer's own | As for GIFTI, or freesurferformats |
 #'
-#' All images must have one shape and orientation. A file that differs, is
-#' missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
-#' left and right hemispheres. A trait is named by its parcel, or else by its position among an
-#' image's values, from 1, with the first axis running fastest. With both hemispheres it is
-#' named by its side and its vertex, from 0.
+#' All images must have the same shape and orientation. A file that differs, is missing, is cut
+#' short or fails its checksum is an error before anything is fitted. So is a mix of left and right
+#' hemispheres.
+#'
+#' Each trait is named by its parcel, if it has one. Otherwise it is named by its position among an
+#' image's values, counted from 1 with the first axis running fastest. With both hemispheres, it is
+#' named by its side and its vertex, counted from 0.
 #'
 #' The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 #' [tempdir()], at 8 bytes for each person and trait in the mask. Workers of a future plan are sent
@@ -60,20 +62,23 @@
 #' | Other paths, without `person` | By position, unless they hold a column's ids in another order |
 #' | One stacked file | By position |
 #'
-#' Ids must lie at one place in the paths, counted from the start or from the end. Paths that lack
-#' them, or can be read in two ways, are an error: name them, as in `names(y) <- data$subject`.
-#' Where `person` describes a pedigree or rescans, paths that hold no ids go by position. A person's
-#' several paths go with their rows in order. The two hemispheres, `se` and `baseline` must be in
-#' one order, and paths that seem to hold different ids in one row are an error.
+#' The ids must be at the same place in every path, counted from its start or from its end. It is an
+#' error if the paths lack the ids, or can be read in two ways. Then name the paths, as in
+#' `names(y) <- data$subject`. Where `person` describes a pedigree or rescans, paths that hold no
+#' ids are matched by position. If a person has several paths, they go with that person's rows in
+#' order.
+#'
+#' The two hemispheres, `se` and `baseline` must all list people in the same order. Paths in one row
+#' that seem to hold different ids are an error.
 #'
 #' @section Missing values:
 #' NaN is a missing value. Imaging programs also write 0 where they have no data, as outside a
 #' person's field of view, and a few such zeros can remove all of a trait's heritability. So a
 #' trait's zeros are missing, and the summary counts them, if all of these hold:
 #'
-#' * the mean of its other values is at least 4 of their SDs from 0;
-#' * fewer of those lie nearer to 0 than to their mean than there are zeros;
-#' * they take at least 8 distinct values, and none lies far on the other side of 0.
+#' * The mean of its other values is at least 4 of their SDs from 0.
+#' * There are more zeros than other values that lie nearer to 0 than to that mean.
+#' * The other values include at least 8 distinct ones, and none lies far on the other side of 0.
 #'
 #' If most of its values are such zeros, the trait has the status `"missing code"` instead. Any
 #' other zero is a value, as in a contrast, a count or a measure with a floor. `na_codes = 0` makes
@@ -84,31 +89,36 @@
 #' CIFTI files, clusters stay within a structure. `neighbours` replaces all of that, and also serves
 #' a matrix or parcels.
 #'
-#' * `cluster = "mass"` sums the square of `z` over connected traits where that square is above
-#'   `cluster_threshold`, and `z` is positive. The default is z > 1.65. For the z > 3.1 that is
-#'   usual in FSL, give `3.1^2`.
-#' * `cluster = "tfce"` needs no threshold. For each trait it integrates \eqn{e^E h^2} over the
-#'   heights \eqn{h} from 0 to its `z`, where \eqn{e} counts the traits of its cluster at that
-#'   height. \eqn{E} is 0.5 in a volume, a grid or a connectome, and otherwise 1.
+#' * `cluster = "mass"` forms clusters from neighbouring traits whose `z` is positive and whose
+#'   squared `z` is above `cluster_threshold`. A cluster's mass is the sum of those squares. The
+#'   default threshold is z > 1.65. For the z > 3.1 that is usual in FSL, give `3.1^2`.
+#' * `cluster = "tfce"` is threshold-free cluster enhancement. For each trait it integrates \eqn{e^E
+#'   h^2} over the heights \eqn{h} from 0 to its `z`, where \eqn{e} counts the traits of its cluster
+#'   at that height. \eqn{E} is 0.5 in a volume, a grid or a connectome, and otherwise 1.
+#'
+#' In a scan that uses `with`, negative values of `z` form clusters too.
 #'
 #' `p_cluster` is the share of permutations in which some cluster reaches a trait's value, and
 #' controls the family-wise error. It says that a cluster holds a heritable trait, not that each of
-#' its traits is heritable. Surfaces and volumes are each ranked against their own kind, and then
-#' corrected together. With both, the smallest possible `p_cluster` is usually
-#' 2 / (permutations + 1). With `with`, negative `z` forms clusters too.
+#' its traits is heritable. Clusters on a surface are ranked against other surface clusters, and
+#' those in a volume against other volume clusters. The two kinds are then corrected together. With
+#' both kinds, the smallest possible `p_cluster` is usually 2 / (permutations + 1).
 #'
 #' The scan's table gains `mass` or `tfce`, `p_cluster` and the number of each trait's `cluster`.
 #' `tidy(scan, "clusters")` gives each cluster's `size`, its mean `h2` and its smallest `p_cluster`.
-#' Its `peak` has a place in millimetres, and on a surface a `vertex`, counted from 0 as in
-#' FreeSurfer and Workbench. With an atlas, `regions` names the three that hold most of the cluster.
-#' Under TFCE the table lists connected traits with `p_cluster` up to 0.05.
+#' It locates the cluster's `peak` in millimetres, and on a surface by its `vertex`, counted from 0
+#' as in FreeSurfer and Workbench. With an atlas, `regions` names the three regions that hold most
+#' of the cluster. Under TFCE, the table lists connected traits with a `p_cluster` of at most 0.05.
 #'
 #' @section Regions:
 #' With `regions`, `tidy(scan, "regions")` has a row for `"all"` traits and one for each region.
-#' `mean_h2` is the plain mean of the map, which is too high where many estimates are 0, and too
-#' low where `c2` is. `estimate` is the mean without that bias: it lets each trait's variances pass
-#' their bounds. `lower` and `upper` allow for any correlation between traits. With permutations,
-#' `p` tests the region's mean `z`, and `p_fwe` corrects for the number of regions.
+#'
+#' * `mean_h2` is the plain mean of the map. It is too high where many estimates of `h2` are at
+#'   their bound of 0, and too low where many of `c2` are.
+#' * `estimate` is the mean without that bias, because it lets each trait's variances be negative.
+#'   Its limits, `lower` and `upper`, allow for any correlation between traits.
+#' * With permutations, `p` tests the region's mean `z`, and `p_fwe` corrects that for the number of
+#'   regions.
 #'
 #' `h2_pattern` is the heritability of the region's whole pattern: the sum of its traits' additive
 #' genetic variances over the sum of their total variances. It weights each trait by its variance,
@@ -148,10 +158,11 @@ NULL
 #' shape.
 #'
 #' @section Connectomes:
-#' Each edge is a trait, with the columns `node1` and `node2`. The diagonal is left out. A matrix
-#' must be symmetric, to within 1/10,000 of its largest edge, or have one triangle empty, as MRtrix
-#' leaves it. Zeros are values. A text file holds the numbers, with the nodes' names in its first
-#' line, its first column, both or neither. Everyone needs the same nodes in the same order.
+#' Each edge is a trait, with the columns `node1` and `node2`. The diagonal is left out, and zeros
+#' count as values. A matrix must be symmetric, to within 1/10,000 of its largest edge, or have one
+#' triangle empty, as MRtrix leaves it. A text file holds the numbers, and may have the nodes' names
+#' in its first line, in its first column or in both. Everyone needs the same nodes in the same
+#' order.
 #'
 #' Edges are neighbours where they share a node. `cluster = "mass"` is then the network-based
 #' statistic of Zalesky, Fornito and Bullmore (2010), in its form that sums the edges' statistics.
@@ -159,9 +170,9 @@ NULL
 #' about where the effect is. Choose a higher one beforehand, such as `cluster_threshold = 3.1^2`.
 #' `tidy(scan, "clusters")` counts each cluster's `nodes`, and names the `hub` that has most edges.
 #'
-#' `regions` may give each node's network. The edges within a network, and those between each two,
-#' are then regions, and `plot()` sorts the nodes by network. [write_maps()] writes `.pconn.nii`
-#' files if the scan read those, and otherwise CSV files.
+#' `regions` may name the network of each node. The edges within each network then form a region,
+#' and so do the edges between each pair of networks. `plot()` sorts the nodes by network.
+#' [write_maps()] writes `.pconn.nii` files if the scan read those, and otherwise CSV files.
 #'
 #' @section Grids:
 #' Each cell is a trait, with a column for each axis that is taken from the array's `dimnames`.

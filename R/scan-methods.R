@@ -1,11 +1,13 @@
 #' Methods for scans of many traits
 #'
-#' `print()` counts the traits by status and by significance, and lists the strongest. `summary()`
-#' first says who was analysed. `as.data.frame()` and `tidy()` give the table described in
-#' [twin_scan()], and `heritability()` gives its shares in the layout of the other fits, with NA
-#' limits unless the scan computed intervals. `coef()` gives the covariates' effects, as a matrix
-#' with a row per trait, which [write_maps()] takes. With `with`, they are those of the trait's own
-#' model. They are NA where a trait's gaps leave a covariate without variation.
+#' * `print()` counts the traits by status and by significance, and lists the strongest. `summary()`
+#'   first says who was analysed.
+#' * `as.data.frame()` and `tidy()` give the table described in [twin_scan()].
+#' * `heritability()` gives the shares in the layout of the other fits. Their limits are NA unless
+#'   the scan computed intervals.
+#' * `coef()` gives the covariates' effects as a matrix with a row per trait, which [write_maps()]
+#'   takes. In a scan that uses `with`, they come from the model of each trait alone. An effect is
+#'   NA if its covariate does not vary among the people who have that trait.
 #'
 #' After a scan of connectomes or of a grid, `as.matrix()` and `as.array()` put one column back in
 #' the shape of a person's values. [plot()][plot.twin_scan] draws the results.

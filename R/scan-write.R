@@ -5,8 +5,9 @@
 #' both hemispheres gives two files per map, such as `thickness_hemi-L_h2.mgh`. A connectome gives a
 #' `.pconn.nii` file if it came from those, and otherwise a CSV file.
 #'
-#' The maps are first written beside their places and read back. Only when all are whole are they
-#' renamed, so an interrupt or a full disk leaves no partial map, and changes no older one.
+#' The maps are first written under temporary names and read back. They get their real names only
+#' when all are complete. So an interrupt or a full disk leaves no partial map, and changes no older
+#' one.
 #'
 #' @param scan A result of [twin_scan()] on image files or connectomes.
 #' @param prefix String: the start of each path, in a folder that exists. `"results/thickness"`

@@ -67,25 +67,30 @@ likelihood_ratios <- function(fits, against) {
 
 #' Likelihood-ratio tests of twin models
 #'
-#' With one fit, tests each of its components other than E, its moderation, and what its groups have
-#' in common (see [twin_sem_groups]). With several fits to the same people, tests each against the
-#' smallest of the others that contains it. That includes structures among traits, such as the
-#' common pathway within the independent one. Tests are robust if the larger fit is.
+#' Given one fit, `anova()` tests each component other than E, any moderation, and what any groups
+#' have in common (see [twin_sem_groups]). Given several fits to the same people, it tests each
+#' against the smallest of the others in which it is nested. That includes structures among traits:
+#' the common pathway model, for example, is nested in the independent pathway model. Tests are
+#' robust if the larger fit is.
 #'
-#' A variance of zero lies on the bound of a bounded model, so its test uses an equal mixture of
-#' chi-squares with 0 and 1 degrees of freedom. That is conservative if another component is zero
-#' too. Where more is dropped at once (two components, or a component of several traits), the
-#' mixture of `df - 1` and `df` gives an upper bound on the p-value. The bound is found from the
-#' two models, so it counts however it was written: by `type`, by `0 *` in syntax, or as the edge of
-#' an inequality. The column `reference` says which distribution a test used.
+#' In a bounded model a variance cannot be negative, so a variance of zero lies on the bound, and
+#' the usual chi-square test gives too large a p-value. The test uses an equal mixture of
+#' chi-squares with 0 and 1 degrees of freedom instead, which halves the p-value. That is
+#' conservative if another component is zero too. A test may drop more at once: two components, or
+#' one component of several traits. It then uses the mixture of `df - 1` and `df` degrees of
+#' freedom, and the true p-value is at most the one shown.
 #'
-#' If the covariates predict both zygosity and a trait's spread, as a noisier scanner that saw fewer
-#' MZ pairs does, a robust fit says so. Its components are then tested with weights that make the
-#' MZ and the DZ pairs alike in their covariates.
+#' The bound is found by comparing the two models. So it is recognised however you wrote it: by
+#' `type`, by `0 *` in syntax, or as the edge of an inequality. The column `reference` says which
+#' distribution a test used.
 #'
-#' Where the largest fit gives twins of opposite sex their own covariance, the others are fitted
-#' again with it, so that each test asks one question. A fit that differs in nothing else stays as
-#' it is, and so tests that covariance.
+#' If the covariates predict both zygosity and a trait's spread, as when a noisier scanner saw fewer
+#' MZ pairs, a robust fit says so. Its components are then tested with weights that make the MZ and
+#' the DZ pairs alike in their covariates.
+#'
+#' Where the largest fit gives twins of opposite sex their own covariance, the other fits are fitted
+#' again with that covariance, so that each test asks one question. The exception is a fit that
+#' differs in nothing else. It stays as it is, and its test is then the test of that covariance.
 #'
 #' @param object A fit from [twin_sem()].
 #' @param ... Further fits.

@@ -4,9 +4,9 @@
 #' intervals for any function of the fit.
 #'
 #' MZ families, DZ families and the others are each drawn from their own kind, within each group, so
-#' every replicate has the study's design. Kinds with fewer than 20 families are pooled. Each search
-#' starts from the estimate, and factors keep their signs and order. Replicates that fail are
-#' counted and left out.
+#' every sample has the study's design. Kinds with fewer than 20 families are pooled. The fit to one
+#' sample is called a replicate. It starts from the original estimates, and its factors keep their
+#' signs and order. Replicates that fail are counted and left out.
 #'
 #' @section When to prefer the profile intervals:
 #' The bootstrap is not valid for a variance at its bound of zero, such as that of an absent C, nor
@@ -14,13 +14,14 @@
 #' report the intervals of [heritability()], or bootstrap a fit with `bounded = FALSE`.
 #'
 #' @section Speed:
-#' A replicate only gives the families new weights, and replicates share the `cores`. After
-#' `future::plan("multisession")` they are shared among its workers instead. The result is the same.
+#' A replicate copies no data, and only gives the families new weights. The replicates are spread
+#' over the `cores`, or after `future::plan("multisession")` over its workers. The result is the
+#' same either way.
 #'
 #' A `statistic` that needs only the estimates, from `coef()`, [heritability()], [genetic_cor()] or
 #' [twin_paths()], takes a few milliseconds a replicate. One that needs the data again, as for an
-#' interval, a test or `update()`, gets a whole new fit, in which the number of times that a family
-#' was drawn is its weight.
+#' interval, a test or `update()`, gets a whole new fit. In that fit, each family's weight is the
+#' number of times that it was drawn.
 #'
 #' @param fit A fit from [twin_sem()].
 #' @param statistic Function that takes a fit and returns named numbers. `NULL` gives the shares,

@@ -1,17 +1,19 @@
 #' Pool the fits to imputed data
 #'
-#' Combines fits of one model to several imputed data sets by Rubin's rules. The estimate is the
-#' mean of the fits' estimates, and its variance adds their spread to their own variances.
+#' Combines fits of one model to several imputed data sets (multiple imputation) by Rubin's rules.
+#' The estimate is the mean of the fits' estimates. Its variance combines each fit's own variance
+#' with the spread between the fits.
 #'
-#' [twin_sem()] uses everyone who has any trait, so missing traits need no imputation. It is for
-#' missing covariates, which would otherwise cost a person's row.
+#' [twin_sem()] uses everyone who has any trait, so missing traits need no imputation. Imputation is
+#' for missing covariates, since a person who lacks a covariate is otherwise left out.
 #'
 #' **Impute with one row per family, and each zygosity by itself.** Imputing people as if they were
 #' strangers makes twins too little alike, and imputing both zygosities together pulls rMZ and rDZ
 #' towards each other. `vignette("designs")` has the recipe.
 #'
 #' The fits' standard errors are those of [tidy()][twin_sem_methods]. Correlations are pooled as
-#' Fisher's z, and all else as it is, so the shares still add up to 1. Intervals use Student's t
+#' Fisher's z. Everything else is pooled untransformed, so the shares still add up to 1. Intervals
+#' use Student's t
 #' with Rubin's degrees of freedom, and stop at a quantity's bounds. Factors are first given the
 #' same signs and order in all fits.
 #'

@@ -8,9 +8,9 @@
 #' @section When it is used:
 #' [twin_sem()] uses REML where a trait has more than four coefficients, and more than half the
 #' square root of its number of families. That is 7 or more coefficients in 150 families, 13 in 600
-#' and 36 in 5,000. The intercept counts, and so does each further level of a factor. With fewer,
-#' the bias of ML is below about a quarter of a standard error, and the fit is that of OpenMx.
-#' `reml = TRUE` and `reml = FALSE` force either.
+#' and 36 in 5,000. The intercept counts, and so does each further level of a factor. With fewer
+#' coefficients, the bias of ML is below about a quarter of a standard error, so the fit uses ML, as
+#' OpenMx does. `reml = TRUE` always uses REML, and `reml = FALSE` never does.
 #'
 #' REML works with several traits, groups, moderators, weights, pedigrees and relatedness matrices.
 #' Means and covariates that have paths in `model` are estimated as other paths are, and do not

@@ -3,29 +3,33 @@
 #' Draws synthetic twins whose true heritability is known: one value per person, or trials in one or
 #' more conditions.
 #'
-#' With `conditions`, a person has a mean level and, independently of it, a contrast of each later
-#' condition with the first. Then `h2`, `c2`, `d2`, `mean` and `sd` may have two values: the level's
-#' and the contrasts'. One value of a share serves for both. One `mean` leaves the contrasts at 0,
-#' and one `sd` gives them 0.3 times the level's.
+#' With `conditions`, each person has a mean level, and a contrast of each later condition with the
+#' first. The contrasts are independent of the level. `h2`, `c2`, `d2`, `mean` and `sd` may then
+#' have two values, the first for the level and the second for the contrasts, as in
+#' `h2 = c(0.6, 0.3)`. A single value of a share serves for both. With a single `mean`, the
+#' contrasts have a mean of 0. With a single `sd`, their SD is 0.3 times the level's.
 #'
 #' @section Who differs, and why:
-#' `sex`, `moderator` and `exposure` each take a named list, in which anything may be left out. One
-#' of them can be used at a time, and none with `conditions`.
+#' `sex`, `moderator` and `exposure` each take a named list, as in `sex = list(h2 = 0.3, rG = 0.8)`.
+#' Any element may be left out, and its default stands in brackets below. Only one of the three can
+#' be used at a time, and none with `conditions`.
 #'
 #' * `sex` adds the column `sex`, F or M. The other arguments then describe women. Its list holds
-#'   men's `h2`, `c2`, `d2`, `mean` and `sd`; the correlations `rG` and `rC` of the sexes' factors
-#'   (1 by default); and the share of DZ families that are of `opposite` sex (0.5).
-#' * `moderator` adds the column `m`. Its list holds the change per unit of `m` in the `mean`, and
-#'   in the paths `a`, `c`, `d` and `e` as multiples of `sd` (all 0). At `m = 0`, `a` is `sqrt(h2)`.
+#'   men's `h2`, `c2`, `d2`, `mean` and `sd`. It also holds `rG` and `rC`, the correlations between
+#'   the sexes' genetic and shared environmental factors (1), and the share of DZ families that are
+#'   of `opposite` sex (0.5).
+#' * `moderator` adds the column `m`. Its list says how much one unit of `m` changes the `mean`, and
+#'   how much it changes the paths `a`, `c`, `d` and `e`, as multiples of `sd` (all 0). At `m = 0`,
+#'   the path `a` is `sqrt(h2)`.
 #' * `exposure` adds the column `x`. Its list holds the causal `effect` on `y` (0), and either a
 #'   `prevalence` at which to cut `x` into 0 and 1, or the `reliability` with which it is measured.
 #'
-#' `m` and `x` are standard normal. Their lists may also hold their own `h2` and `c2`, and the
-#' correlations `rG`, `rC` and `rE` of their factors with the trait's (0), which confound them. By
-#' default a family shares its `m`, and `x` has an `h2` of 0.5 and a `c2` of 0.2.
+#' `m` and `x` are standard normal. Their lists may also hold their own `h2` and `c2`. By default a
+#' family shares its `m`, and `x` has an `h2` of 0.5 and a `c2` of 0.2. To confound them with the
+#' trait, give the correlations `rG`, `rC` and `rE` between their factors and the trait's (0).
 #'
-#' The `"truth"` then holds the shares of each `group`, or the shares at `m` = -1, 0 and 1, or the
-#' three slopes that [twin_cotwin()] estimates.
+#' The attribute `"truth"` then holds the shares of each `group` for `sex`, the shares at `m` = -1,
+#' 0 and 1 for `moderator`, and the three slopes that [twin_cotwin()] estimates for `exposure`.
 #'
 #' @section Scores, probands and relatives' effects:
 #' Each of these takes a named list, in which anything may be left out. `vignette("designs")` fits
@@ -38,29 +42,33 @@
 #'   `effect` of `x` on `y` (0.3), the `reverse` effect (0), the `strength` of each score's effect
 #'   on its own trait (0.3), and the `direct` effect of `pgs_x` on `y` (0). It also takes the shares
 #'   and correlations that `exposure` does.
-#' * `relatives` holds the effect on `y` of each `sibling`'s `y` (0), or else those of the
-#'   `mother`'s and the `father`'s `x`, which `parent` sets together. With the latter, the twins
-#'   have a spouse and two children each. The parents have only `x`, and the children only `y`. The
-#'   list may then hold the spouses' correlation in `x` (`assortment`, 0), the `h2` and `c2` of `x`,
-#'   and its genetic correlation `rG` with `y`.
-#' * `probands` keeps only the families that have a proband, and marks those in the column
+#' * `relatives` makes relatives act on each other. Its element `sibling` is the effect of each
+#'   sibling's `y` on a person's `y` (0). Or it gives a children-of-twins study, in which the twins
+#'   each have a spouse and two children. The parents then have only `x`, and the children only `y`.
+#'   `mother` and `father` are the effects of their `x` on a child's `y`, and `parent` sets both.
+#'   The list may then hold the spouses' correlation in `x` (`assortment`, 0), the `h2` and `c2` of
+#'   `x`, and its genetic correlation `rG` with `y`.
+#' * `probands` keeps only the families that have a proband, and marks the probands in the column
 #'   `proband`. So `mz` and `dz` count the families that were screened. Its list holds the `chance`
-#'   that an affected person becomes a proband (1). With `prevalence`, those at the highest level of
-#'   `y` are affected, and otherwise the share `top` (0.1) with the highest values.
+#'   that an affected person becomes a proband (1). With `prevalence`, the affected are those at the
+#'   highest level of `y`. Otherwise they are the share `top` (0.1) with the highest values.
 #'
 #' @section Clinical data:
 #' These make data for [twin_clinical]. The last three exclude each other, and need one value per
 #' person.
 #'
-#' * `traits` adds the columns `y2`, `y3` and so on, with the shares of `y`. Its list holds their
-#'   `count` with `y` (2), and the correlations `rG` (0.5), `rC` (0.5) and `rE` (0.2) of each two.
-#' * `prevalence` cuts each trait: one number gives a logical, and several, the shares above each
-#'   threshold, give an ordered factor. A list, as in `list(y = 0.1)`, cuts only the traits named.
+#' * `traits` adds the columns `y2`, `y3` and so on, with the same shares as `y`. Its list holds the
+#'   `count` of traits, including `y` (2), and the correlations `rG` (0.5), `rC` (0.5) and `rE`
+#'   (0.2) between each pair of traits.
+#' * `prevalence` cuts each trait into categories. One number gives a logical. Several numbers are
+#'   the shares above each threshold, and give an ordered factor. A list, as in `list(y = 0.1)`,
+#'   cuts only the traits named.
 #' * `limits` is a floor and a ceiling for `y`, and adds the column `censored`.
 #' * `follow_up` takes `y` as the liability to a disease, and adds `time` and `status` (censored,
-#'   disease or death). Events come at about 75, and the shares are the same at every age. Its list
-#'   holds the lifetime `risk` (0.2), about what share is `censored` (0.5), a family at a time, and
-#'   the latest age of `entry` (0). Those whose time comes before their entry are not returned.
+#'   disease or death). Events come at about age 75, and the shares are the same at every age. Its
+#'   list holds the lifetime `risk` (0.2), the approximate share that is `censored` (0.5), and the
+#'   latest age of `entry` (0). A family's members are censored together. People whose time comes
+#'   before their entry are not returned.
 #'
 #' @param score,instruments,relatives,probands Named lists, or `NULL`; see "Scores, probands and
 #'   relatives' effects".
@@ -71,22 +79,22 @@
 #'   between people.
 #' @param trials Whole number: the trials per person and condition. `NULL` gives each person's true
 #'   value, on the link scale.
-#' @param Rv Number: the SD between trials over the SD of people's levels, for families with a
-#'   `sigma`.
+#' @param Rv Number: the SD between trials divided by the SD of people's levels. It applies if the
+#'   `family` has a `sigma`.
 #' @param conditions Character vector: the names of the conditions, or `NULL`.
 #' @param mean,sd Numbers: the mean and the SD between people, on the link scale.
 #' @param twins,siblings Whole numbers per family, recycled over the MZ and then the DZ families.
 #' @param family String: a family of [twin_hlm()].
-#' @param parameters Named list with the family's other parameter: `ndt` (0 by default), `nu` (5),
-#'   `beta` (0.8 of the SD between trials), `shape` (10), or the binomial's `size` (10). For
-#'   `cumulative` it has `thresholds` (-1, 0, 1). For `wiener` it has `bs` (1.5), `ndt` (0.3) and
-#'   `bias` (0.5), and the data have the decision `dec`.
-#' @param sex,moderator,exposure Named lists, or `NULL`; see the section below.
-#' @param pedigree Named list, or `NULL`. `generations = 2`, the default, adds the twins' parents.
-#'   Each further one gives everyone in the last generation a spouse and two children, and 1 hides
-#'   the parents. `assortment` is the correlation of spouses. `cultural` is the path from each
-#'   parent's value to a child's, and its share `f2` comes out of `e2`. The result gains `mother`,
-#'   `father`, `generation` and `sex`; see [twin_pedigrees].
+#' @param parameters Named list of the other parameters of the `family`, with these defaults: `ndt`
+#'   (0), `nu` (5), `beta` (0.8 of the SD between trials), `shape` (10), and the binomial's `size`
+#'   (10). `cumulative` takes `thresholds` (-1, 0, 1). `wiener` takes `bs` (1.5), `ndt` (0.3) and
+#'   `bias` (0.5), and its data have the decision `dec`.
+#' @param sex,moderator,exposure Named lists, or `NULL`; see "Who differs, and why".
+#' @param pedigree Named list, or `NULL`. Its element `generations` is 2 by default, which adds the
+#'   twins' parents. Each further generation gives everyone in the last one a spouse and two
+#'   children, and `generations = 1` hides the parents. `assortment` is the correlation of spouses.
+#'   `cultural` is the path from each parent's value to a child's, and its share `f2` is taken out
+#'   of `e2`. The result gains `mother`, `father`, `generation` and `sex`; see [twin_pedigrees].
 #' @inheritParams twin_hlm
 #' @param ... Must be empty.
 #' @return A data frame with `fam`, `subj`, `zyg`, the response `y` and, where they apply, `cond`,

@@ -27,7 +27,7 @@ genetic_cor(data, ...)
 
 \item{share}{Logical: whether to give, in the place of the correlations, each component's share
 of the traits' covariance (\code{h2}, \code{c2}, \code{e2}). Where components pull opposite ways, shares lie
-outside 0 to 1. It is refused for a fit from \code{\link[=twin_hlm]{twin_hlm()}}, and for a data frame.}
+outside 0 to 1. It is refused for a data frame.}
 
 \item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
 list gives every combination, and a moderator left out is at its median or commonest value.
@@ -38,8 +38,8 @@ A data frame of class \code{twin_cor} with one row per pair of traits and compon
 \code{trait2}, \code{component}, \code{estimate}, \code{lower} and \code{upper}, and \code{group} if the fit has groups. The
 components are \code{rG} (additive genetic), \code{rC} (shared environment), \code{rD} (dominance), \code{rT} (twin
 environment), \code{rE} (unique environment) and \code{rP} (phenotypic), as far as the model has them.
-The types \code{"u"}, \code{"flex"} and \code{"sat"} give \code{rMZ} and \code{rDZ} instead: the observed correlations
-of one twin's trait with the co-twin's other trait.
+The types \code{"u"}, \code{"flex"} and \code{"sat"} give \code{rMZ} and \code{rDZ} instead. These are the observed
+cross-twin cross-trait correlations, of one twin's trait with the co-twin's other trait.
 }
 \description{
 Splits the correlation of each two traits into the correlations of their components. Give it a

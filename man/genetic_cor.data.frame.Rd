@@ -89,12 +89,13 @@ matrix, and its clusters of traits.
 \description{
 Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
 Each fit is the one that \code{\link[=twin_sem]{twin_sem()}} gives for those two traits, so it uses everyone
-who has either. The pairs are fitted apart, and their estimates need not form a positive definite
-matrix. In a pedigree, spouses are taken as uncorrelated.
+who has either. Each pair is fitted separately, so the estimates need not form a positive
+definite matrix. In a pedigree, spouses are taken as uncorrelated.
 }
 \details{
-An ordered factor, or a trait with two values or up to four whole ones, is a liability, which
-\code{inverse_normal} leaves as it is. Its pairs take far longer than those of continuous traits.
+An ordered factor, a trait with two values, and a trait with three or four whole values are
+fitted as liabilities. \code{inverse_normal} does not change them. A pair that includes one takes far
+longer than a pair of continuous traits.
 
 A polygenic score is fitted as \link{twin_designs} says, and its pairs have no \code{p}.
 

@@ -102,14 +102,16 @@ row names of \code{newdata}.
 }
 \description{
 \itemize{
-\item \code{predict()} and \code{fitted()} give the posterior mean of a typical trial: the linear predictor
-put back on the response's scale, without regard to any response window. That is the median
-for the log-normal families, the probability for the binary ones, and otherwise the mean: of
-the categories' numbers for \code{cumulative}, and of the time for \code{wiener}.
+\item \code{predict()} and \code{fitted()} give the posterior mean of a typical trial, which is the linear
+predictor put back on the response's scale. It takes no account of a response window. A typical
+trial is the median for the log-normal families, the probability for the binary ones, and
+otherwise the mean. For \code{cumulative} that is the mean of the categories' numbers, and for
+\code{wiener} the mean time.
+\item \code{residuals()} gives the response minus that prediction. A binomial response is taken as a
+proportion.
 \item \code{posterior_linpred()} draws the linear predictor. \code{posterior_epred()} draws the mean of a
 trial, which for the log-normal families lies above the typical one, and for the binomial is a
 count. It too takes no account of a window.
-\item \code{residuals()} gives the response, as a proportion for the binomial, minus that.
 \item \code{posterior_predict()} draws new trials of the same people, within any response window.
 \code{simulate()} does the same in the layout of \code{\link[stats:simulate]{stats::simulate()}}.
 }

@@ -27,12 +27,14 @@
 \item{...}{Must be empty.}
 }
 \value{
-A list with an element per group: the family and the person under the zygosity
-structure, and otherwise \code{A}, \code{C} or \code{D}, and \code{E}. With one value per person, the last is the
-residual and is left out. Sessions, waves and crossed terms have their own. Each is a data
-frame with the ids, \code{zygosity}, \code{effect}, and the posterior median (\code{estimate}), \code{sd}, \code{lower}
-and \code{upper}. Without a person column, \code{row} is the row of the data. With \code{summary = FALSE}, the
-matrix column \code{draws} replaces the last four.
+A list with a data frame for each group of effects. Under the zygosity structure, the
+groups are the family and the person. Otherwise they are \code{A}, \code{C} or \code{D}, and \code{E}. With one
+value per person, the last group is the residual and is left out. Sessions, waves and crossed
+terms have data frames of their own.
+
+Each data frame has the ids, \code{zygosity}, \code{effect}, and the posterior median (\code{estimate}), \code{sd},
+\code{lower} and \code{upper}. Without a person column, \code{row} is the row of the data. With
+\code{summary = FALSE}, the matrix column \code{draws} replaces the last four.
 }
 \description{
 Gives each family's and each person's deviation from the fixed effects, on the link scale. Where

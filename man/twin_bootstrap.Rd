@@ -56,9 +56,9 @@ intervals for any function of the fit.
 }
 \details{
 MZ families, DZ families and the others are each drawn from their own kind, within each group, so
-every replicate has the study's design. Kinds with fewer than 20 families are pooled. Each search
-starts from the estimate, and factors keep their signs and order. Replicates that fail are
-counted and left out.
+every sample has the study's design. Kinds with fewer than 20 families are pooled. The fit to one
+sample is called a replicate. It starts from the original estimates, and its factors keep their
+signs and order. Replicates that fail are counted and left out.
 }
 \section{When to prefer the profile intervals}{
 
@@ -69,13 +69,14 @@ report the intervals of \code{\link[=heritability]{heritability()}}, or bootstra
 
 \section{Speed}{
 
-A replicate only gives the families new weights, and replicates share the \code{cores}. After
-\code{future::plan("multisession")} they are shared among its workers instead. The result is the same.
+A replicate copies no data, and only gives the families new weights. The replicates are spread
+over the \code{cores}, or after \code{future::plan("multisession")} over its workers. The result is the
+same either way.
 
 A \code{statistic} that needs only the estimates, from \code{coef()}, \code{\link[=heritability]{heritability()}}, \code{\link[=genetic_cor]{genetic_cor()}} or
 \code{\link[=twin_paths]{twin_paths()}}, takes a few milliseconds a replicate. One that needs the data again, as for an
-interval, a test or \code{update()}, gets a whole new fit, in which the number of times that a family
-was drawn is its weight.
+interval, a test or \code{update()}, gets a whole new fit. In that fit, each family's weight is the
+number of times that it was drawn.
 }
 
 \examples{

@@ -33,9 +33,10 @@ the plot, with its \code{cluster}.
 \description{
 \code{as.matrix()} arranges one component of \code{\link[=genetic_cor]{genetic_cor()}} as a square, symmetric matrix.
 \code{tidy(x, "clusters")} divides the traits into clusters that correlate strongly, in either
-direction. It cuts the tree by which \code{plot(x, cluster = TRUE)} orders them: average linkage, with
-1 - |r| as the distance. A correlation that is missing, or whose interval runs from -1 to 1, is
-taken as 0 there, and a trait that has no other is in no cluster.
+direction. It cuts the tree by which \code{plot(x, cluster = TRUE)} orders them. That tree comes from
+hierarchical clustering with average linkage, with 1 - |r| as the distance. A correlation that is
+missing, or whose interval runs from -1 to 1, counts as 0 there. A trait that has only such
+correlations is in no cluster.
 }
 \examples{
 # Synthetic data

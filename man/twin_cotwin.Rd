@@ -73,9 +73,10 @@ error, such as its retest correlation. \code{NULL} makes no correction.}
 A \code{twin_cotwin} object.
 \itemize{
 \item \code{as.data.frame()} and \code{tidy()} give a row per \code{term} and \code{comparison}, with the \code{estimate}, its
-\code{std.error}, \code{df}, \code{lower} and \code{upper} limits and \code{p.value}. They count the \code{people} and the
-\code{pairs}, the pairs that are \code{discordant} for the exposure, and those of them that are
-\code{informative}: that also differ in a binary outcome, or have an event while both are at risk.
+\code{std.error}, \code{df}, \code{lower} and \code{upper} limits and \code{p.value}. They count the \code{people}, the
+\code{pairs}, and the pairs that are \code{discordant} for the exposure. A discordant pair is
+\code{informative} if its twins also differ in a binary outcome, or if one has an event while both
+are at risk.
 \item \code{anova()} gives the difference between each two comparisons, with its interval and test.
 \item \code{plot()} draws the three estimates as bars.
 }
@@ -84,9 +85,10 @@ A ratio that is infinite, as when the exposed twin is the affected one in every 
 a warning.
 }
 \description{
-The co-twin control design. It estimates an exposure's effect on an outcome three times: among
-everyone, between DZ co-twins, and between MZ co-twins. The second is free of confounding by the
-shared environment and half of that by genes, and the third of both.
+The co-twin control design, also called the discordant twin design. It estimates an exposure's
+effect on an outcome three times: among everyone, between DZ co-twins, and between MZ co-twins.
+The DZ estimate is free of confounding by the shared environment, and of half of the confounding
+by genes. The MZ estimate is free of both.
 }
 \details{
 \tabular{llll}{
@@ -97,8 +99,8 @@ shared environment and half of that by genes, and the third of both.
 }
 
 
-Of two values, the second is the event. A time is written \code{Surv(time, event)}, or with late entry
-\code{Surv(entry, exit, event)}.
+If the outcome has two values, the second is the event. A time is written \code{Surv(time, event)}, or
+with delayed entry \code{Surv(entry, exit, event)}.
 
 The population includes single twins and siblings. Triplets are one stratum, and count as three
 pairs. A covariate that co-twins share drops out within pairs. To fit two values by least
@@ -115,10 +117,10 @@ MZ twins have the same polygenic score, so the rows of such an exposure are diff
 }
 
 
-The effect within families is that of a person's own genes. The other two add whatever goes with
-a family's genes: the home that the parents make, ancestry and assortative mating. \code{print()} and
-\code{anova()} give the ratio of the effect within families to the population's, with Fieller's
-interval and the test that it is 1.
+The effect within families is the direct effect of a person's own genes. The other two rows also
+include whatever goes with a family's genes: the home that the parents make (genetic nurture),
+ancestry and assortative mating. \code{print()} and \code{anova()} give the ratio of the effect within
+families to the effect in the population, with Fieller's interval and a test of whether it is 1.
 
 An exposure is taken for a score if its MZ twins correlate about 0.99 or more, and its DZ twins
 do not. With larger errors of genotyping, or without MZ twins, say \code{score = TRUE}.
@@ -126,24 +128,29 @@ do not. With larger errors of genotyping, or without MZ twins, say \code{score =
 
 \section{Error in the exposure}{
 
-Error shrinks every effect, and those within pairs most, since co-twins' true differences are
-small. With \code{reliability}, each effect is divided by the share of the exposure's variance that is
-not error in that comparison, after covariates. That is exact for a slope, and for odds and
-hazards it is the approximation of regression calibration. It takes the reliability as known, and
-co-twins' errors as unrelated. The intervals are Fieller's, and the p-values do not change.
+Measurement error shrinks every effect. It shrinks those within pairs most, since co-twins' true
+differences are small. If you give the exposure's \code{reliability}, each effect is corrected: it is
+divided by the share of the exposure's variance that is not error in that comparison, after
+covariates.
+
+The correction is exact for a slope. For odds and hazards it is an approximation, known as
+regression calibration. It takes the reliability as known, and co-twins' errors as unrelated. The
+intervals come from Fieller's method for a ratio, and the p-values do not change.
 }
 
-\section{Errors and tests}{
+\section{Standard errors and tests}{
 
-Errors are clustered by family, and never smaller than the model's own. The t distribution has
-Satterthwaite's degrees of freedom, which are few where a few families carry the variance. The
-tests of the differences allow for the families that two estimates have in common.
+Standard errors are clustered by family, and are never smaller than the model's own. Tests use
+the t distribution with Satterthwaite's degrees of freedom, which are few if a few families
+account for most of the variance. The test of a difference between two estimates allows for the
+families that they have in common.
 }
 
 \section{Reading the result}{
 
-An effect that is the same in all three is what a cause would give. One that halves in DZ pairs
-and vanishes in MZ pairs is what genes would give. Three things blur that picture.
+If the exposure causes the outcome, its effect is the same in all three comparisons. If shared
+genes explain the association, the effect halves in DZ pairs and vanishes in MZ pairs. Three
+things blur that picture.
 \itemize{
 \item Error in measuring the exposure shrinks the within-pair effects, unless you give \code{reliability}.
 \item Confounders that co-twins do not share remain, and can weigh more within pairs.

@@ -21,8 +21,9 @@ other trait.
 
 A model without A cannot hold a score, so \link[=anova.twin_sem]{anova()} has no test of A.
 
-Scores make instruments for the direction of causation, in MR-DoC (Minică et al. 2018) and in
-MR-DoC2 (Castro-de-Araujo et al. 2023):\tabular{lll}{
+Scores can serve as instruments in a model of the direction of causation (DoC), as in Mendelian
+randomisation (MR). The two such models are MR-DoC (Minică et al. 2018) and MR-DoC2
+(Castro-de-Araujo et al. 2023):\tabular{lll}{
    Model \tab Traits \tab \code{model} \cr
    MR-DoC \tab \code{cbind(pgs, x, y)} \tab \code{"x ~ pgs; y ~ x + pgs; x ~~ y; block: E; x ~~ 0 * y"} \cr
    MR-DoC2 \tab \code{cbind(g1, g2, x, y)} \tab \code{"x ~ g1 + y; y ~ g2 + x; x ~~ y"} \cr
@@ -37,8 +38,9 @@ trait cause the other, and assumes that each score acts directly on its own trai
 \section{Probands}{
 
 Families that came through a clinic or a register of patients hold no pairs in which nobody is
-affected. Each family's likelihood is then divided by its chance of being recruited, and the
-population's \code{prevalence} sets the threshold.\tabular{ll}{
+affected. The fit corrects for this ascertainment: each family's likelihood is divided by its
+chance of being recruited, and the population's \code{prevalence} sets the threshold. A proband is a
+person through whom a family was found.\tabular{ll}{
    How families were found \tab Arguments \cr
    Every affected person was found, as in a national register \tab \code{prevalence} \cr
    Some patients were found, and then their relatives \tab \code{prevalence} and \code{proband} \cr
@@ -68,19 +70,21 @@ Probands cannot be combined with a moderator, a time to an event, or means in \c
 
 \section{Siblings' effects}{
 
-\code{model = "y ~ b * sibling.y"} lets the trait of each twin or sibling act on that of each other
-one in the same home (Carey 1986). A negative \code{b} is a contrast, between the children or in the
-eye of the parent who rates them. A positive one is imitation. It is kept between -0.9 and 0.9.
-\code{y ~ sibling.x} is the effect of a sibling's other trait.
+\code{model = "y ~ b * sibling.y"} is the sibling interaction model (Carey 1986). It lets the trait of
+each twin or sibling act on the trait of each other one in the same home. The path \code{b} is kept
+between -0.9 and 0.9. A positive \code{b} is imitation. A negative \code{b} is a contrast effect, either
+between the children or in the eye of the parent who rates them. \code{y ~ sibling.x} is the effect of
+a sibling's other trait.
 
-A contrast lowers rDZ as dominance does, and differs from it only in giving MZ twins less
-variance than DZ twins. So by default the variances have no bounds, a negative \code{c2} stands for
-dominance, and the test of \code{b} holds under any of them. It needs thousands of pairs. \code{type = "ae"} is far more precise, but takes any dominance for a contrast, and any shared environment for
-imitation.
+A contrast lowers rDZ, as dominance does. The only difference is that a contrast gives MZ twins
+less variance than DZ twins. So by default the variances have no bounds, and a negative \code{c2}
+stands for dominance. The test of \code{b} then holds whether there is dominance or a shared
+environment, but it needs thousands of pairs. \code{type = "ae"} is far more precise, but takes any
+dominance for a contrast, and any shared environment for imitation.
 
 A co-twin who has no row, and a sibling whose row has no value, still have their effects.
-Siblings whom the data do not list have none. The path acts on what the covariates leave of the
-trait.
+Siblings whom the data do not list have none. The path acts on the part of the trait that the
+covariates do not explain.
 }
 
 \section{Parents' effects, and children of twins}{
@@ -91,14 +95,16 @@ trait.
 has an effect.
 
 The genetic covariance of \code{x} and \code{y} is free, so \code{p} is the effect beyond the genes that a
-parent passes on. It shows in a child being more like the parent than like the parent's MZ twin.
-A part of a variance or covariance that no two people could show, such as the covariance in E, is
-fixed at 0, and a note lists those parts.
+parent passes on. The evidence for it is that a child is more like the parent than like the
+parent's MZ twin. Some parts of a variance or covariance could not be seen in any two people of
+the data. If nobody has both traits, their covariance in E is one such part. These are fixed at
+0, and a note lists them.
 
-Spouses who are alike in \code{x} make shared genes look like a parent's effect. So where 20 couples
-have \code{x}, their correlation is estimated, as the path \code{x ~ spouse.x}. Otherwise it is taken as 0,
-unless \code{assortment} gives a number. Relatives are then linked through one marriage, or through
-those of two siblings, and the far smaller links through more are left out.
+If spouses are alike in \code{x}, shared genes can look like a parent's effect. So where at least 20
+couples have \code{x}, their correlation is estimated, as the path \code{x ~ spouse.x}. Otherwise it is
+taken as 0, unless \code{assortment} gives a number. The model links relatives through one marriage,
+or through the marriages of two siblings. Links through more marriages are far smaller, and are
+left out.
 
 For one trait in two generations, give the parents' values one column and the children's another.
 }
@@ -110,10 +116,11 @@ For one trait in two generations, give the parents' values one column and the ch
 and \code{rDZ} include those effects. Such a model cannot have a moderator, or the effects of both
 siblings and parents.
 
-Groups that divide families, as the sexes do, cannot be combined with a parent's effect, and need
-a \code{type} with a sibling's.
+Some groups divide families, as the sexes do. Such a \code{group} cannot be combined with a parent's
+effect. To combine it with a sibling's effect, give a \code{type}.
 
-The summary of any other model names one of these where the data show its mark.
+If the data show signs of such an effect and your model lacks it, the summary names the model to
+try.
 }
 
 \examples{

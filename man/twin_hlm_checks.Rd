@@ -57,7 +57,7 @@ are shown as running numbers.}
 
 \item{cores}{Whole number: the threads to use. It never changes the result.}
 
-\item{refits}{Whole number: the most families to fit again for, starting with the worst.}
+\item{refits}{Whole number: the most refits that \code{loo()} makes, starting with the worst family.}
 }
 \value{
 A ggplot, a draws by families matrix whose columns are named by family id, or a
@@ -78,14 +78,16 @@ results to \code{\link[loo:loo_compare]{loo::loo_compare()}}.
 spaced families, and says how many. Its curves keep to the range of the data. For \code{wiener}, times
 at the lower boundary are negative, so the plot shows the decisions too.
 
-\code{loo()} uses importance sampling. Where that fails for a family (a Pareto k above 0.7), it fits
-the model again without that family.
+\code{loo()} is leave-one-out cross-validation by family, approximated by importance sampling. Where
+the approximation fails for a family (a Pareto k above 0.7), it fits the model again without that
+family.
 
-\code{log_lik()} and \code{loo()} take all responses together, and any crossed effects as known, as they
-nearly are to a new family that sees the same items.
+\code{log_lik()} and \code{loo()} take all responses together. They treat any crossed effects, such as
+those of items, as known. That is nearly true for a new family that sees the same items.
 
-The integral is exact for the gaussian and log-normal families without a window. For the others
-it is estimated by importance sampling from each family's Laplace approximation.
+The integral over the latent effects is exact for gaussian and log-normal trials without a
+response window. Otherwise it is estimated by importance sampling, from each family's Laplace
+approximation.
 }
 \examples{
 # Synthetic data

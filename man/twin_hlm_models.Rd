@@ -27,18 +27,18 @@ Both must describe a person, and so be the same on all of their rows. \code{\lin
 row for each group, and for each value of \code{at}. \code{rG} is the genetic correlation between two
 groups. \code{plot()} draws the variances and the shares against a moderator.
 
-The mean of each of a person's effects gains the group, each term of the moderator, the square of
-each number, and relatives' values where those differ.
+The model of each effect's mean gains the group, each term of the moderator, and the square of
+each numeric term. Where relatives differ on the moderator, it also gains the relatives' values.
 
 \strong{The noise varies too}, since noisier children would otherwise look less heritable. Each group
-has its own \code{sigma} in each zygosity, and its logarithm has a slope on each moderator. The same
-goes for \code{beta}, \code{shape} and \code{bs}. The effects of sessions or waves have one scale in each group,
-and one slope on each moderator. A formula for a parameter is fitted as written, so \code{sigma ~ zyg}
-makes the noise alike in all groups.
+has its own \code{sigma} in each zygosity, and the logarithm of \code{sigma} has a slope on each moderator.
+The same goes for \code{beta}, \code{shape} and \code{bs}. The effects of sessions or waves have one scale in
+each group, and one slope on each moderator. A formula for a parameter is fitted as written, so
+\code{sigma ~ zyg} makes the noise alike in all groups.
 
-Without a \code{model}, the traits that groups scale and that moderators act on are a person's mean
-level and their contrasts or slopes. Under \code{equal = "shares"} they are the conditions. One value
-per person takes the gaussian family, and its noise is then part of the unique environment.
+Without a \code{model}, groups and moderators act on a person's mean level and on their contrasts or
+slopes. Under \code{equal = "shares"}, they act on the conditions instead. Data with one value per
+person need the gaussian family, and their noise is part of the unique environment.
 }
 
 \section{Models}{
@@ -50,23 +50,25 @@ For the effect of \code{x} in each task, write \code{(0 + task + task:x | fam / 
 
 Factors have rows in \code{\link[=heritability]{heritability()}}. \code{\link[=twin_paths]{twin_paths()}} lists the paths and whatever \verb{:=} defines,
 and \code{plot(fit, type = "paths")} draws them. A model that the effects cannot identify is refused,
-with its parameters named. Labels can make paths equal, or the variances of one group. A
-covariance is either free or 0. Other constraints, and lines about the means, are refused.
+with the parameters at fault named. Labels can make paths equal, or make variances equal within
+one group. A covariance is either free or 0. Other constraints, and lines about the means, are
+refused.
 
-A factor fits alike with either sign, and factors of one kind in any order. Each draw is turned
-and ordered to match the others, so that nothing switches between draws or chains. The strongest
-factor comes first, and each loads positively on the whole. A prior that is not centred on 0
-settles its factor's sign instead.
+A factor fits equally well with either sign, and factors of one kind fit equally well in any
+order. So each draw's signs and order are set to match the other draws, and nothing switches
+between draws or chains. The strongest factor comes first, and each loads positively on the
+whole. If a prior is not centred on 0, it settles its factor's sign instead.
 }
 
 \section{Questionnaires}{
 
 \code{y | thres(gr = item) ~ (0 + item | fam / subj)} with a \code{model} is an item-response factor model,
-for up to 12 items. So is \code{y ~ item + (0 + item | fam / subj)} for yes or no. Each
-item has its loadings, and its own genes and shared environment. With one answer to an item, its
-own unique environment is the logistic residual, whose variance is fixed at 3.29. Its shares and
-standardised paths are then those of its liability. For a longer questionnaire with one factor,
-use \code{(1 | fam / subj)} and \code{disc ~ (1 | item)}.
+for up to 12 items. For items that are answered yes or no, write
+\code{y ~ item + (0 + item | fam / subj)}. Each item has its loadings, and its own genes and shared
+environment. If people answer an item once, its own unique environment is the logistic residual,
+whose variance is fixed at 3.29. Its shares and standardised paths are then those of its
+liability. For a longer questionnaire with one factor, use \code{(1 | fam / subj)} and
+\code{disc ~ (1 | item)}.
 }
 
 \examples{

@@ -33,39 +33,44 @@ diffusion model's unit of time is the median response.\tabular{lll}{
    \code{cor} \tab Correlations of latent effects \tab \code{lkj(1)} \cr
    \code{beta} \tab The ex-Gaussian's exponential mean \tab \verb{student_t(3, 0, 2.5 s)} \cr
    \code{nu} \tab Student's degrees of freedom \tab \code{gamma(2, 0.1)}, above 2 \cr
-   \code{shape} \tab The shape; for the inverse Gaussian, over the median response \tab \code{gamma(0.01, 0.01)} \cr
+   \code{shape} \tab The shape \tab \code{gamma(0.01, 0.01)} \cr
    \code{ndt} \tab The shift \tab flat, from 0 to the smallest response \cr
    \code{bs} \tab The diffusion model's boundary separation \tab \code{gamma(1, 1)} \cr
-   \code{bias}, \code{ar} \tab Its starting point; the autocorrelation \tab flat \cr
+   \code{bias} \tab The diffusion model's starting point \tab flat \cr
+   \code{ar} \tab The autocorrelation \tab flat \cr
    \code{b_sigma}, \code{sd} \tab Slopes and SDs on log sigma, or another parameter \tab \code{student_t(3, 0, 2.5)} \cr
 }
 
 
-Each is cut to its parameter's range.
-The widths for slopes' SDs and for \code{b_sigma} are per SD of their variable. Where the formula for
-sigma gives each group its own SD, as \code{sigma ~ cond} does, each has class \code{sigma}.
+Each prior is truncated to its parameter's range. The widths of the priors on slopes' SDs and on
+\code{b_sigma} are per SD of their variable. For the inverse Gaussian family, the prior of \code{shape} is
+on the shape divided by the median response. Where the formula for sigma gives each group its own
+SD, as \code{sigma ~ cond} does, each of those SDs has the class \code{sigma}.
 }
 
 \section{Level and contrasts}{
 
 For a factor in the group term, the priors are on a person's mean \code{level} and on the contrasts
-with the first condition, however the formula codes it. Slopes are likewise centred. This departs
-from Chen et al. and from brms, whose priors are on the conditions. Two conditions correlate near
-1 within a person, and a flat prior on that correlation favours a family variance of zero, at
-which any correlation fits. That biases twin correlations downward.
+with the first condition, however the formula codes the factor. Slopes are likewise centred.
+
+This departs from Chen et al. and from brms, whose priors are on the conditions. A person's
+values in two conditions correlate near 1. A flat prior on that correlation favours a family
+variance of zero, because any correlation fits there. That biases the twin correlations downward.
 }
 
 \section{What the priors imply for the shares}{
 
-Outside \code{"zygosity"}, every source of variance has the same prior, so no share is favoured:
-each has a prior mean of 1/3 under \code{"ace"}. Given a total variance that is
-small beside the prior's width, as it is once there are data, the shares are close to
-Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws them.
+In every structure but \code{"zygosity"}, all sources of variance have the same prior, so no share is
+favoured. Under \code{"ace"}, each share has a prior mean of 1/3. Once there are data, the total
+variance is small beside the prior's width, and the prior of the shares is then close to
+Dirichlet(1/2, 1/2, 1/2). That leaves room for a share of nearly 0. The example draws these
+priors.
 
-With several effects, independent priors would all but rule out that a source is absent from
-every one, and would find genes where there are none. So with \emph{q} effects the prior is multiplied
-by each source's mean share to the power -(\emph{q} - 1) / 2. The mean shares then have about the
-prior of one effect's shares. \code{robust = FALSE}, or your own prior on \code{sd}, leaves that out.
+If each of several effects had its own independent prior, it would be very unlikely for a source
+to be absent from all of them, and the fit would find genes where there are none. So with \emph{q}
+effects, the prior is multiplied by each source's mean share to the power -(\emph{q} - 1) / 2. The
+mean shares then have about the same prior as the shares of a single effect. \code{robust = FALSE}, or
+your own prior on \code{sd}, leaves that out.
 
 No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
 and the others are too low: see \code{vignette("methods")}.
@@ -73,9 +78,10 @@ and the others are too low: see \code{vignette("methods")}.
 
 \section{Groups, moderators and models}{
 
-Every variance of a \link[=twin_hlm_models]{model} is the square of an \code{sd}, in each group and at the
-moderators' means, and variables that all covary have a \code{cor} matrix. The mean shares are taken
-over all groups, and over the variables that have an \code{sd} in every component.\tabular{lll}{
+Every variance of a \link[=twin_hlm_models]{model} is the square of a parameter of class \code{sd}. Each
+group has its own, and it holds at the moderators' means. A set of variables that all covary has
+a correlation matrix of class \code{cor}. The mean shares of the last section are taken over all
+groups, and over the variables that have an \code{sd} in every component.\tabular{lll}{
    Class \tab Parameter \tab Prior \cr
    \code{loading}, \code{path} \tab A loading or a regression \tab \code{student_t(3, 0, 2.5)}, in units of \emph{s} \cr
     \tab Its slope per SD of a moderator \tab \code{student_t(3, 0, 0.5)}, likewise \cr
@@ -87,8 +93,9 @@ over all groups, and over the variables that have an \code{sd} in every componen
 }
 
 
-A \code{ratio} shares out a factor's fixed variance, and its prior makes those shares Dirichlet(1/2,
-1/2, 1/2). A \code{link} gives the correlations of variables of which only some covary.
+A \code{ratio} divides a factor's fixed variance among the sources, and its prior gives those shares a
+Dirichlet(1/2, 1/2, 1/2) distribution. A \code{link} sets the correlations within a set of variables
+of which only some covary.
 }
 
 \section{Setting priors}{
@@ -96,10 +103,15 @@ A \code{ratio} shares out a factor's fixed variance, and its prior makes those s
 Give \code{prior} strings named by class or by parameter, as in
 \code{c(b = "normal(0, 1)", b_age = "normal(0, 0.1)", sd = "exponential(2)")}, or the result of
 \code{brms::prior()}, whose \code{class}, \code{coef}, \code{group}, \code{dpar} and \code{resp} select the parameters.
-The more specific prior wins. The distributions are \code{normal}, \code{student_t}, \code{cauchy} and
-\code{logistic}; for positive parameters also \code{exponential}, \code{gamma}, \code{inv_gamma} and \code{lognormal};
-\code{beta} for \code{bias}; and \code{lkj} for correlations. They take Stan's arguments, and are cut to the
-parameter's range.
+The more specific prior wins. The distributions take Stan's arguments, and are truncated to the
+parameter's range.\tabular{ll}{
+   For \tab Distributions \cr
+   Any number \tab \code{normal}, \code{student_t}, \code{cauchy}, \code{logistic} \cr
+   A positive parameter \tab Those, and \code{exponential}, \code{gamma}, \code{inv_gamma}, \code{lognormal} \cr
+   \code{bias} \tab Also \code{beta} \cr
+   Correlations \tab \code{lkj} \cr
+}
+
 
 A table from \code{brms::get_prior()} can be given as it is, and every prior in it is used. Its
 \code{Intercept} for \code{dpar = sigma} is a prior on the logarithm of each residual SD, and its \code{sd} for

@@ -35,13 +35,15 @@ Lists every loading, regression, variance and covariance of a model, and every q
 syntax defines with \verb{:=}, each with its profile-likelihood interval.
 }
 \details{
-For the default model these are the Cholesky paths in the order of the traits, from the factors
-\code{A1}, \code{A2} and so on. Such paths need positive semi-definite matrices, so they and their
-intervals are those of the fit with \code{bounded = "matrices"}, and a message says so. A model with
-unbounded variances, without components, or with groups that share families or parameters lists
-its covariances instead. A moderated model adds a row for each path's slope on each \code{moderator},
-which is centred at its mean. A time to an event lists the variances at each time, since its
-model does not relate the times.
+For the default model, these are the Cholesky paths from the factors \code{A1}, \code{A2} and so on, in the
+order of the traits. Cholesky paths exist only if each component's matrix is positive
+semi-definite. So they and their intervals come from the fit with \code{bounded = "matrices"}, and a
+message says so.
+
+Covariances are listed instead if the model has unbounded variances, no components, or groups
+that share families or parameters. A moderated model adds a row for each path's slope on each
+\code{moderator}, which is centred at its mean. A model of the time to an event lists the variances at
+each time, since it does not relate one time to another.
 
 The simplex and growth models add the rows \code{new := wave}: the variance that enters at that wave
 and is not carried over from an earlier one, or from the level and the slope.

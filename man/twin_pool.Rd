@@ -47,19 +47,21 @@ moderator at its default values. The tables add the
 \code{std.error}, its \code{df}, and \code{missing}: the fraction of the information that is missing.
 }
 \description{
-Combines fits of one model to several imputed data sets by Rubin's rules. The estimate is the
-mean of the fits' estimates, and its variance adds their spread to their own variances.
+Combines fits of one model to several imputed data sets (multiple imputation) by Rubin's rules.
+The estimate is the mean of the fits' estimates. Its variance combines each fit's own variance
+with the spread between the fits.
 }
 \details{
-\code{\link[=twin_sem]{twin_sem()}} uses everyone who has any trait, so missing traits need no imputation. It is for
-missing covariates, which would otherwise cost a person's row.
+\code{\link[=twin_sem]{twin_sem()}} uses everyone who has any trait, so missing traits need no imputation. Imputation is
+for missing covariates, since a person who lacks a covariate is otherwise left out.
 
 \strong{Impute with one row per family, and each zygosity by itself.} Imputing people as if they were
 strangers makes twins too little alike, and imputing both zygosities together pulls rMZ and rDZ
 towards each other. \code{vignette("designs")} has the recipe.
 
 The fits' standard errors are those of \link[=twin_sem_methods]{tidy()}. Correlations are pooled as
-Fisher's z, and all else as it is, so the shares still add up to 1. Intervals use Student's t
+Fisher's z. Everything else is pooled untransformed, so the shares still add up to 1. Intervals
+use Student's t
 with Rubin's degrees of freedom, and stop at a quantity's bounds. Factors are first given the
 same signs and order in all fits.
 }

@@ -33,14 +33,15 @@ list of such vectors. The table is then that of those weighted sums, under the l
 A data frame with the columns \code{effect}, \code{estimate}, \code{lower} and \code{upper}.
 }
 \description{
-Gives the share of the variance of people's plain estimates, such as their mean or their
-difference between two means, that is variance between people. Averaging the trials multiplies
-\code{h2} and \code{c2} by this number. It is the attenuation U of \code{vignette("methods")}, draw by draw.
+A person's plain estimate, such as their mean or their difference between two means, holds their
+true value and some noise. Its reliability is the share of its variance that comes from true
+differences between people. Averaging the trials multiplies \code{h2} and \code{c2} by this number. It is
+the attenuation U of \code{vignette("methods")}, computed in each posterior draw.
 }
 \details{
 The noise is that of the trials, with any autocorrelation, and that of sessions or waves. Where
-people have different numbers of trials, it is their average noise. It needs a family with a
-residual SD, or \code{se()}, and is on the scale of the effects.
+people have different numbers of trials, their average noise is used. Reliability is on the scale
+of the effects, and needs a \code{family} with a residual SD, or \code{se()}.
 }
 \examples{
 # Synthetic data

@@ -106,9 +106,9 @@ their names.}
 
 \item{cores}{Whole number: the threads on each machine or worker.}
 
-\item{robust}{Logical: whether tests and intervals allow for traits that are not normal, and the
-whole fit for covariates that predict zygosity. With \code{FALSE}, traits of three or four whole
-values are fitted as numbers.}
+\item{robust}{Logical: whether tests and intervals allow for traits that are not normal, and
+whether the whole fit allows for covariates that predict zygosity. With \code{FALSE}, traits of
+three or four whole values are fitted as numbers.}
 
 \item{blocks}{Character vector: further columns, such as a site, within whose values zygosity is
 permuted. With \code{FALSE} the strata ignore the covariates.}
@@ -123,7 +123,8 @@ family; a table of two ids and their coefficient; or a matrix named by the peopl
 wanted. It cannot be a covariate, or the same within MZ pairs, as age is.}
 
 \item{variance_by}{String: a column, such as a site, whose groups differ in variance. Before each
-fit, their residuals are brought to one SD. It joins the covariates, if it is not among them.}
+fit, the groups' residuals are rescaled to the same SD. The column is added to the covariates,
+if it is not among them.}
 
 \item{mask}{Paths of images or FreeSurfer labels, or a logical vector or array of an image's
 shape: only its values other than 0 are scanned.}
@@ -139,8 +140,9 @@ the hemisphere that it or its name states, and otherwise they go in the images' 
 \item{neighbours}{Matrix or data frame: two columns of trait numbers, with a row per pair of
 neighbours.}
 
-\item{regions}{\code{TRUE} for the mean heritability of all traits. For that of each region too, an
-atlas as paths or an array, or a vector with a label per trait. 0 and NA are no region.}
+\item{regions}{\code{TRUE} gives the mean heritability of all traits. To get that of each region too,
+give an atlas, as paths or as an array, or a vector with a label per trait. 0 and NA are no
+region.}
 
 \item{map}{Whole number or string: the map to scan, if each person's file holds several.}
 
@@ -166,16 +168,24 @@ gives all visits one mean.}
 \value{
 An object of class \code{twin_scan}. \code{as.data.frame()} gives a row per trait:
 \itemize{
-\item \code{trait}, and \code{n}, the number of its values;
-\item the shares \code{h2}, \code{c2} and \code{e2}, with any \code{d2} or \code{t2}, and the \code{variance} that they share.
-A component that the model lacks is 0. With \code{intervals}, \code{h2_lower}, \code{h2_upper} and so on;
-\item \code{loglik}, the likelihood-ratio \code{statistic}, \code{p}, \code{p_fdr} and \code{p_fwe}, and \code{z} if permuted;
-\item \code{status}: \code{"ok"}, or why the rest is NA: \code{"empty"}, \code{"constant"} (also if covariates or known
-errors explain everything), \code{"infinite"}, \code{"invalid se"}, \code{"not identified"},
-\code{"not converged"}, \code{"missing code"} (it seems to hold one that \code{na_codes} does not name),
-\code{"binary"} or \code{"ordinal"}. A trait with only two values, or three or four whole ones, needs the
-liability model of \code{\link[=twin_sem]{twin_sem()}}. Only traits that are \code{"ok"} take part in the corrections for
-multiple tests.
+\item \code{trait} names the trait, and \code{n} counts its values.
+\item \code{h2}, \code{c2} and \code{e2}, with any \code{d2} or \code{t2}, are its shares of the total \code{variance}. A component
+that the model lacks is 0. \code{intervals} adds \code{h2_lower}, \code{h2_upper} and so on.
+\item \code{loglik}, the likelihood-ratio \code{statistic}, \code{p}, \code{p_fdr} and \code{p_fwe} give its test.
+Permutations add \code{z}.
+\item \code{status} is \code{"ok"}, or says why the rest of the row is NA. Only traits that are \code{"ok"} take
+part in the corrections for multiple tests.
+}\tabular{ll}{
+   \code{status} \tab Meaning \cr
+   \code{"empty"} \tab The trait has no values \cr
+   \code{"constant"} \tab It does not vary, or the covariates or known errors explain all of it \cr
+   \code{"infinite"} \tab It has an infinite value \cr
+   \code{"invalid se"} \tab One of its standard errors is not valid \cr
+   \code{"not identified"} \tab Its data cannot identify the model \cr
+   \code{"not converged"} \tab Its fit did not converge \cr
+   \code{"missing code"} \tab It seems to hold a code that \code{na_codes} does not name \cr
+   \code{"binary"} \tab It has two values, and needs the liability model of \code{\link[=twin_sem]{twin_sem()}} \cr
+   \code{"ordinal"} \tab It has three or four whole values, and needs that model too \cr
 }
 }
 \description{
@@ -184,29 +194,38 @@ a brain surface, and tests each for additive genetic variance.
 }
 \section{Tests}{
 
-\code{p} comes from the robust likelihood ratio against the model without A, with the boundary mixture
-of \link[=anova.twin_sem]{anova()}. \code{p_fdr} is its Benjamini-Hochberg adjustment among the traits that
-were fitted.
+\code{p} tests one trait. It comes from the robust likelihood ratio against the model without A, and
+allows for the bound at zero as \link[=anova.twin_sem]{anova()} does. \code{p_fdr} controls the false
+discovery rate among the traits that were fitted, by Benjamini and Hochberg's method.
 
-\code{p_fwe} controls the family-wise error. Each permutation shuffles the labels MZ and DZ within
-strata: families with the same relatives, sex and \code{blocks}, and with the same covariates or about
-the same chance of being MZ. Its statistic \code{z} is the score test of A, which needs no refit. A
-trait's \code{p_fwe} is the share of permutations, counting the data as one, in which some trait
-reaches its \code{z}. Opposite-sex pairs, pairs of unknown sex and families without a twin pair keep
-their labels.
+\code{p_fwe} controls the family-wise error, which is the chance of any false positive in the whole
+scan. It comes from permutations that shuffle the labels MZ and DZ. Their statistic, \code{z}, is the
+score test of A, which needs no refit. A trait's \code{p_fwe} is the share of permutations in which
+the largest \code{z} of any trait reaches its own. The data count as one permutation.
 
-Where the strata predict zygosity, a variance that differs between them would pass for genes. An
-ACE or ACTE scan then takes \code{p} from \code{z} too, and its summary says so. Every model but AE can
-then also weigh each twin family by the other zygosity's share of its stratum. A trait's shares
-and intervals have those weights if they would move its \code{h2} by half a standard error, and
-the column \code{weighted} says so. Regions always have them, and \code{loglik} and \code{coef()} never do.
-
-With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that fails
-the Jarque-Bera test at 1\%. In an ACE or ACTE scan, \code{p} is then the larger of its p-value and
-that of \code{z}.
+Labels are shuffled only within strata. A stratum holds families that have the same kinds of
+relatives, the same sex and the same \code{blocks}, and that have either the same covariates or about
+the same chance of being MZ. Opposite-sex pairs, pairs of unknown sex and families without a twin
+pair keep their labels.
 
 The permutations assume that zygosity is irrelevant, so they test for genetic effects of any
-kind. Under AE or ADE a family's resemblance counts as A in \code{p}, but never in \code{p_fwe}.
+kind. Under AE or ADE, \code{p} counts any resemblance within families as A. \code{p_fwe} never does.
+
+With fewer than 100 MZ pairs, the robust statistic can still be too large for a trait that is not
+normal, by the Jarque-Bera test at the 1\% level. In an ACE or ACTE scan, such a trait's \code{p} is
+the larger of two p-values: that of the robust statistic and that of \code{z}.
+}
+
+\section{Covariates that predict zygosity}{
+
+Suppose that a noisier scanner saw fewer MZ pairs. DZ pairs then look less alike, which would be
+taken for genes. So where the strata predict zygosity, an ACE or ACTE scan takes \code{p} from \code{z}
+too, and its summary says so.
+
+Every model but AE can then also weight the twin families, each by the other zygosity's share of
+its stratum. A trait's shares and intervals use those weights if they would move its \code{h2} by half
+a standard error, and the column \code{weighted} says so. Regions always use them. \code{loglik} and
+\code{coef()} never do.
 }
 
 \section{Pairs of opposite sex}{
@@ -220,78 +239,97 @@ brothers and sisters get a covariance of their own too, if they make 20 such pai
 
 \section{Many covariates}{
 
-Maximum likelihood understates what families share if there are many coefficients, as with many
-sites. The scan then uses REML, by the rule of \code{\link[=twin_sem]{twin_sem()}}, and \code{loglik} is the restricted one.
-Under REML, the variances of the groups in \code{variance_by} are also shrunk towards their mean, as
-far as chance explains their differences. A region's mean is so precise that even a few
-coefficients would bias it, so it is that of REML unless \code{reml = FALSE}.
+With many coefficients, as with many sites, maximum likelihood understates what families share.
+The scan then uses restricted maximum likelihood (REML), by the rule in \link{twin_reml}, and \code{loglik}
+is the restricted log-likelihood. Under REML, the variances of the groups in \code{variance_by} are
+also shrunk towards their mean, as far as chance explains their differences.
+
+A region's mean heritability is so precise that even a few coefficients would bias it. So it
+always comes from REML, unless \code{reml = FALSE}.
 }
 
-\section{A behaviour}{
+\section{Genetic correlations with a behaviour}{
 
 \code{with} fits each trait together with one column of \code{data}, as \verb{twin_sem(cbind(trait, with) ~ )}
-would. The shares and \code{loglik} are then that model's, and all p-values are two-sided tests of the
-genetic covariance. The table gains \code{rG}, which is NA where either trait has no genetic variance,
-the phenotypic correlation \code{rP}, and \code{genetic_share}, the part of \code{rP} that is genetic. Heritable
-traits leave zygosity unexchangeable, so permutations give the families' scores random signs.
-Skewed scores can overstate \code{z}, so it is held within the root of the likelihood-ratio statistic.
+would. The shares and \code{loglik} are then those of that bivariate model, and all p-values are
+two-sided tests of the genetic covariance. The table gains three columns:
+\itemize{
+\item \code{rG} is the genetic correlation. It is NA where either trait has no genetic variance.
+\item \code{rP} is the phenotypic correlation.
+\item \code{genetic_share} is the part of \code{rP} that is genetic.
+}
 
-Only the variances are bounded at 0. An \code{rG} or a limit that passes 1 or -1 is given as that end.
+Only the variances are bounded at 0. An \code{rG} or a limit beyond -1 or 1 is reported as -1 or 1.
+
+Zygosity cannot be shuffled here, because it matters for heritable traits even if they share no
+genes. Instead, each permutation gives a random sign to each family's contribution to \code{z}, which
+is called its score. Skewed scores can overstate \code{z}, so its size is capped at the square root of
+the likelihood-ratio statistic.
 }
 
 \section{Pedigrees}{
 
 \code{person}, \code{mother} and \code{father}, or \code{relatedness}, describe any family; see \link{twin_pedigrees}.
-Spouses are taken as uncorrelated. Under \code{type = "ae"}, each pedigree is decomposed once for all
-traits, and again only where a trait has gaps in it. Other models, rescans and \code{se} invert each
-pedigree's covariance at every step, which is far slower and allows
-500 people in a family.
+Spouses are taken as uncorrelated. \code{type = "ae"} is the fastest, because each pedigree's matrix
+is decomposed once for all traits, and again only where a trait has missing values in it. Other
+models, rescans and \code{se} invert each pedigree's covariance matrix at every step. That is far
+slower, and allows 500 people in a family.
 
-Parents may resemble their children for reasons that are not genes, and differ from them in
+Parents may resemble their children for reasons that are not genes, and may differ from them in
 spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default
-type gives parents their own covariances. Unless \code{se}, \code{variance_by} or \code{robust = FALSE} is
-given, each generation then also has its own mean, and is brought to one SD. That leaves genes to
-the twins, and has far less power than \code{type = "ace"} where parents pass on nothing else.
+type gives parents their own covariances. Each generation then also has its own mean, and is
+rescaled to the same SD, unless you give \code{se}, \code{variance_by} or \code{robust = FALSE}. The evidence
+for genes then comes from the twins alone. If parents in fact pass on nothing but genes, that has
+far less power than \code{type = "ace"}.
 
 Zygosity cannot be permuted in a pedigree. Under AE, the permutations instead give the families'
-scores random signs, which needs 20 families. That tests for any resemblance of relatives,
-shared environment included. Under other models the scores can be skewed the wrong way for
-random signs, so \code{permutations} is refused.
+scores random signs, which needs at least 20 families. That tests for any resemblance of
+relatives, including a shared environment. Under other models the scores can be skewed in a way
+that makes random signs invalid, so \code{permutations} is refused.
 }
 
 \section{Rescans}{
 
-If \code{person} is named and someone has several rows, those are rescans. They may be in \code{y} alone,
-by its ids, or in \code{data} too, where their covariates can differ. The table gains \code{reliability},
-the correlation of one person's scans, and \code{h2_corrected}, the heritability without their error.
-\code{h2} stays that of a single scan, and \code{e2} includes the error. Each visit has its own mean, so
-that a shift between visits does not count as error. \code{coef()} leaves those means out.
+If \code{person} is named and someone has several rows, those are rescans. The extra rows may be in
+\code{y} alone, where its ids say whose they are. They may also be in \code{data}, and their covariates can
+then differ.
+
+The table gains \code{reliability}, the correlation between one person's scans, and \code{h2_corrected},
+the heritability without the scans' error. \code{h2} is still the heritability of a single scan, and
+\code{e2} includes the error. Each visit has its own mean, so that a shift between visits does not
+count as error. \code{coef()} leaves those means out.
 }
 
 \section{Change}{
 
-With \code{baseline}, each trait is its value in \code{y} less that in \code{baseline}, and \code{data} has one row
-per person. Matrices and data frames that both have ids are matched by them.
-Someone who lacks either value is missing for that trait. The time between the visits
-can be a covariate. Any \code{se} is that of the change. A difference holds the errors of both visits,
-and they count in \code{e2}.
+With \code{baseline}, each trait is its value in \code{y} minus its value in \code{baseline}, and \code{data} has one
+row per person. If both are matrices or data frames with ids, they are matched by those ids.
+Someone who lacks either value is missing for that trait. The time between the visits can be a
+covariate, and any \code{se} is that of the change. A difference holds the measurement errors of both
+visits, and they count in \code{e2}.
 }
 
 \section{Matching rows}{
 
-If \code{y} has no row names, its rows are those of \code{data}, in order. If it has, they are matched to
-the \code{person} column or, without that argument, to whichever column or row names of \code{data} hold
-the same ids. People whom \code{data} lacks are left out and counted; if their ids are numbers, that
-needs \code{person}. People whom \code{y} lacks are an error. So are row names that match nothing, if
-\code{data} has a column that could be person ids: remove them to match by position.
+If \code{y} has no row names, its rows are those of \code{data}, in order. If it has row names, they are
+matched to the \code{person} column. Without \code{person}, they are matched to whichever column of \code{data}
+holds the same ids, or to its row names.
+\itemize{
+\item People who are in \code{y} and not in \code{data} are left out and counted. If their ids are numbers, you
+must name \code{person} for that.
+\item People who are in \code{data} and not in \code{y} are an error.
+\item Row names that match nothing are an error, if \code{data} has a column that could be person ids.
+Remove the row names to match by position.
+}
 }
 
 \section{Large scans}{
 
-A matrix is read in place. After \code{future::plan()} has named other workers, blocks of columns go
-to them through future.apply, each on \code{cores} threads, and progressr reports their progress. If
-\code{y} is a function, each worker loads its own blocks, and nobody holds the whole matrix. The
-results do not depend on the plan, the block size or the threads. See \code{vignette("scan")}.
+A matrix is read where it is, without a copy. To use several processes or machines, first name
+them in \code{future::plan()}. Blocks of columns then go to those workers through future.apply, each
+runs on \code{cores} threads, and progressr reports their progress. If \code{y} is a function, each worker
+loads its own blocks, and no process holds the whole matrix. The results do not depend on the
+plan, the block size or the threads. See \code{vignette("scan")}.
 }
 
 \examples{

@@ -23,10 +23,11 @@ shape.
 }
 \section{Connectomes}{
 
-Each edge is a trait, with the columns \code{node1} and \code{node2}. The diagonal is left out. A matrix
-must be symmetric, to within 1/10,000 of its largest edge, or have one triangle empty, as MRtrix
-leaves it. Zeros are values. A text file holds the numbers, with the nodes' names in its first
-line, its first column, both or neither. Everyone needs the same nodes in the same order.
+Each edge is a trait, with the columns \code{node1} and \code{node2}. The diagonal is left out, and zeros
+count as values. A matrix must be symmetric, to within 1/10,000 of its largest edge, or have one
+triangle empty, as MRtrix leaves it. A text file holds the numbers, and may have the nodes' names
+in its first line, in its first column or in both. Everyone needs the same nodes in the same
+order.
 
 Edges are neighbours where they share a node. \code{cluster = "mass"} is then the network-based
 statistic of Zalesky, Fornito and Bullmore (2010), in its form that sums the edges' statistics.
@@ -34,9 +35,9 @@ With many nodes, a low threshold joins nearly all of them in one cluster, which 
 about where the effect is. Choose a higher one beforehand, such as \code{cluster_threshold = 3.1^2}.
 \code{tidy(scan, "clusters")} counts each cluster's \code{nodes}, and names the \code{hub} that has most edges.
 
-\code{regions} may give each node's network. The edges within a network, and those between each two,
-are then regions, and \code{plot()} sorts the nodes by network. \code{\link[=write_maps]{write_maps()}} writes \code{.pconn.nii}
-files if the scan read those, and otherwise CSV files.
+\code{regions} may name the network of each node. The edges within each network then form a region,
+and so do the edges between each pair of networks. \code{plot()} sorts the nodes by network.
+\code{\link[=write_maps]{write_maps()}} writes \code{.pconn.nii} files if the scan read those, and otherwise CSV files.
 }
 
 \section{Grids}{

@@ -24,11 +24,13 @@ holds several maps, \code{map} chooses one by its number or its name. For connec
 }
 
 
-All images must have one shape and orientation. A file that differs, is
-missing or cut short, or fails its checksum is an error before anything is fitted. So is a mix of
-left and right hemispheres. A trait is named by its parcel, or else by its position among an
-image's values, from 1, with the first axis running fastest. With both hemispheres it is
-named by its side and its vertex, from 0.
+All images must have the same shape and orientation. A file that differs, is missing, is cut
+short or fails its checksum is an error before anything is fitted. So is a mix of left and right
+hemispheres.
+
+Each trait is named by its parcel, if it has one. Otherwise it is named by its position among an
+image's values, counted from 1 with the first axis running fastest. With both hemispheres, it is
+named by its side and its vertex, counted from 0.
 
 The images need not fit in memory, except for a stacked GIFTI file. They are copied to
 \code{\link[=tempdir]{tempdir()}}, at 8 bytes for each person and trait in the mask. Workers of a future plan are sent
@@ -72,11 +74,14 @@ number in the file.
 }
 
 
-Ids must lie at one place in the paths, counted from the start or from the end. Paths that lack
-them, or can be read in two ways, are an error: name them, as in \code{names(y) <- data$subject}.
-Where \code{person} describes a pedigree or rescans, paths that hold no ids go by position. A person's
-several paths go with their rows in order. The two hemispheres, \code{se} and \code{baseline} must be in
-one order, and paths that seem to hold different ids in one row are an error.
+The ids must be at the same place in every path, counted from its start or from its end. It is an
+error if the paths lack the ids, or can be read in two ways. Then name the paths, as in
+\code{names(y) <- data$subject}. Where \code{person} describes a pedigree or rescans, paths that hold no
+ids are matched by position. If a person has several paths, they go with that person's rows in
+order.
+
+The two hemispheres, \code{se} and \code{baseline} must all list people in the same order. Paths in one row
+that seem to hold different ids are an error.
 }
 
 \section{Missing values}{
@@ -85,9 +90,9 @@ NaN is a missing value. Imaging programs also write 0 where they have no data, a
 person's field of view, and a few such zeros can remove all of a trait's heritability. So a
 trait's zeros are missing, and the summary counts them, if all of these hold:
 \itemize{
-\item the mean of its other values is at least 4 of their SDs from 0;
-\item fewer of those lie nearer to 0 than to their mean than there are zeros;
-\item they take at least 8 distinct values, and none lies far on the other side of 0.
+\item The mean of its other values is at least 4 of their SDs from 0.
+\item There are more zeros than other values that lie nearer to 0 than to that mean.
+\item The other values include at least 8 distinct ones, and none lies far on the other side of 0.
 }
 
 If most of its values are such zeros, the trait has the status \code{"missing code"} instead. Any
@@ -101,34 +106,40 @@ Voxels are neighbours if they share a face, and vertices if they share an edge o
 CIFTI files, clusters stay within a structure. \code{neighbours} replaces all of that, and also serves
 a matrix or parcels.
 \itemize{
-\item \code{cluster = "mass"} sums the square of \code{z} over connected traits where that square is above
-\code{cluster_threshold}, and \code{z} is positive. The default is z > 1.65. For the z > 3.1 that is
-usual in FSL, give \code{3.1^2}.
-\item \code{cluster = "tfce"} needs no threshold. For each trait it integrates \eqn{e^E h^2} over the
-heights \eqn{h} from 0 to its \code{z}, where \eqn{e} counts the traits of its cluster at that
-height. \eqn{E} is 0.5 in a volume, a grid or a connectome, and otherwise 1.
+\item \code{cluster = "mass"} forms clusters from neighbouring traits whose \code{z} is positive and whose
+squared \code{z} is above \code{cluster_threshold}. A cluster's mass is the sum of those squares. The
+default threshold is z > 1.65. For the z > 3.1 that is usual in FSL, give \code{3.1^2}.
+\item \code{cluster = "tfce"} is threshold-free cluster enhancement. For each trait it integrates \eqn{e^E
+  h^2} over the heights \eqn{h} from 0 to its \code{z}, where \eqn{e} counts the traits of its cluster
+at that height. \eqn{E} is 0.5 in a volume, a grid or a connectome, and otherwise 1.
 }
+
+In a scan that uses \code{with}, negative values of \code{z} form clusters too.
 
 \code{p_cluster} is the share of permutations in which some cluster reaches a trait's value, and
 controls the family-wise error. It says that a cluster holds a heritable trait, not that each of
-its traits is heritable. Surfaces and volumes are each ranked against their own kind, and then
-corrected together. With both, the smallest possible \code{p_cluster} is usually
-2 / (permutations + 1). With \code{with}, negative \code{z} forms clusters too.
+its traits is heritable. Clusters on a surface are ranked against other surface clusters, and
+those in a volume against other volume clusters. The two kinds are then corrected together. With
+both kinds, the smallest possible \code{p_cluster} is usually 2 / (permutations + 1).
 
 The scan's table gains \code{mass} or \code{tfce}, \code{p_cluster} and the number of each trait's \code{cluster}.
 \code{tidy(scan, "clusters")} gives each cluster's \code{size}, its mean \code{h2} and its smallest \code{p_cluster}.
-Its \code{peak} has a place in millimetres, and on a surface a \code{vertex}, counted from 0 as in
-FreeSurfer and Workbench. With an atlas, \code{regions} names the three that hold most of the cluster.
-Under TFCE the table lists connected traits with \code{p_cluster} up to 0.05.
+It locates the cluster's \code{peak} in millimetres, and on a surface by its \code{vertex}, counted from 0
+as in FreeSurfer and Workbench. With an atlas, \code{regions} names the three regions that hold most
+of the cluster. Under TFCE, the table lists connected traits with a \code{p_cluster} of at most 0.05.
 }
 
 \section{Regions}{
 
 With \code{regions}, \code{tidy(scan, "regions")} has a row for \code{"all"} traits and one for each region.
-\code{mean_h2} is the plain mean of the map, which is too high where many estimates are 0, and too
-low where \code{c2} is. \code{estimate} is the mean without that bias: it lets each trait's variances pass
-their bounds. \code{lower} and \code{upper} allow for any correlation between traits. With permutations,
-\code{p} tests the region's mean \code{z}, and \code{p_fwe} corrects for the number of regions.
+\itemize{
+\item \code{mean_h2} is the plain mean of the map. It is too high where many estimates of \code{h2} are at
+their bound of 0, and too low where many of \code{c2} are.
+\item \code{estimate} is the mean without that bias, because it lets each trait's variances be negative.
+Its limits, \code{lower} and \code{upper}, allow for any correlation between traits.
+\item With permutations, \code{p} tests the region's mean \code{z}, and \code{p_fwe} corrects that for the number of
+regions.
+}
 
 \code{h2_pattern} is the heritability of the region's whole pattern: the sum of its traits' additive
 genetic variances over the sum of their total variances. It weights each trait by its variance,

@@ -48,12 +48,16 @@ or their ratio \code{"z"}.}
 A data frame, a matrix, an array or a summary.
 }
 \description{
-\code{print()} counts the traits by status and by significance, and lists the strongest. \code{summary()}
-first says who was analysed. \code{as.data.frame()} and \code{tidy()} give the table described in
-\code{\link[=twin_scan]{twin_scan()}}, and \code{heritability()} gives its shares in the layout of the other fits, with NA
-limits unless the scan computed intervals. \code{coef()} gives the covariates' effects, as a matrix
-with a row per trait, which \code{\link[=write_maps]{write_maps()}} takes. With \code{with}, they are those of the trait's own
-model. They are NA where a trait's gaps leave a covariate without variation.
+\itemize{
+\item \code{print()} counts the traits by status and by significance, and lists the strongest. \code{summary()}
+first says who was analysed.
+\item \code{as.data.frame()} and \code{tidy()} give the table described in \code{\link[=twin_scan]{twin_scan()}}.
+\item \code{heritability()} gives the shares in the layout of the other fits. Their limits are NA unless
+the scan computed intervals.
+\item \code{coef()} gives the covariates' effects as a matrix with a row per trait, which \code{\link[=write_maps]{write_maps()}}
+takes. In a scan that uses \code{with}, they come from the model of each trait alone. An effect is
+NA if its covariate does not vary among the people who have that trait.
+}
 }
 \details{
 After a scan of connectomes or of a grid, \code{as.matrix()} and \code{as.array()} put one column back in

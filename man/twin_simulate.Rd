@@ -44,8 +44,8 @@ between people.}
 \item{trials}{Whole number: the trials per person and condition. \code{NULL} gives each person's true
 value, on the link scale.}
 
-\item{Rv}{Number: the SD between trials over the SD of people's levels, for families with a
-\code{sigma}.}
+\item{Rv}{Number: the SD between trials divided by the SD of people's levels. It applies if the
+\code{family} has a \code{sigma}.}
 
 \item{conditions}{Character vector: the names of the conditions, or \code{NULL}.}
 
@@ -55,21 +55,21 @@ value, on the link scale.}
 
 \item{family}{String: a family of \code{\link[=twin_hlm]{twin_hlm()}}.}
 
-\item{parameters}{Named list with the family's other parameter: \code{ndt} (0 by default), \code{nu} (5),
-\code{beta} (0.8 of the SD between trials), \code{shape} (10), or the binomial's \code{size} (10). For
-\code{cumulative} it has \code{thresholds} (-1, 0, 1). For \code{wiener} it has \code{bs} (1.5), \code{ndt} (0.3) and
-\code{bias} (0.5), and the data have the decision \code{dec}.}
+\item{parameters}{Named list of the other parameters of the \code{family}, with these defaults: \code{ndt}
+(0), \code{nu} (5), \code{beta} (0.8 of the SD between trials), \code{shape} (10), and the binomial's \code{size}
+(10). \code{cumulative} takes \code{thresholds} (-1, 0, 1). \code{wiener} takes \code{bs} (1.5), \code{ndt} (0.3) and
+\code{bias} (0.5), and its data have the decision \code{dec}.}
 
 \item{seed}{Whole number: fixes the result, and leaves R's random stream alone. With \code{NULL},
 \code{set.seed()} fixes it.}
 
-\item{sex, moderator, exposure}{Named lists, or \code{NULL}; see the section below.}
+\item{sex, moderator, exposure}{Named lists, or \code{NULL}; see "Who differs, and why".}
 
-\item{pedigree}{Named list, or \code{NULL}. \code{generations = 2}, the default, adds the twins' parents.
-Each further one gives everyone in the last generation a spouse and two children, and 1 hides
-the parents. \code{assortment} is the correlation of spouses. \code{cultural} is the path from each
-parent's value to a child's, and its share \code{f2} comes out of \code{e2}. The result gains \code{mother},
-\code{father}, \code{generation} and \code{sex}; see \link{twin_pedigrees}.}
+\item{pedigree}{Named list, or \code{NULL}. Its element \code{generations} is 2 by default, which adds the
+twins' parents. Each further generation gives everyone in the last one a spouse and two
+children, and \code{generations = 1} hides the parents. \code{assortment} is the correlation of spouses.
+\code{cultural} is the path from each parent's value to a child's, and its share \code{f2} is taken out
+of \code{e2}. The result gains \code{mother}, \code{father}, \code{generation} and \code{sex}; see \link{twin_pedigrees}.}
 
 \item{traits, follow_up}{Named lists, or \code{NULL}; see "Clinical data".}
 
@@ -90,31 +90,35 @@ Draws synthetic twins whose true heritability is known: one value per person, or
 more conditions.
 }
 \details{
-With \code{conditions}, a person has a mean level and, independently of it, a contrast of each later
-condition with the first. Then \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd} may have two values: the level's
-and the contrasts'. One value of a share serves for both. One \code{mean} leaves the contrasts at 0,
-and one \code{sd} gives them 0.3 times the level's.
+With \code{conditions}, each person has a mean level, and a contrast of each later condition with the
+first. The contrasts are independent of the level. \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd} may then
+have two values, the first for the level and the second for the contrasts, as in
+\code{h2 = c(0.6, 0.3)}. A single value of a share serves for both. With a single \code{mean}, the
+contrasts have a mean of 0. With a single \code{sd}, their SD is 0.3 times the level's.
 }
 \section{Who differs, and why}{
 
-\code{sex}, \code{moderator} and \code{exposure} each take a named list, in which anything may be left out. One
-of them can be used at a time, and none with \code{conditions}.
+\code{sex}, \code{moderator} and \code{exposure} each take a named list, as in \code{sex = list(h2 = 0.3, rG = 0.8)}.
+Any element may be left out, and its default stands in brackets below. Only one of the three can
+be used at a time, and none with \code{conditions}.
 \itemize{
 \item \code{sex} adds the column \code{sex}, F or M. The other arguments then describe women. Its list holds
-men's \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd}; the correlations \code{rG} and \code{rC} of the sexes' factors
-(1 by default); and the share of DZ families that are of \code{opposite} sex (0.5).
-\item \code{moderator} adds the column \code{m}. Its list holds the change per unit of \code{m} in the \code{mean}, and
-in the paths \code{a}, \code{c}, \code{d} and \code{e} as multiples of \code{sd} (all 0). At \code{m = 0}, \code{a} is \code{sqrt(h2)}.
+men's \code{h2}, \code{c2}, \code{d2}, \code{mean} and \code{sd}. It also holds \code{rG} and \code{rC}, the correlations between
+the sexes' genetic and shared environmental factors (1), and the share of DZ families that are
+of \code{opposite} sex (0.5).
+\item \code{moderator} adds the column \code{m}. Its list says how much one unit of \code{m} changes the \code{mean}, and
+how much it changes the paths \code{a}, \code{c}, \code{d} and \code{e}, as multiples of \code{sd} (all 0). At \code{m = 0},
+the path \code{a} is \code{sqrt(h2)}.
 \item \code{exposure} adds the column \code{x}. Its list holds the causal \code{effect} on \code{y} (0), and either a
 \code{prevalence} at which to cut \code{x} into 0 and 1, or the \code{reliability} with which it is measured.
 }
 
-\code{m} and \code{x} are standard normal. Their lists may also hold their own \code{h2} and \code{c2}, and the
-correlations \code{rG}, \code{rC} and \code{rE} of their factors with the trait's (0), which confound them. By
-default a family shares its \code{m}, and \code{x} has an \code{h2} of 0.5 and a \code{c2} of 0.2.
+\code{m} and \code{x} are standard normal. Their lists may also hold their own \code{h2} and \code{c2}. By default a
+family shares its \code{m}, and \code{x} has an \code{h2} of 0.5 and a \code{c2} of 0.2. To confound them with the
+trait, give the correlations \code{rG}, \code{rC} and \code{rE} between their factors and the trait's (0).
 
-The \code{"truth"} then holds the shares of each \code{group}, or the shares at \code{m} = -1, 0 and 1, or the
-three slopes that \code{\link[=twin_cotwin]{twin_cotwin()}} estimates.
+The attribute \code{"truth"} then holds the shares of each \code{group} for \code{sex}, the shares at \code{m} = -1,
+0 and 1 for \code{moderator}, and the three slopes that \code{\link[=twin_cotwin]{twin_cotwin()}} estimates for \code{exposure}.
 }
 
 \section{Scores, probands and relatives' effects}{
@@ -129,15 +133,16 @@ variance that the other arguments describe. The truth holds the slopes of \code{
 \code{effect} of \code{x} on \code{y} (0.3), the \code{reverse} effect (0), the \code{strength} of each score's effect
 on its own trait (0.3), and the \code{direct} effect of \code{pgs_x} on \code{y} (0). It also takes the shares
 and correlations that \code{exposure} does.
-\item \code{relatives} holds the effect on \code{y} of each \code{sibling}'s \code{y} (0), or else those of the
-\code{mother}'s and the \code{father}'s \code{x}, which \code{parent} sets together. With the latter, the twins
-have a spouse and two children each. The parents have only \code{x}, and the children only \code{y}. The
-list may then hold the spouses' correlation in \code{x} (\code{assortment}, 0), the \code{h2} and \code{c2} of \code{x},
-and its genetic correlation \code{rG} with \code{y}.
-\item \code{probands} keeps only the families that have a proband, and marks those in the column
+\item \code{relatives} makes relatives act on each other. Its element \code{sibling} is the effect of each
+sibling's \code{y} on a person's \code{y} (0). Or it gives a children-of-twins study, in which the twins
+each have a spouse and two children. The parents then have only \code{x}, and the children only \code{y}.
+\code{mother} and \code{father} are the effects of their \code{x} on a child's \code{y}, and \code{parent} sets both.
+The list may then hold the spouses' correlation in \code{x} (\code{assortment}, 0), the \code{h2} and \code{c2} of
+\code{x}, and its genetic correlation \code{rG} with \code{y}.
+\item \code{probands} keeps only the families that have a proband, and marks the probands in the column
 \code{proband}. So \code{mz} and \code{dz} count the families that were screened. Its list holds the \code{chance}
-that an affected person becomes a proband (1). With \code{prevalence}, those at the highest level of
-\code{y} are affected, and otherwise the share \code{top} (0.1) with the highest values.
+that an affected person becomes a proband (1). With \code{prevalence}, the affected are those at the
+highest level of \code{y}. Otherwise they are the share \code{top} (0.1) with the highest values.
 }
 }
 
@@ -146,15 +151,18 @@ that an affected person becomes a proband (1). With \code{prevalence}, those at 
 These make data for \link{twin_clinical}. The last three exclude each other, and need one value per
 person.
 \itemize{
-\item \code{traits} adds the columns \code{y2}, \code{y3} and so on, with the shares of \code{y}. Its list holds their
-\code{count} with \code{y} (2), and the correlations \code{rG} (0.5), \code{rC} (0.5) and \code{rE} (0.2) of each two.
-\item \code{prevalence} cuts each trait: one number gives a logical, and several, the shares above each
-threshold, give an ordered factor. A list, as in \code{list(y = 0.1)}, cuts only the traits named.
+\item \code{traits} adds the columns \code{y2}, \code{y3} and so on, with the same shares as \code{y}. Its list holds the
+\code{count} of traits, including \code{y} (2), and the correlations \code{rG} (0.5), \code{rC} (0.5) and \code{rE}
+(0.2) between each pair of traits.
+\item \code{prevalence} cuts each trait into categories. One number gives a logical. Several numbers are
+the shares above each threshold, and give an ordered factor. A list, as in \code{list(y = 0.1)},
+cuts only the traits named.
 \item \code{limits} is a floor and a ceiling for \code{y}, and adds the column \code{censored}.
 \item \code{follow_up} takes \code{y} as the liability to a disease, and adds \code{time} and \code{status} (censored,
-disease or death). Events come at about 75, and the shares are the same at every age. Its list
-holds the lifetime \code{risk} (0.2), about what share is \code{censored} (0.5), a family at a time, and
-the latest age of \code{entry} (0). Those whose time comes before their entry are not returned.
+disease or death). Events come at about age 75, and the shares are the same at every age. Its
+list holds the lifetime \code{risk} (0.2), the approximate share that is \code{censored} (0.5), and the
+latest age of \code{entry} (0). A family's members are censored together. People whose time comes
+before their entry are not returned.
 }
 }
 

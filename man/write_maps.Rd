@@ -30,8 +30,9 @@ both hemispheres gives two files per map, such as \code{thickness_hemi-L_h2.mgh}
 \code{.pconn.nii} file if it came from those, and otherwise a CSV file.
 }
 \details{
-The maps are first written beside their places and read back. Only when all are whole are they
-renamed, so an interrupt or a full disk leaves no partial map, and changes no older one.
+The maps are first written under temporary names and read back. They get their real names only
+when all are complete. So an interrupt or a full disk leaves no partial map, and changes no older
+one.
 }
 \examples{
 \dontshow{if (requireNamespace("RNifti", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
