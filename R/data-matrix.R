@@ -88,7 +88,8 @@ check_lowest_eigenvalue <- function(lowest) {
     abort_heritwin(c(
       "{.arg relatedness} has coefficients that no people can have together: it has an eigenvalue of
        {signif(lowest, 2)}.",
-      i = "It must be positive semi-definite. Look for a pair that is missing or wrong."
+      i = "That happens when two people are both identical to a third, but unrelated to each other.
+           Look for a pair that is missing or wrong."
     ))
   }
   lowest

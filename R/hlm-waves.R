@@ -209,8 +209,8 @@ waves_fit_engine <- function(waves, parts, input) {
     warn_heritwin(c(
       "Relatives' residuals at one {.field {waves$name}} are taken as independent, so genes of one
        wave can pass for genes of change.",
-      i = "They covary if people times waves times effects come to at most {max_family_effects} in
-           every family. Use fewer, or accept this with {.code sigma ~ 1}."
+      i = "The families are too large for more. Each one's people times waves times effects must be
+           at most {max_family_effects}. Use fewer, or accept this with {.code sigma ~ 1}."
     ))
   }
   fits

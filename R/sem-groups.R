@@ -16,8 +16,8 @@ check_equality <- function(equal, group, type, bounded) {
   lacks_bounds <- isFALSE(bounded) || isTRUE(type %in% names(correlation_types))
   if (endsWith(equal, "genes") && lacks_bounds) {
     abort_heritwin(c(
-      "{.code equal = \"{equal}\"} needs components with bounds, such as those of ACE.",
-      i = "Variances that may be negative have no correlation to fix."
+      "{.code equal = \"{equal}\"} needs variances with bounds at zero.",
+      i = "Leave out {.code bounded = FALSE}, and use a type such as {.val ace}."
     ))
   }
   equal
@@ -205,8 +205,8 @@ check_scalable <- function(rows) {
   is_fixed <- !is.na(rows$total) | !rows$value %in% c(0, NA)
   if (any(is_covariance & (is_tied | is_fixed))) {
     abort_heritwin(c(
-      "{.arg model} fixes or equates a covariance, which groups that share families cannot each do
-       on their own scale.",
+      "{.arg model} fixes a covariance, or makes two equal. That is not possible when relatives are
+       in different groups, as twins of opposite sex are, and each group has its own variances.",
       i = "Free it, or use {.code equal = \"variances\"}."
     ))
   }

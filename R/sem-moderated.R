@@ -6,8 +6,8 @@
 moderated_form <- function(data, form, type, bounded) {
   if (isFALSE(bounded) || isTRUE(type %in% names(correlation_types))) {
     abort_heritwin(c(
-      "{.arg moderator} acts on the paths of components, such as those of ACE.",
-      i = "Leave out {.code bounded = FALSE}, and choose such a {.arg type}."
+      "{.arg moderator} changes the paths of components such as A, C and E, and this model has none.",
+      i = "Use a type such as {.val ace}, and leave out {.code bounded = FALSE}."
     ))
   }
   if (is.character(form$times)) {
@@ -112,8 +112,8 @@ check_free_covariances <- function(rows, set, marks) {
     !is.na(rows$total) & rows$lhs != rows$rhs
   if (any(is_held) || nrow(rows) < choose(length(set) + 1, 2)) {
     abort_heritwin(c(
-      "{.arg moderator} needs the variances and covariances of {.field {set}} in
-       {rows$component[1]} to be all free and without labels, or them not to covary.",
+      "With a {.arg moderator}, variables that covary must have their variances and covariances all
+       free and unlabelled. {.arg model} restricts those of {.field {set}} in {rows$component[1]}.",
       i = "Write what they share as a factor, whose loadings can be fixed or labelled."
     ))
   }
