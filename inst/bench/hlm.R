@@ -1,4 +1,5 @@
 # twin_hlm() at the size of the ABCD Stroop sample, beside lme4 and glmmTMB, on synthetic data.
+# It needs glmmTMB, which the tests do not.
 #
 #   Rscript inst/bench/hlm.R
 
