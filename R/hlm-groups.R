@@ -42,8 +42,8 @@ as_score_beside_trials <- function(part, nested) {
 
 abort_group_terms <- function() {
   abort_heritwin(c(
-    "{.arg formula} needs group terms that say who is related. Families and people must have the same
-     effects. A session has those too, or only an intercept.",
+    "{.arg formula} needs group terms that say who is related. Families and people must have the
+     same effects. A session has those too, or only an intercept.",
     i = "Write {.code (1 | fam)}, {.code (1 | fam / subj)} or {.code (0 + cond | fam / subj)}."
   ))
 }

@@ -6,7 +6,7 @@
 moderated_form <- function(data, form, type, bounded) {
   if (isFALSE(bounded) || isTRUE(type %in% names(correlation_types))) {
     abort_heritwin(c(
-      "{.arg moderator} changes the paths of components such as A, C and E, and this model has none.",
+      "{.arg moderator} changes the paths of components such as A, and this model has none.",
       i = "Use a type such as {.val ace}, and leave out {.code bounded = FALSE}."
     ))
   }
