@@ -5,8 +5,8 @@
 #   bash tools/test-compilers.sh FOLDER [names of compilers]
 #
 # FOLDER keeps the compilers and their objects, so a second run compiles only what has changed. It
-# needs x86-64 Linux, micromamba, and Debian's g++-mingw-w64-x86-64-posix and wine. LAUNCHER names a
-# command to put before each compiler, such as ccache.
+# needs x86-64 Linux, micromamba, and Debian's clang-13, g++-mingw-w64-x86-64-posix and wine.
+# LAUNCHER names a command to put before each compiler, such as ccache.
 set -euo pipefail
 mkdir -p "${1:?Give a folder to work in.}"
 work=$(cd "$1" && pwd)
@@ -38,15 +38,8 @@ choose() {
     # Rtools 4.0, for R 4.1 on Windows, has GCC 8.
     gcc-oldest) from_conda gxx_impl_linux-64=8; goal=driver ;;
     gcc-newest) from_conda gxx_impl_linux-64 ;;
-    # This clang is older than Debian's own C++ library allows, so it borrows that of GCC 8.
-    clang-oldest)
-      choose gcc-oldest
-      local gcc=$prefix
-      prefix=$work/compilers/$1 goal=sources
-      from_conda clangxx=8
-      compiler="$prefix/bin/clang++ --target=x86_64-conda-linux-gnu --gcc-toolchain=$gcc"
-      compiler+=" --sysroot=$gcc/x86_64-conda-linux-gnu/sysroot"
-      ;;
+    # Debian 12's oldest. Clang 8 lacks the kernels' conditional on vectors.
+    clang-oldest) compiler=clang++-13 ;;
     # With libc++, as on macOS.
     clang-newest)
       from_conda clangxx libcxx-devel
