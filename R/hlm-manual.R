@@ -37,7 +37,9 @@
 #' The traits of a named model are the conditions or coefficients of the group terms, over all
 #' responses and parameters, as [heritability()] names them. Syntax can also name the contrasts that
 #' it lists, in backticks. Effects that no line names covary with each other and with the factors.
-#' For the effect of `x` in each task, write `(0 + task + task:x | fam / subj)`.
+#' For the effect of a 0/1 number `x` in each task, write `(0 + task + task:x | fam / subj)`.
+#' Each task or condition has its own noise. Waves are taken in the order of their factor's levels,
+#' and by `"growth"` at equal steps of time.
 #'
 #' Factors have rows in [heritability()]. [twin_paths()] lists the paths and whatever `:=` defines,
 #' and `plot(fit, type = "paths")` draws them. A model that the effects cannot identify is refused,

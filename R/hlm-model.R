@@ -47,7 +47,10 @@ build_hlm_model <- function(parts, data, labels) {
       is_person_level(parts$groups, values[[1]], hlm_families[[families]])
   )
   if (model$person_level) check_one_value_allowed(labels, model)
+  parsed <- parse_latent_model(labels$model)
+  check_wave_order(parts, input$rows, parsed$named)
   context <- c(model, list(
+    has_model = !is.null(parsed),
     zyg = labels$zyg, env = parts$env, unit_of_row = units$of_row,
     with_occasions = model$trait[occasions$reached],
     priored = sub("_.*", "", user_priors(labels$prior)$class), guarded = guarded
@@ -60,8 +63,7 @@ build_hlm_model <- function(parts, data, labels) {
   model$conjugate <- is_conjugate(model$responses)
   check_family_effects(model)
   model <- add_relatedness(model, occasions, occasion_effects(parts, model, occasions))
-  has_factors <- !is.null(parse_latent_model(labels$model))
-  for (response in model$responses) check_identified(response, model, has_factors)
+  for (response in model$responses) check_identified(response, model, context$has_model)
   model$census <- rlang::inject(with_choices(
     sample$census, !!!lapply(defaults, attr, "choice"), !!!input$choices,
     !!!lapply(values, attr, "choices"), attr(model$families, "choice"),

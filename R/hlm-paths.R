@@ -12,7 +12,7 @@ rebuild_latent_structure <- function(fit) {
   built <- build_latent_structure(sample, sources$form, sources$traits, sources$table)
   built$draws <- t(source_draws(fit, sources$ties))
   if (model$person_level) {
-    noise <- trial_variances(1, fit, NULL, only_view)(1)[[1]]
+    noise <- trial_variances(1, fit, NULL, only_view)(1, 1)[[1]]
     own <- sources$table$tie[sources$table$component == "E"]
     built$draws[own, ] <- noise / sources$traits$size^2
   }
@@ -37,7 +37,11 @@ plot_latent_paths <- function(fit, standardized) {
   is_pair <- length(traits) == 1 && structure_of(built$model)$is_unrestricted &&
     is_classical(built$data)
   across <- share_draws(fit)
-  is_link <- across$table$component %in% correlation_names
+  # Under a model, what the groups' genes have in common is that of the factors.
+  factors <- names(fit$model$sources$factors)
+  shown <- if (length(factors) > 0) factors else across$table$effect
+  is_link <- across$table$component %in% correlation_names & across$table$effect %in% shown &
+    share_status(across, fit) == "ok"
   across <- cbind(across$table[is_link, ], summarise_intervals(across$draws[is_link], 0.95))
   draw_paths(rows, traits, built$model$components, if (is_pair) twin_pair_graph else model_graph, c(
     paste(diagram_caption(rows, standardized, if (is_pair) traits), "Posterior medians."),

@@ -77,13 +77,27 @@ pilot_moments <- function(response, model) {
 
 # Each person's rough effects, in units of the SD that the model expects of them.
 person_scores <- function(model) {
-  moments <- pilot_moments(model$responses[[1]], model)
+  response <- model$responses[[1]]
+  z <- response$predictors$mu$latent$z
+  setting <- design_settings(z)
+  person <- model$units$person[response$unit]
+  settings <- tabulate(person[!duplicated(group_index(person, setting))])
+  # Whoever lacks a condition has no level or contrast. If most do, each condition is judged alone.
+  is_sparse <- max(setting) > 1 && mean(settings[settings > 0] == max(setting)) < 0.5
+  if (is_sparse) response$predictors$mu$latent$z <- diag(ncol(z))[setting, ]
+  moments <- pilot_moments(response, model)
+  scores <- moments$scores
+  scores[if (is_sparse) scores == 0 else settings[moments$people] < max(setting)] <- NA
   if (is.null(model$variation)) {
-    return(moments$scores)
+    return(scores)
   }
   x <- cbind(indicators(model$variation$group), model$variation$moderators$values)
-  size <- qr.fitted(qr(x[moments$people, , drop = FALSE]), abs(moments$scores))
-  moments$scores / pmax(sweep(size, 2, colMeans(size), `/`), 0.5)
+  x <- x[moments$people, , drop = FALSE]
+  apply(scores, 2, function(score) {
+    seen <- !is.na(score)
+    size <- qr.fitted(qr(x[seen, , drop = FALSE]), abs(score[seen]))
+    replace(score, seen, score[seen] / pmax(size / mean(size), 0.5))
+  })
 }
 
 # The variance of a `trial` and, per latent effect, its `sampling` and `latent` variances.

@@ -11,8 +11,10 @@ build_predictors <- function(part, response, rows, context) {
   for (dpar in names(part$predictors)[-1]) {
     check_parameter_formula(part$predictors[[dpar]], dpar, estimated[[dpar]], response)
   }
+  mean <- mean_predictor(part, response, rows, context)
+  context$conditions <- noisy_conditions(part, response, rows, context)
   c(
-    list(mu = mean_predictor(part, response, rows, context)),
+    list(mu = mean),
     sapply(names(others), simplify = FALSE, function(dpar) {
       given <- part$predictors[[dpar]] %||% if (!dpar %in% context$priored) others[[dpar]]$default
       other_predictor(given, dpar, others[[dpar]], response, rows, context)
@@ -138,6 +140,7 @@ other_predictor <- function(given, dpar, parameter, response, rows, context) {
   if (is_held(given)) fixed$held <- held_link(given, dpar, parameter, response$scale)
   if (dpar == "sigma" && based) fixed <- choose_sigma(given, fixed, response, context)
   if (all(is.null(given), parameter$is_noise)) {
+    fixed <- with_noise_by_condition(fixed, context$conditions)
     fixed <- with_varying_noise(fixed, context$variation, context$units$person[response$unit])
   }
   random <- random_designs(given, response, rows, context)
@@ -199,6 +202,7 @@ predictor_choices <- function(model, parts, zyg) {
         "another order of the terms"
       )[nzchar(terms("aliased")), ],
       session_means_choice(at$predictor$sessions), varying_noise_choice(at, model, zyg),
+      condition_noise_choice(at, model, zyg),
       if (at$dpar != "mu" && is.null(part$predictors[[at$dpar]])) parameter_choice(at, part, model)
     )
   })

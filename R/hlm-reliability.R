@@ -75,7 +75,7 @@ plain_estimates <- function(model, r, weights, trials, seen) {
   wanted <- weights[latent_positions(model, r, "mu")] / response$scale$unit
   person <- model$units$person[response$unit]
   count <- cell_counts(response)
-  setting <- group_index(person, rep_len(latent$conditions %||% 1L, length(person)))
+  setting <- group_index(person, design_settings(latent$z))
   copies <- if (is.null(trials)) 1 + 0 * count else trials / group_sums(count, setting)[setting]
   weight <- rep(NA_real_, length(person))
   for (cells in split(which(seen), person[seen])) {

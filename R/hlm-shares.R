@@ -24,7 +24,7 @@ trial_variances <- function(r, fit, covariance, view) {
   model <- fit$model
   response <- model$responses[[r]]
   if (length(response$predictors$sigma$labels) == 0) {
-    return(function(conditions) NULL)
+    return(function(...) NULL)
   }
   others <- lapply(response$predictors[-1], noise_in_view, view)
   kind <- group_index(!!!unname(lapply(others, `[[`, "level")))
@@ -41,7 +41,8 @@ trial_variances <- function(r, fit, covariance, view) {
     from_link(linked, response, dpar)
   })
   variances <- family_of(response)$trial_variance(p) / (1 - (p$ar %||% response$carried %||% 0)^2)
-  condition <- response$predictors$mu$latent$conditions %||% rep(1L, length(kind))
+  latent <- response$predictors$mu$latent
+  condition <- latent$conditions %||% design_settings(latent$z)
   zygosity <- sides_of(model$people)[model$units$person[response$unit], drop = TRUE]
   counts <- cell_counts(response)
   is_seen <- view_cells(model, response, view)
@@ -52,7 +53,10 @@ trial_variances <- function(r, fit, covariance, view) {
     }
     as.vector(proportions(group_sums(counts * used, kind)) %*% variances)
   }
-  function(conditions) {
+  function(conditions, weights) {
+    if (is.null(latent$conditions)) {
+      conditions <- settings_of_effect(latent$z, weights[latent_positions(model, r, "mu")])
+    }
     sapply(levels(zygosity), simplify = FALSE, function(side) {
       Reduce(`+`, lapply(conditions, mean_variance, side)) / length(conditions)
     })
@@ -80,7 +84,7 @@ share_draws <- function(fit, latent = reported_effects(fit$model), widening = fi
       }
       variance <- covariance(weights, weights, view)
       trial <- if (effects$dpar[i] == "mu") {
-        view$trials[[effects$response[i]]](effects$conditions[[i]])
+        view$trials[[effects$response[i]]](effects$conditions[[i]], weights)
       }
       if (model$person_level) {
         # The residual is in the response's units, and the weights may not be.

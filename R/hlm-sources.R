@@ -241,7 +241,10 @@ check_sources_identified <- function(sources, built, model) {
 abort_unidentified_sources <- function(names, built) {
   group <- deficient_group(built$kernels$pairs)
   if (nzchar(group) && length(built$model$components) > 2) {
-    abort_too_few_relatives(built$model, group = group)
+    abort_heritwin(c(
+      "There are too few kinds of relatives in group {.val {group}} to tell its components apart.",
+      i = "Each {.arg group} needs MZ pairs, and DZ pairs or siblings."
+    ))
   }
   abort_heritwin(c(
     "The effects {.field {colnames(built$data$y)}} do not identify the model: {.code {names}} can

@@ -104,7 +104,8 @@ check_enough_effects <- function(traits, parsed, model) {
       "The {.val {parsed$named}} model needs {fewest} or more effects, and the group
        {cli::qty(nrow(traits))}term{?/s} of {.field {model$groups$family}} {?has/have} only
        {.field {traits$name}}.",
-      i = "Give each task its own, as in {.code (0 + task | fam / subj)}, or list more responses."
+      i = "Give each task its own, as in {.code (0 + task | fam / subj)}, or list more responses.",
+      i = "Numbered tasks, items or waves must be made a {.fn factor}."
     ))
   }
 }
@@ -213,7 +214,8 @@ structure_notes <- function(built, arguments, variation) {
       paste0(
         "Structure among ", toString(colnames(built$data$y)), ": ",
         if (!is.null(title) && nrow(named$terms) > 0) "modified ", title %||% "as written",
-        factors_phrase(built$model)
+        factors_phrase(built$model),
+        if (identical(named$named, "growth")) ", with the waves at equal steps of time"
       )
     },
     equality_note(list(arguments = arguments, parameters = built$table, model = built$model)),

@@ -149,7 +149,8 @@ with_varying_noise <- function(fixed, variation, person) {
     level = level, labels = join_parts(fixed$labels[examples$base], as.character(examples$group)),
     base = base[first], slopes = unname(values[person[first], , drop = FALSE]),
     names = as.character(colnames(values)), scale = unname(attr(values, "spread")),
-    columns = c(fixed$columns, variation$columns), follows_variation = TRUE
+    columns = c(fixed$columns, variation$columns), follows_variation = TRUE,
+    follows_conditions = fixed$follows_conditions
   )
 }
 
@@ -163,8 +164,7 @@ varying_noise_choice <- function(at, model, zyg) {
     names <- toString(c(variation$columns, all.vars(variation$moderators$formula)))
     new_choice(
       sprintf("The noise of %s could vary with %s.", model$trait[at$response], names),
-      sprintf("So %s was allowed to.", at$dpar),
-      sprintf("list(formula, %s ~ %s)", at$dpar, if (at$dpar == "sigma") zyg %||% 1 else 1)
+      sprintf("So %s was allowed to.", at$dpar), noise_undo(at$dpar, zyg)
     )
   }
 }

@@ -41,7 +41,8 @@
 #'
 #' Each zygosity has its own SD between trials, `sigma`. Otherwise a difference in noise would be
 #' taken for a difference between people. A formula for sigma is fitted as written: `sigma ~ 1` is
-#' the model of Chen et al.
+#' the model of Chen et al. The conditions of a group term have their own too, under any `model`, or
+#' where the trials' SD is plainly a fifth larger in one than in another.
 #'
 #' A factor in the group term is reported as each level, then each level minus the first, however it
 #' is coded. Other group terms are reported as their coefficients. `heritability(contrast = )` gives

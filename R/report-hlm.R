@@ -21,9 +21,9 @@ report_parts.twin_hlm <- function(x) {
         shares, "Shares of the variance: posterior medians and 95% equal-tailed intervals",
         "Twin correlations and other components"
       ),
+      list("Correlations between effects" = correlations),
+      path_cells(if (!is.null(x$arguments$model)) twin_paths(x, TRUE)),
       list(
-        "Correlations between effects" = correlations,
-        "Standardised paths" = if (!is.null(x$arguments$model)) twin_paths(x, TRUE),
         "Evidence for each structure" = if (!is.null(evidence)) tidy(evidence),
         "Evidence for other models with the fit's structure" = attr(evidence, "rivals"),
         Parameters = parameter_cells(parameter_summary(x)), Priors = prior_table(x)

@@ -46,7 +46,9 @@ person need the gaussian family, and their noise is part of the unique environme
 The traits of a named model are the conditions or coefficients of the group terms, over all
 responses and parameters, as \code{\link[=heritability]{heritability()}} names them. Syntax can also name the contrasts that
 it lists, in backticks. Effects that no line names covary with each other and with the factors.
-For the effect of \code{x} in each task, write \code{(0 + task + task:x | fam / subj)}.
+For the effect of a 0/1 number \code{x} in each task, write \code{(0 + task + task:x | fam / subj)}.
+Each task or condition has its own noise. Waves are taken in the order of their factor's levels,
+and by \code{"growth"} at equal steps of time.
 
 Factors have rows in \code{\link[=heritability]{heritability()}}. \code{\link[=twin_paths]{twin_paths()}} lists the paths and whatever \verb{:=} defines,
 and \code{plot(fit, type = "paths")} draws them. A model that the effects cannot identify is refused,

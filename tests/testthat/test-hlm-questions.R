@@ -6,7 +6,7 @@ test_that("a score beside trials may be written with (1 | fam)", {
   data <- transform(small_study(), iq = age + sin(subj))
   fit <- function(score) quick_hlm(list(y ~ (1 | fam / subj), score), data, structure = "ae")
   expect_identical(fit(iq ~ (1 | fam))$draws, fit(iq ~ (1 | fam / subj))$draws)
-  expect_refusal(fit(time ~ (1 | fam)), "with trials, for the person")
+  expect_refusal(fit(time ~ (1 | fam)), "needs group terms")
 })
 
 test_that("the default ADE fit does not diverge", {
