@@ -157,7 +157,7 @@ matrix_ids <- function(x) {
 }
 
 # As a share of the largest entry.
-max_asymmetry <- 1e-6
+most_asymmetry <- 1e-6
 
 # For a matrix of the package Matrix.
 nonzero_entries <- function(x, ids) {
@@ -166,7 +166,7 @@ nonzero_entries <- function(x, ids) {
   at <- rbind(at, cbind(own, own, deparse.level = 0))
   value <- x[at]
   asymmetry <- abs(value - x[at[, 2:1, drop = FALSE]]) / max(abs(value), 1e-300, na.rm = TRUE)
-  abort_irregular_entries(ids[at[which(!is.finite(value) | asymmetry > max_asymmetry), 1]])
+  abort_irregular_entries(ids[at[which(!is.finite(value) | asymmetry > most_asymmetry), 1]])
   list(first = at[, 1], second = at[, 2], value = value, name = "")
 }
 

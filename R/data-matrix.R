@@ -15,7 +15,7 @@ dense_links <- function(x, ids, place) {
   place[!known] <- 0L
   view <- function(places) square_view(x, nrow(x), places)
   found <- run_engine(function(job) {
-    matrix_survey_cpp(view(seq_len(nrow(x))), view(place), max_asymmetry, job)
+    matrix_survey_cpp(view(seq_len(nrow(x))), view(place), most_asymmetry, job)
   }, "Checking the matrix", nrow(x) + length(place), 1)
   abort_irregular_entries(ids[found$irregular + 1])
   first <- c(which(known), found$sets + 1L)

@@ -10,7 +10,8 @@ past_limits <- alist(
     person = "id", relatedness = data.frame(1, 2:21000, 0.01)
   ),
   max_spectral_family = twin_scan(
-    1:6000, half_siblings(6000), person = "id", mother = "ma", type = "ae"
+    1:6000, half_siblings(6000),
+    person = "id", relatedness = data.frame(1, 2:6000, 0.01), type = "ae"
   ),
   max_dense_family = twin_sem(y ~ 1, half_siblings(600), person = "id", mother = "ma", type = "de"),
   max_dense_entries = twin_sem(
