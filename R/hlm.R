@@ -179,7 +179,9 @@
 #' @param robust Logical: whether to guard against what the formula leaves out. The guards cover
 #'   values that are not normal (see Intervals), sessions' means and autocorrelated trials (see
 #'   Occasions), pairs of opposite sex (see Structures), and a source of variance that is absent
-#'   from many effects (see [twin_hlm_priors]).
+#'   from many effects (see [twin_hlm_priors]). With one value per person, covariates that predict
+#'   both zygosity and the trait's spread are refused, unless the fit has a `group` or a
+#'   `moderator`.
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"` or `"e"`; see
 #'   Structures. `NULL` is `"zygosity"`, or `"ace"` with `group`, `moderator` or `model`.
 #' @param group Character vector: columns, such as sex, whose values have their own components and
@@ -293,6 +295,7 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   settings <- replace(arguments, "structure", chosen_structure(arguments))
   settings <- do.call(sampling_settings, settings[names(formals(sampling_settings))], quote = TRUE)
   model <- hlm_model(parts, data, arguments)
+  if (isTRUE(arguments$robust)) check_sites(model, parts, data)
   arguments$formula <- lapply(arguments$formula, function(formula) {
     rlang::new_formula(formula[[2]], without_bar_labels(formula[[3]]), model$constants)
   })

@@ -87,7 +87,9 @@ parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 \item{robust}{Logical: whether to guard against what the formula leaves out. The guards cover
 values that are not normal (see Intervals), sessions' means and autocorrelated trials (see
 Occasions), pairs of opposite sex (see Structures), and a source of variance that is absent
-from many effects (see \link{twin_hlm_priors}).}
+from many effects (see \link{twin_hlm_priors}). With one value per person, covariates that predict
+both zygosity and the trait's spread are refused, unless the fit has a \code{group} or a
+\code{moderator}.}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
