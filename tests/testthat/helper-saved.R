@@ -61,7 +61,11 @@ method_outcomes <- function(x) {
   }, "")
 }
 
-# Without the methods and columns that have been added since.
+# Without the methods and columns that have been added since, and the shares' standard errors.
 as_then <- function(now, then) {
-  if (is.list(then) && is.list(now)) Map(as_then, now[names(then)], then) else now
+  if (!is.list(then) || !is.list(now)) {
+    return(now)
+  }
+  if (!is.null(then[["std.error"]])) now$std.error[is.na(then$std.error)] <- NA
+  Map(as_then, now[names(then)], then)
 }
