@@ -150,3 +150,9 @@ crossed_cells <- function(count, seed) {
   columns <- lapply(crossed_features, function(choices) sample(rep_len(names(choices), count)))
   lapply(seq_len(count), function(i) lapply(columns, `[[`, i))
 }
+
+# The limits of these cells take many minutes, so a quick run has them in plain twins.
+quick_cell <- function(cell) {
+  is_slow <- cell$trait == "dropout" || cell$trait == "sexes" && cell$differences == "both"
+  if (is_slow) replace(cell, c("differences", "relatives"), list("none", "twins")) else cell
+}

@@ -10,7 +10,8 @@ expect_sound_cells <- function(cells) {
 }
 
 test_that("crossed features give every method's result or our error, and show no id", {
-  rows <- expect_sound_cells(crossed_cells(if (is_slow_run()) 400 else 16, seed = 1))
+  cells <- crossed_cells(if (is_slow_run()) 400 else 16, seed = 1)
+  rows <- expect_sound_cells(if (is_slow_run()) cells else lapply(cells, quick_cell))
   # A crossing of nothing but refusals would show nothing.
   expect_gt(mean(rows$outcome[rows$call == "twin_sem"] == "result"), 0.5)
 })
