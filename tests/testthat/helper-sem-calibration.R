@@ -56,7 +56,8 @@ noisy_scanner_studies <- function(studies, mz, dz, noise = 1.5) {
     people <- sem_families(mz, dz, 0, 0.5, e = 0.5, seed = seed)
     people$noisy <- (stats::runif(mz + dz) < rep(c(0.35, 0.65), c(mz, dz)))[people$fam]
     people$y1 <- people$y1 + people$noisy * stats::rnorm(nrow(people), 0, noise)
-    finds_genes(fit_sem(y1 ~ age + sex + noisy, people))
+    formula <- y1 ~ age + sex + noisy
+    c(finds_genes(fit_sem(formula, people))[1], finds_genes(fit_classic(formula, people))[2])
   })
 }
 

@@ -68,7 +68,7 @@ test_that("balancing weights make all DZ pairs like the MZ pairs, also those of 
   withr::local_seed(2)
   people$noisy <- (runif(4000) < rep(c(0.35, 0.65), each = 2000))[people$fam]
   people$y1 <- people$y1 + people$noisy * rnorm(8000)
-  data <- balanced_data(fit_sem(y1 ~ age + sex + noisy, people))
+  data <- fit_sem(y1 ~ age + sex + noisy, people, type = "ace")$data
   noisy <- data$x[, "noisyTRUE"] * data$weight[data$people$family]
   expect_within(diff(tapply(noisy, people$zyg[data$rows], mean)), 0, 0.005)
 })
