@@ -59,10 +59,11 @@
 #' * A co-twin control or an identification whose estimates would give a small count away is
 #'   refused.
 #'
-#' Two limits remain. A model's estimates, such as its heritability, are still shown. They depend on
-#' every cell of the data, so in a small sample an expert could use them to narrow a hidden count
-#' down. The report warns of this where it has left rows out. Also, each report is protected on its
-#' own, and several reports on nearly the same people can reveal more together. Your registry's own
-#' check of what leaves it therefore still applies.
+#' Three limits remain. A bootstrap's table is not screened for rare levels. A model's estimates,
+#' such as its heritability, are still shown. They depend on every cell of the data, so in a small
+#' sample an expert could use them to narrow a hidden count down. The report warns of this where it
+#' has left rows out. Also, each report is protected on its own, and several reports on nearly the
+#' same people can reveal more together. Your registry's own check of what leaves it therefore still
+#' applies.
 #' @name twin_privacy
 NULL

@@ -69,10 +69,11 @@ plots from which people can be counted, and those of predictive checks.
 refused.
 }
 
-Two limits remain. A model's estimates, such as its heritability, are still shown. They depend on
-every cell of the data, so in a small sample an expert could use them to narrow a hidden count
-down. The report warns of this where it has left rows out. Also, each report is protected on its
-own, and several reports on nearly the same people can reveal more together. Your registry's own
-check of what leaves it therefore still applies.
+Three limits remain. A bootstrap's table is not screened for rare levels. A model's estimates,
+such as its heritability, are still shown. They depend on every cell of the data, so in a small
+sample an expert could use them to narrow a hidden count down. The report warns of this where it
+has left rows out. Also, each report is protected on its own, and several reports on nearly the
+same people can reveal more together. Your registry's own check of what leaves it therefore still
+applies.
 }
 

@@ -68,7 +68,10 @@ if ("umx" %in% wanted) {
   for (model in c("simplex", "growth")) {
     parts <- get(paste0("openmx_", model))(spread)
     peer <- openmx_result(openmx_run(openmx_model(iq, ages, parts = parts)))
-    fit <- twin_sem(cbind(IQ_age1, IQ_age2, IQ_age3, IQ_age4) ~ 1, iq, "fam", "zyg", model = model)
+    fit <- twin_sem(
+      cbind(IQ_age1, IQ_age2, IQ_age3, IQ_age4) ~ 1, iq, "fam", "zyg",
+      type = "ace", bounded = "matrices", model = model
+    )
     report(paste0("iqdat, ", model, ": log-likelihood minus OpenMx's"), fit$loglik - peer$loglik)
   }
 
@@ -76,7 +79,8 @@ if ("umx" %in% wanted) {
   scales <- c("gff", "fc", "qol", "hap", "sat", "AD")
   gff <- umx_people(get(load(path("GFF.rda"))), "zyg_2grp", scales, members[1:2])
   fit <- twin_sem(
-    cbind(gff, fc, qol, hap, sat, AD) ~ 1, gff, "fam", "zyg", model = "common", factors = 3
+    cbind(gff, fc, qol, hap, sat, AD) ~ 1, gff, "fam", "zyg",
+    type = "ace", model = "common", factors = 3
   )
   paths <- split(twin_paths(fit), ~component)
   model <- openmx_model(gff, scales, parts = openmx_common(rep(1, 6), 3))

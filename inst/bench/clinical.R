@@ -21,7 +21,7 @@ model <- stutter ~ sex + age
 beside(
   "twinstut with intervals, beside bptwin()",
   median_seconds(function() summary(bptwin(model, twinstut, "tvparnr", "zyg", "dz")), 3),
-  median_seconds(function() heritability(twin_sem(model, twinstut, "tvparnr", "zyg")))
+  median_seconds(function() heritability(twin_sem(model, twinstut, "tvparnr", "zyg", type = "ace")))
 )
 
 ages <- c(70, 80, 85, 90, 95)
