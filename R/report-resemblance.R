@@ -8,10 +8,6 @@ twin_correlation_cells <- function(table, fit) {
   }
   limits <- vctrs::vec_rbind(!!!lapply(unique(table$effect), function(trait) {
     own <- table[table$effect == trait, ]
-    # A name that spelt out an id has been masked, and no longer finds its trait.
-    if (!trait %in% colnames(fit$data$y)) {
-      return(data.frame(row = which(table$effect == trait), lower = NA_real_, upper = NA_real_))
-    }
     found <- if (is_exact(fit$data)[[trait]]) score_limits else free_limits
     found <- found(fit, trait, own)
     # Weights or selection can give an observed value that is not this interval's estimate.

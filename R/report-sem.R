@@ -3,7 +3,7 @@
 
 #' @export
 report_parts.twin_sem <- function(x) {
-  summary <- summary(x)
+  summary <- sem_summary(x, 0.95)
   shares <- summary$heritability
   shares <- shares[!shares$component %in% c("rMZ", "rDZ"), ]
   correlations <- if (x$converged) unless_refused(genetic_cor(x))

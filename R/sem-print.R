@@ -130,8 +130,14 @@ print.twin_sem <- function(x, digits = 3, ...) {
 #' @export
 summary.twin_sem <- function(object, level = 0.95, ...) {
   fit <- check_method(object, ...)
+  summary <- sem_summary(fit, check_probability(level))
+  structure(summary_without_ids(summary, fit), class = "summary.twin_sem")
+}
+
+# With every name as it is. A report looks the traits up by those, and hides ids afterwards.
+sem_summary <- function(fit, level) {
   local_wait("Summarising")
-  summary <- c(resemblance(fit, check_probability(level), TRUE), list(
+  summary <- c(resemblance(fit, level, TRUE), list(
     census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
     variances = if (!all(is_liability(fit$data))) do.call(cbind, lapply(fit$components, diag)),
     coefficients = coefficient_table(fit), coefficients_title = coefficients_title(fit),
@@ -143,7 +149,7 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
     if (length(binary_traits(fit$data)) > 0) summary$concordance <- sem_concordance(fit, level)
     if (!structure_of(fit$model)$is_unrestricted) summary$paths <- twin_paths(fit, TRUE, level)
   }
-  structure(summary_without_ids(summary, fit), class = "summary.twin_sem")
+  summary
 }
 
 summary_without_ids <- function(summary, fit) {
