@@ -21,7 +21,7 @@ are_definite <- function(components, model, has_liabilities) {
 # Free covariances let the likelihood rise all the way to a singular matrix, as where a category is
 # rare. Returns the fit with definite matrices in the place of one that did not converge.
 or_with_definite_matrices <- function(fit) {
-  if (fit$converged || is.null(bounds_choice(fit))) {
+  if (fit$converged || !estimates_free_covariances(fit)) {
     return(fit)
   }
   definite <- maximise_model(fit$data, replace(fit$model, "definite", TRUE))
@@ -35,12 +35,16 @@ or_with_definite_matrices <- function(fit) {
   definite
 }
 
-# Only a model in which two variables covary has a choice to record.
-bounds_choice <- function(fit) {
+# The two kinds of bound differ only in a model in which two variables covary.
+estimates_free_covariances <- function(fit) {
   table <- fit$parameters
   covaries <- table$op == "~~" & (table$lhs != table$rhs | !is_repeated_across(table) &
     table$group != table$other) & table$component %in% fit$model$components
-  if (has_free_covariances(fit$model) && any(covaries & !is.na(table$tie))) {
+  has_free_covariances(fit$model) && any(covaries & !is.na(table$tie))
+}
+
+bounds_choice <- function(fit) {
+  if (estimates_free_covariances(fit)) {
     new_choice(
       "The components have covariances.",
       "Only their variances are kept from being negative, and a correlation past 1 is shown as 1.",

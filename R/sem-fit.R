@@ -183,10 +183,8 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
   data_name <- substitute(data)
   options <- sem_options(
     check_data(data), type, bounded, robust, model, factors, equal, group, assortment, pairwise,
-    reml
+    reml, prevalence, opposite_sex
   )
-  options["prevalence"] <- list(check_prevalence(prevalence))
-  options["opposite_sex"] <- list(if (!is.null(opposite_sex)) check_flag(opposite_sex))
   data <- with_sex_from_labels(data, group, check_column(zyg, data))
   columns <- c(check_kin_columns(data, mother, father, household), list(
     id = check_optional_column(id, data), zyg = check_optional_column(zyg, data), DZ = DZ, MZ = MZ,
@@ -207,7 +205,7 @@ twin_sem <- function(formula, data, id = NULL, zyg = NULL, DZ = NULL, MZ = NULL,
 
 # The arguments that choose the model, checked.
 sem_options <- function(data, type, bounded, robust, model, factors, equal, group, assortment,
-                        pairwise, reml) {
+                        pairwise, reml, prevalence, opposite_sex) {
   if (!is.null(type)) type <- check_type(type)
   list(
     type = type, bounded = check_bounds(bounded),
@@ -216,7 +214,8 @@ sem_options <- function(data, type, bounded, robust, model, factors, equal, grou
     equal = check_equality(equal, check_quoted(group), type, bounded),
     assortment = check_assortment(assortment),
     pairwise = if (!is.null(pairwise)) check_flag(pairwise),
-    reml = if (!is.null(reml)) check_flag(reml)
+    reml = if (!is.null(reml)) check_flag(reml), prevalence = check_prevalence(prevalence),
+    opposite_sex = if (!is.null(opposite_sex)) check_flag(opposite_sex)
   )
 }
 
@@ -262,7 +261,7 @@ fit_as_asked <- function(sample, columns, options) {
 # The first of the default types that the data can identify.
 fit_chosen_type <- function(data, options, model) {
   types <- options$type %||% types_for_parents(data, model) %||% default_types(data, model)
-  data <- with_mating(data, options$assortment, options$type %||% types[1], structure_of(model))
+  data <- with_mating(data, options$assortment, types[1], structure_of(model))
   for (k in seq_along(types)) {
     typed <- with_type(model, types[k])
     recorded <- with_sample_choices(data, type_choice(types, k))

@@ -36,8 +36,6 @@ keeps_own_links <- function(fit) {
   sets_sexes_apart(fit$arguments) && has_free_covariances(fit$model) && nrow(fit_links(fit)) > 0
 }
 
-equal_shares <- c("shares", "variances")
-
 # They keep it in a fit that asks for equal shares, too.
 with_own_links <- function(model, options) {
   is_kept <- model$equal %in% equal_shares && sets_sexes_apart(options) &&
@@ -87,11 +85,13 @@ joins_genes <- function(small, large) {
 # One trait's genes can only be less alike across groups than within them, so their test is
 # one-sided: a correlation beyond 1 is no evidence against the same genes.
 is_beyond_one <- function(small, large) {
-  if (!joins_genes(small, large) || !has_free_covariances(large$model)) {
+  is_one_sided <- joins_genes(small, large) && has_free_covariances(large$model) &&
+    !has_related_traits(large$data)
+  if (!is_one_sided) {
     return(FALSE)
   }
   built <- rebuild_model(large)
-  links <- if (!has_related_traits(large$data)) link_quantities(built)
+  links <- link_quantities(built)
   links <- links[links$component %in% correlation_names, ]
   NROW(links) > 0 && isTRUE(all(estimate_quantities(built, links)$estimate >= 1))
 }

@@ -5,9 +5,12 @@
 # components or without bounds need. The tests of groups also fit "correlations".
 equalities <- c("none", "only genes", "genes", "shares", "variances")
 
+# Those under which all groups have the same shares.
+equal_shares <- c("shares", "variances")
+
 # The `equal` of sem_model() for a type.
 applicable_equality <- function(equal, bounded) {
-  if (bounded || equal %in% c("shares", "variances")) equal else "free"
+  if (bounded || equal %in% equal_shares) equal else "free"
 }
 
 check_equality <- function(equal, group, type, bounded) {

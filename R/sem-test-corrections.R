@@ -38,8 +38,8 @@ effective_values <- function(data) {
   if (has_kin(data) || mz %in% c(0, sum(values))) sum(values) else 4 * mz * (1 - mz / sum(values))
 }
 
-# A variance at 0 is one more restriction, and so adds a degree of freedom (Al Mohamad, van Zwet,
-# Cator and Goeman 2020). A test that drops a component or joins groups has its own reference.
+# A variance at 0 is one more restriction, and so adds a degree of freedom. A test that drops a
+# component or joins groups has its own reference.
 further_bounds <- function(small, large) {
   has_all <- all(large$model$components %in% small$model$components)
   is_plain <- is.null(large$model$components) || has_all && large$model$equal == small$model$equal

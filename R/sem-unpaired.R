@@ -7,7 +7,7 @@
 lacks_twin_pairs <- function(built, zygosity, group, trait1, trait2 = trait1) {
   pairs <- relative_pairs(built$data)
   pairs <- vctrs::vec_slice(pairs, pairs$relation == zygosity)
-  is_pooled <- built$model$equal %in% c("shares", "variances")
+  is_pooled <- built$model$equal %in% equal_shares
   first <- !is.na(built$data$y[pairs$first, , drop = FALSE])
   second <- !is.na(built$data$y[pairs$second, , drop = FALSE])
   lacks <- logical(length(group))
