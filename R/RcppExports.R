@@ -29,6 +29,10 @@ group_rank_cpp <- function(rank, group) {
     .Call(`_heritwin_group_rank_cpp`, rank, group)
 }
 
+group_centre_cpp <- function(x, groups) {
+    .Call(`_heritwin_group_centre_cpp`, x, groups)
+}
+
 hlm_sample_cpp <- function(spec, settings, job) {
     .Call(`_heritwin_hlm_sample_cpp`, spec, settings, job)
 }

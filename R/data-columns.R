@@ -237,23 +237,6 @@ true_cells <- function(x) cbind(row(x)[x], col(x)[x])
 # cbind() of a named list, whose names could otherwise be taken for its arguments.
 bind_columns <- function(columns) `colnames<-`(do.call(cbind, unname(columns)), names(columns))
 
-# Integers 1, 2, ... in order of first appearance, equal where all the vectors given are equal.
-group_index <- function(...) {
-  codes <- list()
-  for (x in rlang::list2(...)) {
-    if (is.null(x)) next
-    is_coded <- typeof(x) == "integer" && !is.array(x)
-    codes[[length(codes) + 1]] <- if (is_coded) x else vctrs::vec_group_id(x)
-  }
-  group_index_cpp(codes)
-}
-
-# The first row of each of the groups 1, 2, ..., each of which must occur.
-first_rows <- function(group) group_first_cpp(group)
-
-# Sums of `x` for those of the groups 1, 2, ... that occur.
-group_sums <- function(x, group) group_sums_cpp(as.double(x), group)
-
 # The rows that are `kept`, without a copy if they all are.
 keep_rows <- function(x, kept) if (all(kept)) x else vctrs::vec_slice(x, kept)
 
@@ -292,4 +275,9 @@ has_few_values <- function(x) {
   }
   values <- distinct(as.vector(x))
   length(values) == 2 || length(values) %in% 3:4 && all(values == round(values))
+}
+
+# A quick look at the first rows, which rules out any measure.
+may_be_category <- function(x) {
+  NCOL(x) == 1 && vctrs::vec_unique_count(x[seq_len(min(length(x), 200))]) <= 6
 }

@@ -40,12 +40,6 @@ needs_pedigree <- function(data, ids, columns) {
     all(is.na(values)) || numbers_mz_sets(values, data, group_index(ids$id, ids$person), columns)
 }
 
-# Every `first` and `second` place at which `a` and `b` agree.
-matching_pairs <- function(a, b) {
-  found <- vctrs::vec_locate_matches(a, b, incomplete = "drop", no_match = "drop")
-  vctrs::data_frame(first = found$needles, second = found$haystack)
-}
-
 # A list, by component, of how much of it the `first` and `second` of `kin` share.
 kin_shares <- function(kin, first, second, components = c("A", "C", "D", "T", "E")) {
   nodes <- kin_nodes(kin)

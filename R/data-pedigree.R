@@ -235,23 +235,6 @@ pedigree_homes <- function(pedigree, people) {
   )
 }
 
-# Numbers the sets of 1 to `count` that the links join.
-linked_groups <- function(from, to, count) {
-  root <- seq_len(count)
-  repeat {
-    apart <- which(root[from] != root[to])
-    if (length(apart) == 0) {
-      return(group_index(root))
-    }
-    from <- root[from[apart]]
-    to <- root[to[apart]]
-    # The last assignment wins, and hanging each root on its lowest neighbour takes few rounds.
-    falling <- order(pmin(from, to), decreasing = TRUE)
-    root[pmax(from, to)[falling]] <- pmin(from, to)[falling]
-    while (any(root != root[root])) root <- root[root]
-  }
-}
-
 # Whether a parent has a row in their child's family. Where parents are numbered apart from the
 # people, ids meet only by chance, and as often make someone their own parent.
 has_parents_rows <- function(ids) {

@@ -81,9 +81,6 @@ has_enough_siblings <- function(related, ...) {
   pairs[["sibling"]] >= min_free_pairs && min(pairs[c("MZ", "DZ")]) >= 2
 }
 
-# Numbers the families by the sequence of their members' `codes`.
-family_sequences <- function(codes, family) group_index(group_spell_cpp(codes, family))
-
 # What every engine takes. `family` is by person and `kernels` by pattern. The rest are by family.
 engine_families <- function(family, pattern, kernels, weight = rep(1, length(pattern)),
                             cluster = seq_along(pattern)) {

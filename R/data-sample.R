@@ -155,7 +155,3 @@ content_rank <- function(rows, content) {
   values <- vctrs::data_frame(values = vctrs::vec_slice(content, rows$row), zyg = rows$zygosity)
   vctrs::vec_rank(values, ties = "dense")
 }
-
-# Ranks groups by the mean of their rows' ranks, with ties broken by their size, by a hash, and last
-# by their numbers. The sums are exact, so the order of the rows plays no part.
-rank_groups <- function(rank, group) group_rank_cpp(rank, group)

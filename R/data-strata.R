@@ -102,37 +102,18 @@ family_means <- function(terms, family) {
   rowsum(features, family) / tabulate(family)
 }
 
-centre_within <- function(x, group) {
-  x - (rowsum(x, group) / tabulate(group))[group, , drop = FALSE]
-}
-
-# The residuals from all `groups` at once, by centring within each in turn. Columns that the groups
-# explain become exactly zero.
-centre_within_each <- function(x, groups) {
-  size <- colSums(x^2)
-  spread <- colSums(scale(x, scale = FALSE)^2)
-  for (round in seq_len(if (length(groups) > 1) 200 else 1)) {
-    before <- x
-    x <- Reduce(centre_within, groups, x)
-    if (all(colSums((x - before)^2) <= 1e-22 * spread)) break
-  }
-  x[, colSums(x^2) <= pmax(1e-26 * size, 1e-14 * spread)] <- 0
-  x
-}
-
 # Only the order of the probabilities matters, which least squares gives without ever diverging.
 # `categories` is a list of further groups, by family.
 predict_zygosity <- function(is_mz, cell, features, categories = list()) {
+  groups <- c(list(cell), categories)
   label <- cbind(as.double(is_mz))
-  centred <- centre_within_each(cbind(label, features), c(list(cell), categories))
-  varies <- c(FALSE, colSums(centred[, -1, drop = FALSE]^2) > 0)
-  decomposition <- qr(centred[, varies, drop = FALSE])
-  slopes <- qr.coef(decomposition, centred[, 1])
-  residuals <- centred[, 1] - centred[, varies, drop = FALSE] %*% replace(slopes, is.na(slopes), 0)
+  fit <- call_engine(
+    design_regress_cpp(centre_within_each(features, groups), centre_within_each(label, groups))
+  )
   list(
-    prediction = round(drop(centre_within(label, cell) - residuals), 7),
-    residual = sum(residuals^2),
-    parameters = max(cell) + decomposition$rank + sum(vapply(categories, max, 0) - 1)
+    prediction = round(drop(centre_within(label, cell)) - fit$residuals, 7),
+    residual = sum(fit$residuals^2),
+    parameters = max(cell) + length(fit$kept) + sum(vapply(categories, max, 0) - 1)
   )
 }
 

@@ -66,7 +66,7 @@ sexes_of_siblings <- function(sample, sexes) {
   sex <- sexes[sample$rows[rows]]
   if (all(is.na(sex))) {
     columns <- sample$columns[covariates_like_sex(sample_twins(sample)$twins)]
-    sex <- if (length(columns) > 0) two_main_values(columns[[1]][rows])
+    sex <- if (length(columns) > 0) two_main_codes(columns[[1]][rows])$code
   }
   sex <- match(sex, unique(sex[!is.na(sex)]), 0L)
   pairs <- related_pairs(sample$related)

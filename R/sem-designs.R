@@ -65,11 +65,18 @@ sem_designs <- function(sides, frame) {
   designs <- lapply(unique(first), function(k) new_design(sides[[k]], frame))
   widths <- vapply(designs, function(design) ncol(design$x), 0L)
   list(
-    x = Reduce(cbind, lapply(designs, `[[`, "x")),
+    x = Reduce(join_designs, lapply(designs, `[[`, "x")),
     designs = Map(designs, unique(first), cumsum(widths) - widths, f = function(own, k, before) {
       c(own[-1], list(traits = names(sides)[first == k], columns = before + seq_len(ncol(own$x))))
     })
   )
+}
+
+# The attribute `assign` numbers the terms through all designs, and is 0 for a column of no term.
+join_designs <- function(x, more) {
+  terms <- attr(x, "assign")
+  added <- attr(more, "assign")
+  structure(cbind(x, more), assign = c(terms, added + max(terms, 0L) * (added > 0)))
 }
 
 is_same_side <- function(a, b) {
@@ -91,6 +98,7 @@ new_design <- function(side, frame) {
     # Typical values fill the gaps, which enter no likelihood.
     row <- ifelse(is_complete, cumsum(is_complete), nrow(x) + 1L)
     design$x <- rbind(x, apply(x, 2, stats::median))[row, , drop = FALSE]
+    attr(design$x, "assign") <- attr(x, "assign")
     design["offset"] <- list(design$offset[row])
   }
   design

@@ -117,8 +117,9 @@ relatives_moderators <- function(data) {
 
 with_relatives_moderators <- function(data) {
   if (!is.null(data$moderators)) {
-    contrasts <- attr(data$x, "contrasts")
-    data$x <- structure(cbind(data$x, relatives_moderators(data)), contrasts = contrasts)
+    x <- cbind(data$x, relatives_moderators(data))
+    terms <- c(attr(data$x, "assign"), integer(ncol(x) - ncol(data$x)))
+    data$x <- structure(x, contrasts = attr(data$x, "contrasts"), assign = terms)
   }
   data
 }

@@ -6,15 +6,14 @@ sets_sexes_apart <- function(options) options$opposite_sex %||% is.null(options$
 # enough. Pairs that span two groups have their covariance from the groups' model.
 with_sexes_apart <- function(data, is_asked) {
   people <- data$people
-  sexes <- sex_source(data)
+  pairs <- related_pairs(data$related)
+  sexes <- sex_source(data, pairs)
   if (!any(people$opposite_sex, sexes$unlike > 0)) {
     if (is_asked && is.null(sexes)) abort_unknown_sexes()
     return(data)
   }
-  sex <- if (!is.null(sexes)) match(data$frame[[sexes$column]][data$rows], sexes$values)
-  pairs <- related_pairs(data$related)
   is_unlike <- pairs$relation == "DZ" & people$opposite_sex[pairs$first]
-  if (!is.null(sex)) is_unlike <- is_unlike | (sex[pairs$first] != sex[pairs$second]) %in% TRUE
+  if (!is.null(sexes)) is_unlike <- is_unlike | sexes$differs
   copies <- family_copies(data)[people$family[pairs$first]] *
     (.subset(people$group, pairs$first) == .subset(people$group, pairs$second))
   has_enough <- vapply(c(OS = "DZ", "OS sibling" = "sibling"), FUN.VALUE = NA, function(relation) {
@@ -26,7 +25,8 @@ with_sexes_apart <- function(data, is_asked) {
   }
   apart <- which(is_unlike & copies > 0 & pairs$relation == "DZ")
   people$is_apart <- seq_len(nrow(people)) %in% c(pairs$first[apart], pairs$second[apart])
-  if (has_enough[["OS sibling"]]) people$sex <- sex
+  if (has_enough[["OS sibling"]]) people$sex <- sexes$code
+  sexes[c("code", "differs")] <- NULL
   revise_sample(data, people = people, offsets = names(which(has_enough)), sexes = sexes)
 }
 
@@ -37,39 +37,18 @@ abort_unknown_sexes <- function() {
   ))
 }
 
-# The `column` of the sample that tells people's sex, as from sex_candidate(), or NULL. One that
-# `is_named` for sex comes first, and then the labels. Otherwise it is a covariate that behaves
-# like sex.
-sex_source <- function(data) {
+# like_sex() of the `column` of the sample that tells people's sex, or NULL. One that `is_named` for
+# sex comes first, and then the labels. Otherwise it is a covariate that behaves like sex.
+sex_source <- function(data, pairs) {
   named <- sex_columns_among(setdiff(names(data$frame), colnames(data$y)))
   is_named <- length(named) > 0
   columns <- if (is_named) named else if (!any(data$people$opposite_sex)) covariate_names(data)
-  found <- lapply(columns, sex_candidate, data)
+  found <- lapply(columns, function(name) {
+    like_sex(vctrs::vec_slice(data$frame[[name]], data$rows), pairs)
+  })
   unlike <- vapply(found, function(x) x$unlike %||% -1, 0)
-  if (any(unlike >= if (is_named) 0 else 0.2)) {
-    c(found[[which.max(unlike)]], is_named = is_named)
-  }
-}
-
-# A `column`, its two commonest `values`, and the share of DZ twins who are `unlike` in those. NULL
-# unless nearly everyone has one of them, and MZ twins agree.
-sex_candidate <- function(column, data) {
-  x <- data$frame[[column]]
-  if (NCOL(x) > 1 || vctrs::vec_unique_count(utils::head(x, 200)) > 6) {
-    return(NULL)
-  }
-  x <- x[data$rows]
-  counts <- vctrs::vec_count(x[!is.na(x)], sort = "count")
-  values <- sort(utils::head(counts$key, 2))
-  code <- match(x, values)
-  people <- data$people
-  unlike <- function(zygosity) {
-    own <- which(has_zygosity(people$zygosity, zygosity))
-    later <- which(diff(people$family[own]) == 0)
-    mean(c(FALSE, code[own[later]] != code[own[later + 1]]), na.rm = TRUE)
-  }
-  if (sum(!is.na(code)) >= 0.9 * sum(counts$count) && unlike("MZ") <= 0.05) {
-    list(column = column, values = as.vector(values), unlike = unlike("DZ"))
+  if (any(unlike >= if (is_named) 0 else least_unlike_dz)) {
+    c(found[[which.max(unlike)]], column = columns[which.max(unlike)], is_named = is_named)
   }
 }
 

@@ -5,29 +5,21 @@ min_opposite_sex_pairs <- 20L
 
 # Per twin: by the label, by `sex`, or by a covariate that behaves like sex.
 is_opposite_sex <- function(twins, sex) {
-  by_covariate <- lapply(covariates_like_sex(twins), function(k) {
-    varies_in_set(two_main_values(twins$columns[[k]]), twins$set)
+  by_covariate <- lapply(twins$columns[covariates_like_sex(twins)], function(x) {
+    varies_in_set(two_main_codes(x)$code, twins$set)
   })
   named <- in_opposite_sex_set(twins$set, twins$opposite_sex, sex[twins$rows])
   !twins$is_mz & Reduce(`|`, by_covariate, named) %in% TRUE
 }
 
-# The numbers of the columns with two values, on which MZ twins agree and DZ twins often differ.
+# The numbers of those columns.
 covariates_like_sex <- function(twins) {
-  Filter(x = seq_along(twins$columns), function(k) {
-    x <- if (NCOL(twins$columns[[k]]) == 1) two_main_values(twins$columns[[k]])
-    unlike <- if (!is.null(x)) varies_in_set(x, twins$set)
-    !is.null(x) && isTRUE(mean(unlike[twins$is_mz]) <= 0.02 && mean(unlike[!twins$is_mz]) >= 0.2)
-  })
-}
-
-# `x` with NA for all but its two most frequent values, or NULL if the others are not rare. A few
-# people of another sex or gender must not hide everyone's.
-two_main_values <- function(x) {
-  code <- replace(group_index(x), is.na(x), NA)
-  counts <- tabulate(code)
-  is_other <- !is.na(code) & !code %in% utils::head(order(counts, decreasing = TRUE), 2)
-  if (sum(is_other) <= sum(counts) / 20) replace(x, is_other, NA)
+  rows <- pairs_in_sets(twins$set)
+  pairs <- list(
+    first = rows[, 1], second = rows[, 2], relation = ifelse(twins$is_mz[rows[, 1]], "MZ", "DZ")
+  )
+  unlike <- vapply(twins$columns, function(x) like_sex(x, pairs)$unlike %||% 0, 0)
+  unname(which(unlike >= least_unlike_dz))
 }
 
 # Whether each twin is in a pair that gets a correlation of its own. That takes enough such pairs,
@@ -74,8 +66,8 @@ usual_sex_of_rows <- function(data) {
   if (is.null(column)) {
     return(sex_of_rows(data, FALSE))
   }
-  sexes <- unless_refused(two_main_values(as.character(sex_factor(data, column))))
-  if (!is.null(sexes)) structure(sexes, column = column)
+  sexes <- unless_refused(two_main_codes(sex_factor(data, column)))
+  if (!is.null(sexes)) structure(sexes$values[sexes$code], column = column)
 }
 
 # A difference between the sexes lowers rDZ, and so raises h2.

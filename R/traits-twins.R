@@ -71,13 +71,6 @@ in_opposite_sex_set <- function(set, labelled, sex) {
   set %in% set[labelled] | varies_in_set(sex %||% NA, set)
 }
 
-# Every pair of rows within a set, as the columns of a two-column matrix.
-pairs_in_sets <- function(set) {
-  later <- tabulate(set)[set] - sequence(tabulate(set))
-  first <- rep(seq_along(set), later)
-  cbind(first, first + sequence(later), deparse.level = 0)
-}
-
 count_sets <- function(twins) {
   is_mz <- twins$is_mz[!duplicated(twins$set)]
   c(MZ = sum(is_mz), DZ = sum(!is_mz))

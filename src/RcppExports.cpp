@@ -85,6 +85,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// group_centre_cpp
+Rcpp::NumericMatrix group_centre_cpp(const Rcpp::NumericMatrix& x, const Rcpp::List& groups);
+RcppExport SEXP _heritwin_group_centre_cpp(SEXP xSEXP, SEXP groupsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type groups(groupsSEXP);
+    rcpp_result_gen = Rcpp::wrap(group_centre_cpp(x, groups));
+    return rcpp_result_gen;
+END_RCPP
+}
 // hlm_sample_cpp
 Rcpp::List hlm_sample_cpp(const Rcpp::List& spec, const Rcpp::List& settings, const Rcpp::List& job);
 RcppExport SEXP _heritwin_hlm_sample_cpp(SEXP specSEXP, SEXP settingsSEXP, SEXP jobSEXP) {
@@ -547,6 +558,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_group_first_cpp", (DL_FUNC) &_heritwin_group_first_cpp, 1},
     {"_heritwin_group_sums_cpp", (DL_FUNC) &_heritwin_group_sums_cpp, 2},
     {"_heritwin_group_rank_cpp", (DL_FUNC) &_heritwin_group_rank_cpp, 2},
+    {"_heritwin_group_centre_cpp", (DL_FUNC) &_heritwin_group_centre_cpp, 2},
     {"_heritwin_hlm_sample_cpp", (DL_FUNC) &_heritwin_hlm_sample_cpp, 3},
     {"_heritwin_hlm_probe_cpp", (DL_FUNC) &_heritwin_hlm_probe_cpp, 3},
     {"_heritwin_hlm_integrate_cpp", (DL_FUNC) &_heritwin_hlm_integrate_cpp, 4},

@@ -72,6 +72,40 @@ int count_groups(const Rcpp::IntegerVector& group) {
   return static_cast<int>(least + width - 1);
 }
 
+// Takes each group's mean out of a column.
+class Centring {
+ public:
+  explicit Centring(const Rcpp::IntegerVector& group)
+      : group_(group.begin(), group.end()), sizes_(Eigen::ArrayXd::Zero(count_groups(group))) {
+    for (const int own : group_) ++sizes_[own - 1];
+  }
+
+  void operator()(Eigen::ArrayXd& column) const {
+    Eigen::ArrayXd means = Eigen::ArrayXd::Zero(sizes_.size());
+    const double* value = column.data();
+    for (const int own : group_) means[own - 1] += *value++;
+    means /= sizes_;
+    double* centred = column.data();
+    for (const int own : group_) *centred++ -= means[own - 1];
+  }
+
+ private:
+  std::vector<int> group_;
+  Eigen::ArrayXd sizes_;
+};
+
+// Crossed groups need centring in turn until that settles.
+void centre_in_turn(Eigen::ArrayXd& column, const std::vector<Centring>& centrings) {
+  const double size = column.square().sum();
+  const double spread = (column - column.mean()).square().sum();
+  for (int round = 0; round < 200; ++round) {
+    const Eigen::ArrayXd before = column;
+    for (const Centring& centre : centrings) centre(column);
+    if (centrings.size() == 1 || (column - before).square().sum() <= 1e-22 * spread) break;
+  }
+  if (column.square().sum() <= std::max(1e-26 * size, 1e-14 * spread)) column.setZero();
+}
+
 }  // namespace
 
 // For group_index() in R. A column of one value stands for that value in every row.
@@ -170,5 +204,24 @@ Rcpp::IntegerVector group_rank_cpp(const Rcpp::IntegerVector& rank,
   Rcpp::IntegerVector result(order.size());
   int place = 0;
   for (const int own : order) result[own] = ++place;
+  return result;
+}
+
+// For centre_within_each() in R.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix group_centre_cpp(const Rcpp::NumericMatrix& x, const Rcpp::List& groups) {
+  std::vector<Centring> centrings;
+  for (const Rcpp::IntegerVector group : groups) {
+    check_lengths(group.size(), x.nrow());
+    centrings.emplace_back(group);
+  }
+  const Rcpp::NumericMatrix result = Rcpp::clone(x);
+  if (x.nrow() == 0) return result;
+  Eigen::Map<Eigen::ArrayXXd> columns(REAL(result), x.nrow(), x.ncol());
+  for (int j = 0; j < x.ncol(); ++j) {
+    Eigen::ArrayXd column = columns.col(j);
+    centre_in_turn(column, centrings);
+    columns.col(j) = column;
+  }
   return result;
 }

@@ -21,7 +21,7 @@ trap 'rm -rf "$fresh"' EXIT
 join_files() { awk -v stem="$fresh/$1" -f tools/compilers/units.awk "${@:2}"; }
 mapfile -t linked < <(printf '%s\n' src/{core,learn,mcmc,sem}/*.cpp | grep -v core/parallel)
 join_files linked "${linked[@]}"
-join_files others src/{hlm,scan}/*.cpp
+join_files others src/{hlm,matrix,scan}/*.cpp
 join_files glue src/glue*.cpp
 join_files bindings src/RcppExports.cpp
 diff -rq "$fresh" "$work/units" >/dev/null 2>&1 || { rm -rf "$work/units"; cp -r "$fresh" "$work/units"; }

@@ -110,7 +110,7 @@ void integrate_liabilities() {
   }
   for (rectangle.size = 1; rectangle.size <= sem::kMaxRectangle; ++rectangle.size) {
     sem::Rectangle slopes;
-    show("probability", sem::rectangle_probability(rectangle, slopes));
+    show("probability", sem::Integrator().probability(rectangle, slopes));
     show("probability_slope", slopes.lower[0]);
   }
 }
