@@ -24,9 +24,9 @@ write_makevars <- function(file, defines, linking, linking_rules = NULL) {
     "CXX_STD = CXX17",
     "# As system headers, those of the LinkingTo packages keep their warnings to themselves.",
     "LINKED_HEADERS = $(CLINK_CPPFLAGS:-I%=-isystem %)",
-    paste(c("PKG_CPPFLAGS = -I. $(LINKED_HEADERS) -DEIGEN_DONT_PARALLELIZE", defines),
-      collapse = " "
-    ),
+    "# Eigen 3.3 would use std::result_of, of which newer compilers warn at every expression.",
+    "EIGEN_SETTINGS = -DEIGEN_DONT_PARALLELIZE -DEIGEN_HAS_STD_RESULT_OF=0",
+    paste(c("PKG_CPPFLAGS = -I. $(LINKED_HEADERS) $(EIGEN_SETTINGS)", defines), collapse = " "),
     "PKG_CXXFLAGS = -pthread", linking,
     "", make_list("OBJECTS =", objects), "", "all: $(SHLIB)", "", linking_rules, rules
   ), file)

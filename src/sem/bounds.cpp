@@ -14,7 +14,9 @@ namespace {
 constexpr double kNegligiblePull = 0.02;
 
 Matrix gather(const Vector& values, const IntMatrix& set) {
-  return set.unaryExpr([&](const int parameter) { return values[parameter]; });
+  Matrix result(set.rows(), set.cols());
+  for (Index k = 0; k < set.size(); ++k) result(k) = values[set(k)];
+  return result;
 }
 
 }  // namespace

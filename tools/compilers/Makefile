@@ -11,7 +11,8 @@ outputs = $(patsubst %.cpp,$(OUT)/%.$(1),$(subst $(UNITS)/,,$(2)))
 vpath %.cpp $(UNITS)
 
 # TBB is a library of each platform's own, so the threads here are RcppParallel's other kind.
-flags = -std=c++17 -Wall -Werror -DNDEBUG -DEIGEN_DONT_PARALLELIZE -DRCPP_PARALLEL_USE_TBB=0 \
+flags = -std=c++17 -Wall -Werror -DNDEBUG -DRCPP_PARALLEL_USE_TBB=0 \
+  $(shell sed -n 's/^EIGEN_SETTINGS = //p' src/Makevars) \
   -I. -Isrc $(HEADERS) -MMD -MP -MF $@.d -MT $@
 
 .PHONY: sources driver
