@@ -35,7 +35,7 @@ check_families <- function(rows, data = NULL) {
 # A families x zygosity table of counts.
 count_members <- function(family, zygosity) {
   families <- max(family)
-  counts <- tabulate(family + (families * 0:2)[zygosity], 3L * families)
+  counts <- tabulate(family + families * (as.integer(zygosity) - 1L), 3L * families)
   dim(counts) <- c(families, 3L)
   dimnames(counts) <- list(NULL, zygosity_levels)
   counts

@@ -90,7 +90,9 @@ wide_variables <- function(data, variables, twins) {
   if (!is_text(variables) || length(variables) == 0) {
     abort_heritwin(c(
       "No variable has a column ending in each of {.val {twins}}.",
-      i = "Check {.arg sep}. The data have {.field {names(data)}}."
+      i = "{.arg sep} is the text between a name and the twin's suffix. For {.field bmi1} and
+           {.field bmi2}, give {.code sep = \"\"}.",
+      i = "The data have {.field {names(data)}}."
     ))
   }
   check_columns(as.vector(outer(variables, twins, paste0)), data, "variables")

@@ -10,7 +10,9 @@ pedigree_labels <- function(data, ids, columns) {
     return(labels)
   }
   values <- id_column(data, check_column(columns$zyg, data, "zyg"))
-  is_other <- grepl(other_relative_words, zygosity_text(data, columns$zyg), ignore.case = TRUE)
+  is_other <- for_distinct(values, function(distinct) {
+    grepl(other_relative_words, value_captions(data[[columns$zyg]], distinct), ignore.case = TRUE)
+  })
   is_blank <- is.na(values) | is_other |
     values %in% setdiff(0, c(columns$MZ, columns$DZ, value_labels(data[[columns$zyg]])))
   numbers <- replace(values, is_blank, NA)
@@ -20,7 +22,8 @@ pedigree_labels <- function(data, ids, columns) {
   given <- stats::setNames(list(vctrs::vec_slice(data[[columns$zyg]], !is_blank)), columns$zyg)
   if (!all(is_blank)) {
     read <- read_zygosity(given, columns$zyg, columns$MZ, columns$DZ)
-    labels[!is_blank, 1:2] <- list(as.character(read$zygosity), read$opposite_sex)
+    labels$label[!is_blank] <- as.character(read$zygosity)
+    labels$opposite_sex[!is_blank] <- read$opposite_sex
   }
   names_non_twins <- "sibling" %in% labels$label
   labels$label[is_other | is_blank & !is.na(values)] <- "sibling"

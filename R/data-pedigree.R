@@ -16,7 +16,7 @@ pedigree_rows <- function(data, ids, columns) {
   }
   people <- distinct_people(vctrs::vec_slice(vctrs::vec_cbind(ids, labels), placed), columns)
   pedigree <- with_twins(with_parents(people), people)
-  absent <- pedigree[pedigree$given == 0 & pedigree$scope == 0, ]
+  absent <- vctrs::vec_slice(pedigree, pedigree$given == 0 & pedigree$scope == 0)
   pedigree <- sorted_pedigree(with_both_parents(pedigree), people, columns)
   if (all(pedigree$mother == 0) && is.null(columns$household)) abort_no_parents(columns)
   node <- rep(NA_integer_, nrow(data))

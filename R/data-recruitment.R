@@ -21,6 +21,22 @@ check_sample_recruitment <- function(y, data) {
   }
 }
 
+# A continuous trait `y` shows it as a cut-off that a twin of every pair passes. Other relatives can
+# differ by their age alone, and so are not asked.
+check_no_cut_off <- function(y, people, trait) {
+  code <- people$family * 3L + as.integer(people$zygosity)
+  later <- which(code[-1L] == code[-length(code)])
+  later <- later[!has_zygosity(people$zygosity[later], "sibling")]
+  twins <- list(y[later], y[later + 1L])
+  if (anyNA(y)) twins <- lapply(twins, `[`, !is.na(twins[[1]] + twins[[2]]))
+  high <- pmax.int(twins[[1]], twins[[2]])
+  low <- pmin.int(twins[[1]], twins[[2]])
+  unaffected <- max(sum(low < min(high, Inf)), sum(high > max(low, -Inf)))
+  if (unaffected > length(low) / 5 && chance_of_so_few(0, unaffected, length(low)) < 1e-5) {
+    abort_recruited(trait)
+  }
+}
+
 # Either side of any threshold may be the affected one. This is one of several `looks` at the data.
 seems_recruited <- function(y, family, weight = rep(1, max(family)), looks = 1) {
   size <- tabulate(family[!is.na(y)], length(weight))

@@ -63,7 +63,8 @@ with_unlisted <- function(pedigree, nodes, zygosity, is_twin) {
   count <- nrow(pedigree)
   founders <- nodes[pedigree$mother[nodes] == 0]
   added <- count + seq_len(2 * length(founders))
-  pedigree[founders, c("mother", "father")] <- matrix(added, ncol = 2)
+  pedigree$mother[founders] <- count + seq_along(founders)
+  pedigree$father[founders] <- count + length(founders) + seq_along(founders)
   apart <- function(tie) max(tie) + seq_along(added)
   parents <- vctrs::data_frame(
     family = rep(pedigree$family[founders], 2), mother = 0L, father = 0L, genotype = added,

@@ -46,8 +46,11 @@ estimates_free_covariances <- function(fit) {
 bounds_choice <- function(fit) {
   if (estimates_free_covariances(fit)) {
     new_choice(
-      "The components have covariances.",
-      "Only their variances are kept from being negative, and a correlation past 1 is shown as 1.",
+      "The model has genetic or environmental correlations, between traits or between groups.",
+      paste(
+        "No variance can be negative, but unlike in a Cholesky model the correlations are left",
+        "free. One that comes out beyond 1 is shown as 1."
+      ),
       'bounded = "matrices"'
     )
   }

@@ -74,9 +74,10 @@ sem_values <- function(formulas, data, columns) {
     "standard error" = is.na(errors), time = is.na(times),
     covariate = if (any(unlist(gaps))) unlist(lapply(gaps[response$formula], rep_len, nrow(frame)))
   ))
+  lacking <- Filter(anyNA, .subset(frame, shared))
+  check_no_wave_covariates(lacking[names(lacking) %in% unlist(own)], response$y)
   leave_out <- c(
-    unusable_rows(response$y), found$leave_out,
-    missing_values(Filter(anyNA, .subset(frame, shared))),
+    unusable_rows(response$y), found$leave_out, missing_values(lacking),
     if (!is.null(weight)) list("weight of zero" = weight %in% 0)
   )
   response$y <- found$y
@@ -84,6 +85,27 @@ sem_values <- function(formulas, data, columns) {
     frame = frame, response = response, errors = errors, times = times, weight = weight,
     leave_out = leave_out, lost = found$lost
   )
+}
+
+# A covariate that was recorded with one wave, such as the age then, is missing in everyone who
+# missed that wave. Shared by all traits, it would leave only the people who stayed.
+check_no_wave_covariates <- function(covariates, y) {
+  for (name in if (ncol(y) > 1) names(covariates)) {
+    is_lacking <- !stats::complete.cases(covariates[[name]])
+    is_lost <- is_lacking & !all_missing(y)
+    gaps <- function(rows) colMeans(is.na(y[rows, , drop = FALSE]))
+    wave <- names(which(gaps(is_lost) > 0.95 & gaps(!is_lacking) < 0.5))
+    if (sum(is_lost) >= max(10, nrow(y) / 20) && length(wave) > 0) {
+      abort_heritwin(c(
+        "{.field {name}} is missing where {.field {wave[1]}} is. As a covariate of every trait, it
+         would leave out {count_of(sum(is_lost), 'person', 'people')} who have other traits, and
+         keep only those who did not drop out.",
+        i = "Give each trait its own covariates, in a list of formulas such as
+             {.code list(y1 ~ age1, y2 ~ age2)}. See {.code ?twin_sem_means}.",
+        i = "If you do want only the complete rows, take the others out of the data."
+      ))
+    }
+  }
 }
 
 # Takes out of `y` the values that lack something. Each of the `gaps` is empty, or marks such cells.

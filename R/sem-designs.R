@@ -65,7 +65,7 @@ sem_designs <- function(sides, frame) {
   designs <- lapply(unique(first), function(k) new_design(sides[[k]], frame))
   widths <- vapply(designs, function(design) ncol(design$x), 0L)
   list(
-    x = Reduce(join_designs, lapply(designs, `[[`, "x")),
+    x = Reduce(join_covariates, lapply(designs, `[[`, "x")),
     designs = Map(designs, unique(first), cumsum(widths) - widths, f = function(own, k, before) {
       c(own[-1], list(traits = names(sides)[first == k], columns = before + seq_len(ncol(own$x))))
     })
@@ -73,7 +73,7 @@ sem_designs <- function(sides, frame) {
 }
 
 # The attribute `assign` numbers the terms through all designs, and is 0 for a column of no term.
-join_designs <- function(x, more) {
+join_covariates <- function(x, more) {
   terms <- attr(x, "assign")
   added <- attr(more, "assign")
   structure(cbind(x, more), assign = c(terms, added + max(terms, 0L) * (added > 0)))

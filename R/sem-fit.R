@@ -243,6 +243,7 @@ fit_as_asked <- function(sample, columns, options) {
   model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)
   sample <- with_sample_choices(
     sample, growth_means_choice(form$growth_means, colnames(sample$y), options$model),
+    uncorrelated_outcomes_choice(form),
     if (!is.null(form$times)) origin_choice(from_first_wave(columns$times))
   )
   study <- with_relatives_defaults(sample, with_own_links(model, options), options)

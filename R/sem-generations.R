@@ -36,7 +36,8 @@ are_parents <- function(data) {
   kin <- data$related[["kin"]]
   if (is_pedigree(kin) && largest_family(data) <= max_family_size) {
     nodes <- kin_nodes(kin)
-    nodes %in% unlist(attr(kin, "source")[nodes, c("mother", "father")])
+    pedigree <- attr(kin, "source")
+    tabulate(c(pedigree$mother[nodes], pedigree$father[nodes]), nrow(pedigree))[nodes] > 0
   }
 }
 

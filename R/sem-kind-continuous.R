@@ -77,7 +77,10 @@ continuous_kind <- list(
   choice = function(traits) NULL,
   # The trait as it is in the rows analysed, and then the whole sample.
   settle = function(trait, values, name) trait,
-  prepare = function(data, traits, columns, options) data,
+  prepare = function(data, traits, columns, options) {
+    for (name in traits[!is_recruited(data)]) check_no_cut_off(data$y[, name], data$people, name)
+    data
+  },
   # Its part of sem_location(), and a check of the engine's `values` for that.
   locate = continuous_location,
   check_optimum = function(data, traits, location, values) NULL,

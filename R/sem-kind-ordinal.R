@@ -104,7 +104,7 @@ ordinal_kind <- list(
   recognise = recognise_levels,
   choice = function(traits) {
     new_choice(
-      paste(toString(traits), if (length(traits) > 1) "have" else "has", "four values or fewer."),
+      paste(toString(traits), if (length(traits) > 1) "have" else "has", "only a few values."),
       "Such a trait is fitted as a liability with thresholds.",
       sprintf("as.numeric(%s) in the formula", traits[1])
     )

@@ -60,8 +60,8 @@ default_types <- function(data, model, y = data$y) {
     }
   }
   ace <- new_choice(
-    "The sample cannot tell a twin environment from the shared one.", "The model is ACE.",
-    'type = "ade", or another type'
+    "No type was given, and there are too few siblings to estimate a twin environment.",
+    "The model is ACE.", 'type = "ade", or another type'
   )
   if (!has_enough_siblings(related, pmax(data$weight, 1))) {
     return(chosen(ace = ace))

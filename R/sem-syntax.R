@@ -246,6 +246,26 @@ default_rows <- function(rows, traits) {
   )
 }
 
+# The middle waves of a cross-lagged panel are no final outcomes, so their residuals covary only if
+# a line says so. That is easily forgotten. `form` comes from read_form().
+uncorrelated_outcomes_choice <- function(form) {
+  rows <- if (is.null(form$named)) form$rows
+  causes <- if (!is.null(rows)) split(rows$rhs[rows$op == "~"], rows$lhs[rows$op == "~"])
+  if (length(causes) < 2) {
+    return(NULL)
+  }
+  pairs <- covariance_rows(names(causes))
+  are_parallel <- unlist(Map(setequal, causes[pairs$lhs], causes[pairs$rhs]))
+  pairs <- pairs[are_parallel & pairs$lhs != pairs$rhs & !has_rows(pairs, rows), ]
+  if (nrow(pairs) > 0) {
+    new_choice(
+      sprintf("%s and %s have the same predictors, and no line joins them.", pairs$lhs, pairs$rhs),
+      "Their residuals are uncorrelated, as in lavaan.",
+      sprintf("add %s ~~ %s to the model", pairs$lhs, pairs$rhs)
+    )
+  }
+}
+
 # What has no variance covaries with nothing: the covariances among `others` that `rows` rule out.
 implied_zeros <- function(rows, others) {
   gone <- rows[rows$op == "~~" & rows$lhs == rows$rhs & rows$value %in% 0, ]
