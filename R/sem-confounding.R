@@ -57,7 +57,7 @@ zygosity_from_covariates <- function(x, terms, pairs, cell) {
   })
   is_factor <- lengths(categories) > 0
   features <- lapply(unlist(terms[!is_factor]), function(j) {
-    pair_features(x[pairs$first, j], x[pairs$second, j], cell)
+    mean_and_squares(x[pairs$first, j], x[pairs$second, j], cell)
   })
   features <- do.call(cbind, c(list(matrix(0, length(cell), 0)), features))
   predict_zygosity(pairs$relation == "MZ", cell, features, categories[is_factor])
@@ -71,7 +71,7 @@ indicated_levels <- function(x) {
 
 # The twins' mean and their own squares, since any heritable covariate gives MZ pairs a larger
 # squared mean.
-pair_features <- function(first, second, cell) {
+mean_and_squares <- function(first, second, cell) {
   means <- cbind((first + second) / 2)
   if (is_two_valued(first)) {
     return(means)
