@@ -17,7 +17,7 @@ pedigree_rows <- function(data, ids, columns) {
   people <- distinct_people(vctrs::vec_slice(vctrs::vec_cbind(ids, labels), placed), columns)
   pedigree <- with_twins(with_parents(people), people)
   absent <- vctrs::vec_slice(pedigree, pedigree$given == 0 & pedigree$scope == 0)
-  pedigree <- sorted_pedigree(with_both_parents(pedigree), people, columns)
+  pedigree <- sorted_pedigree(with_both_parents(pedigree), people)
   if (all(pedigree$mother == 0) && is.null(columns$household)) abort_no_parents(columns)
   node <- rep(NA_integer_, nrow(data))
   node[placed] <- match(attr(people, "of_row"), pedigree$given)
@@ -166,7 +166,8 @@ abort_loop <- function(pedigree, open) {
     open <- parents
   }
   abort_in_pedigree(
-    pedigree, open, "a place among their own ancestors", "Correct their parents' ids."
+    pedigree, open, "a place among their own ancestors",
+    "Their parents' ids make a loop, as when a child is named as a parent. Correct those ids."
   )
 }
 
@@ -189,7 +190,7 @@ with_both_parents <- function(pedigree) {
 }
 
 # Families are joined by descent, and by the family ids or else the households.
-sorted_pedigree <- function(pedigree, people, columns) {
+sorted_pedigree <- function(pedigree, people) {
   own <- seq_len(nrow(people))
   has_families <- vctrs::vec_unique_count(people$family_id) > 1
   pedigree$home <- pedigree_homes(pedigree, people)

@@ -21,16 +21,14 @@ check_sample_recruitment <- function(y, data) {
   }
 }
 
-# A continuous trait `y` shows it as a cut-off that a twin of every pair passes. Other relatives can
-# differ by their age alone, and so are not asked.
-check_no_cut_off <- function(y, people, trait) {
-  code <- people$family * 3L + as.integer(people$zygosity)
-  later <- which(code[-1L] == code[-length(code)])
-  later <- later[!has_zygosity(people$zygosity[later], "sibling")]
-  twins <- list(y[later], y[later + 1L])
-  if (anyNA(y)) twins <- lapply(twins, `[`, !is.na(twins[[1]] + twins[[2]]))
-  high <- pmax.int(twins[[1]], twins[[2]])
-  low <- pmin.int(twins[[1]], twins[[2]])
+# A continuous trait `y` shows it as a cut-off that a twin of every pair passes. Of the `pairs` of
+# relatives, only twins are asked, since others can differ by their age alone.
+check_no_cut_off <- function(y, pairs, trait) {
+  high <- pmax.int(y[pairs$first], y[pairs$second])
+  low <- pmin.int(y[pairs$first], y[pairs$second])
+  is_asked <- (pairs$relation == "MZ" | pairs$relation == "DZ") & !is.na(high)
+  high <- keep_rows(high, is_asked)
+  low <- keep_rows(low, is_asked)
   unaffected <- max(sum(low < min(high, Inf)), sum(high > max(low, -Inf)))
   if (unaffected > length(low) / 5 && chance_of_so_few(0, unaffected, length(low)) < 1e-5) {
     abort_recruited(trait)

@@ -15,14 +15,15 @@ balanced <- function(data, model) {
   }
   weighted <- with_estimator(weighted, unbalanced = data[c("weight", "is_sampled")])
   with_sample_choices(weighted, new_choice(
-    confounding_seen, "The families are weighted so that MZ and DZ pairs are alike in those.",
+    confounding_seen,
+    "The families are weighted to remove that difference, which could pass for genes.",
     "robust = FALSE"
   ))
 }
 
 is_balanced_sample <- function(data) !is.null(data$estimator[["unbalanced"]])
 
-confounding_seen <- "The covariates predict both zygosity and the trait's spread."
+confounding_seen <- "MZ and DZ pairs differ in covariates that also predict the trait's variance."
 
 # The data on which a plain fit's components are tested, or NULL if those are its own.
 balanced_data <- function(fit) {

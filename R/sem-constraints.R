@@ -93,10 +93,7 @@ feasible_point <- function(structure, point = generic_point(structure, inside = 
     return(point)
   }
   own <- parameter_nodes(seq_along(point), structure$tape)
-  spec <- c(
-    list(tape = as.list(structure$tape), moments = as.vector(own), stiffness = 1e4),
-    structure_limits(structure)
-  )
+  spec <- structure_spec(structure, 1e4, own)
   starts <- list(chosen = cbind(point), scattered = matrix(0, length(point), 0), generic = point)
   nearest <- match_moments(spec, starts, point)$parameters
   lines <- unique(structure$constraints$line[

@@ -177,28 +177,27 @@ check_not_negative <- function(frame, name) {
 }
 
 known_errors <- function(frame, se, response) {
-  if (is.null(se)) {
-    return(NULL)
+  if (!is.null(se)) {
+    check_one_per_trait(se, response)
+    do.call(cbind, lapply(se, check_not_negative, frame = frame))^2
   }
-  if (length(se) != ncol(response$y)) {
+}
+
+check_one_per_trait <- function(columns, response, arg = rlang::caller_arg(columns)) {
+  if (length(columns) != ncol(response$y)) {
     abort_heritwin(
-      "{.arg se} must name one column per trait: {ncol(response$y)}, not {length(se)}."
+      "{.arg {arg}} must name one column per trait. The model has {ncol(response$y)} trait{?s}, and
+       {.arg {arg}} names {length(columns)} column{?s}."
     )
   }
-  do.call(cbind, lapply(se, check_not_negative, frame = frame))^2
 }
 
 # Each person's time at each wave.
 individual_times <- function(frame, times, response) {
-  if (is.null(times)) {
-    return(NULL)
+  if (!is.null(times)) {
+    check_one_per_trait(times, response)
+    bind_columns(Map(check_numeric, frame[times], times))
   }
-  if (length(times) != ncol(response$y)) {
-    abort_heritwin(
-      "{.arg times} must name one column per trait: {ncol(response$y)}, not {length(times)}."
-    )
-  }
-  bind_columns(Map(check_numeric, frame[times], times))
 }
 
 # What each row stands for in the census. A row that has no weight, or none but 0, is one row.

@@ -71,9 +71,9 @@ check_relatives_allowed <- function(data, model, options) {
     "a type that has no components, or has F" =
       isTRUE(options$type %in% names(correlation_types)) || is_cultural(options$type),
     "regressions inside a block" = any(model$rows$op == "~" & nzchar(model$rows$component)),
-    "each other, where one is a sibling's and one a parent's or a spouse's" =
+    "each other in this way: a sibling's effect beside that of a parent or a spouse" =
       has_siblings && any(model$relatives$role != "sibling"),
-    "groups that divide a family, where they are a parent's" =
+    "groups that divide a family, as sex does, if the effect is a parent's" =
       !has_siblings && divides_families(data),
     "assortment for several traits" = sum(model$relatives$role == "spouse") > 1
   )
@@ -97,7 +97,8 @@ with_sibling_defaults <- function(study) {
   is_default <- is.null(study$options$type) && study$model$bounded
   if (divides_families(data) && (is_default || study$model$equal == "free")) {
     abort_heritwin(c(
-      "With groups that divide a family, a sibling's effect needs a {.arg type} with bounds.",
+      "Members of one family are in different groups, as twins of opposite sex are. A sibling's
+       effect then needs a {.arg type} with bounds, which keep its variances from being negative.",
       i = 'Give {.code type = "ade"} if rDZ is below half of rMZ, and otherwise {.val ace}.'
     ))
   }

@@ -227,17 +227,6 @@ check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
   unlist(x)
 }
 
-# The structure among the traits. A timed trait has used up `times`.
-chosen_form <- function(sample, columns, options) {
-  times <- if (traits_covary(sample)) from_first_wave(columns$times)
-  form <- read_form(sample, options$model, options$factors, times, options$equal)
-  if (!is.null(times)) check_time_origin(sample$times %||% times)
-  if (is.null(sample$moderators)) {
-    return(form)
-  }
-  moderated_form(sample, form, options$type, options$bounded)
-}
-
 fit_as_asked <- function(sample, columns, options) {
   form <- chosen_form(sample, columns, options)
   model <- rlang::exec(sem_model, "ace", !!!options[c("bounded", "robust", "equal")], !!!form)

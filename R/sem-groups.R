@@ -15,7 +15,9 @@ applicable_equality <- function(equal, bounded) {
 
 check_equality <- function(equal, group, type, bounded) {
   equal <- check_choice(equal, equalities)
-  if (equal != "none" && is.null(group)) abort_heritwin("{.arg equal} needs {.arg group}.")
+  if (equal != "none" && is.null(group)) {
+    abort_heritwin("{.arg equal} needs {.arg group}, since it says what the groups have in common.")
+  }
   lacks_bounds <- isFALSE(bounded) || isTRUE(type %in% names(correlation_types))
   if (endsWith(equal, "genes") && lacks_bounds) {
     abort_heritwin(c(

@@ -78,7 +78,8 @@ continuous_kind <- list(
   # The trait as it is in the rows analysed, and then the whole sample.
   settle = function(trait, values, name) trait,
   prepare = function(data, traits, columns, options) {
-    for (name in traits[!is_recruited(data)]) check_no_cut_off(data$y[, name], data$people, name)
+    pairs <- related_pairs(data$related)
+    for (name in traits[!is_recruited(data)]) check_no_cut_off(data$y[, name], pairs, name)
     data
   },
   # Its part of sem_location(), and a check of the engine's `values` for that.

@@ -65,7 +65,7 @@ check_cases <- function(values, trait, time, predictors) {
   counts <- tabulate(values, 2)
   if (all(counts == 0)) {
     abort_heritwin(c(
-      "Too few are followed until {time} to tell the risk by then.",
+      "Too few people are followed until {time} to tell the risk by then.",
       i = "Choose {.arg times} within the ages at which people were observed.",
       i = if (length(predictors) > 0) {
         "Follow-up depends on {.field {predictors}}, so people with similar values of that must be

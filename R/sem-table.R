@@ -41,30 +41,6 @@ split_variances <- function(rows, components) {
   keep_rows(vctrs::new_data_frame(rows), is_kept)
 }
 
-# Equal for rows that describe the same path or covariance, and that agree in `...`.
-row_keys <- function(rows, ...) {
-  swap <- ifelse(rows$op == "~~", rows$lhs > rows$rhs, is_regression(rows))
-  group_index(
-    ifelse(swap, rows$rhs, rows$lhs), ifelse(swap, rows$lhs, rows$rhs), rows$op == "~~", rows$by,
-    ...
-  )
-}
-
-# Where among `others` each of the `rows` stands, if they also agree in the `columns`.
-match_rows <- function(rows, others, columns = NULL) {
-  both <- vctrs::vec_rbind(rows, others)
-  keys <- row_keys(both, !!!unname(as.list(both[columns])))
-  match(keys[seq_len(nrow(rows))], keys[nrow(rows) + seq_len(nrow(others))])
-}
-
-has_rows <- function(rows, others, columns = NULL) !is.na(match_rows(rows, others, columns))
-
-# Binds sets of rows. Of those that say the same, the first stands.
-distinct_rows <- function(...) {
-  rows <- vctrs::vec_rbind(...)
-  keep_rows(rows, !duplicated(row_keys(rows, rows$component)))
-}
-
 # Parameters are numbered from 1, and a fixed row has NA.
 number_ties <- function(table) {
   table <- as.list(table)
@@ -140,14 +116,6 @@ connected_sets <- function(adjacent) {
 
 row_groups <- function(table) {
   ifelse(table$group == table$other, table$group, paste0(table$group, "-", table$other))
-}
-
-row_text <- function(table) {
-  paste0(
-    table$lhs, " ", sub("~1", "~ 1", table$op, fixed = TRUE), ifelse(nzchar(table$rhs), " ", ""),
-    table$rhs, ifelse(nzchar(table$by), " by ", ""), table$by,
-    ifelse(nzchar(table$component), " in ", ""), table$component
-  )
 }
 
 # Traits that do not covary never meet in a term of the likelihood.

@@ -89,7 +89,7 @@ test_that("those whose follow-up ends too soon are named, and not used then", {
   fit <- fit_timed(people, Surv(time, status) ~ young)
   expect_match(model_title(fit), "375 MZ pairs with young TRUE, at 80", all = FALSE)
   expect_identical(names(which(is.na(coef(fit)))), "event by 80:youngTRUE")
-  expect_refusal(fit_timed(people[people$young, ]), "Too few are followed until 80")
+  expect_refusal(fit_timed(people[people$young, ]), "Too few people are followed until 80")
 })
 
 test_that("a status or a time that is unclear is refused", {

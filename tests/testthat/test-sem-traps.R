@@ -13,9 +13,9 @@ test_that("twins who are not alike at all, or have few values, are not taken for
   withr::local_seed(1)
   refused <- replicate(500, {
     pairs <- sample(c(10, 30, 100, 400), 1)
-    people <- list(family = rep(seq_len(pairs), each = 2), zygosity = rep(1:2, each = pairs))
+    twins <- list(first = seq_len(pairs), second = pairs + seq_len(pairs), relation = "DZ")
     y <- round(stats::rexp(2 * pairs), sample(0:3, 1))
-    inherits(try(check_no_cut_off(y, people, "y"), silent = TRUE), "try-error")
+    inherits(try(check_no_cut_off(y, twins, "y"), silent = TRUE), "try-error")
   })
   expect_false(any(refused))
 })
