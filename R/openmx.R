@@ -31,6 +31,10 @@
 #' allow for sampling weights. Its likelihood of a family with more than two categorical values is
 #' approximate, and can be slow.
 #'
+#' OpenMx can warn that its optimiser ended with status 5 or 6 when a variance is at its bound of
+#' zero. If its -2 log-likelihood equals the one in the script's first lines, both programs have
+#' found the same fit.
+#'
 #' @section What can be written:
 #' Twins, siblings and half siblings can be written, with continuous, binary and ordered traits. So
 #' can every `type`, `model`, `group` and `moderator`, with covariates, constraints, weights and
@@ -167,7 +171,7 @@ openmx_script <- function(fit) {
     script_section("A model for each kind of family", script_families(
       built, words, matrices, means$template
     )),
-    script_section("The fit", "fit <- mxRun(model)")
+    script_section("The fit", c(script_advice(built, model, words), "fit <- mxRun(model)"))
   )
 }
 
@@ -188,6 +192,25 @@ script_header <- function(fit, needs) {
     if (is_approximate(fit$data)) "# Both programs approximate this likelihood, so it can differ.",
     if (fit$data$is_sampled) "# OpenMx's errors and tests do not allow for the sampling weights.",
     "", "library(OpenMx)"
+  )
+}
+
+# What a reader needs to know of OpenMx's output. `model` is from script_parameters().
+script_advice <- function(built, model, words) {
+  table <- model$structure$table
+  shares <- joined_name("Shares", words$groups(levels(built$data$people$group)[1]))
+  is_variance <- table$op == "~~" & table$lhs == table$rhs
+  is_absent <- tapply(abs(model$cells$value[is_variance]) < 1e-8, table$component[is_variance], all)
+  unscaled <- intersect(names(which(is_absent)), table$component[table$op == "~*~"])
+  c(
+    "# summary(fit) has the estimates. It counts one more parameter for each equality constraint.",
+    if (!is.null(built$model$components)) sprintf("# fit$top$%s$result has the shares.", shares),
+    if (length(unscaled) > 0) {
+      c(
+        sprintf("# %s has no variance, so its scales have no effect on the likelihood.", unscaled),
+        "# OpenMx may therefore warn of status 5 or 6. Compare -2 log-likelihood with the one above."
+      )
+    }
   )
 }
 

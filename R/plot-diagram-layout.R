@@ -14,10 +14,14 @@ curve_density <- 12
 #   sources    to, for each small circle that points to a variable
 #   links      from and to, for each two-headed arrow between two variables' sources
 # Each arrow has its component, its text, and whether it is_dashed.
-# Returns the `nodes`, and the `arrows` with their `curve`s and the boxes of their labels.
+# Returns the `nodes`, the `arrows` with their `curve`s and the boxes of their labels, and the boxes
+# of any `notes`.
 lay_out_diagram <- function(graph) {
   fan <- fan_size(graph$sources$text)
   grid <- wave_grid(graph$variables$name, graph$paths[graph$paths$op == "~", ])
+  is_listed <- are_listed_links(graph$links, graph$variables$name, grid)
+  graph$notes <- wave_notes(graph$links[is_listed, ], graph$variables$name, grid)
+  graph$links <- graph$links[!is_listed, ]
   is_loading <- graph$paths$op == "=~"
   is_slotted <- is_loading & is.null(grid) & needs_slots(graph$paths[is_loading, ])
   nodes <- place_variables(graph, fan, grid, is_slotted)
@@ -42,7 +46,7 @@ lay_out_diagram <- function(graph) {
   links <- link_sources(links, nodes)
   links <- route_arrows(links, nodes, nodes$x[links$from] != nodes$x[links$to], two_way = TRUE)
   arrows <- vctrs::vec_rbind(source_arrows(nodes, fan), paths, links)
-  list(nodes = nodes, arrows = place_labels(arrows, nodes))
+  list(nodes = nodes, arrows = place_labels(arrows, nodes), notes = place_notes(graph$notes, nodes))
 }
 
 # How far apart a variable's sources stand, and how far from it, if their arrows have this `text`.
@@ -113,6 +117,7 @@ place_variables <- function(graph, fan, grid, is_slotted) {
   position <- if (!is.null(grid)) {
     link <- vapply(text_box(c(paste("rG", on_one_line(graph$links$text)), "")), max, 0)
     least <- c(2 * max(nodes$w, link[["w"]]) + 5 * label[["w"]] + 6, 9 + 5 * label[["h"]])
+    room[graph$notes$owner] <- pmax(room[graph$notes$owner], 2 * graph$notes$w)
     in_waves(grid, paths[paths$is_loading, ], room, fan$reach + 5.5, least)
   } else if (any(paths$is_loading) || nrow(paths) == 0) {
     in_rows(paths, room, nodes$w)
@@ -280,11 +285,15 @@ link_sources <- function(links, nodes) {
   others <- lapply(split(
     links[!is_parallel, ], paste(links$from, links$to)[!is_parallel]
   ), function(own) {
-    text <- paste(correlation_names[own$component], on_one_line(own$text), collapse = "\n")
+    text <- named_correlations(own, "\n")
     replace(own[1, ], c("component", "text", "is_dashed"), list("all", text, all(own$is_dashed)))
   })
   links[c("from", "to")] <- list(from, to)
   vctrs::vec_rbind(links[is_parallel, ], !!!unname(others))
+}
+
+named_correlations <- function(links, separator) {
+  paste(correlation_names[links$component], on_one_line(links$text), collapse = separator)
 }
 
 # Slides each label along its arrow to where it covers no node or other label, and the fewest

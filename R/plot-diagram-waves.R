@@ -46,13 +46,13 @@ in_waves <- function(grid, loadings, room, rise, least) {
   is_core <- !is.na(grid$wave)
   measures <- loadings[is_core[loadings$from] & !is_core[loadings$to], ]
   measures <- measures[!duplicated(measures$to), ]
-  spacing <- max(least[1], room[is_core], rowsum(room[measures$to], measures$from) + 2)
+  spacing <- max(least[1], rowsum(room[measures$to], measures$from) + 2)
   constructs <- seq_len(max(grid$construct, na.rm = TRUE))
   is_inner <- constructs > 1 & constructs < length(constructs)
   is_measured <- constructs %in% grid$construct[measures$from]
   # A row between two others needs room for its sources, and for any indicators with theirs.
   above <- least[2] + any(is_inner) * rise * 0.4
-  spacing <- spacing + any(is_inner) * rise * 1.2
+  spacing <- max(spacing + any(is_inner) * rise * 1.2, room[is_core] + any(is_inner) * 2)
   below <- is_inner * is_measured * rise * 1.5
   tops <- cumsum(above + c(0, below)[constructs])
   place <- data.frame(x = spacing * grid$wave, y = -tops[grid$construct])
@@ -83,4 +83,36 @@ around_waves <- function(place, loadings, spacing, rise) {
   place$x[rest] <- left - spacing
   place$y[rest] <- mean(heights) - in_a_row(rep(1.5 * rise, length(rest)))
   place
+}
+
+# With three or more constructs, the arrows of the correlations within a wave would cross its
+# variables and their sources. Such `links` are listed below the wave instead.
+are_listed_links <- function(links, names, grid) {
+  if (max(grid$construct, 0, na.rm = TRUE) < 3) {
+    return(logical(nrow(links)))
+  }
+  (grid$wave[match(links$from, names)] == grid$wave[match(links$to, names)]) %in% TRUE
+}
+
+# A box of `text` for each wave that has `links`. Its `owner` is one of that wave's variables.
+wave_notes <- function(links, names, grid) {
+  ends <- lapply(links[c("from", "to")], match, names)
+  pairs <- vctrs::vec_split(links, data.frame(
+    first = do.call(pmin, ends), second = do.call(pmax, ends)
+  ))
+  pairs <- pairs[order(pairs$key$first, pairs$key$second), ]
+  lines <- sprintf(
+    "%s with %s: %s", names[pairs$key$first], names[pairs$key$second],
+    vapply(pairs$val, named_correlations, "", ", ")
+  )
+  waves <- vctrs::vec_split(data.frame(lines, owner = pairs$key$first), as.integer(
+    grid$wave[pairs$key$first]
+  ))$val
+  text <- vapply(waves, function(own) paste(c("Correlations", own$lines), collapse = "\n"), "")
+  data.frame(text, owner = vapply(waves, function(own) own$owner[1], 0L), text_box(text))
+}
+
+place_notes <- function(notes, nodes) {
+  top <- min(nodes$y - nodes$h) - 1.5
+  data.frame(text = notes$text, x = nodes$x[notes$owner], y = top - notes$h, notes[c("w", "h")])
 }

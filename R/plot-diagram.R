@@ -8,7 +8,7 @@ draw_diagram <- function(panels) {
   gather <- function(part) {
     table <- vctrs::vec_rbind(!!!unname(lapply(panels, `[[`, part)), .names_to = "panel")
     table$panel <- factor(table$panel, seq_along(panels), names(panels))
-    table$component <- unname(share_names[table$component])
+    table$component <- unname(share_names[table[["component"]]])[seq_len(nrow(table))]
     table
   }
   nodes <- gather("nodes")
@@ -22,8 +22,10 @@ draw_diagram <- function(panels) {
     both, lapply(both$curve, function(x) arrow_head(x[rev(seq_len(nrow(x))), ])), nrow(arrows)
   )
   labels <- arrows[c("panel", "text", "x", "y", "w", "h")]
-  across <- range(lines$x, outlines$x, labels$x - labels$w, labels$x + labels$w)
-  extent <- c(diff(across), diff(range(lines$y, outlines$y))) + 3
+  notes <- gather("notes")[names(labels)]
+  boxes <- rbind(labels, notes)
+  across <- range(lines$x, outlines$x, boxes$x - boxes$w, boxes$x + boxes$w)
+  extent <- c(diff(across), diff(range(lines$y, outlines$y, notes$y - notes$h))) + 3
   columns <- diagram_columns(length(panels), extent)
   plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_path(outline_mapping(linetype = .data$type), lines, linewidth = 0.35) +
@@ -33,10 +35,11 @@ draw_diagram <- function(panels) {
     ) +
     ggplot2::geom_polygon(outline_mapping(), outlines, fill = "white", linewidth = 0.45) +
     ggplot2::geom_tile(
-      ggplot2::aes(width = 2 * .data$w, height = 2 * .data$h), labels, fill = "white"
+      ggplot2::aes(width = 2 * .data$w, height = 2 * .data$h), boxes, fill = "white"
     ) +
     scaled_text(labels) +
     scaled_text(nodes[names(labels)]) +
+    list(if (nrow(notes) > 0) scaled_text(notes)) +
     list(if (any(nzchar(names(panels)))) ggplot2::facet_wrap("panel", ncol = columns)) +
     share_colours(c("colour", "fill"), other = "grey15") +
     ggplot2::coord_equal(clip = "off") +

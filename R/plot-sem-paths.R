@@ -19,7 +19,8 @@ plot_sem_paths <- function(fit, standardized, labels, level) {
   if (labels != "estimates") rows <- diagram_rows(diagram$fit, standardized, labels, level)
   draw_paths(rows, traits, components, diagram$graph, c(
     diagram_caption(rows, standardized, diagram$pair_trait), limits_caption(rows, labels, level),
-    spouses_caption(fit), correlations_across_groups(fit), cholesky_note(fit, diagram$fit)
+    spouses_caption(fit), correlations_across_groups(fit), cholesky_note(fit, diagram$fit),
+    correlated_factors_caption(fit, rows)
   ))
 }
 
@@ -112,11 +113,22 @@ twin_pair_graph <- function(rows, traits) {
 }
 
 diagram_caption <- function(rows, standardized, pair_trait) {
+  names <- unique(c(rows$from, rows$to))
+  grid <- wave_grid(names, rows[rows$op == "~", ])
+  is_drawn <- !are_listed_links(rows[is_covariance(rows), ], names, grid)
   paste(c(
     if (standardized) "Standardised paths" else "Paths in the traits' units",
     if (is.null(pair_trait)) ", for one person." else paste0(" to ", pair_trait, "."),
-    if (any(is_covariance(rows))) " Two-headed arrows are correlations."
+    if (any(is_drawn)) " Two-headed arrows are correlations."
   ), collapse = "")
+}
+
+# Groups that share families or parameters have no Cholesky paths, which their users may expect.
+correlated_factors_caption <- function(fit, rows) {
+  is_expected <- structure_of(fit$model)$is_unrestricted && has_cholesky_paths(fit)
+  if (is_expected && nlevels(fit$data$people$group) > 1 && any(is_covariance(rows))) {
+    "These are correlated factors. For Cholesky paths, fit each group by itself."
+  }
 }
 
 # The diagram is of one person, so no arrow can reach a spouse.
@@ -141,7 +153,10 @@ correlations_across_groups <- function(fit) {
 
 across_groups_caption <- function(across) {
   if (nrow(across) > 0) {
-    values <- paste(across$component, effect_labels(across), format_fixed(across$estimate, 2))
-    strwrap(paste0("Across groups: ", toString(values), "."), 90)
+    values <- sprintf(
+      "%s of %s (%s) is %s", across$component, effect_labels(across[names(across) != "group"]),
+      across$group, format_fixed(across$estimate, 2)
+    )
+    strwrap(paste0("Between the groups, ", toString(values), "."), 90)
   }
 }

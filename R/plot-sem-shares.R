@@ -97,7 +97,10 @@ trait_waves <- function(fit) {
     all(vctrs::vec_duplicate_detect(parts$stem))
   times <- fit$model[["times"]]
   if (is_numbered && is.null(times) && any(parts$stem != parts$stem[1])) {
-    return(data.frame(time = parts$number, label = format(parts$number), panel = parts$stem))
+    # The w of dep_w1 is no part of the construct's name.
+    panel <- sub("(.)[._](w|t|wave|time|age)$", "\\1", parts$stem, ignore.case = TRUE)
+    if (length(unique(panel)) < length(unique(parts$stem))) panel <- parts$stem
+    return(data.frame(time = parts$number, label = format(parts$number), panel = panel))
   }
   if (is.character(times)) times <- colMeans(fit$data$times, na.rm = TRUE)
   is_rising <- is_numbered && !is.unsorted(parts$number, strictly = TRUE)
@@ -169,24 +172,35 @@ plot_sem_bars <- function(fit, level) {
   is_grouped <- nlevels(shares$whose) > 1
   shares$x <- if (is_grouped) shares$whose else shares$effect
   bars <- nlevels(shares$whose) * nlevels(shares$effect)
+  caption <- absent_bars_caption(shares)
+  shares <- shares[!is.na(shares$estimate), ]
   shares$text <- bar_labels(shares, bars)
   axis <- if (bars <= most_bars[["intervals"]]) share_axis(shares, level) else "Share of variance"
   ggplot2::ggplot(shares, ggplot2::aes(.data$x, .data$estimate, fill = .data$component)) +
     ggplot2::geom_col(
       position = ggplot2::position_stack(reverse = TRUE), width = 0.85, colour = "white",
-      alpha = 0.6, na.rm = TRUE
+      alpha = 0.6
     ) +
     ggplot2::geom_text(
       ggplot2::aes(label = .data$text),
-      position = ggplot2::position_stack(0.5, reverse = TRUE), size = 2.9, lineheight = 0.9,
-      na.rm = TRUE
+      position = ggplot2::position_stack(0.5, reverse = TRUE), size = 2.9, lineheight = 0.9
     ) +
+    ggplot2::scale_x_discrete(drop = FALSE) +
     source_legend(levels(shares$component), "fill") +
     list(if (is_grouped) ggplot2::facet_wrap("effect", ncol = max(18 %/% nlevels(shares$x), 1))) +
-    ggplot2::labs(x = NULL, y = axis) +
+    ggplot2::labs(x = NULL, y = axis, caption = caption) +
     plot_theme() +
     ggplot2::theme(panel.grid.major.x = ggplot2::element_blank()) +
     slanted_if_crowded(levels(shares$x), min(bars, 18) / nlevels(shares$x))
+}
+
+absent_bars_caption <- function(shares) {
+  absent <- shares[is.na(shares$estimate), ]
+  names <- unique(trimws(paste(absent$effect, sub("(.+)", "(\\1)", absent$whose))))
+  if (length(names) > 0) {
+    sentence <- "No bar is drawn for %s, whose shares cannot be estimated."
+    paste(strwrap(sprintf(sentence, toString(names)), 90), collapse = "\n")
+  }
 }
 
 # The most bars that are wide enough for each kind of label.

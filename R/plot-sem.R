@@ -39,14 +39,19 @@
 #' The default model of several traits is drawn with its Cholesky paths. These come from the fit
 #' with `bounded = "matrices"`, as the caption says. Wherever several factors load on one trait,
 #' their labels stand in a row above it, in the order of the factors, and each is on its own arrow.
+#' If the groups share families or parameters, as the sexes do when there are opposite-sex pairs,
+#' the diagram has correlated factors instead. Cholesky paths would make such a model's fit depend
+#' on the order of the traits.
 #'
 #' A model that carries two or more constructs through time, such as a cross-lagged model, has a
 #' column for each wave and a row for each construct. Names such as `dep1` and `anx2` say which is
-#' which. Without such names, list the constructs in the same order at every wave.
+#' which. Without such names, list the constructs in the same order at every wave. With three or
+#' more constructs, the correlations within a wave are listed below its column.
 #'
 #' A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
 #' the moderator. The caption gives any correlation between spouses, or across groups. The text
-#' grows with the figure, so save a crowded diagram at a larger size.
+#' grows with the figure, so save a crowded diagram at a larger size. Three panels above each other
+#' need a whole page, as in `ggplot2::ggsave("paths.png", width = 7, height = 9)`.
 #' @return A ggplot.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
@@ -64,7 +69,11 @@ plot.twin_sem <- function(x, type = NULL, level = 0.95, standardized = TRUE, mod
   if (plots[["shares"]] == "shares") plots <- c(plots, waves = "waves", bars = "bars")
   type <- type %||% default_plot(x, names(plots))
   if (is_string(type) && type %in% setdiff(names(trait_kinds$timed$plots), names(plots))) {
-    abort_heritwin("The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.")
+    abort_heritwin(c(
+      "The {.val {type}} plot needs a trait written as {.code Surv(time, status)}.",
+      i = "For a diagnosis, {.code summary(fit)$concordance} has the risks and concordances, and
+           {.code plot(fit, \"twins\")} draws the counts of pairs."
+    ))
   }
   plot <- switch(plots[[check_choice(type, names(plots))]],
     shares = plot_sem_shares(x, level),
@@ -120,9 +129,9 @@ pair_panels <- function(pairs) {
 }
 
 spanning_caption <- function(pairs) {
-  if (any(
-    pairs$orders == 1
-  )) "Where a pair spans two groups, the first group's twin is on the x axis."
+  if (any(pairs$orders == 1)) {
+    "Where a pair spans two groups, the first group's twin is on the x axis."
+  }
 }
 
 plot_sem_twins <- function(fit) {
@@ -183,11 +192,11 @@ plot_sem_counts <- function(fit) {
       low = "white", high = plot_colours[["blue"]], limits = 0:1, breaks = 0:2 / 2
     ) +
     ggplot2::labs(
-      x = "Twin", y = "Co-twin", fill = "Share of co-twins",
-      caption = paste(
-        c("Pairs, with each split evenly between its two orders.", spanning_caption(pairs)),
-        collapse = "\n"
-      )
+      x = "Twin", y = "Co-twin", fill = "Share of the column",
+      caption = paste(collapse = "\n", c(
+        "The numbers count pairs. Either twin could come first, so a pair that differs",
+        "counts half on each side of the diagonal.", spanning_caption(pairs)
+      ))
     ) +
     plot_theme() +
     ggplot2::theme(aspect.ratio = 1)

@@ -9,7 +9,8 @@ plot_theme <- function() {
     ggplot2::theme(
       panel.grid.minor = ggplot2::element_blank(),
       strip.background = ggplot2::element_rect(fill = "grey95", colour = NA),
-      legend.position = "bottom"
+      legend.position = "bottom",
+      legend.title = ggplot2::element_text(margin = ggplot2::margin(r = 8))
     )
 }
 

@@ -99,9 +99,9 @@ glossary <- function(components) {
     rP = "that of their whole values"
   )
   used <- intersect(names(meanings), components)
-  if (length(used) > 0) paste0(
-    paste(column_heading(used), "is", meanings[used], collapse = "; "), "."
-  )
+  if (length(used) > 0) {
+    paste0(paste(column_heading(used), "is", meanings[used], collapse = "; "), ".")
+  }
 }
 
 normal_scores_sentence <-

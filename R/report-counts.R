@@ -31,7 +31,7 @@ without_small_counts <- function(content, x, min_count) {
     ))
   }
   tables <- without_sparse_rows(c(content$tables, content$checks), min_count)
-  if (has_rare_level(id_sources(x), min_count)) tables[names_levels(tables)] <- list(NULL)
+  if (rarest_level(x) < min_count) tables[names_levels(tables)] <- list(NULL)
   is_cut <- vapply(tables, NROW, 0) < vapply(c(content$tables, content$checks), NROW, 0)
   # A counted concordance is a ratio of exact counts, and BIC less AIC gives the exact sample size.
   tables <- lapply(tables, function(table) {
@@ -71,12 +71,14 @@ names_levels <- function(tables) {
   vapply(tables, has_terms, TRUE) & !vapply(tables, is_comparison, TRUE) & seq_along(tables) > 1
 }
 
-# Whether few families have some level of a categorical variable in the model. A coefficient is then
-# their own value, and a threshold gives their number. So it is with the levels of a trait within
-# those of a covariate, and with the cells of an interaction. `sources` is from id_sources().
-has_rare_level <- function(sources, min_count) {
+# The fewest families that have some level of a categorical variable in the model. If they are few,
+# a coefficient is their own value, and a threshold gives their number. So it is with the levels of
+# a trait within those of a covariate, and with the cells of an interaction. A result that does not
+# keep its columns may hold this number as `rarest_level`.
+rarest_level <- function(x) {
+  sources <- id_sources(x)
   if (is.null(sources$columns)) {
-    return(TRUE)
+    return(x[["rarest_level"]] %||% 0)
   }
   values <- function(parts) {
     unlist(recursive = FALSE, Map(parts, sources$formulas, f = function(part, formula) {
@@ -89,11 +91,11 @@ has_rare_level <- function(sources, min_count) {
   has_products <- any(c(":", "*") %in% all.names(as.expression(sources$formulas)))
   traits <- values(lapply(sources$formulas, rlang::f_lhs))
   crossed <- c(list(numeric(length(sources$family))), if (has_products) all else c(traits, groups))
-  is_rare <- function(a, b) {
+  fewest <- function(a, b) {
     known <- !is.na(a) & !is.na(b) & !is.na(sources$family)
-    any(is_rare_level(group_index(a[known], b[known]), sources$family[known], min_count))
+    min(families_by_level(group_index(a[known], b[known]), sources$family[known]), Inf)
   }
-  any(vapply(all, function(a) any(vapply(crossed, is_rare, TRUE, a)), TRUE))
+  min(unlist(lapply(all, function(a) lapply(crossed, fewest, a))), Inf)
 }
 
 is_categorical <- function(x) {
@@ -129,7 +131,10 @@ without_small_cells <- function(x, min_count) {
   table[is_small(table$people) | table$trait %in% names(x$levels), c("mean", "sd")] <- NA
   cells <- c("concordant", "discordant", "unaffected")
   is_sparse <- do.call(is_small, unname(table[c("pairs", cells)]))
-  table[is_sparse, intersect(c("correlation", "lower", "upper"), names(table))] <- NA
+  rounded <- lapply(table[cells], round_count, min_count)
+  table$concordance <- 2 * rounded$concordant / (2 * rounded$concordant + rounded$discordant)
+  statistics <- c("correlation", "lower", "upper", "concordance")
+  table[is_sparse, intersect(statistics, names(table))] <- NA
   # Any empty cell would have a note of its own.
   table[cells] <- lapply(table[cells], pmax, 1L)
   x$table <- table

@@ -39,9 +39,7 @@ overview_markdown <- function(chapters, titles) {
     markdown_table(table[order(match(names(table), c(share_names, "H2"), 0))], "Overview", 2),
     markdown_paragraphs(paste(
       "Estimates and 95% intervals.",
-      if (any(
-        endsWith(table$result, "*")
-      )) "A result marked * has warnings, which open its chapter."
+      if (any(endsWith(table$result, "*"))) "A result marked * has warnings at its chapter's start."
     ))
   )
 }
@@ -53,15 +51,14 @@ chapter_markdown <- function(content, level, link_to) {
     links <- vapply(figures, link_to, "")
     sprintf("![%s](<%s>)\n", markdown_text(names(figures)), links)
   }
-  census <- content$census
   c(
     markdown_warning("Do not rely on these results.", content$problems),
     markdown_warning("Read with care.", content$cautions),
     sample_markdown(content, level),
     section(
-      "Method", markdown_paragraphs(c(content$method, as_sentences(choice_sentences(census)))),
+      "Method", markdown_paragraphs(content$method),
       tables(list(
-        "Choices made by default" = choice_cells(census),
+        "Choices made by default" = choice_cells(content$census),
         Settings = settings_table(content$settings)
       ))
     ),

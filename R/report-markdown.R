@@ -14,8 +14,11 @@ column_headings <- c(
   p.value = "p", p_fdr = "p (FDR)", p_fwe = "p (FWE)", chisq = "Chi-square", std.error = "SE",
   rhat = "R-hat", ess_bulk = "Bulk ESS", ess_tail = "Tail ESS", logLik = "Log-likelihood",
   auc = "AUC", auc_sd = "SD of AUC", trait1 = "Trait 1", trait2 = "Trait 2", mz = "MZ", dz = "DZ",
-  sd = "SD"
+  sd = "SD", "to change that" = "To change that"
 )
+
+# The columns that say what a row is about, even if they hold such numbers as the years of a cohort.
+label_columns <- c("result", "effect", "group", "trait", "trait1", "trait2", "zygosity", "relation")
 
 # Every punctuation mark becomes a numeric entity, which no reader of Markdown, YAML or HTML takes
 # for markup. A backslash would not do: rmarkdown reads \( as the start of a formula. Letters beyond
@@ -54,6 +57,7 @@ markdown_table <- function(table, title, level) {
   cells <- unname(Map(c, column_heading(names(shown)), shown))
   number <- "^(unresolved |[-<[]*([0-9][-0-9.,e*]*|Inf)($| \\[| \\(|, |%)|$)"
   is_number <- vapply(shown, function(x) all(grepl(number, x)), TRUE)
+  is_number[names(shown) %in% label_columns] <- FALSE
   widths <- 2 + mapply(column_width, cells, is_number)
   blocks <- lapply(column_blocks(widths, is_number), function(columns) {
     rule <- sprintf(ifelse(is_number, "%s:", ":%s"), strrep("-", widths))[columns]

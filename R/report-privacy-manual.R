@@ -53,17 +53,17 @@
 #' * A twin correlation or a concordance is left out if it rests on fewer than 5 pairs. For a trait
 #'   with two values, it needs 5 pairs with both twins affected, 5 with one, and 5 with neither.
 #' * The table of coefficients is left out if fewer than 5 families have some level of a categorical
-#'   trait or covariate. That includes a trait's levels within a group or a covariate's level.
+#'   trait or covariate. That includes a trait's levels within a group or a covariate's level. The
+#'   report of a bootstrap then leaves out the coefficients, and any `statistic` of your own.
 #' * The counted concordances and the BIC are left out, because they give exact counts. So are the
 #'   plots from which people can be counted, and those of predictive checks.
 #' * A co-twin control or an identification whose estimates would give a small count away is
 #'   refused.
 #'
-#' Three limits remain. A bootstrap's table is not screened for rare levels. A model's estimates,
-#' such as its heritability, are still shown. They depend on every cell of the data, so in a small
-#' sample an expert could use them to narrow a hidden count down. The report warns of this where it
-#' has left rows out. Also, each report is protected on its own, and several reports on nearly the
-#' same people can reveal more together. Your registry's own check of what leaves it therefore still
-#' applies.
+#' Two limits remain. First, a model's estimates, such as its heritability, are still shown. They
+#' depend on every cell of the data, so in a small sample an expert could use them to narrow a
+#' hidden count down. The report warns of this where it has left rows out. Second, each report is
+#' protected on its own, and several reports on nearly the same people can reveal more together.
+#' Your registry's own check of what leaves it therefore still applies.
 #' @name twin_privacy
 NULL

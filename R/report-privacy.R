@@ -67,11 +67,12 @@ possible_ids <- function(sources, among = names(sources$columns)) {
   c(sources$declared, names(which(rare > 0.5)))
 }
 
-# For each distinct value of `x`, whether few families have it.
-is_rare_level <- function(x, family, fewest = min_families_named) {
-  level <- group_index(x)[!duplicated(group_index(x, family))]
-  tabulate(level) < fewest
+# For each distinct value of `x`, the number of families that have it.
+families_by_level <- function(x, family) {
+  tabulate(group_index(x)[!duplicated(group_index(x, family))])
 }
+
+is_rare_level <- function(x, family) families_by_level(x, family) < min_families_named
 
 # The expressions that a formula's operators join.
 formula_variables <- function(x) {
@@ -91,18 +92,16 @@ term_values <- function(term, columns, env) {
 private_levels <- function(term, used, sources, env) {
   value <- term_values(term, sources$columns, env)
   if (!is.factor(value) && !is.character(value)) {
-    is_unnamed <- !is.null(value) && all(
-      grepl("^[0-9]{1,2}$", colnames(value))
-    ) && NCOL(value) <= 20
+    is_numbered <- all(grepl("^[0-9]{1,2}$", colnames(value)))
+    is_unnamed <- !is.null(value) && is_numbered && NCOL(value) <= 20
     return(if (!is_unnamed) "")
   }
-  is_measure <- !any(used %in% sources$declared) && all(
-    vapply(sources$columns[used], is.numeric, TRUE)
-  )
+  are_numbers <- vapply(sources$columns[used], is.numeric, TRUE)
+  is_measure <- !any(used %in% sources$declared) && all(are_numbers)
   known <- !is.na(value)
-  if (!is_measure || any(
-    is_rare_level(value[known], sources$family[known])
-  )) unique(as.character(value[known]))
+  if (!is_measure || any(is_rare_level(value[known], sources$family[known]))) {
+    unique(as.character(value[known]))
+  }
 }
 
 without_levels <- function(content, term, levels) {

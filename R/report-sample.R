@@ -9,7 +9,11 @@ table_one <- function(fit) {
     if (is_recruited(fit$data)) {
       notes <- c(notes, "These figures describe the probands' families, and not the population.")
     }
-    list(table = describe_cells(sample), levels = sample$levels, notes = notes)
+    table <- describe_cells(sample)
+    # These tell whether two results describe the same people, even after counts are rounded.
+    sums <- rowsum(table$people * cbind(1, table$mean, table$prevalence), table$trait, na.rm = TRUE)
+    table$totals <- apply(signif(sums, 10), 1, toString)[table$trait]
+    list(table = table, levels = sample$levels, notes = notes)
   }
 }
 
@@ -32,9 +36,7 @@ merge_descriptions <- function(descriptions) {
   if (nrow(blocks) == 0) {
     return(NULL)
   }
-  totals <- vapply(blocks$val, function(x) {
-    toString(signif(colSums(x$people * cbind(1, x$mean, x$prevalence), na.rm = TRUE), 10))
-  }, "")
+  totals <- vapply(blocks$val, function(x) x$totals[1], "")
   versions <- vctrs::vec_split(blocks, data.frame(trait = blocks$key, totals))
   finest <- lapply(versions$val, function(x) x$val[[which.max(vapply(x$val, nrow, 0L))]])
   results <- lapply(versions$val, `[[`, "result")

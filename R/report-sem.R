@@ -23,7 +23,7 @@ report_parts.twin_sem <- function(x) {
     method = c(
       describe_method(x),
       glossary(c(setdiff(shares$component, correlation_names), correlations$component)),
-      if (any(shares$component %in% correlation_names)) across_groups_sentence,
+      across_groups_sentence(shares$component),
       if (!is.null(across)) cross_twin_sentence,
       if (!is.null(covariances)) covariance_share_sentence,
       if (!is.null(paths)) paste(c(syntax_sentence, cholesky$note), collapse = " ")
@@ -37,7 +37,7 @@ report_parts.twin_sem <- function(x) {
         "Cross-twin cross-trait correlations" = across,
         "Correlations between traits" = correlations,
         "Shares of each covariance between traits" = covariances,
-        "Concordance: counted, and implied at the average covariates" = concordance_cells(
+        "Concordance, with the values implied at the average covariates" = concordance_cells(
           summary$concordance, x
         )
       ),
@@ -157,9 +157,8 @@ describe_relatives <- function(fit) {
     E = "The unique environment (E) is each person's own."
   )
   if (!is_classical(fit$data)) {
-    source <- if (is.null(
-      fit$arguments[["relatedness"]]
-    )) "their pedigree" else "given coefficients"
+    has_pedigree <- is.null(fit$arguments[["relatedness"]])
+    source <- if (has_pedigree) "their pedigree" else "given coefficients"
     shared[c("A", "D")] <- c(
       paste0("Relatives share additive genetic variance (A) according to ", source, "."),
       "Dominance (D) is shared likewise."
@@ -230,10 +229,12 @@ comparison_cells <- function(x, tested = NULL) {
 describe_tests <- function(...) {
   has <- function(column, value) value %in% unlist(lapply(list(...), `[[`, column))
   paste(c(
-    "Each model is tested by likelihood ratio against the larger one beside it. A small p-value says
-     that it fits worse.",
-    if (has("model", "Same variance?")) "It answers a question about the groups with no.",
-    if (has("logLik", NA)) "A blank means that a model, or the one beside it, could not be fitted.",
+    "Each model is tested by likelihood ratio against the larger model in the column \"Against\". A
+     small p-value says that the smaller model fits worse.",
+    if (any(startsWith(as.character(unlist(lapply(list(...), `[[`, "model"))), "Same "))) {
+      "In a row such as \"Same shares?\", it says that the groups differ."
+    },
+    if (has("logLik", NA)) "A blank means that one of the two models could not be fitted.",
     if (has("reference", "mixture")) {
       "A test marked * is one-sided: a variance cannot be negative, so its reference is a mixture of
        chi-squares. The intervals are two-sided."
@@ -252,11 +253,25 @@ id_sources.twin_sem <- function(x) {
   )
 }
 
-across_groups_sentence <-
-  "Across groups, rG is the correlation between the two groups' genes, and rC their environments'."
+across_groups_sentence <- function(components) {
+  own <- correlation_names[correlation_names %in% components]
+  sprintf(
+    "In a row that names two groups, %s is the correlation between their %s effects on one trait.",
+    own, sub("environment$", "environmental", tolower(component_titles[names(own)]))
+  )
+}
 
 syntax_sentence <- "In the tables of paths, =~ is a loading, ~ a regression, ~~ a variance or a
                     covariance, and := a quantity that is worked out from those."
+
+# Any statistic of the user's could be a coefficient, and so give a rare level away.
+#' @export
+report_parts.twin_bootstrap <- function(x) {
+  parts <- NextMethod()
+  is_screened <- !parts$tables[[1]]$term %in% x[["variance_terms"]]
+  parts$tables[[1]]$fewest <- ifelse(is_screened, rarest_level(x), Inf)
+  parts
+}
 
 #' @export
 report_parts.twin_comparison <- function(x) {

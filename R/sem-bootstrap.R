@@ -175,6 +175,7 @@ bootstrap_result <- function(plan, found, level) {
   if (mean(is_failed) > 0.05) warn_heritwin(c("{notes[1]}", i = "The intervals may be too short."))
   fit <- plan$fit
   table <- bootstrap_table(plan$estimate, draws, level)
+  coefficients <- fit_coefficients(replace(fit, "direct", list(NULL)))$name
   shown <- masked(
     fit,
     title = setdiff(model_title(fit), interval_note(uses_sandwich(fit))), census = fit$census,
@@ -182,7 +183,8 @@ bootstrap_result <- function(plan, found, level) {
   )
   new_result(class = "twin_bootstrap", list(
     census = shown$census, table = table, shown_terms = shown$tables$table$term, draws = draws,
-    failed = sum(is_failed), notes = notes,
+    failed = sum(is_failed), notes = notes, rarest_level = rarest_level(fit),
+    variance_terms = if (is.null(plan$statistic)) setdiff(table$term, coefficients),
     settings = list(model = shown$title, replicates = nrow(draws), level = level, seed = plan$seed)
   ))
 }

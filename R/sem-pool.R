@@ -55,6 +55,7 @@ twin_pool <- function(fits, ...) {
   new_result(class = "twin_pool", list(
     census = shown$census, tables = tables, shown_terms = shown$tables$coefficients$term,
     covariance = within + (1 + 1 / length(fits)) * between,
+    rarest_level = min(vapply(fits, rarest_level, 0)),
     settings = list(model = shown$title, imputations = length(fits), robust = uses_sandwich(first))
   ))
 }

@@ -69,14 +69,19 @@ person. Each group has a panel, and so has each component where one panel would 
 The default model of several traits is drawn with its Cholesky paths. These come from the fit
 with \code{bounded = "matrices"}, as the caption says. Wherever several factors load on one trait,
 their labels stand in a row above it, in the order of the factors, and each is on its own arrow.
+If the groups share families or parameters, as the sexes do when there are opposite-sex pairs,
+the diagram has correlated factors instead. Cholesky paths would make such a model's fit depend
+on the order of the traits.
 
 A model that carries two or more constructs through time, such as a cross-lagged model, has a
 column for each wave and a row for each construct. Names such as \code{dep1} and \code{anx2} say which is
-which. Without such names, list the constructs in the same order at every wave.
+which. Without such names, list the constructs in the same order at every wave. With three or
+more constructs, the correlations within a wave are listed below its column.
 
 A moderated path has its slopes below it. If the paths are standardised, the slopes are per SD of
 the moderator. The caption gives any correlation between spouses, or across groups. The text
-grows with the figure, so save a crowded diagram at a larger size.
+grows with the figure, so save a crowded diagram at a larger size. Three panels above each other
+need a whole page, as in \code{ggplot2::ggsave("paths.png", width = 7, height = 9)}.
 }
 
 \examples{

@@ -52,6 +52,10 @@ further submodel.
 OpenMx's standard errors, intervals and tests are those of \code{robust = FALSE}, and they do not
 allow for sampling weights. Its likelihood of a family with more than two categorical values is
 approximate, and can be slow.
+
+OpenMx can warn that its optimiser ended with status 5 or 6 when a variance is at its bound of
+zero. If its -2 log-likelihood equals the one in the script's first lines, both programs have
+found the same fit.
 }
 
 \section{What can be written}{

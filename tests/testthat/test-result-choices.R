@@ -6,5 +6,5 @@ test_that("a choice is printed, summarised and reported for any kind of result",
   expect_output(print(result), "It rained. We stayed in.", fixed = TRUE)
   expect_output(print(summary(result)), "To change that: umbrella = TRUE", fixed = TRUE)
   lines <- report_markdown(list(report_content(result)), function(figure) "figure.png")
-  expect_equal(sum(grepl("We stayed in", lines)), 2)
+  expect_equal(sum(grepl("We stayed in", lines)), 1)
 })
