@@ -208,7 +208,7 @@ script_advice <- function(built, model, words) {
     if (length(unscaled) > 0) {
       c(
         sprintf("# %s has no variance, so its scales have no effect on the likelihood.", unscaled),
-        "# OpenMx may therefore warn of status 5 or 6. Compare -2 log-likelihood with the one above."
+        "# OpenMx may warn of status 5 or 6. Then compare its -2 log-likelihood with the one above."
       )
     }
   )

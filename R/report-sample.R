@@ -12,8 +12,8 @@ table_one <- function(fit) {
     table <- describe_cells(sample)
     # These tell whether two results describe the same people, even after counts are rounded.
     sums <- rowsum(table$people * cbind(1, table$mean, table$prevalence), table$trait, na.rm = TRUE)
-    table$totals <- apply(signif(sums, 10), 1, toString)[table$trait]
-    list(table = table, levels = sample$levels, notes = notes)
+    totals <- apply(signif(sums, 10), 1, toString)
+    list(table = table, levels = sample$levels, notes = notes, totals = totals)
   }
 }
 
@@ -36,7 +36,9 @@ merge_descriptions <- function(descriptions) {
   if (nrow(blocks) == 0) {
     return(NULL)
   }
-  totals <- vapply(blocks$val, function(x) x$totals[1], "")
+  totals <- unlist(use.names = FALSE, lapply(descriptions, function(x) {
+    x$totals[unique(x$table$trait)]
+  }))
   versions <- vctrs::vec_split(blocks, data.frame(trait = blocks$key, totals))
   finest <- lapply(versions$val, function(x) x$val[[which.max(vapply(x$val, nrow, 0L))]])
   results <- lapply(versions$val, `[[`, "result")
