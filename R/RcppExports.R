@@ -61,24 +61,28 @@ hlm_nodes_cpp <- function(tape, nodes, inputs) {
     .Call(`_heritwin_hlm_nodes_cpp`, tape, nodes, inputs)
 }
 
-learn_resample <- function(study, iterations, split, job) {
-    .Call(`_heritwin_learn_resample`, study, iterations, split, job)
+learn_resample_cpp <- function(study, iterations, split, job) {
+    .Call(`_heritwin_learn_resample_cpp`, study, iterations, split, job)
 }
 
-learn_penalties <- function(study, iterations, job) {
-    .Call(`_heritwin_learn_penalties`, study, iterations, job)
+learn_penalties_cpp <- function(study, iterations, job) {
+    .Call(`_heritwin_learn_penalties_cpp`, study, iterations, job)
 }
 
-learn_permute <- function(study, permutations, splits, job) {
-    .Call(`_heritwin_learn_permute`, study, permutations, splits, job)
+learn_permute_cpp <- function(study, permutations, splits, job) {
+    .Call(`_heritwin_learn_permute_cpp`, study, permutations, splits, job)
 }
 
-learn_tune <- function(study, grid, iterations, job) {
-    .Call(`_heritwin_learn_tune`, study, grid, iterations, job)
+learn_tune_cpp <- function(study, grid, iterations, job) {
+    .Call(`_heritwin_learn_tune_cpp`, study, grid, iterations, job)
 }
 
-learn_neighbours <- function(probes, probe_group, candidates, candidate_group, same_people, job) {
-    .Call(`_heritwin_learn_neighbours`, probes, probe_group, candidates, candidate_group, same_people, job)
+learn_neighbours_cpp <- function(probes, probe_group, candidates, candidate_group, same_people, job) {
+    .Call(`_heritwin_learn_neighbours_cpp`, probes, probe_group, candidates, candidate_group, same_people, job)
+}
+
+learn_moments_cpp <- function(values) {
+    .Call(`_heritwin_learn_moments_cpp`, values)
 }
 
 matrix_survey_cpp <- function(whole, used, tolerance, job) {

@@ -16,7 +16,9 @@ pair_features <- function(twins, settings) {
 }
 
 fill_from_other_pairs <- function(x) {
+  wait <- local_wait("Filling in missing differences") %||% the$wait
   for (j in which(colSums(is.na(x)) > 0)) {
+    show_wait(wait)
     gap <- is.na(x[, j])
     x[gap, j] <- draw_like(x[!gap, j], sum(gap))
   }
@@ -36,4 +38,24 @@ draw_like <- function(seen, count) {
   tied <- vctrs::vec_duplicate_detect(signif(seen, 8))
   coarse <- tied[floor(place)] | tied[ceiling(place)]
   stats::approx(seen, xout = ifelse(coarse, round(place), place))$y
+}
+
+# Ridge is unchanged by a rotation, so with more traits than pairs it works in an orthonormal
+# `basis` of the pairs' own span, where `x` is `reduced`. The root of x x' gives both.
+span_of_pairs <- function(x) {
+  wait <- local_wait("Reducing the traits") %||% the$wait
+  blocks <- in_blocks(ncol(x), 3e8 / nrow(x)^2)
+  products <- 0
+  for (block in blocks) {
+    show_wait(wait)
+    products <- products + tcrossprod(x[, block, drop = FALSE])
+  }
+  # It warns where some pairs lie in the span of the others.
+  root <- suppressWarnings(chol(products, pivot = TRUE))
+  kept <- seq_len(attr(root, "rank"))
+  pivot <- attr(root, "pivot")
+  basis <- map_waiting(blocks, label = "Reducing the traits", function(block) {
+    t(backsolve(root, x[pivot[kept], block, drop = FALSE], length(kept), transpose = TRUE))
+  })
+  list(basis = do.call(rbind, basis), reduced = t(root[kept, order(pivot), drop = FALSE]))
 }

@@ -164,17 +164,13 @@ check_classifier_size <- function(pairs, traits, iterations) {
   }
 }
 
-# What the engine takes. Ridge is unchanged by a rotation, so with more traits than pairs it works
-# in a basis of the pairs' own span.
+# What the engine takes.
 classifier_study <- function(features, settings) {
   x <- features$x
-  wide <- ncol(x) > nrow(x)
-  basis <- if (wide) qr.Q(qr(t(x), LAPACK = TRUE)) else matrix(0, 0, 0)
+  none <- matrix(0, 0, 0)
   c(
     features[c("x", "is_mz", "family")], settings,
-    list(
-      basis = basis, reduced = if (wide) x %*% basis else basis,
-      leaky = settings$protocol == "han2020"
-    )
+    if (ncol(x) > nrow(x)) span_of_pairs(x) else list(basis = none, reduced = none),
+    list(leaky = settings$protocol == "han2020")
   )
 }

@@ -7,10 +7,10 @@ resample_classifiers <- function(study, cores) {
   alpha <- study$alpha
   choice <- NULL
   if (study$leaky) {
-    choice <- run(function(job) learn_penalties(study, study$iterations, job), "Choosing alpha")
+    choice <- run(function(job) learn_penalties_cpp(study, study$iterations, job), "Choosing alpha")
     study$alpha <- alpha[which.max(tabulate(choice))]
   }
-  raw <- run(function(job) learn_resample(study, study$iterations, list(), job), "Classifying")
+  raw <- run(function(job) learn_resample_cpp(study, study$iterations, list(), job), "Classifying")
   weights <- list(
     univariate = raw$univariate, ridge = raw$ridge$weights, forest = raw$forest$weights,
     haufe = raw$haufe
@@ -39,7 +39,7 @@ permute_classifiers <- function(study, cores) {
     return(NULL)
   }
   accuracy <- run_engine(
-    function(job) learn_permute(study, study$permutations, splits_per_permutation, job),
+    function(job) learn_permute_cpp(study, study$permutations, splits_per_permutation, job),
     "Permuting zygosity", study$permutations + 1, cores
   )
   `colnames<-`(t(accuracy), classifier_methods)
@@ -53,7 +53,7 @@ tune_forest <- function(study, cores) {
   mtry <- c(sqrt = floor(sqrt(width)), log2 = max(floor(log2(width)), 1), all = width)
   grid <- list(trees = seq(20, 160, by = 20), depth = c(1:10, .Machine$integer.max), mtry = mtry)
   curves <- run_engine(
-    function(job) learn_tune(study, grid, study$tuning, job), "Tuning", study$tuning, cores
+    function(job) learn_tune_cpp(study, grid, study$tuning, job), "Tuning", study$tuning, cores
   )
   points <- data.frame(
     setting = rep(c("trees", "depth"), lengths(grid[1:2])),

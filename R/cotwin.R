@@ -121,7 +121,9 @@ twin_cotwin <- function(formula, data, id, zyg, DZ = NULL, MZ = NULL, exposure =
   study <- cotwin_study(formula, data, exposure, id = id, zyg = zyg, MZ = MZ, DZ = DZ)
   study <- with_exposure_error(with_shared_exposure(study, score), reliability)
   samples <- comparison_rows(study)
-  estimates <- Map(estimate_comparison, samples, names(samples), list(study), robust)
+  estimates <- map_waiting(rlang::set_names(names(samples)), label = "Comparing", function(name) {
+    estimate_comparison(samples[[name]], name, study, robust)
+  })
   counts <- vctrs::vec_rbind(!!!lapply(unname(samples), count_discordant, study))
   fit$table <- cotwin_table(estimates, counts, study$terms, level)
   fit$differences <- cotwin_differences(estimates, study$terms, fit)

@@ -110,11 +110,10 @@ with_definite_families <- function(source, links, people) {
 
 # The matrix `x`, and the `lowest` eigenvalue that had to be raised, or 0.
 nearest_definite <- function(x, ids) {
-  raised <- x + diag(negligible_eigenvalue, nrow(x))
-  if (!is.null(tryCatch(chol(raised), error = function(error) NULL))) {
+  if (has_eigenvalues_above(x, -negligible_eigenvalue)) {
     return(list(x = x, lowest = 0))
   }
-  spectrum <- check_nearly_definite(eigen(x, symmetric = TRUE), ids)
+  spectrum <- check_nearly_definite(matrix_spectrum(x), ids)
   negative <- spectrum$values < 0
   excess <- sqrt(-spectrum$values[negative]) * t(spectrum$vectors[, negative, drop = FALSE])
   list(x = x + crossprod(excess), lowest = min(spectrum$values))

@@ -78,6 +78,7 @@ column_links <- function(data, name, rows, people) {
 }
 
 named_links <- function(relatedness, keys, people) {
+  check_matrix_size(relatedness, keys)
   if (is.data.frame(relatedness)) relatedness <- pair_columns(relatedness)
   if (inherits(relatedness, "denseMatrix")) relatedness <- as.matrix(relatedness)
   if (is.data.frame(relatedness) && !is_pair_table(relatedness)) {
@@ -185,7 +186,7 @@ coefficient_source <- function(people, links, has_families) {
     c(links$second[is_link], match(together, together)), nrow(people)
   )
   size <- tabulate(family)
-  check_size(max(size), max_rotated_family, "people whom `relatedness` joins into one family")
+  check_joined_people(max(size))
   source <- vctrs::data_frame(
     family = family, size = size[family], offset = (cumsum(size^2) - size^2)[family],
     place = sequence(size)[order(order(family))], home = people$home,

@@ -7,6 +7,22 @@ square_view <- function(values, stride, places, offset = 0) {
   list(values = values, stride = stride, places = places, offset = offset)
 }
 
+whole_view <- function(x) square_view(x, nrow(x), seq_len(nrow(x)))
+
+# A genomic matrix joins everyone to its first person, so one column shows that it is too large,
+# before anything is converted or read whole. `keys` are the ids in the data.
+check_matrix_size <- function(x, keys) {
+  if (NROW(x) > max_rotated_family && NROW(x) == NCOL(x)) {
+    used <- which(spelt_out(rownames(x) %||% colnames(x)) %in% spelt_out(keys))
+    first <- if (length(used) > 0) x[, used[1], drop = TRUE]
+    check_joined_people(sum(first[used] != 0, na.rm = TRUE))
+  }
+}
+
+check_joined_people <- function(count) {
+  check_size(count, max_rotated_family, "people whom `relatedness` joins into one family")
+}
+
 # As column_links(), but with only as many links as join the same people. `place` is each person's
 # row of the matrix `x`, or NA, and all of its entries come from `gather()`.
 dense_links <- function(x, ids, place) {
@@ -15,7 +31,7 @@ dense_links <- function(x, ids, place) {
   place[!known] <- 0L
   view <- function(places) square_view(x, nrow(x), places)
   found <- run_engine(function(job) {
-    matrix_survey_cpp(view(seq_len(nrow(x))), view(place), most_asymmetry, job)
+    matrix_survey_cpp(whole_view(x), view(place), most_asymmetry, job)
   }, "Checking the matrix", nrow(x) + length(place), 1)
   abort_irregular_entries(ids[found$irregular + 1])
   first <- c(which(known), found$sets + 1L)
@@ -36,7 +52,7 @@ dense_links <- function(x, ids, place) {
 # By pattern, a square_view() of A.
 additive_views <- function(related) {
   if (is_pedigree(related$kin)) {
-    return(lapply(additive_kernels(related), function(x) square_view(x, nrow(x), seq_len(nrow(x)))))
+    return(lapply(additive_kernels(related), whole_view))
   }
   source <- attr(related$kin, "source")
   families <- split(kin_nodes(related$kin), related$family)[first_rows(related$pattern)]
@@ -47,14 +63,24 @@ additive_views <- function(related) {
   })
 }
 
-# By pattern, A as a tridiagonal matrix and the reflections that make it so.
+# Each of the `views` as a tridiagonal matrix and the reflections that make it so.
+reduce_views <- function(views) {
+  size <- as.double(lengths(lapply(views, `[[`, "places")))
+  steps <- sum(size * (size + 1) * (2 * size + 1) / 6)
+  run_engine(function(job) matrix_reduce_cpp(views, job), "Decomposing the matrix", steps, 1)
+}
+
+# For each of the `reductions`, its `eigenvalues`, and its matrix of `values` rotated to its
+# eigenvectors.
+rotate_values <- function(reductions, values) {
+  steps <- sum(vapply(values, nrow, 0L))
+  rotate <- function(job) matrix_rotate_cpp(reductions, values, job)
+  run_engine(rotate, "Rotating the data", steps, 1)
+}
+
+# By pattern, the reduction of A.
 family_reductions <- function(related) {
-  remembered(related$owner, "reductions", related$key, {
-    views <- additive_views(related)
-    size <- as.double(lengths(lapply(views, `[[`, "places")))
-    steps <- sum(size * (size + 1) * (2 * size + 1) / 6)
-    run_engine(function(job) matrix_reduce_cpp(views, job), "Decomposing relatedness", steps, 1)
-  })
+  remembered(related$owner, "reductions", related$key, reduce_views(additive_views(related)))
 }
 
 # Each family's rows of `x`, rotated to the eigenvectors of its A. Returns those `values`, the
@@ -65,9 +91,7 @@ rotate_families <- function(related, x) {
     rows <- unname(split(seq_len(nrow(x)), related$pattern[related$family]))
     size <- tabulate(related$family)[first_rows(related$pattern)]
     parts <- Map(function(own, size) matrix(x[own, ], size), rows, size)
-    parts <- run_engine(function(job) {
-      matrix_rotate_cpp(reductions, parts, job)
-    }, "Rotating the data", sum(size), 1)
+    parts <- rotate_values(reductions, parts)
     result <- list(values = x, eigenvalues = numeric(nrow(x)), lowest = 0)
     for (k in seq_along(rows)) {
       eigenvalues <- parts[[k]]$eigenvalues

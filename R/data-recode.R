@@ -19,9 +19,12 @@ recode_columns <- function(data, traits, covariates = NULL, na_codes = NULL, gro
     traits, covariates, rlang::rep_named(as.character(groups), "group"),
     rlang::rep_named(as.character(weights), "weight")
   )
-  results <- lapply(stats::setNames(nm = intersect(names(uses), names(data))), function(name) {
-    own <- uses[names(uses) == name]
-    recode_column(.subset2(data, name), name, own, name %in% names(traits), settings)
+  used <- intersect(names(uses), names(data))
+  columns <- .subset(data, used)
+  uses <- split(uses, factor(names(uses), used))
+  is_trait <- used %in% names(traits)
+  results <- map_waiting(stats::setNames(seq_along(used), used), label = "Checking", function(k) {
+    recode_column(columns[[k]], used[k], uses[[k]], is_trait[k], settings)
   })
   results <- results[lengths(results) > 0]
   if (length(results) > 0) data <- replace_columns(data, lapply(results, `[[`, "x"))

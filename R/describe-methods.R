@@ -2,40 +2,52 @@
 
 zygosity_labels <- function(table) trimws(paste(table$zygosity, table[["group"]] %||% ""))
 
-# The two tables, as text: one for the traits with two values, and one for the rest.
-describe_tables <- function(x, digits = 2) {
+fixed_text <- function(values, decimals) {
+  ifelse(is.na(values), "", sprintf("%.*f", as.integer(decimals), round(values, decimals) + 0))
+}
+
+# A trait in small units needs more decimals, and one in large units fewer.
+means_text <- function(table, digits) {
+  spread <- stats::ave(table$sd, table$trait, FUN = function(sd) max(0, sd, na.rm = TRUE))
+  decimals <- pmin(pmax(digits - floor(log10(ifelse(spread > 0, spread, 1)) + 0.5), 0), 15)
+  lapply(table[c("mean", "sd")], fixed_text, decimals)
+}
+
+# The tables that have rows, as text and under their titles.
+titled_describe_tables <- function(x, digits = 2) {
   table <- x$table
-  fixed <- function(values, decimals = digits) {
-    ifelse(is.na(values), "", sprintf("%.*f", as.integer(decimals), round(values, decimals) + 0))
-  }
   counts <- data.frame(
-    trait = table$trait, zygosity = zygosity_labels(table), table[c("people", "pairs")],
-    singles = fixed(table$singles, 0)
+    trait = table$trait, zygosity = zygosity_labels(table), people = fixed_text(table$people, 0),
+    pairs = table$pairs, singles = fixed_text(table$singles, 0)
   )
   # Without siblings, the pairs and the singles say it.
   if (!anyNA(table$singles)) counts$people <- NULL
   correlation <- if (!is.null(table[["correlation"]])) {
     list(correlation = format_interval(table$correlation, table$lower, table$upper, digits))
   }
-  # A trait in small units needs more decimals, and one in large units fewer.
-  spread <- stats::ave(table$sd, table$trait, FUN = function(sd) max(0, sd, na.rm = TRUE))
-  decimals <- pmin(pmax(digits - floor(log10(ifelse(spread > 0, spread, 1)) + 0.5), 0), 15)
+  concordance <- if (shows_concordance(x)) list(concordance = fixed_text(table$concordance, digits))
   is_binary <- !is.na(table$concordant)
-  list(
-    scores = vctrs::data_frame(
-      counts, mean = fixed(table$mean, decimals), sd = fixed(table$sd, decimals), !!!correlation
-    )[!is_binary, ],
-    binary = vctrs::data_frame(
-      counts, percent = fixed(100 * table$prevalence, max(digits - 1, 0)), both = table$concordant,
-      one = table$discordant, !!!correlation
-    )[is_binary, ]
+  unlike <- x[["by_group"]]
+  tables <- list(
+    "The sample, by zygosity" =
+      vctrs::data_frame(counts, !!!means_text(table, digits), !!!correlation)[!is_binary, ],
+    "Traits with two values, by zygosity" = vctrs::data_frame(
+      counts, percent = fixed_text(100 * table$prevalence, max(digits - 1, 0)),
+      both = table$concordant, one = table$discordant, !!!concordance, !!!correlation
+    )[is_binary, ],
+    "Twins whose co-twin is in another group" = if (!is.null(unlike)) {
+      vctrs::data_frame(
+        trait = unlike$trait, zygosity = zygosity_labels(unlike), unlike[c("twin", "people")],
+        !!!means_text(unlike, digits)
+      )
+    }
   )
+  lapply(Filter(NROW, tables), `rownames<-`, NULL)
 }
 
-titled_describe_tables <- function(x) {
-  tables <- lapply(describe_tables(x), `rownames<-`, NULL)
-  names(tables) <- c("The sample, by zygosity", "Traits with two values, by zygosity")
-  Filter(nrow, tables)
+# The report of a fit has its concordances beside its correlations, and not in Table 1.
+shows_concordance <- function(x) {
+  !is.null(x$table[["correlation"]]) && !all(is.na(x$table$concordance))
 }
 
 describe_notes <- function(x) {
@@ -47,10 +59,15 @@ describe_notes <- function(x) {
     if (is_correlated) sprintf("Correlations are observed, with %g%% intervals.", 100 * x$level),
     if (length(binary) > 0) {
       paste0(
-        "Percent is the prevalence. Both and one count the pairs with that many affected twins, ",
-        "where affected is ",
+        "A twin is affected if ",
         cli::ansi_collapse(paste(names(binary), "=", vapply(binary, `[`, "", 2)), trunc = 10),
-        ".", if (is_correlated) " Those correlations are tetrachoric."
+        ". Percent is the share of people who are affected, or the prevalence. The column ",
+        "\"both\" counts the pairs in which both twins are affected, and \"one\" those in which ",
+        "only one is.",
+        if (shows_concordance(x)) {
+          " The concordance is casewise: the chance that an affected twin's co-twin is affected."
+        },
+        if (is_correlated) " The correlations of such traits are tetrachoric."
       )
     },
     if (is_correlated && has_empty_cell) no_estimate_note,
@@ -61,7 +78,7 @@ describe_notes <- function(x) {
         cli::ansi_collapse(ordinal, trunc = 10), "."
       )
     },
-    if ("OS" %in% x$table$zygosity) "OS means twins of opposite sex."
+    if (any(startsWith(x$table$zygosity, "OS"))) "OS means that the two are of opposite sex."
   )
 }
 
@@ -75,11 +92,11 @@ summary.twin_describe <- function(object, ...) {
 #' @export
 print.twin_describe <- function(x, digits = 2, ...) {
   x <- check_method(x, ...)
-  tables <- Filter(nrow, describe_tables(x, check_count(digits, 0, 15)))
+  tables <- titled_describe_tables(x, check_count(digits, 0, 15))
   print_result(x, "The sample, by zygosity", tables[[1]], digits, describe_notes(x))
-  for (table in tables[-1]) {
-    writeLines("")
-    print_table(table)
+  for (title in names(tables)[-1]) {
+    writeLines(c("", paste0(title, ":")))
+    print_table(tables[[title]])
   }
   invisible(x)
 }

@@ -23,12 +23,14 @@
 #' can differ a little from these.
 #'
 #' With `group`, co-twins who are in different groups have their own row, such as `F-M`. Their
-#' correlation allows for the groups' different means. For a numeric trait it is Pearson's. If a fit
-#' gives twins of opposite sex their own correlation, they have the row `OS`.
+#' correlation allows for the groups' different means. For a numeric trait it is Pearson's, and a
+#' further table gives the mean and SD of these twins in each group. If a fit gives twins of
+#' opposite sex their own correlation, they have the row `OS`.
 #'
 #' The row `sibling` describes the people who are not twins. Its pairs are those of such a person
 #' with any other member of the family. They overlap, so its interval counts each family once, and
-#' is somewhat wide.
+#' is somewhat wide. A row of siblings in different groups, or of opposite sex (`OS sibling`), has
+#' only their pairs, because each person is counted in the row of their own group.
 #'
 #' @param data Data frame with one row per person. Or a fit from [twin_sem()], whose people, traits,
 #'   covariates and groups are described, without its sampling weights. For a fit to a pedigree or
@@ -48,7 +50,8 @@
 #' * for two values, the pairs that are `concordant` (both affected), `discordant` and `unaffected`,
 #'   and the casewise `concordance`.
 #'
-#' `summary()$tables` holds them as text, for [knitr::kable()]. `plot()` draws the correlations.
+#' `summary()$tables` holds them as text, for [knitr::kable()]. `plot()` draws the correlations. The
+#' element `by_group` has the means of co-twins who are in different groups.
 #' @examples
 #' # Synthetic data
 #' people <- twin_simulate(sex = list(mean = 0.5, rG = 0.6), seed = 1)
@@ -60,34 +63,58 @@
 twin_describe <- function(data, traits, id, zyg, covariates = NULL, group = NULL, MZ = NULL,
                           DZ = NULL, level = 0.95, robust = TRUE, na_codes = NULL, ...) {
   check_no_dots(...)
+  local_wait("Describing")
   settings <- list(level = check_probability(level), robust = check_flag(robust))
   sample <- if (!missing(data) && inherits(data, "twin_sem")) {
     idle <- setdiff(names(match.call())[-1], c("data", "level", "robust"))
     if (length(idle) > 0) abort_heritwin("A fit has its own {.arg {idle}}.")
     sample_of_fit(check_format(data))
   } else {
+    if (!missing(traits) && is_text(check_quoted(traits))) check_not_wide(check_data(data), traits)
     check_column(id, check_data(data))
     check_column(zyg, data)
     sample_to_describe(data, traits, covariates, group, na_codes, id, zyg, MZ, DZ)
   }
   sample$z <- correlated_values(sample)
+  sample$is_normal <- looks_normal(sample$z)
   table <- describe_cells(sample, function(table, cell) {
     found <- cell_correlations(cell, sample, table$pairs >= min_correlated_pairs, settings)
     before <- seq_len(match("prevalence", names(table)))
     cbind(table[before], `rownames<-`(found, NULL), table[-before])
   })
   if (nlevels(sample$people$group) == 1) table$group <- NULL
-  new_result(c(list(table = table), sample[c("census", "levels")], settings), "twin_describe")
+  tables <- list(table = table, by_group = describe_unlike_twins(sample))
+  new_result(c(tables, sample[c("census", "levels")], settings), "twin_describe")
 }
 
 # A row per trait and zygosity group. amend(table, cell) can add to the rows of each group.
 describe_cells <- function(sample, amend = function(table, cell) table) {
   cells <- zygosity_groups(sample$people)
-  rows <- lapply(cli::cli_progress_along(cells, "Describing"), function(i) {
-    amend(describe_cell(cells[[i]], sample), cells[[i]])
-  })
+  rows <- map_waiting(cells, function(cell) amend(describe_cell(cell, sample), cell), "Describing")
   table <- vctrs::vec_rbind(!!!rows)
   vctrs::vec_slice(table, order(match(table$trait, colnames(sample$y))))
+}
+
+# The means of twins whose co-twins are in another group, such as the other sex, within their own
+# group. It is NULL without such twins, and has only the numeric traits.
+describe_unlike_twins <- function(sample) {
+  y <- sample$y[, !colnames(sample$y) %in% names(sample$levels), drop = FALSE]
+  if (nlevels(sample$people$group) == 1 || ncol(y) == 0) {
+    return(NULL)
+  }
+  cells <- Filter(function(cell) cell$across, zygosity_groups(sample$people))
+  table <- vctrs::vec_rbind(!!!lapply(cells, function(cell) {
+    by_group <- split(cell$rows, sample$people$group[cell$rows], drop = TRUE)
+    vctrs::vec_rbind(!!!unname(Map(by_group, names(by_group), f = function(rows, own) {
+      moments <- column_moments(y[rows, , drop = FALSE])
+      data.frame(
+        trait = colnames(y), zygosity = cell$zygosity, group = cell$group, twin = own,
+        people = as.integer(moments$count), mean = replace(moments$mean, moments$count == 0, NA),
+        sd = replace(moments$sd, moments$count < 2, NA)
+      )
+    })))
+  }))
+  if (nrow(table) > 0) vctrs::vec_slice(table, order(match(table$trait, colnames(y))))
 }
 
 # `people` are sorted by family, and have a `group`. `y` numbers the `levels` of categorical traits,
@@ -119,9 +146,8 @@ sample_to_describe <- function(data, traits, covariates, group, na_codes, ...) {
 
 described_values <- function(data, traits) {
   named <- !missing(traits) && is_text(traits)
-  ordered <- if (named) Filter(is.ordered, as.list(data)[intersect(traits, names(data))])
-  scores <- Map(function(x, name) as.integer(as_trait(x, name)), ordered, names(ordered))
-  y <- trait_matrix(replace_columns(data, scores), traits)
+  ordered <- ordered_traits(data, if (named) traits)
+  y <- trait_matrix(replace_columns(data, lapply(ordered, as.integer)), traits)
   categorical <- colnames(y)[colnames(y) %in% names(ordered) | apply(y, 2, has_few_values)]
   levels <- lapply(rlang::set_names(categorical), function(name) {
     levels(factor(plain_column(data[[name]], name)))
@@ -149,7 +175,8 @@ sample_of_fit <- function(fit, columns = NULL) {
   rows <- sequence(size[family], (cumsum(size) - size + 1L)[family])
   people <- vctrs::vec_slice(data$people, rows)
   people$family <- rep(seq_along(family), size[family])
-  census <- fit$census
+  # The choices are those of the model, and summary() of the fit has them.
+  census <- replace(fit$census, "choices", list(NULL))
   census$notes <- c(
     if (ncol(data$x) > 1) "Correlations are adjusted for the model's covariates.",
     sampling_weights_note(fit)
@@ -182,64 +209,6 @@ check_describable <- function(data) {
   data
 }
 
-# The continuous traits that vary, standardised and free of the covariates.
-correlated_values <- function(sample) {
-  y <- sample$y[, !colnames(sample$y) %in% names(sample$levels), drop = FALSE]
-  z <- regress_out(z_scores(y[, columns_vary(y), drop = FALSE]), sample$x)
-  z[, column_sds(z) > 1e-7, drop = FALSE]
-}
-
-# A list with, for each row of a trait's table, its `zygosity`, `group`, the `rows` of its people,
-# and its `pairs`. Where those are `across` groups, the first column has the earlier group.
-zygosity_groups <- function(people) {
-  group <- as.integer(people$group)
-  pairs <- pairs_in_sets(people$family)
-  swap <- group[pairs[, 1]] > group[pairs[, 2]]
-  pairs[swap, ] <- pairs[swap, 2:1]
-  # MZ twins and their DZ triplet are as alike as DZ twins.
-  zygosity <- as.integer(people$zygosity)
-  relation <- levels(people$zygosity)[pmax(zygosity[pairs[, 1]], zygosity[pairs[, 2]])]
-  everyone <- seq_along(group)
-  kinds <- union(c("MZ", "DZ", "OS"), levels(people$zygosity))
-  kind <- function(...) match(relations_by_sex(...), kinds)
-  of_pairs <- data.frame(
-    zygosity = kind(relation, people, pairs[, 1], pairs[, 2]), low = group[pairs[, 1]],
-    high = group[pairs[, 2]]
-  )
-  of_people <- data.frame(
-    zygosity = kind(as.character(people$zygosity), people, everyone, everyone), group_span(people)
-  )
-  keys <- vctrs::vec_unique(vctrs::vec_rbind(of_people, of_pairs))
-  keys <- keys[order(keys$zygosity, keys$low != keys$high, keys$low, keys$high), ]
-  members <- function(table) {
-    split(seq_len(nrow(table)), factor(vctrs::vec_match(table, keys), seq_len(nrow(keys))))
-  }
-  Map(vctrs::vec_chop(keys), members(of_people), members(of_pairs), f = function(key, rows, own) {
-    list(
-      zygosity = kinds[key$zygosity], across = key$low != key$high,
-      group = paste(levels(people$group)[unique(c(key$low, key$high))], collapse = "-"),
-      rows = rows, pairs = pairs[own, , drop = FALSE]
-    )
-  })
-}
-
-# The `low` and `high` group in each person's set of twins. A sibling is a set of one.
-group_span <- function(people) {
-  group <- as.integer(people$group)
-  is_sibling <- people$zygosity == "sibling"
-  set <- group_index(people$family, people$zygosity, is_sibling * seq_along(group))
-  sorted <- group[order(set, group)]
-  last <- cumsum(tabulate(set))
-  span <- data.frame(low = sorted[last - tabulate(set) + 1][set], high = sorted[last][set])
-  # Where the groups are the sexes, the label of a single twin says that the other is missing.
-  labelled <- people$opposite_sex %||% FALSE
-  differs <- (span$low != span$high)[labelled & tabulate(set)[set] > 1]
-  if (nlevels(people$group) == 2 && length(differs) > 0 && mean(differs) > 0.9) {
-    span[labelled, ] <- list(1L, 2L)
-  }
-  span
-}
-
 # A row per trait.
 describe_cell <- function(cell, sample) {
   y <- sample$y[cell$rows, , drop = FALSE]
@@ -255,74 +224,15 @@ describe_cell <- function(cell, sample) {
     only(as.integer(colSums(first + second - 2 == count, na.rm = TRUE)), is_binary)
   }
   data.frame(
-    trait = colnames(y), zygosity = cell$zygosity, group = cell$group, people = as.integer(people),
+    trait = colnames(y), zygosity = cell$zygosity, group = cell$group,
+    people = only(as.integer(people), length(cell$rows) > 0),
     pairs = as.integer(colSums(complete)),
-    singles = only(as.integer(people - paired), cell$zygosity != "sibling"),
+    singles = only(as.integer(people - paired), !is_of_siblings(cell)),
     mean = only(colMeans(y, na.rm = TRUE), !is_binary),
     sd = only(column_sds(y), !is_binary & people > 1),
     prevalence = only(colMeans(y, na.rm = TRUE) - 1, is_binary),
     concordant = affected(2), discordant = affected(1), unaffected = affected(0),
     concordance = only(2 * affected(2) / (2 * affected(2) + affected(1)), is_binary),
     row.names = NULL
-  )
-}
-
-cell_correlations <- function(cell, sample, enough, settings) {
-  traits <- colnames(sample$y)
-  found <- matrix(NA_real_, length(traits), 3, dimnames = list(traits, NULL))
-  numbers <- intersect(traits[enough], colnames(sample$z))
-  if (length(numbers) > 0) {
-    found[numbers, ] <- as.matrix(score_correlations(cell, sample, numbers, settings))
-  }
-  for (trait in intersect(traits[enough], names(sample$levels))) {
-    found[trait, ] <- liability_correlation(cell, sample, trait, settings)
-  }
-  stats::setNames(data.frame(found), c("correlation", "lower", "upper"))
-}
-
-score_correlations <- function(cell, sample, traits, settings) {
-  z <- sample$z[, traits, drop = FALSE]
-  family <- sample$people$family
-  rows <- sort(unique(c(cell$pairs)))
-  set <- group_index(family[rows])
-  are_sets <- !cell$across && sum(choose(tabulate(set), 2)) == nrow(cell$pairs)
-  found <- if (are_sets && cell$zygosity != "sibling") {
-    intraclass_in_sets(z[rows, , drop = FALSE], set, 1)
-  } else {
-    pairs <- if (cell$across) cell$pairs else rbind(cell$pairs, cell$pairs[, 2:1])
-    pearson_of_pairs(z, pairs, family[pairs[, 1]])
-  }
-  found$normal <- looks_normal(z)
-  usable <- is.finite(found$r) & found$pairs >= min_correlated_pairs
-  table <- correlation_interval(found[usable, ], settings$level, settings$robust)
-  vctrs::vec_slice(table, match(seq_along(traits), which(usable)))
-}
-
-# The estimate and its limits, from a model of the cell's pairs as if each were a family.
-liability_correlation <- function(cell, sample, trait, settings) {
-  y <- sample$y[, trait]
-  pairs <- cell$pairs[!is.na(y[cell$pairs[, 1]] + y[cell$pairs[, 2]]), , drop = FALSE]
-  if (!has_liability_correlation(y[pairs[, 1]], y[pairs[, 2]])) {
-    return(NA)
-  }
-  x <- cbind(sample$x[c(pairs), , drop = FALSE], if (cell$across) c(col(pairs)))
-  x <- centred_design(x, rep(1L, nrow(x)))$x
-  colnames(x) <- sprintf("x%d", seq_len(ncol(x)))
-  people <- data.frame(pair = c(row(pairs)), zyg = "MZ", y = ordered(y[c(pairs)]), x)
-  # At worst, a family's pairs say no more than one of them.
-  per_family <- tabulate(sample$people$family[pairs[, 1]])
-  overlap <- sum(per_family^2) / sum(per_family)
-  level <- min(stats::pchisq(overlap * stats::qchisq(settings$level, 1), 1), 1 - 1e-9)
-  formula <- stats::reformulate(c("1", colnames(x)), "y", env = baseenv())
-  tryCatch(
-    {
-      fit <- twin_sem(
-        formula, people, "pair", "zyg",
-        type = "u", na_codes = FALSE, robust = settings$robust
-      )
-      shares <- heritability(fit, level, cores = 1)
-      unlist(shares[shares$component == "rMZ", c("estimate", "lower", "upper")])
-    },
-    heritwin_error = function(error) NA, heritwin_warning = function(warning) NA
   )
 }

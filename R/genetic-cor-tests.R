@@ -11,7 +11,9 @@ genetic_p_values <- function(y, sample, data, covariates, type, options, cores) 
   }
   block <- as_block(list(y = y), NULL)
   no_codes <- declared_codes(block, NULL, NULL)
+  wait <- local_wait("Testing pairs of traits", choose(ncol(y), 2))
   for (k in seq_len(ncol(y))[-1]) {
+    show_wait(wait, choose(k - 1, 2))
     spec$behaviour <- as.double(y[, k])
     earlier <- slice_block(block, seq_len(k - 1))
     fits <- unless_refused(fit_block(spec, earlier, seq_len(nrow(y)), no_codes, cores))$fits

@@ -82,7 +82,10 @@ genetic_cor.twin_sem <- function(data, level = 0.95, cores = getOption("mc.cores
 #'
 #' Each `rG` of two continuous traits has a `p`, from the two-sided likelihood-ratio test that their
 #' genetic covariance is 0. `p_fdr` is its Benjamini-Hochberg adjustment over all of those pairs.
-#' The other rows have only their intervals.
+#' The other rows have only their intervals. Where a variance is estimated at 0, that test would
+#' find too many correlations. So with `robust = TRUE`, it is repeated with the variances allowed to
+#' be negative, and the larger `p` is given. An interval can then just exclude 0 although `p` is a
+#' little above 0.05, and you should trust `p`.
 #'
 #' Han and Adolphs (2020) used SOLAR's model, which is `type = "ae"`, `robust = FALSE`,
 #' `reml = FALSE` and `bounded = "matrices"`, with `inverse_normal = TRUE` and

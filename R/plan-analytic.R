@@ -89,20 +89,30 @@ share_width <- function(designs, sets, covariance, part, share, level) {
 # component with these `loadings`, if any. Fisher scoring is a weighted regression of the variances
 # on them.
 noncentrality <- function(sets, loadings) {
-  x <- matrix(loadings, nrow(sets$size), 4, byrow = TRUE)
   fitted <- sets$variance
+  open <- seq_len(nrow(fitted))
   for (step in 1:200) {
-    weight <- proportions(sets$size / fitted^2, 1)
-    centred <- x - rowSums(weight * x)
-    slope <- rowSums(weight * centred * sets$variance) / pmax(rowSums(weight * centred^2), 1e-300)
-    change <- rowSums(weight * sets$variance) + slope * centred - fitted
+    own <- lapply(list(sets$size, sets$variance, fitted), function(x) x[open, , drop = FALSE])
+    change <- scoring_step(own[[1]], own[[2]], own[[3]], loadings)
     # Short steps keep every variance positive.
-    largest <- do.call(pmax, asplit(abs(change / fitted), 2))
-    fitted <- fitted + change * as.vector(pmin(0.5 / largest, 1))
-    if (max(largest) < 1e-9) break
+    largest <- do.call(pmax, matrix_columns(abs(change / own[[3]]), character(4)))
+    fitted[open, ] <- own[[3]] + change * pmin(0.5 / largest, 1)
+    open <- open[largest >= 1e-9]
+    if (length(open) == 0) break
   }
   excess <- sets$variance / fitted - 1
   pmax(rowSums(sets$size * (excess - log1p(excess))), 0)
+}
+
+# From the `fitted` variances to the weighted regression of the true ones on the `loadings`.
+scoring_step <- function(size, variance, fitted, loadings) {
+  sum_of <- function(x) drop(x %*% rep(1, 4))
+  weight <- size / fitted^2
+  weight <- weight / sum_of(weight)
+  centred <- down_columns(loadings, weight) - drop(weight %*% loadings)
+  weighted <- weight * centred
+  slope <- sum_of(weighted * variance) / pmax(sum_of(weighted * centred), 1e-300)
+  sum_of(weight * variance) + slope * centred - fitted
 }
 
 power_of_test <- function(noncentrality, settings) {
@@ -140,5 +150,11 @@ solve_designs <- function(designs, settings) {
     too_few[!met] <- middle[!met]
   }
   if (!by_families) enough[!reached] <- Inf
-  vctrs::vec_unique(cbind(resized(enough), reached))
+  cbind(resized(enough), reached)
+}
+
+# f() takes some designs and the `settings`, and gives a row for each.
+by_design_blocks <- function(designs, f, settings, label) {
+  blocks <- vctrs::vec_chop(designs, in_blocks(nrow(designs), 2000))
+  vctrs::vec_rbind(!!!map_waiting(blocks, f, label, settings))
 }

@@ -153,9 +153,11 @@ twin_plan <- function(mz = 250, dz = NULL, trials = NULL, Rv = NULL, # nolint: o
   if (settings$type == "ade") inputs$d2 <- d2 %||% NA
   if (!is.null(pilot)) inputs <- inputs_from_pilot(pilot, effect, inputs, given)
   designs <- plan_grid(inputs, settings)
-  if (!is.null(target)) designs <- solve_designs(designs, settings)
+  if (!is.null(target)) {
+    designs <- vctrs::vec_unique(by_design_blocks(designs, solve_designs, settings, "Solving"))
+  }
   plan <- if (settings$method == "analytic") {
-    cbind(designs, expected_results(designs, settings))
+    cbind(designs, by_design_blocks(designs, expected_results, settings, "Planning"))
   } else {
     if (length(feature) > 0) estimators <- "known_errors"
     simulate_designs(designs, simulation_settings(settings, estimators, replicates, sampler), seed)

@@ -40,3 +40,20 @@ wait_bar <- function(wait) {
     current = FALSE, auto_terminate = FALSE, .envir = wait$frame
   )
 }
+
+# lapply(), with a step of a wait for each element. Within a longer wait, it keeps that one moving.
+map_waiting <- function(x, f, label, ...) {
+  own <- if (length(x) > 1) local_wait(label, length(x))
+  found <- lapply(seq_along(x), function(i) {
+    if (is.null(own)) show_wait(the$wait) else show_wait(own, i - 1)
+    f(x[[i]], ...)
+  })
+  stats::setNames(found, names(x))
+}
+
+# The numbers 1 to `count` in runs of `size`, which is rounded up. There is always one run.
+in_blocks <- function(count, size) {
+  size <- ceiling(min(size, max(count, 1)))
+  before <- seq(0, max(count - 1, 0), by = size)
+  lapply(before, function(done) as.integer(done) + seq_len(min(size, count - done)))
+}

@@ -29,7 +29,7 @@ stroop_files_in <- function(folder, keys) {
   task <- tolower(path_entity(basename(paths), "task"))
   is_stroop <- grepl("stroop|^est$", task)
   open <- if (any(is_stroop)) is.na(task) else !grepl("flank", task)
-  is_stroop[open] <- vapply(paths[open], function(path) !is.null(find_header(path, keys)), TRUE)
+  is_stroop[open] <- lengths(map_waiting(paths[open], find_header, "Finding trial files", keys)) > 0
   if (!any(is_stroop)) {
     for (path in find("\\.parquet$")) check_text_file(path, "trials")
     abort_heritwin(c(

@@ -13,7 +13,7 @@ format_numbers <- function(x, name, digits) {
     return(format_p(x))
   }
   if (name %in% c("mz", "dz", "trials") && all(x == round(x), na.rm = TRUE)) {
-    return(format_count(x))
+    return(for_distinct(x, format_count))
   }
   decimals <- if (startsWith(name, "ess_")) 0 else digits
   format(round(x, decimals), nsmall = decimals)

@@ -4,7 +4,7 @@
 block_entries <- 5e6
 
 # `part` is a block, or the numbers of the columns to load.
-scan_block <- function(part, spec, source, cores, tick = NULL) {
+scan_block <- function(part, spec, source, cores) {
   block <- if (is.list(part)) part else load_block(source$functions, part, source$person)
   rows <- block_rows(block, source)
   if (nrow(source$rescans) > 0) check_rescans_differ(block, rows, source$rescans)
@@ -28,7 +28,6 @@ scan_block <- function(part, spec, source, cores, tick = NULL) {
   }
   result$influence <- NULL
   result$scores <- if (spec$keeps_scores) list(result$scores)
-  if (!is.null(tick)) tick()
   c(result, list(traits = block$names, zero_filled = length(filled$few)))
 }
 
@@ -54,8 +53,10 @@ block_rows <- function(block, source) {
 }
 
 # A worker's own progress bar would reach the user only after the fact.
-scan_block_quietly <- function(...) {
-  withr::with_options(list(cli.progress_show_after = Inf), scan_block(...))
+scan_block_quietly <- function(..., tick) {
+  result <- withr::with_options(list(cli.progress_show_after = Inf), scan_block(...))
+  tick()
+  result
 }
 
 # The values stay where they are.
@@ -94,9 +95,7 @@ scan_blocks <- function(spec, source, block_size, cores) {
   if (is.null(block_size) && has_workers()) {
     size <- min(size, ceiling(source$count / min(future::nbrOfWorkers(), source$count)))
   }
-  blocks <- lapply(seq(1L, source$count, by = size), function(first) {
-    first:min(first - 1 + size, source$count)
-  })
+  blocks <- in_blocks(source$count, size)
   folder <- tempfile("scan")
   withr::defer(unlink(folder, recursive = TRUE))
   fetch <- block_fetcher(source, blocks, folder)
@@ -138,9 +137,9 @@ join_blocks <- function(results, names) {
 }
 
 scan_in_turn <- function(blocks, fetch, spec, source, cores) {
-  bar <- cli::cli_progress_bar("Scanning blocks", total = length(blocks))
-  tick <- function() cli::cli_progress_update(id = bar)
-  lapply(blocks, function(part) scan_block((fetch %||% identity)(part), spec, source, cores, tick))
+  map_waiting(blocks, label = "Scanning blocks", function(part) {
+    scan_block((fetch %||% identity)(part), spec, source, cores)
+  })
 }
 
 # What is fetched here goes out one block per worker at a time, so that it is never held twice.

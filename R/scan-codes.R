@@ -40,11 +40,15 @@ declared_codes <- function(block, rows, na_codes) {
   list(sets = lapply(sets, as.double), set = set * (c(0, lengths(sets))[set + 1] > 0))
 }
 
+# A number for each of the `traits`.
+look_at_traits <- function(traits, f) {
+  as.double(unlist(map_waiting(traits, f, "Looking for missing-value codes"), use.names = FALSE))
+}
+
 with_bare_codes <- function(result, block, rows, na_codes) {
-  Filter(
-    function(j) length(sort_column_codes(j, block, rows, na_codes)$bare) > 0,
-    which(result$fits[, "ends_in_code"] == 1 & is_fitted(result))
-  )
+  traits <- which(result$fits[, "ends_in_code"] == 1 & is_fitted(result))
+  count_bare <- function(j) length(sort_column_codes(j, block, rows, na_codes)$bare)
+  traits[look_at_traits(traits, count_bare) > 0]
 }
 
 # For each trait, whether `na_codes` says that its every value is data.
@@ -70,9 +74,9 @@ case_control_traits <- function(result, block, rows, codes, na_codes) {
 # whose zeros are such filling: as `few` if most people have a value, and otherwise as `most`.
 zero_filled_traits <- function(result, block, rows, codes, na_codes) {
   traits <- which(result$fits[, "ends_in_code"] == 1 & !keeps_all_values(block, na_codes))
-  share <- vapply(traits, function(j) {
+  share <- look_at_traits(traits, function(j) {
     filled_share(block_column(block, j, rows), unlist(codes$sets[codes$set[j]]))
-  }, 0)
+  })
   list(few = traits[share > 0 & share <= 0.5], most = traits[share > 0.5])
 }
 

@@ -61,6 +61,8 @@
 #' * `genetic_share` is the part of `rP` that is genetic.
 #'
 #' Only the variances are bounded at 0. An `rG` or a limit beyond -1 or 1 is reported as -1 or 1.
+#' Where a variance is estimated at 0, the robust test is repeated with the variances allowed to be
+#' negative, and the larger `p` is given. Otherwise it would find too many correlations.
 #'
 #' Zygosity cannot be shuffled here, because it matters for heritable traits even if they share no
 #' genes. Instead, each permutation gives a random sign to each family's contribution to `z`, which

@@ -67,7 +67,7 @@ column_headers <- function(paths, first, is_surface, map, is_error) {
       i = "To choose a map of an atlas, give {.code regions = list(path, map = 2)}."
     ))
   }
-  lapply(unname(paths), function(path) {
+  map_waiting(unname(paths), label = "Checking the files", function(path) {
     header <- header_like(first, path, is_surface)
     if (!is_stack) header$chosen <- chosen_map(header, if (!is_error || header$count > 1) map)
     header$people <- if (is_stack) as.double(header$count) else 1

@@ -189,9 +189,9 @@ min_decomposed_family <- 9L
 
 # Under AE, each large family is decomposed here, once for all traits and workers.
 scan_eigenbases <- function(families, has_errors) {
-  lapply(families$kernels, function(kernels) {
+  map_waiting(families$kernels, label = "Decomposing relatedness", function(kernels) {
     if (length(kernels) == 2 && !has_errors && nrow(kernels[[1]]) >= min_decomposed_family) {
-      unclass(eigen(kernels[[1]], symmetric = TRUE))
+      matrix_spectrum(kernels[[1]])
     }
   })
 }

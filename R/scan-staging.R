@@ -35,7 +35,7 @@ read_image <- function(header) {
   }
   # CIFTI holds all images' values of one place together.
   if (header$format == "cifti") {
-    widths <- tabulate(ceiling(seq_len(header$size) / ceiling(block_entries / header$count)))
+    widths <- lengths(in_blocks(header$size, block_entries / header$count))
     return(unlist(lapply(widths, function(width) {
       matrix(next_values(width * header$count), header$count)[header$chosen, ]
     })))
@@ -89,17 +89,16 @@ local_people <- function(headers, env) {
 
 deal_people <- function(columns, height, elements, blocks, add) {
   readers <- lapply(columns, local_people, environment())
+  wait <- local_wait("Reading images", height)
   read <- function(i) {
+    show_wait(wait, i - 1)
     values <- if (length(readers) == 1) readers[[1]](i) else c(readers[[1]](i), readers[[2]](i))
     as.double(if (length(elements) < length(values)) values[elements] else values)
   }
-  people <- seq_len(height)
-  bar <- cli::cli_progress_bar("Reading images", total = length(people))
-  for (batch in split(people, (people - 1) %/% ceiling(block_entries / length(elements)))) {
+  for (batch in in_blocks(height, block_entries / length(elements))) {
     values <- vapply(batch, read, numeric(length(elements)))
     dim(values) <- c(length(elements), length(batch))
     for (k in seq_along(blocks)) add(k, values[blocks[[k]], ])
-    cli::cli_progress_update(length(batch), id = bar)
   }
 }
 
@@ -107,12 +106,14 @@ deal_people <- function(columns, height, elements, blocks, add) {
 deal_traits <- function(header, elements, blocks, add) {
   next_values <- local_values(header)
   done <- 0
+  wait <- local_wait("Reading images", header$size)
   for (k in seq_along(blocks)) {
     wanted <- elements[blocks[[k]]]
     pieces <- list()
     # The last block reads on to the file's checksum.
     last <- if (k == length(blocks)) header$size else max(wanted)
     while (done < last) {
+      show_wait(wait, done)
       width <- min(last - done, ceiling(block_entries / header$count))
       values <- matrix(next_values(width * header$count), header$count)
       pieces <- c(pieces, list(values[, (done + seq_len(width)) %in% wanted, drop = FALSE]))

@@ -80,10 +80,6 @@ permutation_columns <- function(result, fitted, is_two_sided) {
   list(z = z, p_fwe = family_wise_p(if (is_two_sided) abs(z) else z, result$maxima[, 1]))
 }
 
-matrix_columns <- function(x, names) {
-  stats::setNames(lapply(seq_along(names), function(k) x[, k]), names)
-}
-
 rescan_shares <- c("reliability", "h2_corrected")
 
 # `absent` lists, by component, the traits that went without it.
@@ -148,8 +144,13 @@ scan_coefficients <- function(result, design) {
 }
 
 warn_unfitted <- function(table) {
-  warn_binary(table$trait[table$status == "binary"])
-  items <- table$trait[table$status == "ordinal"]
+  # cli formats every name before it cuts a list short, which is slow for a whole brain.
+  named <- function(status) {
+    traits <- table$trait[table$status == status]
+    if (length(traits) <= 20) traits else c(traits[1:10], count_of(length(traits) - 10, "other"))
+  }
+  warn_binary(named("binary"))
+  items <- named("ordinal")
   if (length(items) > 0) {
     warn_heritwin(c(
       "{.field {items}} take{?s/} only three or four whole values, and {?was/were} not fitted.",
@@ -157,7 +158,7 @@ warn_unfitted <- function(table) {
            themselves, which understates heritability."
     ))
   }
-  coded <- table$trait[table$status == "missing code"]
+  coded <- named("missing code")
   if (length(coded) > 0) {
     warn_heritwin(c(
       "{.field {coded}} seem{?s/} to hold a code for missing values, and {?was/were} not fitted.",

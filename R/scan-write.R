@@ -43,7 +43,9 @@ write_maps <- function(scan, prefix, maps = NULL, overwrite = FALSE, ...) {
   targets <- normalizePath(paths, mustWork = FALSE)
   drafts <- tempfile(".heritwin-", dirname(targets), vapply(files, `[[`, "", "extension"))
   withr::defer(unlink(drafts))
+  wait <- local_wait("Writing maps", length(paths))
   for (k in seq_along(paths)) {
+    show_wait(wait, k - 1)
     map <- ceiling(k / length(files))
     file <- files[[k - (map - 1) * length(files)]]
     values <- whole_image(maps[[map]], scan$geometry, NaN)[file$offset + seq_len(file$size)]

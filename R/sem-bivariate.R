@@ -33,10 +33,11 @@ fit_trait_pairs <- function(data, model, special, fit_pair, level, cores) {
     own <- pairs[, chosen, drop = FALSE]
     if (any(chosen)) fit_continuous_pairs(sample, model, own, level, cores)
   }
+  singly <- function(k) own_pair_rows(pairs[, k], fit_pair, model, level, cores)
   table <- vctrs::vec_rbind(
     together(data, !is_own & !has_any(balance$traits)),
     together(balance$data, !is_own & has_any(balance$traits)),
-    !!!lapply(which(is_own), function(k) own_pair_rows(pairs[, k], fit_pair, model, level, cores))
+    !!!map_waiting(which(is_own), singly, "Fitting pairs of traits")
   )
   position <- lapply(table[c("trait1", "trait2")], match, colnames(data$y))
   table <- vctrs::vec_slice(table, order(position$trait1, position$trait2))
@@ -64,7 +65,7 @@ balance_of_traits <- function(data, model, traits) {
     y <- `colnames<-`(data$y[, c(trait, trait)], c("first", "second"))
     revise_sample(data, y = y, traits = plain_traits(colnames(y)), census = NULL)
   }
-  found <- lapply(traits, function(trait) {
+  found <- map_waiting(traits, label = "Checking the traits", function(trait) {
     sample <- balanced(as_pair(trait), model)
     if (sample$is_sampled) c(sample[c("weight", "census")], trait = trait)
   })

@@ -67,7 +67,7 @@ average_pairs <- function(data) {
 family_spectra <- function(related) {
   check_size(max(tabulate(related$family)), max_spectral_family, "people in a family to simulate")
   remembered(related$owner, "spectra", related$key, {
-    lapply(additive_kernels(related), eigen, symmetric = TRUE)
+    map_waiting(additive_kernels(related), matrix_spectrum, "Decomposing relatedness")
   })
 }
 

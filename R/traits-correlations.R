@@ -8,7 +8,7 @@ intraclass_in_sets <- function(z, set, weight) {
   sizes <- rowsum(1 * !is.na(z), set)
   z[sizes[set, , drop = FALSE] < 2] <- NA
   sizes[sizes < 2] <- 0
-  z <- sweep(z, 2, colMeans(z, na.rm = TRUE))
+  z <- z - down_columns(column_moments(z)$mean, z)
   means <- rowsum(z, set, na.rm = TRUE) / pmax(sizes, 1)
   parts <- weigh_parts(weight, list(
     sets = sizes > 0, people = sizes, sizes_squared = sizes^2, sum = sizes * means,
@@ -28,7 +28,7 @@ intraclass_in_sets <- function(z, set, weight) {
 variance_ratio <- function(sums) {
   between <- pmax(sums$between - sums$sum^2 / sums$people, 0) / pmax(sums$sets - 1, 0)
   within <- pmax(sums$within, 0) / pmax(sums$people - sums$sets, 0)
-  ifelse(between + within > 1e-20, between / within, NaN)
+  replace(between / within, which(between + within <= 1e-20), NaN)
 }
 
 ratio_to_intraclass <- function(ratio, size) 1 - size / (ratio + size - 1)
@@ -43,7 +43,7 @@ pearson_of_pairs <- function(z, pairs, cluster, weight = 1) {
   gap <- is.na(z[pairs[, 1], , drop = FALSE] + z[pairs[, 2], , drop = FALSE])
   centred <- function(rows) {
     values <- replace(z[rows, , drop = FALSE], gap, NA)
-    replace(sweep(values, 2, colMeans(values, na.rm = TRUE)), gap, 0)
+    replace(values - down_columns(column_moments(values)$mean, values), gap, 0)
   }
   x <- centred(pairs[, 1])
   y <- centred(pairs[, 2])
@@ -59,7 +59,7 @@ pearson_of_sums <- function(sums) {
   xx <- pmax(sums$xx - sums$x^2 / sums$n, 0)
   yy <- pmax(sums$yy - sums$y^2 / sums$n, 0)
   r <- (sums$xy - sums$x * sums$y / sums$n) / sqrt(xx * yy)
-  ifelse(pmin(xx, yy) > 1e-20, pmin(pmax(r, -1), 1), NaN)
+  replace(pmin(pmax(r, -1), 1), which(xx <= 1e-20 | yy <= 1e-20), NaN)
 }
 
 weigh_parts <- function(weight, parts) lapply(parts, `*`, weight)
@@ -69,11 +69,11 @@ weigh_parts <- function(weight, parts) lapply(parts, `*`, weight)
 jackknife <- function(parts, statistic) {
   used <- parts[[1]] > 0
   sets <- colSums(used)
-  without <- statistic(lapply(parts, function(part) rep(colSums(part), each = nrow(part)) - part))
+  without <- statistic(lapply(parts, function(part) down_columns(colSums(part), part) - part))
   shift <- replace(without, !used, 0)
-  shift <- used * sweep(shift, 2, colSums(shift) / sets)
+  shift <- used * (shift - down_columns(colSums(shift) / sets, shift))
   squares <- colSums(shift^2)
-  unevenness <- pmax(colSums(shift^4) / pmax(squares^2, 1e-300) - 1 / sets, 0)
+  unevenness <- pmax(colSums((shift^2)^2) / pmax(squares^2, 1e-300) - 1 / sets, 0)
   # Where one set holds all of a sum of squares, the rest say nothing about the statistic.
   known <- is.finite(squares)
   data.frame(

@@ -51,22 +51,18 @@ twin_domains <- function(agreement, domains, permutations = 99999, seed = NULL, 
   nulls <- lapply(rlang::set_names(colnames(estimates)), function(method) {
     domain_null(estimates[, method], contrast, reliability, has_floor = method != "falconer")
   })
-  weights <- vapply(nulls, `[[`, contrast, "weights")
-  noise <- vapply(nulls, `[[`, contrast, "noise")
-  permuted <- with_optional_seed(seed, vapply(seq_len(permutations), function(i) {
-    abs(colSums(weights[sample.int(length(contrast)), ] * noise))
-  }, estimates[1, ]))
+  permuted <- with_optional_seed(seed, permuted_excess(nulls, permutations))
   tests <- stack_methods(rlang::set_names(colnames(estimates)), function(method) {
     means <- c(mean(estimates[in_first, method]), mean(estimates[!in_first, method]))
     test <- data.frame(mean1 = means[1], mean2 = means[2], difference = means[1] - means[2])
     if (robust && agreement$corrected) test$expected <- nulls[[method]]$expected
-    cbind(test, p.value = permutation_p(abs(nulls[[method]]$excess), permuted[method, ]))
+    cbind(test, p.value = permutation_p(abs(nulls[[method]]$excess), permuted[, method]))
   })
   result <- list(
     census = agreement$census, domains = c(table(factor(domain, names))),
     table = tests, permutations = permutations, corrected = agreement$corrected,
     notes = leak_note(agreement$protocol),
-    null = stack_methods(asplit(permuted, 1), bin_values)
+    null = stack_methods(asplit(permuted, 2), bin_values)
   )
   new_result(result, "twin_domains")
 }
@@ -97,6 +93,19 @@ domain_null <- function(corrected, contrast, reliability, has_floor) {
     expected = has_floor * sum(weights * (measured - residuals)), excess = sum(left * residuals),
     weights = left, noise = residuals * sqrt((length(left) - 1) / (length(left) - model$rank))
   )
+}
+
+# A row per permutation, and a column for each of the `nulls`, which all take the same orders.
+permuted_excess <- function(nulls, permutations) {
+  traits <- length(nulls[[1]]$weights)
+  blocks <- in_blocks(permutations, 1e5 / traits)
+  excess <- map_waiting(blocks, label = "Permuting", function(block) {
+    orders <- vapply(block, function(i) sample.int(traits), integer(traits))
+    vapply(nulls, function(null) {
+      abs(colSums(matrix(null$weights[orders], traits) * null$noise))
+    }, numeric(length(block)))
+  })
+  do.call(rbind, excess)
 }
 
 domain_of_traits <- function(domains, traits) {

@@ -2,9 +2,9 @@ most_factor_steps <- 1000L
 
 #' Latent factors of many traits, and their scores
 #'
-#' Extracts factors by principal axes with [psych::fa()], and rotates them by promax (power 4) with
-#' Kaiser's normalisation. The scores are traits like any other, for [twin_falconer()],
-#' [twin_classify()] and the rest.
+#' Extracts factors by iterated principal axes, and rotates them by promax (power 4) with Kaiser's
+#' normalisation. The scores are traits like any other, for [twin_falconer()], [twin_classify()] and
+#' the rest.
 #'
 #' Factors are ordered by the variance that they explain, and signed so that their loadings sum to
 #' a positive number. The analysis ignores who is related to whom. The loadings are still
@@ -45,6 +45,7 @@ most_factor_steps <- 1000L
 #' @export
 twin_factors <- function(data, traits, factors = NULL, na_codes = NULL, ...) {
   check_no_dots(...)
+  local_wait("Finding factors")
   data <- recode_columns(data, traits, NULL, na_codes)
   if (!is.null(factors)) check_count(factors)
   y <- trait_matrix(data, traits)
@@ -55,7 +56,7 @@ twin_factors <- function(data, traits, factors = NULL, na_codes = NULL, ...) {
   z <- standard$z
   if (ncol(z) < 3) abort_heritwin("Factor analysis needs three or more {.arg traits} that vary.")
   correlations <- trait_correlations(z)
-  eigenvalues <- eigen(correlations$r, symmetric = TRUE, only.values = TRUE)$values
+  eigenvalues <- correlations$eigenvalues
   axes <- principal_axes(correlations$r, factor_count(factors, eigenvalues))
   y <- y[, colnames(z), drop = FALSE]
   notes <- c(codes_note(data), standard$notes, correlations$note, axes$notes)
@@ -76,17 +77,35 @@ twin_factors <- function(data, traits, factors = NULL, na_codes = NULL, ...) {
   new_result(fit, "twin_factors")
 }
 
+# Each on the people who have both traits. cor() cannot be interrupted, so it gets them in blocks.
+pairwise_correlations <- function(z) {
+  r <- matrix(0, ncol(z), ncol(z), dimnames = rep(list(colnames(z)), 2))
+  use <- if (anyNA(z)) "pairwise.complete.obs" else "everything"
+  for (block in in_blocks(ncol(z), 5e7 / length(z))) {
+    show_wait(the$wait)
+    earlier <- seq_len(block[1] - 1)
+    own <- z[, block, drop = FALSE]
+    r[block, block] <- suppressWarnings(stats::cor(own, use = use))
+    if (length(earlier) == 0) next
+    r[earlier, block] <- suppressWarnings(stats::cor(z[, earlier, drop = FALSE], own, use = use))
+    r[block, earlier] <- t(r[earlier, block])
+  }
+  r
+}
+
+# The correlations `r`, their `eigenvalues`, and a `note` if they had to be mended.
 trait_correlations <- function(z) {
-  r <- suppressWarnings(stats::cor(z, use = "pairwise.complete.obs"))
+  r <- pairwise_correlations(z)
   if (anyNA(r)) {
     pair <- colnames(z)[sort(which(is.na(r), arr.ind = TRUE)[1, ])] # nolint: object_usage_linter.
     abort_heritwin("Too few people have both {.field {pair}} to correlate them. Leave one out.")
   }
-  spectrum <- eigen(r, symmetric = TRUE)
-  smallest <- spectrum$values[ncol(r)]
+  eigenvalues <- matrix_eigenvalues(r)
+  smallest <- min(eigenvalues)
   if (smallest > 1e-8) {
-    return(list(r = r))
+    return(list(r = r, eigenvalues = eigenvalues))
   }
+  spectrum <- matrix_spectrum(r)
   if (smallest > -1e-8) {
     trait <- colnames(z)[which.max(abs(spectrum$vectors[, ncol(r)]))] # nolint: object_usage_linter.
     abort_heritwin(c(
@@ -96,7 +115,10 @@ trait_correlations <- function(z) {
   }
   smoothed <- spectrum$vectors %*% (pmax(spectrum$values, 1e-3) * t(spectrum$vectors))
   r[] <- stats::cov2cor(smoothed)
-  list(r = r, note = "Gaps made the correlations inconsistent, so their eigenvalues were raised.")
+  list(r = r, eigenvalues = matrix_eigenvalues(r), note = paste(
+    "Because of missing values, the correlations come from different people and were inconsistent",
+    "with each other. Their matrix was smoothed, by raising its negative eigenvalues."
+  ))
 }
 
 # With negative degrees of freedom, many sets of loadings fit equally well.
@@ -117,26 +139,35 @@ factor_count <- function(factors, eigenvalues) {
   factors
 }
 
+# The communalities start as the squared multiple correlations. Each step puts them on the diagonal,
+# and takes new ones from the leading eigenvectors. Returns the `loadings`, and whether they
+# `converged`.
+iterate_axes <- function(r, factors) {
+  common <- `diag<-`(r, 1 - 1 / diag(chol2inv(chol(r))))
+  for (step in seq_len(most_factor_steps)) {
+    show_wait(the$wait)
+    spectrum <- matrix_spectrum(common)
+    variances <- spectrum$values[seq_len(factors)]
+    if (min(variances) < 1e-6) abort_too_many_factors(r, factors)
+    axes <- spectrum$vectors[, seq_len(factors), drop = FALSE]
+    loadings <- axes * down_columns(sqrt(variances), axes)
+    change <- abs(sum(variances) - sum(diag(common)))
+    if (change <= 1e-6) break
+    diag(common) <- rowSums(loadings^2)
+  }
+  list(loadings = `rownames<-`(loadings, rownames(r)), converged = change <= 1e-6)
+}
+
 # Returns the `loadings`, and `notes` for the census.
 principal_axes <- function(r, factors) {
-  force(factors)
-  # psych's remarks concern fit indices and scores that are not used. What matters is checked below.
-  # It stops, in its own terms, when a factor's eigenvalue turns negative.
-  fit <- tryCatch(
-    suppressMessages(suppressWarnings(psych::fa(
-      r, as.vector(factors),
-      fm = "pa", rotate = "none", min.err = 1e-6, max.iter = most_factor_steps, warnings = FALSE
-    ))),
-    error = function(error) abort_too_many_factors(r, factors)
-  )
-  loadings <- matrix(fit$loadings, nrow(r), dimnames = list(rownames(r), NULL))
-  if (anyNA(loadings) || min(colSums(loadings^2)) < 1e-6) abort_too_many_factors(r, factors)
+  axes <- iterate_axes(r, factors)
+  loadings <- axes$loadings
   exhausted <- rownames(r)[rowSums(loadings^2) > 0.995]
   problems <- c(
     if (length(exhausted) > 0) {
       paste0("The factors leave no unique variance in ", toString(exhausted), " (a Heywood case).")
     },
-    if (length(fit$communality.iterations) >= most_factor_steps) {
+    if (!axes$converged) {
       sprintf("The loadings had not converged after %d iterations.", most_factor_steps)
     }
   )
@@ -146,7 +177,7 @@ principal_axes <- function(r, factors) {
 
 # Each positive eigenvalue of the correlations, less what no other trait predicts, can be a factor.
 abort_too_many_factors <- function(r, factors) {
-  common <- eigen(r - diag(1 / diag(solve(r))), symmetric = TRUE, only.values = TRUE)$values
+  common <- matrix_eigenvalues(r - diag(1 / diag(solve(r))))
   most <- min(sum(common > 1e-6), factors - 1)
   abort_heritwin(c(
     "The traits do not support {factors} factor{?s}: no common variance is left for the last.",
@@ -171,23 +202,43 @@ promax_factors <- function(loadings) {
   )
 }
 
-# People with the same gaps share one matrix of weights.
+# People with the same gaps are scored together.
 factor_scores <- function(method, fit, z) {
   scores <- matrix(NA_real_, nrow(z), ncol(fit$loadings))
   colnames(scores) <- paste0(colnames(fit$loadings), if (method == "bartlett") "_bartlett")
-  for (rows in split(seq_len(nrow(z)), vctrs::vec_group_id(is.na(z)))) {
+  score <- if (method == "regression") regression_scorer(fit) else bartlett_scorer(fit)
+  scored <- which(rowMeans(is.na(z)) <= 0.5)
+  alike <- lapply(columns_by_gaps(t(z[scored, , drop = FALSE])), function(own) scored[own])
+  found <- map_waiting(alike, label = "Scoring", function(rows) {
     seen <- !is.na(z[rows[1], ])
-    if (mean(seen) < 0.5) next
-    loadings <- fit$loadings[seen, , drop = FALSE]
-    weights <- if (method == "regression") {
-      solve(fit$correlations[seen, seen, drop = FALSE], loadings %*% fit$phi)
-    } else {
-      precise <- loadings / pmax(fit$uniqueness[seen], 0.005)
-      t(qr.coef(qr(crossprod(precise, loadings)), t(precise)))
-    }
-    scores[rows, ] <- z[rows, seen, drop = FALSE] %*% weights
-  }
+    score(z[rows, seen, drop = FALSE], seen)
+  })
+  if (length(scored) > 0) scores[unlist(alike), ] <- do.call(rbind, found)
   as.data.frame(scores)
+}
+
+# A scorer takes the values `z` of the traits that are `seen`. Filling the others with their
+# expected values gives the scores of those seen alone, and needs no large matrix to be solved.
+regression_scorer <- function(fit) {
+  precision <- chol2inv(chol(fit$correlations))
+  weights <- precision %*% fit$loadings %*% fit$phi
+  function(z, seen) {
+    scores <- z %*% weights[seen, , drop = FALSE]
+    if (all(seen)) {
+      return(scores)
+    }
+    links <- tcrossprod(precision[!seen, seen, drop = FALSE], z)
+    expected <- -solve(precision[!seen, !seen, drop = FALSE], links)
+    scores + crossprod(expected, weights[!seen, , drop = FALSE])
+  }
+}
+
+bartlett_scorer <- function(fit) {
+  function(z, seen) {
+    loadings <- fit$loadings[seen, , drop = FALSE]
+    precise <- loadings / pmax(fit$uniqueness[seen], 0.005)
+    t(qr.coef(qr(crossprod(precise, loadings)), t(z %*% precise)))
+  }
 }
 
 #' @rdname twin_factors

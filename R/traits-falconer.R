@@ -92,6 +92,7 @@ twin_falconer <- function(data, traits, id, zyg, covariates = NULL, MZ = NULL, D
                           rule = "ace", robust = TRUE, liability = TRUE, na_codes = NULL,
                           reml = NULL, ...) {
   check_no_dots(...)
+  local_wait("Correlating twins")
   data <- recode_columns(data, traits, covariates, na_codes)
   fit <- list(
     method = check_choice(method, c("intraclass", "pearson")), level = check_probability(level),
@@ -172,7 +173,10 @@ correlate_zygosity <- function(zygosity, twins, method, weight) {
   rows <- which(chosen)[order(twins$set[chosen], twins$rows[chosen])]
   set <- group_index(twins$set[rows])
   correlate <- if (method == "pearson") pearson_in_sets else intraclass_in_sets
-  correlate(twins$z[rows, , drop = FALSE], set, weight[rows][!duplicated(set)] %||% 1)
+  weight <- weight[rows][!duplicated(set)] %||% 1
+  by_column_blocks(twins$z, label = "Correlating", function(z) {
+    correlate(z[rows, , drop = FALSE], set, weight)
+  })
 }
 
 # A fit for each of `traits` that has few values. It knows twins only by the number of their set.
@@ -186,8 +190,8 @@ fit_liabilities <- function(twins, traits, zygosities, covariates, robust) {
   colnames(x) <- sprintf("x%d", seq_len(ncol(x)))
   formula <- stats::reformulate(c("1", colnames(x)), "y", env = baseenv())
   zyg <- ifelse(twins$is_mz, "MZ", "DZ")
-  fits <- lapply(cli::cli_progress_along(traits, "Fitting liabilities"), function(i) {
-    y <- twins$y[, traits[i]]
+  map_waiting(rlang::set_names(traits), label = "Fitting liabilities", function(trait) {
+    y <- twins$y[, trait]
     y <- if (is_two_valued(y)) y > min(y, na.rm = TRUE) else ordered(y)
     people <- data.frame(set = twins$set, zyg, y, x)[zyg %in% zygosities, ]
     suppressWarnings(
@@ -195,7 +199,6 @@ fit_liabilities <- function(twins, traits, zygosities, covariates, robust) {
       "heritwin_warning"
     )
   })
-  stats::setNames(fits, traits)
 }
 
 # By component, a row per trait. What the zygosities at hand cannot show is NA.
@@ -210,7 +213,8 @@ falconer_intervals <- function(fit, level) {
     e2 = difference_interval(list(estimate = 1, lower = 1, upper = 1), mz), rMZ = mz, rDZ = dz
   )
   rows <- match(names(fit$liabilities), fit$traits)
-  profiled <- vctrs::vec_rbind(!!!lapply(unname(fit$liabilities), heritability, level))
+  profiled <- map_waiting(unname(fit$liabilities), heritability, "Finding intervals", level)
+  profiled <- vctrs::vec_rbind(!!!profiled)
   for (name in intersect(names(parts), profiled$component)) {
     parts[[name]][rows, ] <- profiled[profiled$component == name, names(unknown)]
   }

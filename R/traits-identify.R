@@ -73,7 +73,7 @@ twin_identify <- function(data, traits, id = NULL, zyg = NULL, covariates = NULL
     retest_search(data, traits, retest, person, na_codes, robust)
   }
   found <- run_engine(function(job) {
-    learn_neighbours(search$probes, search$probe_group, search$z, search$group, for_twins, job)
+    learn_neighbours_cpp(search$probes, search$probe_group, search$z, search$group, for_twins, job)
   }, "Identifying", nrow(search$probes), cores)
   ranked <- which(found$rank > 0)
   if (length(ranked) == 0) abort_heritwin("No one has a {search$target} to be compared with.")
@@ -150,7 +150,7 @@ min_shifted_retests <- 20L
 
 # A person's own change would move their retest towards their first visit.
 others_mean_change <- function(change) {
-  of_others <- function(x) rep(colSums(x), each = nrow(x)) - x
+  of_others <- function(x) down_columns(colSums(x), x) - x
   counts <- of_others(1 * !is.na(change))
   counts[counts + 1 < min_shifted_retests] <- Inf
   of_others(replace(change, is.na(change), 0)) / counts
@@ -172,12 +172,14 @@ note_unranked <- function(search, rank) {
 # Shuffling identities leaves each profile's nearest neighbour as it is, so no distance is needed.
 permuted_hits <- function(search, nearest, ranked, for_twins, permutations) {
   nearest[nearest == 0] <- NA
-  vapply(seq_len(permutations), function(i) {
+  hits <- function(permutation) {
     profile_of <- sample.int(length(search$group))
     group_at <- replace(search$group, profile_of, search$group)
     probes <- if (for_twins) profile_of[ranked] else ranked
     sum(group_at[nearest[probes]] == search$probe_group[ranked], na.rm = TRUE)
-  }, 0L)
+  }
+  blocks <- in_blocks(permutations, 1e5 / length(search$group))
+  unlist(map_waiting(blocks, vapply, "Permuting identities", hits, 0L))
 }
 
 #' @rdname twin_identify

@@ -17,14 +17,14 @@ covariate_losses <- function(twins, apart, covariates, reml) {
   }
   kind <- ifelse(apart, "OS", ifelse(twins$is_mz, "MZ", "DZ"))
   z <- twins$z
-  alike <- split(seq_len(ncol(z)), vctrs::vec_group_id(t(is.na(z))))
-  found <- lapply(alike, function(columns) {
+  alike <- columns_by_gaps(z)
+  found <- map_waiting(alike, label = "Allowing for the covariates", function(columns) {
     seen <- !is.na(z[, columns[1]])
     own <- z[seen, columns, drop = FALSE]
     stratum_losses(own, x[seen, , drop = FALSE], twins$set[seen], kind[seen])
   })
   losses <- lapply(rlang::set_names(unique(kind)), function(name) {
-    vctrs::list_unchop(unname(lapply(found, `[[`, name)), indices = unname(alike))
+    vctrs::list_unchop(lapply(found, `[[`, name), indices = alike)
   })
   losses$choice <- if (is.null(reml)) {
     new_choice(

@@ -28,6 +28,7 @@ twin_reliability <- function(data, ...) {
 twin_reliability.default <- function(data, traits, retest, person, level = 0.95, na_codes = NULL,
                                      ...) {
   check_no_dots(...)
+  local_wait("Correlating visits")
   data <- recode_columns(data, traits, NULL, na_codes)
   check_probability(level)
   visits <- match_visits(data, traits, retest, person, na_codes)

@@ -7,9 +7,26 @@ trait_matrix <- function(data, traits, arg = "traits") {
   }
   repeated <- unique(traits[duplicated(traits)])
   if (length(repeated) > 0) abort_heritwin("{.arg traits} names {.field {repeated}} twice.")
+  check_not_wide(data, traits)
   check_columns(traits, data, arg)
   columns <- Map(trait_column, as.list(data)[traits], traits)
   matrix(unlist(columns, use.names = FALSE), nrow(data), dimnames = list(NULL, traits))
+}
+
+# A table with a row per pair has bmi1 and bmi2, or bmi_T1 and bmi_T2, in the place of bmi.
+check_not_wide <- function(data, traits) {
+  for (trait in utils::head(setdiff(traits, names(data)), 1)) {
+    for (sep in c("", "_", ".", "_T")) {
+      columns <- paste0(trait, sep, 1:2)
+      if (all(columns %in% names(data))) {
+        abort_heritwin(c(
+          "The data have no column {.field {trait}}, but they have {.field {columns}}.",
+          i = "If each row is a pair of twins, first make a table with a row per person, by
+               {.code twin_long(data, {deparse1(trait)}, sep = {deparse1(sep)})}."
+        ))
+      }
+    }
+  }
 }
 
 trait_column <- function(x, name) {
@@ -28,7 +45,9 @@ is_two_categories <- function(x) {
 # Sets aside traits without variation, regresses the covariates out of the rest, and scales them to
 # an SD of 1. Returns the matrix `z`, and `notes` for the census.
 adjusted_z_scores <- function(y, covariates = NULL, columns = NULL) {
+  local_wait("Standardising the traits")
   z <- z_scores(y[, columns_vary(y), drop = FALSE])
+  show_wait(the$wait)
   notes <- character()
   if (!is.null(covariates)) {
     design <- covariate_design(covariates, columns)
@@ -45,11 +64,32 @@ adjusted_z_scores <- function(y, covariates = NULL, columns = NULL) {
 # For a result's settings. A formula itself would bring its environment along.
 covariates_as_text <- function(covariates) if (!is.null(covariates)) deparse1(covariates)
 
+# The numbers of the columns, in sets that lack the same rows.
+columns_by_gaps <- function(z) {
+  gaps <- lapply(seq_len(ncol(z)), function(j) which(is.na(z[, j])))
+  unname(split(seq_along(gaps), vctrs::vec_group_id(gaps)))
+}
+
+# The numbers of the columns, in blocks that are quick to work on, and small enough for the cache.
+trait_blocks <- function(z, columns = seq_len(ncol(z))) {
+  lapply(in_blocks(length(columns), 1e5 / nrow(z)), function(block) columns[block])
+}
+
+# f() gives a data frame with a row for each column that it is given.
+by_column_blocks <- function(z, f, label) {
+  vctrs::vec_rbind(!!!map_waiting(trait_blocks(z), function(j) f(z[, j, drop = FALSE]), label))
+}
+
 # Traits with the same gaps share one decomposition.
 regress_out <- function(z, x) {
-  for (columns in split(seq_len(ncol(z)), vctrs::vec_group_id(t(is.na(z))))) {
+  wait <- local_wait("Regressing out the covariates") %||% the$wait
+  for (columns in columns_by_gaps(z)) {
     seen <- !is.na(z[, columns[1]])
-    z[seen, columns] <- qr.resid(qr(x[seen, , drop = FALSE]), z[seen, columns, drop = FALSE])
+    decomposition <- qr(x[seen, , drop = FALSE])
+    for (block in trait_blocks(z, columns)) {
+      show_wait(wait)
+      z[seen, block] <- qr.resid(decomposition, z[seen, block, drop = FALSE])
+    }
   }
   z
 }

@@ -101,7 +101,10 @@ A polygenic score is fitted as \link{twin_designs} says, and its pairs have no \
 
 Each \code{rG} of two continuous traits has a \code{p}, from the two-sided likelihood-ratio test that their
 genetic covariance is 0. \code{p_fdr} is its Benjamini-Hochberg adjustment over all of those pairs.
-The other rows have only their intervals.
+The other rows have only their intervals. Where a variance is estimated at 0, that test would
+find too many correlations. So with \code{robust = TRUE}, it is repeated with the variances allowed to
+be negative, and the larger \code{p} is given. An interval can then just exclude 0 although \code{p} is a
+little above 0.05, and you should trust \code{p}.
 
 Han and Adolphs (2020) used SOLAR's model, which is \code{type = "ae"}, \code{robust = FALSE},
 \code{reml = FALSE} and \code{bounded = "matrices"}, with \code{inverse_normal = TRUE} and

@@ -70,7 +70,8 @@ A \code{twin_describe} object. \code{as.data.frame()} and \code{tidy()} give a r
 and the casewise \code{concordance}.
 }
 
-\code{summary()$tables} holds them as text, for \code{\link[knitr:kable]{knitr::kable()}}. \code{plot()} draws the correlations.
+\code{summary()$tables} holds them as text, for \code{\link[knitr:kable]{knitr::kable()}}. \code{plot()} draws the correlations. The
+element \code{by_group} has the means of co-twins who are in different groups.
 }
 \description{
 Gives the counts, means and observed correlations of each trait, by zygosity. No genetic model is
@@ -98,12 +99,14 @@ correlations in the summary and the report of a fit take their thresholds from e
 can differ a little from these.
 
 With \code{group}, co-twins who are in different groups have their own row, such as \code{F-M}. Their
-correlation allows for the groups' different means. For a numeric trait it is Pearson's. If a fit
-gives twins of opposite sex their own correlation, they have the row \code{OS}.
+correlation allows for the groups' different means. For a numeric trait it is Pearson's, and a
+further table gives the mean and SD of these twins in each group. If a fit gives twins of opposite
+sex their own correlation, they have the row \code{OS}.
 
 The row \code{sibling} describes the people who are not twins. Its pairs are those of such a person
 with any other member of the family. They overlap, so its interval counts each family once, and
-is somewhat wide.
+is somewhat wide. A row of siblings in different groups, or of opposite sex (\verb{OS sibling}), has
+only their pairs, because each person is counted in the row of their own group.
 }
 \examples{
 # Synthetic data

@@ -51,9 +51,9 @@ the share that the common factors explain.
 }
 }
 \description{
-Extracts factors by principal axes with \code{\link[psych:fa]{psych::fa()}}, and rotates them by promax (power 4) with
-Kaiser's normalisation. The scores are traits like any other, for \code{\link[=twin_falconer]{twin_falconer()}},
-\code{\link[=twin_classify]{twin_classify()}} and the rest.
+Extracts factors by iterated principal axes, and rotates them by promax (power 4) with Kaiser's
+normalisation. The scores are traits like any other, for \code{\link[=twin_falconer]{twin_falconer()}}, \code{\link[=twin_classify]{twin_classify()}} and
+the rest.
 }
 \details{
 Factors are ordered by the variance that they explain, and signed so that their loadings sum to

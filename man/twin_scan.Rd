@@ -260,6 +260,8 @@ two-sided tests of the genetic covariance. The table gains three columns:
 }
 
 Only the variances are bounded at 0. An \code{rG} or a limit beyond -1 or 1 is reported as -1 or 1.
+Where a variance is estimated at 0, the robust test is repeated with the variances allowed to be
+negative, and the larger \code{p} is given. Otherwise it would find too many correlations.
 
 Zygosity cannot be shuffled here, because it matters for heritable traits even if they share no
 genes. Instead, each permutation gives a random sign to each family's contribution to \code{z}, which

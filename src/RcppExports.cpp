@@ -183,60 +183,60 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// learn_resample
-Rcpp::List learn_resample(const Rcpp::List& study, const int iterations, const Rcpp::List& split, const Rcpp::List& job);
-RcppExport SEXP _heritwin_learn_resample(SEXP studySEXP, SEXP iterationsSEXP, SEXP splitSEXP, SEXP jobSEXP) {
+// learn_resample_cpp
+Rcpp::List learn_resample_cpp(const Rcpp::List& study, const int iterations, const Rcpp::List& split, const Rcpp::List& job);
+RcppExport SEXP _heritwin_learn_resample_cpp(SEXP studySEXP, SEXP iterationsSEXP, SEXP splitSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type study(studySEXP);
     Rcpp::traits::input_parameter< const int >::type iterations(iterationsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type split(splitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(learn_resample(study, iterations, split, job));
+    rcpp_result_gen = Rcpp::wrap(learn_resample_cpp(study, iterations, split, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// learn_penalties
-Rcpp::IntegerVector learn_penalties(const Rcpp::List& study, const int iterations, const Rcpp::List& job);
-RcppExport SEXP _heritwin_learn_penalties(SEXP studySEXP, SEXP iterationsSEXP, SEXP jobSEXP) {
+// learn_penalties_cpp
+Rcpp::IntegerVector learn_penalties_cpp(const Rcpp::List& study, const int iterations, const Rcpp::List& job);
+RcppExport SEXP _heritwin_learn_penalties_cpp(SEXP studySEXP, SEXP iterationsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type study(studySEXP);
     Rcpp::traits::input_parameter< const int >::type iterations(iterationsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(learn_penalties(study, iterations, job));
+    rcpp_result_gen = Rcpp::wrap(learn_penalties_cpp(study, iterations, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// learn_permute
-Rcpp::NumericMatrix learn_permute(const Rcpp::List& study, const int permutations, const int splits, const Rcpp::List& job);
-RcppExport SEXP _heritwin_learn_permute(SEXP studySEXP, SEXP permutationsSEXP, SEXP splitsSEXP, SEXP jobSEXP) {
+// learn_permute_cpp
+Rcpp::NumericMatrix learn_permute_cpp(const Rcpp::List& study, const int permutations, const int splits, const Rcpp::List& job);
+RcppExport SEXP _heritwin_learn_permute_cpp(SEXP studySEXP, SEXP permutationsSEXP, SEXP splitsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type study(studySEXP);
     Rcpp::traits::input_parameter< const int >::type permutations(permutationsSEXP);
     Rcpp::traits::input_parameter< const int >::type splits(splitsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(learn_permute(study, permutations, splits, job));
+    rcpp_result_gen = Rcpp::wrap(learn_permute_cpp(study, permutations, splits, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// learn_tune
-Rcpp::NumericMatrix learn_tune(const Rcpp::List& study, const Rcpp::List& grid, const int iterations, const Rcpp::List& job);
-RcppExport SEXP _heritwin_learn_tune(SEXP studySEXP, SEXP gridSEXP, SEXP iterationsSEXP, SEXP jobSEXP) {
+// learn_tune_cpp
+Rcpp::NumericMatrix learn_tune_cpp(const Rcpp::List& study, const Rcpp::List& grid, const int iterations, const Rcpp::List& job);
+RcppExport SEXP _heritwin_learn_tune_cpp(SEXP studySEXP, SEXP gridSEXP, SEXP iterationsSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type study(studySEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
     Rcpp::traits::input_parameter< const int >::type iterations(iterationsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(learn_tune(study, grid, iterations, job));
+    rcpp_result_gen = Rcpp::wrap(learn_tune_cpp(study, grid, iterations, job));
     return rcpp_result_gen;
 END_RCPP
 }
-// learn_neighbours
-Rcpp::List learn_neighbours(const Rcpp::NumericMatrix& probes, const Rcpp::IntegerVector& probe_group, const Rcpp::NumericMatrix& candidates, const Rcpp::IntegerVector& candidate_group, const bool same_people, const Rcpp::List& job);
-RcppExport SEXP _heritwin_learn_neighbours(SEXP probesSEXP, SEXP probe_groupSEXP, SEXP candidatesSEXP, SEXP candidate_groupSEXP, SEXP same_peopleSEXP, SEXP jobSEXP) {
+// learn_neighbours_cpp
+Rcpp::List learn_neighbours_cpp(const Rcpp::NumericMatrix& probes, const Rcpp::IntegerVector& probe_group, const Rcpp::NumericMatrix& candidates, const Rcpp::IntegerVector& candidate_group, const bool same_people, const Rcpp::List& job);
+RcppExport SEXP _heritwin_learn_neighbours_cpp(SEXP probesSEXP, SEXP probe_groupSEXP, SEXP candidatesSEXP, SEXP candidate_groupSEXP, SEXP same_peopleSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type probes(probesSEXP);
@@ -245,7 +245,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type candidate_group(candidate_groupSEXP);
     Rcpp::traits::input_parameter< const bool >::type same_people(same_peopleSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(learn_neighbours(probes, probe_group, candidates, candidate_group, same_people, job));
+    rcpp_result_gen = Rcpp::wrap(learn_neighbours_cpp(probes, probe_group, candidates, candidate_group, same_people, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// learn_moments_cpp
+Rcpp::NumericMatrix learn_moments_cpp(const Rcpp::NumericMatrix& values);
+RcppExport SEXP _heritwin_learn_moments_cpp(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(learn_moments_cpp(values));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -566,11 +576,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_hlm_split_cpp", (DL_FUNC) &_heritwin_hlm_split_cpp, 5},
     {"_heritwin_hlm_summarise_cpp", (DL_FUNC) &_heritwin_hlm_summarise_cpp, 2},
     {"_heritwin_hlm_nodes_cpp", (DL_FUNC) &_heritwin_hlm_nodes_cpp, 3},
-    {"_heritwin_learn_resample", (DL_FUNC) &_heritwin_learn_resample, 4},
-    {"_heritwin_learn_penalties", (DL_FUNC) &_heritwin_learn_penalties, 3},
-    {"_heritwin_learn_permute", (DL_FUNC) &_heritwin_learn_permute, 4},
-    {"_heritwin_learn_tune", (DL_FUNC) &_heritwin_learn_tune, 4},
-    {"_heritwin_learn_neighbours", (DL_FUNC) &_heritwin_learn_neighbours, 6},
+    {"_heritwin_learn_resample_cpp", (DL_FUNC) &_heritwin_learn_resample_cpp, 4},
+    {"_heritwin_learn_penalties_cpp", (DL_FUNC) &_heritwin_learn_penalties_cpp, 3},
+    {"_heritwin_learn_permute_cpp", (DL_FUNC) &_heritwin_learn_permute_cpp, 4},
+    {"_heritwin_learn_tune_cpp", (DL_FUNC) &_heritwin_learn_tune_cpp, 4},
+    {"_heritwin_learn_neighbours_cpp", (DL_FUNC) &_heritwin_learn_neighbours_cpp, 6},
+    {"_heritwin_learn_moments_cpp", (DL_FUNC) &_heritwin_learn_moments_cpp, 1},
     {"_heritwin_matrix_survey_cpp", (DL_FUNC) &_heritwin_matrix_survey_cpp, 4},
     {"_heritwin_matrix_gather_cpp", (DL_FUNC) &_heritwin_matrix_gather_cpp, 3},
     {"_heritwin_matrix_above_cpp", (DL_FUNC) &_heritwin_matrix_above_cpp, 2},

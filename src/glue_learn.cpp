@@ -1,6 +1,7 @@
-// Bindings for the classifiers and for identification.
+// Bindings for the classifiers and the other analyses of a table of traits.
 
 #include "glue.h"
+#include "learn/moments.h"
 #include "learn/neighbours.h"
 #include "learn/resample.h"
 
@@ -42,8 +43,8 @@ Rcpp::IntegerVector from_indices(const Integers& indices) {
 
 // `split` is empty, or holds the copies of each pair in the `train` and `test` parts.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List learn_resample(const Rcpp::List& study, const int iterations, const Rcpp::List& split,
-                          const Rcpp::List& job) {
+Rcpp::List learn_resample_cpp(const Rcpp::List& study, const int iterations,
+                              const Rcpp::List& split, const Rcpp::List& job) {
   const bool is_fixed = split.size() > 0;
   learn::Split fixed;
   if (is_fixed) {
@@ -60,22 +61,22 @@ Rcpp::List learn_resample(const Rcpp::List& study, const int iterations, const R
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::IntegerVector learn_penalties(const Rcpp::List& study, const int iterations,
-                                    const Rcpp::List& job) {
+Rcpp::IntegerVector learn_penalties_cpp(const Rcpp::List& study, const int iterations,
+                                        const Rcpp::List& job) {
   return from_indices(learn::choose_penalties(to_study(study), iterations, glue::to_workers(job)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix learn_permute(const Rcpp::List& study, const int permutations, const int splits,
-                                  const Rcpp::List& job) {
+Rcpp::NumericMatrix learn_permute_cpp(const Rcpp::List& study, const int permutations,
+                                      const int splits, const Rcpp::List& job) {
   return glue::from_matrix(learn::permuted_accuracy(to_study(study),
                                                     glue::to_indices(study["stratum"]),
                                                     permutations, splits, glue::to_workers(job)));
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix learn_tune(const Rcpp::List& study, const Rcpp::List& grid,
-                               const int iterations, const Rcpp::List& job) {
+Rcpp::NumericMatrix learn_tune_cpp(const Rcpp::List& study, const Rcpp::List& grid,
+                                   const int iterations, const Rcpp::List& job) {
   const learn::TuningGrid points{Rcpp::as<Integers>(grid["trees"]),
                                  Rcpp::as<Integers>(grid["depth"])};
   return glue::from_matrix(learn::tuning_curves(to_study(study), points,
@@ -85,15 +86,20 @@ Rcpp::NumericMatrix learn_tune(const Rcpp::List& study, const Rcpp::List& grid,
 
 // Groups count from 1, with 0 for none. So does `nearest`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List learn_neighbours(const Rcpp::NumericMatrix& probes,
-                            const Rcpp::IntegerVector& probe_group,
-                            const Rcpp::NumericMatrix& candidates,
-                            const Rcpp::IntegerVector& candidate_group, const bool same_people,
-                            const Rcpp::List& job) {
+Rcpp::List learn_neighbours_cpp(const Rcpp::NumericMatrix& probes,
+                                const Rcpp::IntegerVector& probe_group,
+                                const Rcpp::NumericMatrix& candidates,
+                                const Rcpp::IntegerVector& candidate_group, const bool same_people,
+                                const Rcpp::List& job) {
   const learn::Neighbours found =
       learn::find_neighbours({glue::view(probes), glue::to_indices(probe_group)},
                              {glue::view(candidates), glue::to_indices(candidate_group)},
                              same_people, glue::to_workers(job));
   return Rcpp::List::create(Rcpp::Named("rank") = found.rank,
                             Rcpp::Named("nearest") = from_indices(found.nearest));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix learn_moments_cpp(const Rcpp::NumericMatrix& values) {
+  return glue::from_matrix(learn::column_moments(glue::view(values)));
 }

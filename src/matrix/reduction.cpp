@@ -6,6 +6,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/vectors.h"
+
 namespace heritwin::matrix {
 namespace {
 
@@ -25,6 +27,20 @@ double make_reflection(Eigen::Ref<Vector> x) {
   x[0] -= image;
   x /= std::sqrt(x[0] * x[0] + rest);
   return image;
+}
+
+// A Givens rotation of two columns. It takes two numbers at a time, which -O2 does not by itself.
+void rotate_columns(const double cosine, const double sine, const Index length, double* const upper,
+                    double* const lower) {
+  const auto rotate = [&](const Index k, auto numbers) {
+    const auto first = load<decltype(numbers)>(upper + k);
+    const auto second = load<decltype(numbers)>(lower + k);
+    store(upper + k, cosine * first - sine * second);
+    store(lower + k, sine * first + cosine * second);
+  };
+  using Two = double __attribute__((vector_size(16)));
+  for (Index k = 0; k + 2 <= length; k += 2) rotate(k, Two{});
+  if (length % 2 == 1) rotate(length - 1, double{});
 }
 
 // One sweep of the QL method with Wilkinson's shift, over the rows from `first` to `last` of a
@@ -55,12 +71,7 @@ void sweep_once(Vector& diagonal, Vector& beside, const Index first, const Index
     moved = sine * mixed;
     diagonal[i + 1] = below + moved;
     lead = cosine * mixed - kept;
-    for (Index k = 0; k < rows.rows(); ++k) {
-      const double upper = rows(k, i);
-      const double lower = rows(k, i + 1);
-      rows(k, i) = cosine * upper - sine * lower;
-      rows(k, i + 1) = sine * upper + cosine * lower;
-    }
+    rotate_columns(cosine, sine, rows.rows(), rows.col(i).data(), rows.col(i + 1).data());
   }
   diagonal[first] -= moved;
   beside[first] = lead;

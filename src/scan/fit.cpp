@@ -95,9 +95,9 @@ bool step_on_face(const Point& point, const Matrix& curvature, const Components 
   return true;
 }
 
-Fit::Fit(Likelihood& likelihood)
+Fit::Fit(Likelihood& likelihood, const Components unbounded)
     : likelihood_(likelihood),
-      shifts_(likelihood.sample().shifts),
+      unbounded_(likelihood.sample().shifts | unbounded),
       trial_(likelihood.components()),
       rival_(likelihood.components()),
       step_(likelihood.components()) {}
@@ -109,7 +109,7 @@ bool Fit::try_step(const Point& point, const Matrix& curvature, const Components
   const Index count = step_.size();
   if (!step_on_face(point, curvature, held, step_)) return false;
   for (Index k = 0; k < count; ++k) {
-    if (point.variances[k] + step_[k] < 0 && !has(shifts_, k)) return false;
+    if (point.variances[k] + step_[k] < 0 && !has(unbounded_, k)) return false;
   }
   for (Index k = 0; k < count; ++k) {
     if (has(held & free, k) && point.gradient[k] + curvature.col(k).dot(step_) < -1e-9)
@@ -119,7 +119,7 @@ bool Fit::try_step(const Point& point, const Matrix& curvature, const Components
 }
 
 bool Fit::find_step(const Point& point, const Matrix& curvature, const Components free) {
-  return any_face(point.variances, free, shifts_,
+  return any_face(point.variances, free, unbounded_,
                   [&](const Components held) { return try_step(point, curvature, free, held); });
 }
 
@@ -159,7 +159,7 @@ bool Fit::may_have_rival() const {
 bool Fit::find_best(Point& point, const Components free) {
   bool converged = minimise(point, free);
   const Index last = step_.size() - 1;
-  const Components shared = free & ~shifts_ & ~(1U << last);
+  const Components shared = free & ~unbounded_ & ~(1U << last);
   if (shared == 0 || (converged && !may_have_rival())) return converged;
   for (const double unique : {0.02, 0.4, 1.0}) {
     for (Index k = 0; k <= last; ++k) rival_.variances[k] = has(shared, k) ? 1 : 0;

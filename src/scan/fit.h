@@ -36,7 +36,8 @@ bool any_face(const Vector& variances, const Components free, const Components s
 // exactly.
 class Fit {
  public:
-  explicit Fit(Likelihood& likelihood);
+  // The moments that are `unbounded` may be negative, as the sample's shifts always may.
+  explicit Fit(Likelihood& likelihood, Components unbounded = 0);
 
   // Moves `point` from its variances to the nearest minimum over the `free` components. The others
   // must be zero. Returns whether it converged. Only the variances and the deviance are then exact.
@@ -51,7 +52,7 @@ class Fit {
   bool find_step(const Point& point, const Matrix& curvature, Components free);
 
   Likelihood& likelihood_;
-  const Components shifts_;
+  const Components unbounded_;
   Point trial_, rival_;
   Vector step_;
 };

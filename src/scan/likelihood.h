@@ -78,21 +78,26 @@ class Likelihood {
   void use(Summary& summary, const double* y, const double* se, const double* next);
   Spread least_squares();
   double solve_regression();
-  double find_leverages();
-  void add_sheet_leverages();
-  const Vector& sheet_expectations() const;
-  double spared_count(const Pool& pool) const;
-  template <int Size>
-  Eigen::Matrix<double, Size, Size> block_of(const Pool& pool, const Vector& by_pair) const;
   void add_sheet_products();
-  void add_sheet_derivatives(Point& point);
   void add_overlap(const double* kernels, Index size);
   double* precision(const Pool& pool) { return &precisions_[2 * pool.first_pair]; }
   double set_weights(const Vector& variances);
   double set_block_weights(const Pool& pool, const Vector& variances);
+
+  // In leverages.cpp.
+  double find_leverages();
+  void add_sheet_leverages();
+  double spared_count(const Pool& pool) const;
+
+  // In derivatives.cpp.
+  void find_derivatives(Point& point);
+  const Vector& sheet_expectations() const;
+  void add_sheet_derivatives(Point& point);
   void add_single_derivatives(const Pool& pool, Point& point);
   template <int Size>
   void add_derivatives(const Pool& pool, Point& point);
+
+  // In slopes.cpp.
   double add_weighted_constant(const Strip& strip, double sum);
   void add_single_slopes(const Strip& strip, const Vector& direction);
   template <int Size>

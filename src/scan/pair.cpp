@@ -10,6 +10,8 @@ namespace {
 // A search leaves a bound slowly, so it starts this far inside.
 constexpr double kLeastVariance = 0.003;
 constexpr double kLargestCorrelation = 0.97;
+// It leaves a variance that is on its bound closer to it than this.
+constexpr double kOnBound = 1e-6;
 
 Components moments_of(const Components components) {
   Components moments = 0;
@@ -45,6 +47,7 @@ PairFit::PairFit(const Job& job, Progress& progress)
       sample_(with_second_trait(job.sample, job.rows)),
       likelihood_(sample_, !job.se.empty(), job.weights),
       estimate_(likelihood_.components()),
+      unbounded_fit_(likelihood_, ~Components{0}),
       values_(2 * job.rows),
       errors_(job.se.empty() ? 0 : 2 * job.rows) {
   for (const Components components : job.free) free_.push_back(moments_of(components));
@@ -114,6 +117,19 @@ sem::Point PairFit::search(GeneralModel& model, const Vector& start, const bool 
   return best;
 }
 
+// The least deviance when variances may be negative, or NaN if there is none near `optimum`.
+double PairFit::unbounded_deviance(const sem::Point& optimum, const Components free) {
+  bool is_on_bound = false;
+  for (Index k = 0; k < optimum.moments.size(); ++k) {
+    const bool is_bounded = k % 3 != 1 && has(free & ~sample_.shifts, k);
+    is_on_bound = is_on_bound || (is_bounded && optimum.moments[k] < kOnBound);
+  }
+  if (!is_on_bound) return optimum.fit.deviance;
+  Point point(optimum.moments.size());
+  point.variances = optimum.moments;
+  return unbounded_fit_.minimise(point, free) ? point.deviance : kNotANumber;
+}
+
 Status PairFit::fit(const Trait& trait, SingleFit& alone) {
   if (status_ != Status::ok) return status_;
   take_values(trait, alone, 0);
@@ -141,6 +157,10 @@ Status PairFit::fit(const Trait& trait, SingleFit& alone) {
   const sem::Point null = search(*null_, start, is_thorough);
   if (null.fit.deviance < full.fit.deviance - 1e-6) full = full_->minimise(null.moments);
   if (!full.converged || !null.converged) return Status::not_converged;
+  if (job_.robust && !job_.is_definite) {
+    unbounded_ratio_ =
+        unbounded_deviance(null, null_->free()) - unbounded_deviance(full, full_->free());
+  }
   estimate_.null.variances = null.moments;
   estimate_.null.deviance = null.fit.deviance;
   estimate_.full.variances = full.moments;

@@ -22,18 +22,25 @@ class PairFit {
 
   Likelihood& likelihood() { return likelihood_; }
   Estimate& estimate() { return estimate_; }
+  // The likelihood ratio of the genetic covariance when variances may be negative, or NaN. The
+  // bounded one is too large where a variance is truly near 0, since the estimates of a
+  // component's variances and covariance are correlated.
+  double unbounded_ratio() const { return unbounded_ratio_; }
 
  private:
   void take_values(const Trait& trait, SingleFit& source, Index offset);
   Vector moved_inside(Vector moments, Components free) const;
   Vector joint_start(const Vector& trait_variances);
   sem::Point search(GeneralModel& model, const Vector& start, bool is_thorough);
+  double unbounded_deviance(const sem::Point& optimum, Components free);
 
   const Job& job_;
   Progress& progress_;
   const Sample sample_;
   Likelihood likelihood_;
   Estimate estimate_;
+  Fit unbounded_fit_;
+  double unbounded_ratio_ = kNotANumber;
   std::vector<Components> free_;
   std::optional<GeneralModel> full_, null_;
   // The trait's rows and then the behaviour's, standardised.

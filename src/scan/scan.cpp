@@ -69,7 +69,9 @@ class Scanner {
 
   void add_statistic(const Index row) {
     const Point& full = estimate_.full;
-    double statistic = std::max(estimate_.null.deviance - full.deviance, 0.0);
+    double statistic = estimate_.null.deviance - full.deviance;
+    if (pair_) statistic = std::fmin(statistic, pair_->unbounded_ratio());
+    statistic = std::max(statistic, 0.0);
     if (job_.robust && statistic > 0) {
       gradient_ = Vector::Unit(gradient_.size(), tested_);
       statistic /= robust_scaling(likelihood_, full, estimate_.free, gradient_);

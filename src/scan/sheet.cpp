@@ -1,6 +1,7 @@
 #include "scan/sheet.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace heritwin::scan {
@@ -157,26 +158,31 @@ void Sheet::add_derivatives(const Vector& weights, const Vector& expectations,
   const Form excess = (by_pair(expectations) - by_pair(squares)).colwise().sum();
   const Square with_weights = cross_columns(weights, expectations);
   const Square with_squares = cross_columns(weights, squares);
-  Square expected(size_, size_);
-  Square observed(size_, size_);
+  std::array<std::array<Index, kLargestSheet>, kLargestSheet> pair;
+  for (Index s = 0; s < size_; ++s) {
+    for (Index r = 0; r < size_; ++r) pair[r][s] = pair_of(r, s);
+  }
+  const Index entries = Index{size_} * size_;
   for (Index k = 0; k < point.gradient.size(); ++k) {
-    point.gradient[k] += form_of(kernel(k)).dot(excess);
-    expected.setZero();
-    observed.setZero();
-    for (Index entry = 0; entry < Index{size_} * size_; ++entry) {
-      const double weight = kernel(k)(entry);
-      for (Index s = 0; s < size_ && weight != 0; ++s) {
-        const Index right = pair_of(entry / size_, s);
-        for (Index r = 0; r < size_; ++r) {
-          expected(r, s) += weight * with_weights(pair_of(r, entry % size_), right);
-          observed(r, s) += weight * with_squares(pair_of(r, entry % size_), right);
+    // P K_k Q, and the same with u u' for Q.
+    std::array<double, std::size_t{kLargestSheet} * kLargestSheet> expected{}, observed{};
+    for (Index a = 0; a < size_; ++a) {
+      for (Index b = 0; b < size_; ++b) {
+        const double weight = kernels_[k * entries + a * size_ + b];
+        if (weight == 0) continue;
+        point.gradient[k] += weight * excess[pair[a][b]];
+        for (Index s = 0, at = 0; s < size_; ++s) {
+          for (Index r = 0; r < size_; ++r, ++at) {
+            expected[at] += weight * with_weights(pair[b][r], pair[a][s]);
+            observed[at] += weight * with_squares(pair[b][r], pair[a][s]);
+          }
         }
       }
     }
-    for (Index l = 0; l <= k; ++l) {
-      point.expected(l, k) += expected.cwiseProduct(kernel(l)).sum();
-      point.observed(l, k) += 2 * observed.cwiseProduct(kernel(l)).sum();
-    }
+    const Slab earlier{kernels_, entries, entries, k + 1};
+    for (double& entry : observed) entry *= 2;
+    loops_->add_dots(earlier, expected.data(), &point.expected(0, k));
+    loops_->add_dots(earlier, observed.data(), &point.observed(0, k));
   }
 }
 

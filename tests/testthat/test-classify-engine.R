@@ -7,7 +7,7 @@ fit_split <- function(pairs, train, test = as.integer(train == 0), iterations = 
   pairs$family <- seq_along(train)
   study <- classifier_study(pairs, utils::modifyList(settings, list(...)))
   split <- list(train = train, test = test)
-  raw <- run_engine(function(job) learn_resample(study, iterations, split, job), "Test", 1, 1)
+  raw <- run_engine(function(job) learn_resample_cpp(study, iterations, split, job), "Test", 1, 1)
   c(raw, alpha = study$alpha[raw$choice[1]])
 }
 

@@ -119,3 +119,22 @@ test_that("a fit to a pedigree is referred to summary(), but not one to twins un
   expect_refusal(twin_describe(fit), "pedigree.*summary")
   expect_equal(tidy(twin_describe(fit_sem(y ~ 1, people, assortment = 0.2))), describe("y"))
 })
+
+test_that("twins of opposite sex have each sex's mean, and siblings of opposite sex only pairs", {
+  fit <- twin_describe(people, "y", "fam", "zyg", group = "sex")
+  mixed <- people[ave(people$sex == "M", people$fam) == 0.5 & !is.na(ave(people$y, people$fam)), ]
+  expect_equal(fit$by_group$mean, as.vector(tapply(mixed$y, mixed$sex, mean)))
+  expect_equal(fit$by_group$sd, as.vector(tapply(mixed$y, mixed$sex, sd)))
+  expect_output(print(fit), "co-twin is in another group")
+  data <- twin_simulate(100, 200, siblings = 1, sex = TRUE, seed = 1)
+  described <- twin_describe(twin_sem(y ~ sex, data, "fam", "zyg"))
+  table <- tidy(described)
+  expect_identical(table$zygosity, c("MZ", "DZ", "OS", "sibling", "OS sibling"))
+  expect_equal(c(table$people[4:5], sum(table$pairs[4:5])), c(300, NA, 600))
+  expect_null(described$census$choices)
+})
+
+test_that("a table with a row per pair is referred to twin_long()", {
+  wide <- data.frame(zyg = "MZ", bmi1 = 1:9, bmi2 = 2:10)
+  expect_refusal(twin_describe(wide, "bmi", zyg = "zyg"), "bmi1.*twin_long")
+})
