@@ -66,7 +66,7 @@ check_still_available <- function(arguments) {
   if (length(absent) > 0) {
     abort_heritwin(c(
       "Neither the fit nor its original data, if those still exist, hold {.field {absent}}.",
-      i = "Check the spelling, or give {.arg data}."
+      i = "A fit keeps only the columns of its model. Check the spelling, or give {.arg data}."
     ))
   }
 }

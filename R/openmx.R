@@ -97,7 +97,8 @@ check_fits_openmx <- function(fit) {
   if (!is.null(fit[["wide"]])) {
     abort_unwritable(
       "a fit to wide data or to covariance matrices",
-      "It takes one row per person. Reshape with {.fn twin_long}, and refit with {.fn twin_sem}."
+      "The script needs one row per person. Reshape the data with {.fn twin_long}, and fit them
+       with {.fn twin_sem}."
     )
   }
   if (has_kin(data) || !is.null(data$assortment) || largest_family(data) > max_family_size) {

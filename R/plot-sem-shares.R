@@ -167,7 +167,10 @@ wave_panels <- function(shares) {
 plot_sem_bars <- function(fit, level) {
   shares <- labelled_shares(fit, level)
   if (!all(shares$component %in% share_names)) {
-    abort_heritwin("This model has correlations, and no shares to stack.")
+    abort_heritwin(c(
+      "This model estimates only correlations between relatives, and so has no shares to stack.",
+      i = "{.code plot(fit)} draws those correlations."
+    ))
   }
   is_grouped <- nlevels(shares$whose) > 1
   shares$x <- if (is_grouped) shares$whose else shares$effect

@@ -26,7 +26,7 @@ timed_curves <- function(fit, type, level) {
     return(replace(table, "curve", list(table$component)))
   }
   table <- sem_concordance(fit, level, if (type == "risk") "prevalence" else "casewise concordance")
-  if (is.null(table)) abort_heritwin("The fit has no kind of relative to plot the {type} of.")
+  if (is.null(table)) abort_heritwin("The fit has no pairs of relatives whose {type} can be drawn.")
   replace(table, "curve", list(in_given_order(table$zygosity)))
 }
 
@@ -38,6 +38,9 @@ timed_layers <- function(table, type) {
   list(
     ggplot2::geom_point(ggplot2::aes(y = .data$observed), shape = 4, size = 2.5, na.rm = TRUE),
     group_colours(table$curve), if (!is.null(table$group)) ggplot2::facet_wrap("group"),
-    ggplot2::labs(caption = "Dots: the model, at the average covariates. Crosses: weighted counts")
+    ggplot2::labs(caption = paste(
+      "Dots are what the model implies at the average covariates.",
+      "Crosses are counted in the data, with weights that allow for censoring.", sep = "\n"
+    ))
   )
 }

@@ -62,7 +62,10 @@ twin_report <- function(fit, file = NULL, title = NULL, overwrite = FALSE, min_c
   }
   extension <- check_report_file(file, overwrite)
   if (!requireNamespace("rmarkdown", quietly = TRUE) || !rmarkdown::pandoc_available()) {
-    abort_heritwin("A report needs the {.pkg rmarkdown} package and pandoc. Install them.")
+    abort_heritwin(c(
+      "A report needs the {.pkg rmarkdown} package and the program pandoc.",
+      i = "Run {.code install.packages(\"rmarkdown\")}. RStudio comes with pandoc."
+    ))
   }
   local_wait("Making the report")
   chapters <- lapply(results, report_content, min_count)

@@ -42,7 +42,9 @@
 twin_side_by_side <- function(..., level = 0.95, point = "median", interval = "eti") {
   entries <- rlang::dots_list(..., .named = TRUE)
   if (length(entries) == 0 || anyDuplicated(names(entries))) {
-    abort_heritwin("Give one or more fits, each under a name of its own.")
+    abort_heritwin(
+      "Give one or more fits, each under a name of its own, as in {.code ACE = fit1, AE = fit2}."
+    )
   }
   summary <- list(
     level = check_probability(level), point = check_choice(point, c("median", "mean", "mode")),
