@@ -21,7 +21,10 @@ script_people <- function(fit, built, words, columns) {
   )
   env <- list2env(list(people = given), parent = constants$env)
   rethrow_as_heritwin(
-    suppressWarnings(eval(str2expression(lines), env)),
+    for (step in str2expression(lines)) {
+      show_wait(the$wait)
+      suppressWarnings(eval(step, env))
+    },
     "The script could not prepare this fit's data. Compute its traits and covariates as columns of
      the data, and fit again."
   )

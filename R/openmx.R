@@ -70,6 +70,7 @@ twin_openmx <- function(fit, file = NULL, overwrite = FALSE, ...) {
   check_flag(overwrite)
   if (!is.null(check_quoted(file))) check_script_file(file, overwrite)
   check_fits_openmx(fit)
+  local_wait("Writing the script")
   lines <- openmx_script(fit)
   if (is.null(file)) {
     return(structure(paste(lines, collapse = "\n"), class = c("heritwin_syntax", "character")))

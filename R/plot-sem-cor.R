@@ -24,16 +24,18 @@ plot.twin_cor <- function(x, components = x$component[1], cluster = FALSE, ...) 
   is_tested <- !is.na(cells$p_fdr)
   is_marked <- ifelse(is_tested, cells$p_fdr <= 0.05, cells$lower > 0 | cells$upper < 0)
   caption <- c(
-    if (!few && any(is_tested)) "Dot in rG: p (FDR) is at most 0.05",
-    if (!few && !all(is_tested[!is.na(cells$value)])) "Dot: the interval excludes zero",
-    if (anyNA(cells$value)) "Grey: the data leave it open"
+    if (!few && any(is_tested)) "A dot marks an rG whose p (FDR) is at most 0.05.",
+    if (!few && !all(is_tested[!is.na(cells$value)])) {
+      "Without a p-value, a dot marks an interval that excludes zero."
+    },
+    if (anyNA(cells$value)) "A grey correlation could be anything from -1 to 1."
   )
   plot <- plot_tiles(cells, "Correlation", numbers = few) +
     ggplot2::geom_point(data = cells[which(!few & is_marked), ], size = 0.2) +
     cluster_outlines(attr(cells, "clusters")) +
     ggplot2::facet_wrap("panel") +
     ggplot2::coord_equal() +
-    ggplot2::labs(caption = if (length(caption) > 0) paste(caption, collapse = ". ")) +
+    ggplot2::labs(caption = if (length(caption) > 0) paste(caption, collapse = "\n")) +
     ggplot2::theme(axis.text = ggplot2::element_text(size = min(9, 260 / nlevels(cells$row))))
   standalone_plot(plot)
 }

@@ -26,7 +26,7 @@ timed_curves <- function(fit, type, level) {
     return(replace(table, "curve", list(table$component)))
   }
   table <- sem_concordance(fit, level, if (type == "risk") "prevalence" else "casewise concordance")
-  if (is.null(table)) abort_heritwin("The fit has no pairs of relatives whose {type} can be drawn.")
+  if (is.null(table)) abort_heritwin("The fit has no relatives whose {type} can be drawn.")
   replace(table, "curve", list(in_given_order(table$zygosity)))
 }
 
