@@ -60,7 +60,7 @@ default_types <- function(data, model, y = data$y) {
     }
   }
   ace <- new_choice(
-    "No type was given, and there are too few siblings to estimate a twin environment.",
+    "No type was given, and a twin environment needs both twins and their siblings.",
     "The model is ACE.", 'type = "ade", or another type'
   )
   if (!has_enough_siblings(related, pmax(data$weight, 1))) {
