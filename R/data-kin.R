@@ -5,7 +5,8 @@ new_kin <- function(nodes, source, kind) {
   vctrs::new_vctr(nodes, source = source, kind = kind, class = "heritwin_kin")
 }
 
-kin_nodes <- function(kin) as.vector(vctrs::vec_data(kin))
+# Stripping the attributes would leave a wrapper around them, and match() would copy a whole matrix.
+kin_nodes <- function(kin) as.vector(.subset(kin, seq_along(kin)))
 
 births <- function(people) {
   if (is.null(people[["kin"]])) 0L else attr(people$kin, "source")$birth[kin_nodes(people$kin)]

@@ -70,14 +70,16 @@ columns_by_gaps <- function(z) {
   unname(split(seq_along(gaps), vctrs::vec_group_id(gaps)))
 }
 
-# The numbers of the columns, in blocks that are quick to work on, and small enough for the cache.
-trait_blocks <- function(z, columns = seq_len(ncol(z))) {
-  lapply(in_blocks(length(columns), 1e5 / nrow(z)), function(block) columns[block])
+# The `columns`, in blocks that are quick to work on and small enough for the cache. It takes the
+# number of `rows` and not the matrix, which its caller could then no longer change in place.
+trait_blocks <- function(columns, rows) {
+  lapply(in_blocks(length(columns), 1e5 / rows), function(block) columns[block])
 }
 
 # f() gives a data frame with a row for each column that it is given.
 by_column_blocks <- function(z, f, label) {
-  vctrs::vec_rbind(!!!map_waiting(trait_blocks(z), function(j) f(z[, j, drop = FALSE]), label))
+  blocks <- trait_blocks(seq_len(ncol(z)), nrow(z))
+  vctrs::vec_rbind(!!!map_waiting(blocks, function(j) f(z[, j, drop = FALSE]), label))
 }
 
 # Traits with the same gaps share one decomposition.
@@ -86,7 +88,7 @@ regress_out <- function(z, x) {
   for (columns in columns_by_gaps(z)) {
     seen <- !is.na(z[, columns[1]])
     decomposition <- qr(x[seen, , drop = FALSE])
-    for (block in trait_blocks(z, columns)) {
+    for (block in trait_blocks(columns, nrow(z))) {
       show_wait(wait)
       z[seen, block] <- qr.resid(decomposition, z[seen, block, drop = FALSE])
     }
