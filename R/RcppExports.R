@@ -45,16 +45,8 @@ hlm_integrate_cpp <- function(spec, draws, pairs, job) {
     .Call(`_heritwin_hlm_integrate_cpp`, spec, draws, pairs, job)
 }
 
-hlm_draw_cpp <- function(spec, draws, from_prior, job) {
-    .Call(`_heritwin_hlm_draw_cpp`, spec, draws, from_prior, job)
-}
-
-hlm_split_cpp <- function(spec, draws, effects, components, job) {
-    .Call(`_heritwin_hlm_split_cpp`, spec, draws, effects, components, job)
-}
-
-hlm_summarise_cpp <- function(draws, probabilities) {
-    .Call(`_heritwin_hlm_summarise_cpp`, draws, probabilities)
+hlm_effects_cpp <- function(spec, draws, request, job) {
+    .Call(`_heritwin_hlm_effects_cpp`, spec, draws, request, job)
 }
 
 hlm_nodes_cpp <- function(tape, nodes, inputs) {
@@ -103,6 +95,18 @@ matrix_reduce_cpp <- function(squares, job) {
 
 matrix_rotate_cpp <- function(reductions, values, job) {
     .Call(`_heritwin_matrix_rotate_cpp`, reductions, values, job)
+}
+
+mcmc_summarise_cpp <- function(draws, probabilities, job) {
+    .Call(`_heritwin_mcmc_summarise_cpp`, draws, probabilities, job)
+}
+
+mcmc_diagnose_cpp <- function(draws, chains, scores, job) {
+    .Call(`_heritwin_mcmc_diagnose_cpp`, draws, chains, scores, job)
+}
+
+mcmc_leave_out_cpp <- function(draws, chains, job) {
+    .Call(`_heritwin_mcmc_leave_out_cpp`, draws, chains, job)
 }
 
 pedigree_relatedness_cpp <- function(pedigree, first, second, job) {

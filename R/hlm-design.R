@@ -83,7 +83,9 @@ rebuild_fixed_design <- function(fixed, data, sessions, fitted, kept) {
 # Whether the fixed effects can carry the mean of every latent effect.
 spans_latent <- function(fixed, z) {
   free <- fixed$x[, seq_along(fixed$constant), drop = FALSE]
-  all(z == 1) || max(abs(z - free %*% solve(crossprod(free), crossprod(free, z), tol = 0))) < 1e-5
+  all(apply(z, 2, function(effect) {
+    all(effect == 1) || max(abs(call_engine(design_regress_cpp(free, effect))$residuals)) < 1e-5
+  }))
 }
 
 # The latent effects are sampled, and have their priors, in a basis that does not depend on how the

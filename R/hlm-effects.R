@@ -21,7 +21,7 @@ effect_formula <- function(fit, r) {
 chosen_effects <- function(fit, r, effects, columns) {
   sources <- id_sources(fit)
   is_measure <- vapply(columns, function(x) is.numeric(x) || is_time(x), TRUE) &
-    !names(columns) %in% c(sources$declared, factor_columns(fit, r))
+    !names(columns) %in% c(sources$declared, factor_columns(fit$model, r))
   is_id <- names(columns) %in% possible_ids(sources) & !is_measure
   usable <- names(columns)[!is_id & vapply(columns, NCOL, 0L) == 1]
   is_usable <- function(names) length(names) %in% 1:2 && all(names %in% usable)
@@ -42,8 +42,8 @@ chosen_effects <- function(fit, r, effects, columns) {
   stats::setNames(effects, vapply(effects, paste, "", collapse = ":"))
 }
 
-factor_columns <- function(fit, r) {
-  levels <- fit$model$responses[[r]]$predictors$mu$recipe$levels
+factor_columns <- function(model, r) {
+  levels <- model$responses[[r]]$predictors$mu$recipe$levels
   terms <- grep("^(as[.])?(factor|ordered|character)[(]", names(levels), value = TRUE)
   all.vars(as.expression(lapply(terms, str2lang)))
 }
@@ -73,7 +73,7 @@ effect_tables <- function(fit, effects, resp, level, ndraws = NULL) {
   lapply(chosen_effects(fit, r, effects, columns), function(effect) {
     values <- Map(
       grid_values, columns, match(names(columns), effect, 3),
-      names(columns) %in% factor_columns(fit, r)
+      names(columns) %in% factor_columns(fit$model, r)
     )
     grid <- vctrs::vec_expand_grid(!!!values)
     draws <- expected_draws(fit, "typical", grid, NA, ndraws, 1, resp)

@@ -62,11 +62,16 @@ twin_compare.twin_hlm <- function(fit, cores = getOption("mc.cores", 2), ...) { 
     c("ace", "ae", "ce", "e")
   )
   tempering <- likelihood_tempering(fit)
+  wait <- local_wait("Comparing models", length(structures) + length(rival_arguments(fit)))
+  evidence_of <- function(changes) {
+    on.exit(show_wait(wait, wait$done + 1))
+    variant_evidence(changes, fit, tempering, cores)
+  }
   found <- with_optional_seed(fit$settings$seed, lapply(structures, function(structure) {
-    variant_evidence(list(structure = structure), fit, tempering, cores)
+    evidence_of(list(structure = structure))
   }))
   own <- found[match(fit$model$structure, structures)][[1]]
-  rivals <- rival_evidence(fit, own, tempering, cores)
+  rivals <- rival_evidence(fit, own, evidence_of)
   evidence <- vapply(found, `[[`, prior_widths, "log_evidence")
   table <- data.frame(
     model = toupper(structures), log_evidence = evidence[1, ],
@@ -121,9 +126,9 @@ rival_arguments <- function(fit) {
 
 # A table of the fit's `own` evidence and its rivals', or NULL if it has none. They have its means
 # and its noise. Items that are answered once have no free covariances, and no scale.
-rival_evidence <- function(fit, own, tempering, cores) {
+rival_evidence <- function(fit, own, evidence_of) {
   found <- with_optional_seed(fit$settings$seed, lapply(rival_arguments(fit), function(changes) {
-    unless_refused(variant_evidence(changes, fit, tempering, cores))
+    unless_refused(evidence_of(changes))
   }))
   found <- c(list("As fitted" = own), Filter(length, found))
   if (length(found) > 1) {

@@ -1,21 +1,30 @@
 # Draws of what a fit expects, without the noise of trials.
 
-# Returns a function of draw ids that gives cells x draws of the linear predictor ("link"), of a
-# "typical" trial, or of the "mean" of the trials.
-expectation_source <- function(fit, r, rows, kind, cores) {
+# Cells x draws of the linear predictor ("link"), of a "typical" trial, or of the trials' "mean".
+expected_cells <- function(fit, r, rows, kind, draws, cores) {
   response <- fit$model$responses[[r]]
   family <- family_of(response)
-  parameters_at <- parameter_source(fit, r, rows, expectation_needs(response, kind), cores)
-  function(ids) {
-    p <- parameters_at(ids)
-    if (!is.null(rows$set)) {
-      p <- c(p, threshold_settings(response, rows$set, threshold_draws(fit, r, ids)))
-    }
-    if (kind == "mean" && family$mean_needs_sigma) {
-      p$mu <- p$mu + p$sigma^2 / (1 - (p$ar %||% response$carried %||% 0)^2) / 2
-    }
-    if (kind == "link") p$mu else family$typical(p$mu, p)
+  p <- parameter_source(fit, r, rows, expectation_needs(response, kind), cores)(draws)
+  if (!is.null(rows$set)) {
+    p <- c(p, threshold_settings(response, rows$set, threshold_draws(fit, r, draws$ids)))
   }
+  if (kind == "mean" && family$mean_needs_sigma) {
+    p$mu <- p$mu + p$sigma^2 / (1 - (p$ar %||% response$carried %||% 0)^2) / 2
+  }
+  if (kind == "link") p$mu else family$typical(p$mu, p)
+}
+
+# Calls use(expected_cells(), cells) on blocks of the cells, in their order_for_blocks().
+lapply_expected <- function(fit, r, rows, kind, ids, cores, use) {
+  draws <- engine_draws(fit, ids)
+  sorted <- order_for_blocks(fit$model, rows$unit)
+  lapply_blocks(sorted, length(ids), "Predicting", function(cells) {
+    block <- list(
+      predictors = lapply(rows$predictors, only_cells, cells), unit = rows$unit[cells],
+      stable = rep_len(rows$stable, length(rows$unit))[cells], set = rows$set[cells]
+    )
+    use(expected_cells(fit, r, block, kind, draws, cores), cells)
+  })
 }
 
 expectation_needs <- function(response, kind) {
@@ -32,20 +41,17 @@ expected_draws <- function(fit, kind, newdata, re_formula, ndraws, cores, resp) 
   ids <- chosen_draws(fit, ndraws)
   check_held(length(ids), length(rows$cell), "Lower {.arg ndraws}.")
   draws <- matrix(NA_real_, length(ids), length(rows$cell), dimnames = list(NULL, rows$names))
-  expected_at <- expectation_source(fit, r, rows, kind, cores)
-  for (block in cell_blocks(seq_along(ids), rows, fit)) {
-    draws[block, ] <- t(expected_at(ids[block]))[, rows$cell, drop = FALSE]
-  }
+  lapply_expected(fit, r, rows, kind, ids, cores, function(expected, cells) {
+    place <- match(rows$cell, cells)
+    own <- which(!is.na(place))
+    draws[, own] <<- t(expected)[, place[own]]
+    NULL
+  })
   if (kind == "mean" && "trials" %in% family_of(response)$additions) {
     if (!is.null(newdata)) rows <- with_trial_settings(rows, fit, r, newdata)
     draws <- draws * rep(rows$values$trials, each = nrow(draws))
   }
   draws
-}
-
-cell_blocks <- function(ids, rows, fit) {
-  cells <- length(rows$unit)
-  if (cells > 0) draw_blocks(ids, 4 * cells * length(fit$model$latent$names))
 }
 
 #' @rdname predict.twin_hlm
@@ -64,11 +70,4 @@ posterior_linpred.twin_hlm <- function(object, transform = FALSE, newdata = NULL
   draws <- expected_draws(object, "link", newdata, re_formula, ndraws, cores, resp)
   link <- family_of(object$model$responses[[chosen_response(object, resp)]])$link
   if (check_flag(transform)) inverse_links[[link]](draws) else draws
-}
-
-# `draws` is draws x rows, in which a row that lacks a covariate is NA.
-interval_table <- function(draws, level) {
-  tails <- (1 + c(-1, 1) * check_probability(level)) / 2
-  ends <- apply(draws, 2, stats::quantile, tails, names = FALSE, na.rm = TRUE)
-  data.frame(estimate = colMeans(draws), lower = ends[1, ], upper = ends[2, ])
 }

@@ -25,11 +25,25 @@ pooling_choice <- function(model) {
   }
 }
 
-# `squares` has a matrix per component, of variances as effects x draws.
-mean_shares_factor <- function(squares) {
+# The `weights` of each pool's mean over those SDs' effects, and its power. A mean of n shares takes
+# the power (n - 1) / 2. A source that all conditions have in common is in the level alone, and must
+# not vanish with its share of the contrasts. So levels have one pool, the other effects a second,
+# and those two a third.
+share_pools <- function(model) {
+  kinds <- group_index(model$parameters$coef[unlist(pooled_sds(model)[1])] == "level")
+  members <- outer(unique(kinds), kinds, `==`)
+  weights <- members / rowSums(members)
+  list(
+    weights = rbind(weights, colMeans(weights)),
+    powers = (c(rowSums(members), nrow(members)) - 1) / 2
+  )
+}
+
+# The factor's logarithm. `squares` has a matrix per component, of variances as effects x draws.
+mean_shares_factor <- function(squares, pools) {
   totals <- Reduce(`+`, squares)
-  logs <- lapply(squares, function(own) log(colMeans(own / totals)))
-  -(nrow(totals) - 1) / 2 * Reduce(`+`, logs)
+  logs <- lapply(squares, function(own) log(pools$weights %*% (own / totals)))
+  -colSums(pools$powers * Reduce(`+`, logs))
 }
 
 # Turns `values`, a row per independent prior, into draws from the pooled one. Each draw is its own
@@ -44,12 +58,13 @@ with_pooled_shares <- function(values, model, sweeps = 120) {
   # That of the logarithms of half-t variables with 3 degrees of freedom.
   log_density <- function(x) colSums(log(x) / 2 - 2 * log1p(x / 3))
   size <- length(width)
-  factor <- mean_shares_factor(squares)
+  pools <- share_pools(model)
+  factor <- mean_shares_factor(squares, pools)
   for (k in rep(seq_along(squares), sweeps)) {
     step <- rep(stats::rnorm(ncol(values), 0, 2), each = size) +
       stats::rnorm(size * ncol(values), 0, 2 / sqrt(size))
     moved <- replace(squares, k, list(squares[[k]] * exp(step)))
-    moved_factor <- mean_shares_factor(moved)
+    moved_factor <- mean_shares_factor(moved, pools)
     gain <- moved_factor - factor + log_density(moved[[k]]) - log_density(squares[[k]])
     taken <- which(log(stats::runif(ncol(values))) < gain)
     squares[[k]][, taken] <- moved[[k]][, taken]
@@ -69,5 +84,6 @@ pooled_shares_constant <- function(model, count = 2000) {
   drawn <- matrix(0, nrow(model$priors), count)
   for (i in unlist(rows)) drawn[i, ] <- draw_one_prior(model$priors[i, ], count)
   drawn <- with_pooled_shares(drawn, model)
-  log_mean_exp(-mean_shares_factor(lapply(rows, function(own) drawn[own, ]^2)))
+  squares <- lapply(rows, function(own) drawn[own, ]^2)
+  log_mean_exp(-mean_shares_factor(squares, share_pools(model)))
 }

@@ -64,7 +64,7 @@ print_problems <- function(problems) {
 print.twin_hlm <- function(x, digits = 3, ...) {
   x <- check_method(x, ...)
   shown <- masked(x,
-    census = x$census, heading = hlm_heading(x), table = heritability(x),
+    census = x$census, heading = hlm_heading(x), table = x[["shares"]] %||% heritability(x),
     problems = x$convergence$problems
   )
   print_result(shown, shown$heading, shares_to_print(shown$table), digits)
@@ -135,7 +135,10 @@ tidy.twin_hlm <- function(x, conf.int = TRUE, conf.level = 0.95, ...) { # nolint
 # Correlations belong to no one response, unless there is only one.
 parameter_responses <- function(model) pmax(model$parameters$response, length(model$trait) == 1)
 
-parameter_draws <- function(fit) lapply(asplit(fit$draws, 3), matrix, nrow(fit$draws))
+parameter_draws <- function(fit) {
+  positions <- stats::setNames(seq_len(dim(fit$draws)[3]), dimnames(fit$draws)[[3]])
+  lapply(positions, function(i) matrix(fit$draws[, , i], nrow(fit$draws)))
+}
 
 #' @rdname twin_hlm_methods
 #' @export
@@ -193,7 +196,7 @@ confint.twin_hlm <- function(object, parm, level = 0.95, ...) {
   object <- check_method(object, ...)
   draws <- coefficient_draws(object)
   draws <- draws[, check_parm(parm, colnames(draws)), drop = FALSE]
-  tails <- (1 + c(-1, 1) * check_probability(level)) / 2
+  tails <- interval_tails(level)
   `colnames<-`(t(apply(draws, 2, stats::quantile, tails)), paste(signif(100 * tails, 4), "%"))
 }
 

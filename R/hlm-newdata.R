@@ -80,6 +80,7 @@ rebuild_predictor <- function(predictor, fit, response, frame, data) {
   fitted <- vctrs::vec_slice(fitted_columns(fit, names(frame)), response$rows)
   rebuild <- function(design) {
     design$z <- rebuild_linear_design(design$recipe, frame, fitted) %*% design$to_basis
+    design$conditions <- NULL
     design
   }
   if (is.null(predictor$x)) {

@@ -143,12 +143,18 @@ linear_map <- function(model, r) {
   )
 }
 
+# Most rows of a linear_map() only scale one coefficient. These are the others.
+mixing_rows <- function(map) which(rowSums(map != 0) > 1 | diag(map) == 0)
+
 # Both take and return a matrix with a row per parameter and a column per draw.
 to_user_values <- function(values, model) {
   for (r in seq_along(model$responses)) {
     linear <- linear_map(model, r)
-    rows <- linear$positions
-    values[rows, ] <- linear$map %*% values[rows, , drop = FALSE] + linear$offset
+    own <- values[linear$positions, , drop = FALSE]
+    mixed <- mixing_rows(linear$map)
+    user <- diag(linear$map) * own
+    user[mixed, ] <- linear$map[mixed, , drop = FALSE] %*% own
+    values[linear$positions, ] <- user + linear$offset
   }
   values * model$parameters$multiplier
 }
@@ -156,9 +162,16 @@ to_user_values <- function(values, model) {
 to_engine_values <- function(values, model) {
   for (r in seq_along(model$responses)) {
     linear <- linear_map(model, r)
-    rows <- linear$positions
-    invert <- if (is.null(model$responses[[r]]$categories)) backsolve else solve_exactly
-    values[rows, ] <- invert(linear$map, values[rows, , drop = FALSE] - linear$offset)
+    user <- values[linear$positions, , drop = FALSE] - linear$offset
+    mixed <- mixing_rows(linear$map)
+    own <- user / diag(linear$map)
+    if (length(mixed) > 0) {
+      own[mixed, ] <- 0
+      rest <- user[mixed, , drop = FALSE] - linear$map[mixed, , drop = FALSE] %*% own
+      invert <- if (is.null(model$responses[[r]]$categories)) backsolve else solve_exactly
+      own[mixed, ] <- invert(linear$map[mixed, mixed, drop = FALSE], rest)
+    }
+    values[linear$positions, ] <- own
   }
   values / model$parameters$multiplier
 }

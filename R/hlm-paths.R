@@ -22,18 +22,53 @@ rebuild_latent_structure <- function(fit) {
 
 # The table of twin_paths().
 latent_paths <- function(built, standardized, level) {
-  quantities <- path_quantities(built, standardized)
-  draws <- hlm_nodes_cpp(as.list(built$structure$tape), quantities$node, built$draws)
-  draws <- asplit(draws * rep(quantities$unit, each = nrow(draws)), 2)
-  labels <- quantities[!names(quantities) %in% quantity_fields]
-  without_empty_group(vctrs::vec_cbind(labels, summarise_intervals(draws, level)))
+  without_empty_group(summarise_paths(built, path_quantities(built, standardized), level))
 }
 
-plot_latent_paths <- function(fit, standardized) {
+summarise_paths <- function(built, quantities, level) {
+  # Making the quantities adds to the tape, so that comes first.
+  nodes <- quantities$node
+  draws <- hlm_nodes_cpp(as.list(built$structure$tape), nodes, built$draws)
+  draws <- asplit(draws * rep(quantities$unit, each = nrow(draws)), 2)
+  labels <- quantities[!names(quantities) %in% quantity_fields]
+  vctrs::vec_cbind(labels, summarise_intervals(draws, level))
+}
+
+# What arrow_rows() takes. It divides a covariance by its two SDs, so that is the median correlation
+# times those.
+latent_arrows <- function(built, standardized, level) {
+  quantities <- drawn_rows(path_quantities(built, standardized), built)
+  rows <- summarise_paths(built, with_correlation_nodes(quantities, built), level)
+  variances <- lapply(variances_behind(rows), function(row) {
+    replace(rows$estimate[row], is.na(row), 1)
+  })
+  own <- is_covariance(rows)
+  rows$estimate[own] <- rows$estimate[own] * sqrt(variances[[1]] * variances[[2]])
+  rows
+}
+
+# The rows whose draws are all above 0 by the prior alone: a variance or, with moderators, its root.
+is_bounded_path <- function(rows, built) {
+  table <- built$structure$table
+  sources <- keep_rows(table, from_sources(built) & table$by == "")
+  roots <- sources[!duplicated(sources$lhs), c("lhs", "op", "rhs")]
+  is_root <- vctrs::vec_in(rows[names(roots)], roots) & !nzchar(rows[["moderator"]] %||% "")
+  rows$op == "~~" & rows$lhs == rows$rhs | is_root
+}
+
+plot_latent_paths <- function(fit, standardized, labels, level) {
   built <- rebuild_latent_structure(fit)
+  components <- built$model$components
   traits <- masked(fit, names = colnames(built$data$y))$names
-  paths <- masked(fit, tables = list(latent_paths(built, standardized, 0.95)))$tables[[1]]
-  rows <- arrow_rows(paths, built, standardized)
+  paths <- latent_arrows(built, standardized, level)
+  paths$is_bounded <- is_bounded_path(paths, built)
+  paths <- masked(fit, tables = list(paths))$tables[[1]]
+  panels <- diagram_panels(arrow_rows(paths, built, standardized), traits, components)
+  # An arrow has a line of text for each moderator too.
+  lines <- vctrs::vec_unique_count(paths[["moderator"]] %||% "")
+  labels <- fitting_labels(lapply(panels, vctrs::vec_rep, lines), labels)
+  if (labels == "stars") paths[paths$is_bounded, c("lower", "upper")] <- NA
+  rows <- arrow_rows(paths, built, standardized, labels)
   is_pair <- length(traits) == 1 && structure_of(built$model)$is_unrestricted &&
     is_classical(built$data)
   across <- share_draws(fit)
@@ -43,8 +78,10 @@ plot_latent_paths <- function(fit, standardized) {
   is_link <- across$table$component %in% correlation_names & across$table$effect %in% shown &
     share_status(across, fit) == "ok"
   across <- cbind(across$table[is_link, ], summarise_intervals(across$draws[is_link], 0.95))
-  draw_paths(rows, traits, built$model$components, if (is_pair) twin_pair_graph else model_graph, c(
+  draw_paths(rows, traits, components, if (is_pair) twin_pair_graph else model_graph, c(
     paste(diagram_caption(rows, standardized, if (is_pair) traits), "Posterior medians."),
+    limits_caption(rows, labels, level),
+    if (labels != "estimates") "The prior keeps a source's own path above 0, so that has no test.",
     masked(fit, caption = across_groups_caption(across))$caption
   ))
 }

@@ -56,7 +56,7 @@ pilot_moments <- function(response, model) {
 
   free <- mean$x[, seq_along(mean$constant), drop = FALSE]
   root <- sqrt(sums[, 2])
-  beta <- solve_exactly(crossprod(free * root), crossprod(free, average * sums[, 2]))
+  beta <- call_engine(design_regress_cpp(free * root, average * root))$coefficients
   fitted <- as.vector(free %*% beta)
   cells <- which(!duplicated(mean$level))
   rows <- list(

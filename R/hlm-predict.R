@@ -1,58 +1,71 @@
 # Predictions and replicated data. Results follow the order of the user's rows.
 
-# Work goes through in blocks of about this many numbers, so that memory does not grow with the job.
-numbers_per_block <- 4e6
-
-draw_blocks <- function(ids, width) {
-  split(ids, ceiling(seq_along(ids) / max(1, numbers_per_block %/% width)))
-}
-
 chosen_response <- function(fit, resp) {
   if (is.null(resp)) 1L else match(check_choice(resp, fit$model$trait, "resp"), fit$model$trait)
 }
 
-# Returns a function of draw ids, which gives the parameters `dpars` as cells x draws: the mean on
-# its link scale, and the others in the user's units. `rows` come from prediction_rows().
+# Returns a function of engine_draws(), which gives the parameters `dpars` as cells x draws: the
+# mean on its link scale, and the others in the user's units. `rows` come from prediction_rows().
 parameter_source <- function(fit, r, rows, dpars, cores) {
   model <- fit$model
   response <- model$responses[[r]]
-  effects_at <- effect_source(fit, rows$unit, rows$stable, cores)
+  effects_at <- sapply(dpars, latent_source, fit, r, rows, cores, simplify = FALSE)
   crossed <- Filter(function(term) term$response == r, crossed_terms(model))
-  function(ids) {
-    effects <- effects_at(ids)
+  # The cells of a block have few of a factor's levels.
+  x <- rows$predictors$mu$x
+  used <- which(colSums(x != 0) > 0 | is.na(colSums(x)))
+  x <- x[, used, drop = FALSE]
+  coefficients <- parameter_positions(model, c("b", "s"), r)[used]
+  function(draws) {
+    ids <- draws$ids
     sapply(dpars, simplify = FALSE, function(dpar) {
       predictor <- rows$predictors[[dpar]]
       linked <- if (dpar == "mu") {
-        coefficients <- parameter_positions(model, c("b", "s"), r)
-        predictor$x %*% engine_draws(fit, ids)$values[coefficients, , drop = FALSE]
+        x %*% draws$values[coefficients, , drop = FALSE]
       } else {
         linked_levels(fit, r, dpar, predictor, ids)
       }
-      linked <- linked[predictor$level, , drop = FALSE]
-      positions <- latent_positions(model, r, dpar)
-      if (!is.null(effects) && length(positions) > 0) {
-        linked <- add_effects(
-          linked, predictor$latent$z, outer(effects$first, positions, `+`), effects$draws
-        )
+      if (!identical(predictor$level, seq_len(nrow(linked)))) {
+        linked <- linked[predictor$level, , drop = FALSE]
       }
+      if (!is.null(effects_at[[dpar]])) linked <- linked + effects_at[[dpar]](draws)
       terms <- Filter(function(term) term$dpar == dpar, crossed)
       for (i in seq_along(predictor$crossed)) {
         term <- utils::modifyList(terms[[i]], predictor$crossed[[i]][c("index", "z")])
-        linked <- add_effects(linked, term$z, crossed_rows(term), fit$crossed[, ids, drop = FALSE])
+        linked <- add_effects(linked, term$z, crossed_rows(term), fit$crossed, ids)
       }
       if (dpar != "mu") {
         return(from_link(linked, response, dpar))
       }
-      response$scale$offset + response$scale$unit * linked + first_thresholds(fit, r, rows$set, ids)
+      origin <- response$scale$offset + first_thresholds(fit, r, rows$set, ids)
+      response$scale$unit * linked + origin
     })
   }
 }
 
+# effect_sums() for what people's effects add to a parameter, or NULL if they add nothing. A cell
+# that is `stable` goes without those of the occasion.
+latent_source <- function(dpar, fit, r, rows, cores) {
+  model <- fit$model
+  positions <- latent_positions(model, r, dpar)
+  is_known <- !is.na(rows$unit)
+  if (length(positions) > 0 && any(is_known)) {
+    weights <- matrix(0, length(is_known), length(model$latent$names))
+    weights[, positions] <- rows$predictors[[dpar]]$latent$z * is_known
+    sums <- vctrs::data_frame(
+      unit = replace(rows$unit, !is_known, rows$unit[is_known][1]), weights = weights,
+      set = as.integer(rows$stable & is_known)
+    )
+    effect_sums(fit, sums, list(which(model$components$stable)), cores)
+  }
+}
+
 # `positions` are each cell's rows of `effects`, or NA where it has none.
-add_effects <- function(linked, z, positions, effects) {
+add_effects <- function(linked, z, positions, effects, ids) {
   known <- which(!is.na(positions[, 1]))
   for (a in seq_len(ncol(positions))) {
-    linked[known, ] <- linked[known, ] + z[known, a] * effects[positions[known, a], , drop = FALSE]
+    own <- effects[positions[known, a], ids, drop = FALSE]
+    linked[known, ] <- linked[known, ] + z[known, a] * own
   }
   linked
 }
@@ -119,23 +132,40 @@ predict.twin_hlm <- function(object, newdata = NULL, type = "response", re_formu
   object <- check_method(object, ...)
   kind <- c(response = "typical", link = "link")[[check_choice(type, c("response", "link"))]]
   interval <- check_choice(interval, c("none", "credible", "confidence", "prediction"))
+  check_probability(level)
   if (interval == "prediction") {
     if (kind == "link") abort_heritwin("A prediction interval is on the response's scale.")
     draws <- posterior_predict(object, newdata, re_formula, ndraws, seed, cores, resp)
-    return(interval_table(draws, level))
-  }
-  if (interval != "none") {
-    draws <- expected_draws(object, kind, newdata, re_formula, ndraws, cores, resp)
-    return(interval_table(draws, level))
+    tables <- lapply_blocks(seq_len(ncol(draws)), nrow(draws), "Predicting", function(block) {
+      interval_table(t(draws[, block, drop = FALSE]), level, cores)
+    })
+    return(named_intervals(tables, seq_len(ncol(draws)), colnames(draws)))
   }
   r <- chosen_response(object, resp)
   needs <- expectation_needs(object$model$responses[[r]], kind)
   rows <- prediction_rows(object, r, newdata, re_formula, needs)
-  ids <- chosen_draws(object, ndraws)
-  expected_at <- expectation_source(object, r, rows, kind, cores)
-  total <- numeric(length(rows$unit))
-  for (block in cell_blocks(ids, rows, object)) total <- total + rowSums(expected_at(block))
-  stats::setNames((total / length(ids))[rows$cell], rows$names)
+  found <- lapply_expected(
+    object, r, rows, kind, chosen_draws(object, ndraws), cores, function(draws, cells) {
+      if (interval == "none") rowMeans(draws) else interval_table(draws, level, cores)
+    }
+  )
+  place <- match(rows$cell, order_for_blocks(object$model, rows$unit))
+  if (interval != "none") {
+    return(named_intervals(found, place, rows$names))
+  }
+  stats::setNames(as.double(unlist(found))[place], rows$names)
+}
+
+# `draws` has a row for each prediction.
+interval_table <- function(draws, level, cores) {
+  found <- summarise_rows(draws, interval_tails(level), cores)
+  data.frame(estimate = found[, 1], lower = found[, 3], upper = found[, 4])
+}
+
+# The rows at `place` among those of the `tables`. A row that lacks a covariate has none, and is NA.
+named_intervals <- function(tables, place, names) {
+  none <- data.frame(estimate = double(), lower = double(), upper = double())
+  `rownames<-`(vctrs::vec_slice(vctrs::vec_rbind(none, !!!tables), place), as.character(names))
 }
 
 #' @rdname predict.twin_hlm
@@ -195,12 +225,17 @@ replicate_rows <- function(fit, r, rows, ndraws, seed, cores) {
     draw_in_window(family, p$mu, p, values$lb, values$ub)
   }
   replicates <- matrix(0, length(ids), length(rows$cell), dimnames = list(NULL, rows$names))
-  with_optional_seed(seed, for (block in cell_blocks(seq_along(ids), rows, fit)) {
-    p <- parameters_at(ids[block])
-    for (i in seq_along(block)) {
-      replicates[block[i], ] <- draw_one(lapply(p, function(x) x[rows$cell, i]), ids[block[i]])
-    }
-  })
+  draw_block <- function(block) {
+    p <- parameters_at(engine_draws(fit, ids[block]))
+    drawn <- vapply(seq_along(block), FUN.VALUE = numeric(length(rows$cell)), function(i) {
+      draw_one(lapply(p, function(x) x[, i][rows$cell]), ids[block[i]])
+    })
+    replicates[block, ] <<- t(drawn)
+    NULL
+  }
+  with_optional_seed(
+    seed, lapply_blocks(seq_along(ids), length(rows$cell), "Drawing trials", draw_block)
+  )
   if (anyNA(replicates)) {
     warn_heritwin("{count_of(sum(is.na(replicates)), 'value')} came out NA, because the draw puts
                    almost no response within the window. Firmer priors would prevent it.")

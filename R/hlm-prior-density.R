@@ -85,7 +85,7 @@ log_prior_density <- function(model, values) {
   squares <- lapply(pooled_sds(model), function(rows) matrix(user[rows]^2))
   sum(
     each, matrices, smooths, lfactorial(as.double(sets)), crossed_density(model, values[, 1]),
-    if (length(squares) > 0) mean_shares_factor(squares)
+    if (length(squares) > 0) mean_shares_factor(squares, share_pools(model))
   )
 }
 

@@ -47,8 +47,11 @@
 #' If each of several effects had its own independent prior, it would be very unlikely for a source
 #' to be absent from all of them, and the fit would find genes where there are none. So with *q*
 #' effects, the prior is multiplied by each source's mean share to the power -(*q* - 1) / 2. The
-#' mean shares then have about the same prior as the shares of a single effect. `robust = FALSE`, or
-#' your own prior on `sd`, leaves that out.
+#' mean shares then have about the same prior as the shares of a single effect. Where there is a
+#' `level`, this is done in two steps: first among the levels and among the other effects, and then
+#' between those two means. A source that all conditions have in common acts on the level alone, and
+#' would otherwise vanish with its share of the contrasts. `robust = FALSE`, or your own prior on
+#' `sd`, leaves all of this out.
 #'
 #' No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
 #' and the others are too low: see `vignette("methods")`.

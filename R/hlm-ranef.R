@@ -1,60 +1,4 @@
-# Draws of the latent effects.
-
-# `ndraws` draws spread evenly over the chains, or all of them.
-chosen_draws <- function(fit, ndraws) {
-  count <- draw_count(fit)
-  round(seq(1, count, length.out = check_count(ndraws %||% count, max = count, arg = "ndraws")))
-}
-
-# What glue_hlm.cpp reads as FitDraws.
-engine_draws <- function(fit, ids) {
-  values <- t(matrix(fit$draws, draw_count(fit))[ids, , drop = FALSE])
-  values <- rbind(to_engine_values(values, fit$model), fit$crossed[, ids, drop = FALSE])
-  list(values = values, ids = ids, seed = fit$settings$seed)
-}
-
-# For some families, returns their `units`, and a function of draw ids that gives those units'
-# latent effects in the engine's basis and units. They follow from the fit's seed, so every method
-# sees the same ones. A second function gives the part of them that some components contribute.
-family_effects <- function(fit, families, cores) {
-  model <- fit$model
-  size <- length(model$latent$names)
-  units <- which(model$people$family[model$units$person] %in% families)
-  delayedAssign("spec", engine_spec(only_families(model, families)))
-  run <- function(ids, work) {
-    check_held(length(ids), 3 * size * length(units), "Lower {.arg ndraws}.")
-    run_engine(work, "Drawing latent effects", length(ids), cores)
-  }
-  list(
-    units = units,
-    whole = function(ids) {
-      if (!is.null(fit$effects)) {
-        return(fit$effects[rep((units - 1) * size, each = size) + seq_len(size), ids, drop = FALSE])
-      }
-      run(ids, function(job) hlm_draw_cpp(spec, engine_draws(fit, ids), is.null(fit$sampler), job))
-    },
-    part = function(ids, whole, components) {
-      run(ids, function(job) hlm_split_cpp(spec, engine_draws(fit, ids), whole, components, job))
-    }
-  )
-}
-
-# Returns a function of draw ids, which gives `draws` of effects, and the row before the `first`
-# that belongs to each of `unit`. Where `stable`, they are without those of the occasion.
-effect_source <- function(fit, unit, stable, cores) {
-  model <- fit$model
-  families <- sort(unique(model$people$family[model$units$person[unit[!is.na(unit)]]]))
-  if (length(families) == 0) {
-    return(function(ids) NULL)
-  }
-  effects <- family_effects(fit, families, cores)
-  position <- match(unit, effects$units) + stable * length(effects$units)
-  function(ids) {
-    draws <- effects$whole(ids)
-    if (any(stable)) draws <- rbind(draws, effects$part(ids, draws, which(model$components$stable)))
-    list(draws = draws, first = (position - 1) * length(model$latent$names))
-  }
-}
+# Tables of the latent effects.
 
 #' Latent effects of families and people
 #'
@@ -88,35 +32,39 @@ ranef.twin_hlm <- function(object, summary = TRUE, level = 0.95, ndraws = NULL,
   check_flag(summary)
   check_probability(level)
   model <- object$model
-  ids <- chosen_draws(object, ndraws)
+  draws <- engine_draws(object, chosen_draws(object, ndraws))
   if (!summary) {
     check_held(
-      length(ids), 3 * effect_count(model) * nrow(model$components), "Lower {.arg ndraws}."
+      length(draws$ids), 3 * effect_count(model) * nrow(model$components), "Lower {.arg ndraws}."
     )
   }
   level <- if (summary) level
   reaching <- which(lengths(model$components$effects) > 0)
-  groups <- split(reaching, in_given_order(model$components$group[reaching]))
-  families <- seq_along(model$families$pattern)
-  width <- 2 * length(ids) * effect_count(model) / length(families)
-  wait <- local_wait("Drawing latent effects", length(families))
-  blocks <- lapply(draw_blocks(families, width), function(block) {
-    show_wait(wait, block[1] - 1)
-    effects <- family_effects(object, block, cores)
-    whole <- effects$whole(ids)
-    lapply(groups, function(components) {
-      part <- effects$part(ids, whole, components)
-      tabulate_effects(part, effects$units, model, model$components[components[1], ], level)
-    })
+  sets <- split(reaching, in_given_order(model$components$group[reaching]))
+  listed <- lapply(sets, function(set) listed_effects(model, model$components[set[1], ]))
+  sums <- vctrs::vec_rbind(!!!unname(lapply(listed, `[[`, "sums")), .names_to = "set")
+  values <- effect_values(object, draws, sums, sets, level, cores)
+  tables <- Map(listed, seq_along(sets), f = function(own, set) {
+    vctrs::vec_cbind(own$labels, vctrs::vec_slice(values, sums$set == set))
   })
-  tables <- sapply(names(groups), simplify = FALSE, function(group) {
-    table <- vctrs::vec_rbind(!!!unname(lapply(blocks, `[[`, group)))
-    ids <- table[seq_len(match("effect", names(table)) - 1)]
-    vctrs::vec_slice(table, vctrs::vec_order(vctrs::data_frame(
-      effect = in_given_order(table$effect), ids = ids
-    )))
+  c(tables, tabulate_crossed(object, draws$ids, level))
+}
+
+# The last columns of the tables, for each of the `sums` of effect_sums().
+effect_values <- function(fit, draws, sums, sets, level, cores) {
+  if (nrow(sums) == 0) {
+    return(NULL)
+  }
+  by_unit <- order_for_blocks(fit$model, sums$unit)
+  blocks <- lapply_blocks(by_unit, length(draws$ids), "Drawing latent effects", function(block) {
+    found <- effect_sums(fit, vctrs::vec_slice(sums, block), sets, cores)(draws)
+    effect_columns(found, level, cores)
   })
-  c(tables, tabulate_crossed(object, ids, level))
+  vctrs::vec_slice(vctrs::vec_rbind(!!!blocks), order(by_unit))
+}
+
+effect_columns <- function(draws, level, cores = 1) {
+  if (is.null(level)) vctrs::data_frame(draws = draws) else summarise_effects(draws, level, cores)
 }
 
 # An id column may have the name of one of ours.
@@ -125,8 +73,9 @@ with_id_names <- function(owners, names) {
   stats::setNames(owners, make.unique(c(ours, names), "_")[-seq_along(ours)])
 }
 
-tabulate_effects <- function(part, units, model, component, level) {
-  person <- model$units$person[units]
+# The `labels` of each row in the table of a component's group, and the `sums` that give it.
+listed_effects <- function(model, component) {
+  person <- model$units$person
   people <- vctrs::vec_slice(model$people, person)
   owners <- people["family_id"]
   names <- model$groups$family
@@ -134,37 +83,40 @@ tabulate_effects <- function(part, units, model, component, level) {
     owners$person <- people$person_id %||% model$rows[person]
     names <- c(names, model$groups$person %||% "row")
   }
-  if (!component$stable) owners$occasion <- model$units$label[units]
+  if (!component$stable) owners$occasion <- model$units$label
   owners <- with_id_names(owners, c(names, if (!component$stable) model$occasions$name))
   owners$zygosity <- as.character(people$zygosity)
-  kept <- which(!duplicated(owners) & stats::complete.cases(owners))
+  unit <- which(!duplicated(group_index(owners)) & stats::complete.cases(owners))
+  unit <- unit[vctrs::vec_order(vctrs::vec_slice(owners, unit))]
   weights <- model$latent$weights
   # Effects that differ only in what the occasion does not reach would repeat each other.
   reached <- weights[, component$effects[[1]], drop = FALSE]
-  shown <- component$stable | rowSums(reached != 0) > 0
-  effect_table(part, weights[shown, , drop = FALSE], kept, vctrs::vec_slice(owners, kept), level)
+  effect <- rep(which(component$stable | rowSums(reached != 0) > 0), each = length(unit))
+  unit <- rep_len(unit, length(effect))
+  list(
+    labels = vctrs::data_frame(vctrs::vec_slice(owners, unit), effect = rownames(weights)[effect]),
+    sums = vctrs::data_frame(unit = unit, weights = unname(weights)[effect, , drop = FALSE])
+  )
 }
 
 tabulate_crossed <- function(fit, ids, level) {
   terms <- crossed_terms(fit$model)
-  tables <- lapply(terms, function(term) {
-    weights <- `rownames<-`(term$weights * term$unit, latent_effect_names(term, term$prefix))
-    draws <- fit$crossed[term$rows, ids, drop = FALSE]
-    owners <- with_id_names(term$levels, term$columns)
-    effect_table(draws, weights, seq_len(nrow(owners)), owners, level)
-  })
+  tables <- lapply(terms, crossed_table, fit, ids, level)
   groups <- in_given_order(vapply(terms, `[[`, "", "group"))
   lapply(split(tables, groups), function(own) vctrs::vec_rbind(!!!own))
 }
 
-# `draws` has each member's effects in turn. The table is of the `kept` members, who are `owners`.
-effect_table <- function(draws, weights, kept, owners, level) {
-  vctrs::vec_rbind(!!!lapply(seq_len(nrow(weights)), function(effect) {
-    sums <- matrix(0, length(kept), ncol(draws))
+crossed_table <- function(term, fit, ids, level) {
+  weights <- term$weights * term$unit
+  names <- latent_effect_names(term, term$prefix)
+  owners <- with_id_names(term$levels, term$columns)
+  # The effects of one level are adjacent.
+  rows <- matrix(term$rows, ncol(weights))
+  vctrs::vec_rbind(!!!lapply(seq_along(names), function(effect) {
+    sums <- matrix(0, nrow(owners), length(ids))
     for (a in which(weights[effect, ] != 0)) {
-      sums <- sums + weights[effect, a] * draws[(kept - 1) * ncol(weights) + a, , drop = FALSE]
+      sums <- sums + weights[effect, a] * fit$crossed[rows[a, ], ids, drop = FALSE]
     }
-    values <- if (is.null(level)) list(draws = sums) else summarise_effects(sums, level)
-    vctrs::data_frame(owners, effect = rownames(weights)[effect], !!!values)
+    vctrs::data_frame(owners, effect = names[effect], effect_columns(sums, level))
   }))
 }

@@ -34,16 +34,19 @@ twin_reliability.twin_hlm <- function(data, trials = NULL, # nolint: object_name
   if (length(known) == 0) {
     abort_heritwin("A reliability needs repeated trials with a residual SD, or {.fn se}.")
   }
-  views <- lapply(fit_views(fit, at), function(view) {
-    shares <- share_draws(fit, latent, NULL, list(view))
-    is_ratio <- shares$table$component == "Rv"
-    c(view, list(ratios = stats::setNames(shares$draws[is_ratio], shares$table$effect[is_ratio])))
-  })
+  wait <- local_wait("Finding reliabilities", length(known))
+  views <- fit_views(fit, at)
+  views <- Map(c, views, index = seq_along(views))
+  shares <- share_draws(fit, latent, NULL, views)
+  covariance <- component_covariances(fit, seq_len(nrow(model$components)))
   found <- bind_gathered(lapply(known, function(i) {
     effect <- rownames(latent$weights)[i]
+    ratios <- shares$draws[shares$table$component == "Rv" & shares$table$effect == effect]
     gather_views(views, list(effect = effect), function(view) {
+      show_wait(wait, match(i, known) - 1)
       list(U = reliability_draws(
-        fit, latent$effects$response[i], latent$weights[i, ], view$ratios[[effect]], trials, view
+        fit, latent$effects$response[i], latent$weights[i, ], ratios[view$index][[1]], trials, view,
+        covariance
       ))
     })
   }))
@@ -51,15 +54,16 @@ twin_reliability.twin_hlm <- function(data, trials = NULL, # nolint: object_name
 }
 
 # Of the sum of the latent vector with these `weights`. Without its `ratio` Rv, errors are known.
-reliability_draws <- function(fit, r, weights, ratio, trials, view) {
+# `covariance` is the component_covariances() of all components.
+reliability_draws <- function(fit, r, weights, ratio, trials, view, covariance) {
   model <- fit$model
   response <- model$responses[[r]]
   estimates <- plain_estimates(model, r, weights, trials, view_cells(model, response, view))
-  total <- mean_over_sides(component_covariances(fit)(weights, weights, view), model)
+  total <- mean_over_sides(covariance(weights, weights, view)[model$components$stable], model)
   carried <- response$carried %||% position_draws(fit, parameter_positions(model, "base", r, "ar"))
   noise <- trial_noise(estimates, response, stats::median(c(carried, if (!length(carried)) 0)))
   noise <- if (is.null(ratio)) noise / total else noise * c(ratio)^2
-  1 / (1 + noise + occasion_noise(fit, r, estimates, view) / total)
+  1 / (1 + noise + occasion_noise(model, r, estimates, view, covariance) / total)
 }
 
 mean_over_sides <- function(variances, model) {
@@ -77,19 +81,34 @@ plain_estimates <- function(model, r, weights, trials, seen) {
   count <- cell_counts(response)
   setting <- group_index(person, design_settings(latent$z))
   copies <- if (is.null(trials)) 1 + 0 * count else trials / group_sums(count, setting)[setting]
-  weight <- rep(NA_real_, length(person))
-  for (cells in split(which(seen), person[seen])) {
-    z <- latent$z[cells, , drop = FALSE]
-    information <- crossprod(z * count[cells] * copies[cells], z)
-    solved <- qr.coef(qr(information), wanted)
-    solved[is.na(solved)] <- 0
-    is_estimable <- max(abs(information %*% solved - wanted)) < 1e-6 * max(abs(wanted))
-    if (is_estimable) weight[cells] <- z %*% solved
+  z <- latent$z[seen, , drop = FALSE]
+  own <- group_index(person[seen])
+  information <- lapply(seq_len(ncol(z)), function(a) {
+    rowsum(z * (z[, a] * count[seen] * copies[seen]), own, reorder = FALSE)
+  })
+  solved <- solve_for_each(information, wanted)
+  is_estimable <- !is.na(solved[, 1])
+  weight <- numeric(length(person))
+  weight[seen] <- rowSums(z * solved[own, , drop = FALSE], na.rm = TRUE)
+  list(weight = weight, copies = copies, people = sum(is_estimable))
+}
+
+# Solves everyone's equations at once, by Gauss-Jordan elimination. `rows` has each row of their
+# semidefinite matrices, as people x columns. Whoever has no solution gets NA.
+solve_for_each <- function(rows, wanted) {
+  size <- length(rows)
+  least <- lapply(seq_len(size), function(k) 1e-9 * rows[[k]][, k])
+  rows <- Map(cbind, rows, wanted)
+  unmet <- 0
+  for (k in seq_len(size)) {
+    is_pivot <- rows[[k]][, k] > least[[k]]
+    unmet <- unmet + abs(rows[[k]][, size + 1]) * !is_pivot
+    rows[[k]] <- rows[[k]] * ifelse(is_pivot, 1 / rows[[k]][, k], 0)
+    for (i in seq_len(size)[-k]) rows[[i]] <- rows[[i]] - rows[[i]][, k] * rows[[k]]
   }
-  list(
-    weight = replace(weight, is.na(weight), 0), copies = copies,
-    people = length(unique(person[!is.na(weight)]))
-  )
+  solved <- do.call(cbind, lapply(rows, function(row) row[, size + 1]))
+  solved[unmet > 1e-6 * max(abs(wanted)), ] <- NA
+  solved
 }
 
 # The estimates' mean sampling variance: in units of a trial's variance, unless errors are known.
@@ -105,8 +124,7 @@ trial_noise <- function(estimates, response, carried) {
 }
 
 # Draws of the variance that the effects of sessions or waves add to the estimates.
-occasion_noise <- function(fit, r, estimates, view) {
-  model <- fit$model
+occasion_noise <- function(model, r, estimates, view, covariance) {
   response <- model$responses[[r]]
   weight <- estimates$weight * estimates$copies * cell_counts(response)
   reach <- matrix(0, nrow(model$units), length(model$latent$names))
@@ -116,8 +134,7 @@ occasion_noise <- function(fit, r, estimates, view) {
     wave <- model$components$wave[k]
     own <- reach[is.na(wave) | model$units$code == wave, , drop = FALSE]
     root <- covariance_root(crossprod(own) / estimates$people)
-    covariance <- component_covariances(fit, k)
-    Reduce(`+`, lapply(asplit(root, 2), function(x) covariance(c(x), c(x), view)[[1]]))
+    Reduce(`+`, lapply(asplit(root, 2), function(x) covariance(c(x), c(x), view)[[k]]))
   })
   mean_over_sides(c(list(0), parts), model)
 }

@@ -145,24 +145,25 @@ overlay_init <- function(values, start, parameters) {
   start
 }
 
-# The fit's `convergence`: its worst diagnostics, and any `problems` in words.
-judge_convergence <- function(fit, shares = share_draws(fit)) {
-  # e2 is 1 - rMZ, and so has its diagnostics.
-  shares <- shares$draws[shares$table$component != "e2"]
+# The fit's `convergence`: its worst diagnostics, and any `problems` in words. `draws` are those of
+# the rows of its `shares`.
+judge_convergence <- function(fit, draws) {
   # A structure can fix a share. Where it fixes all, as "e" does, the parameters stand in for them.
-  shares <- Filter(function(x) isTRUE(diff(range(x)) > 1e-10), shares)
-  # Groups can have equal shares.
-  shares <- shares[!duplicated(vapply(shares, sum, 0))]
-  if (fit$model$structure == "e" || length(shares) == 0) shares <- parameter_draws(fit)
+  varies <- vapply(draws, function(x) isTRUE(diff(range(x)) > 1e-10), TRUE)
+  shares <- if (fit$model$structure != "e" && any(varies)) {
+    plain_table(fit$shares)[varies, ]
+  } else {
+    summarise_mixing(parameter_draws(fit))
+  }
   # Coefficients are many and close to normal, so the cheaper R-hat serves for them.
   is_coefficient <- fit$model$parameters$role %in% c("b", "s", "gap", "slope")
+  parameters <- parameter_draws(fit)
   rhat <- c(
-    apply(fit$draws[, , is_coefficient, drop = FALSE], 3, posterior::rhat_basic),
-    apply(fit$draws[, , !is_coefficient, drop = FALSE], 3, posterior::rhat),
-    vapply(shares, posterior::rhat, 0)
+    vapply(parameters[is_coefficient], posterior::rhat_basic, 0),
+    summarise_mixing(parameters[!is_coefficient])$rhat, shares$rhat
   )
   found <- list(
-    rhat = max(rhat), ess_bulk = min(suppressWarnings(vapply(shares, posterior::ess_bulk, 0))),
+    rhat = max(rhat), ess_bulk = min(shares$ess_bulk),
     divergent = sum(fit$sampler[, , "divergent__"]),
     at_max_depth = sum(fit$sampler[, , "treedepth__"] >= fit$settings$max_treedepth)
   )

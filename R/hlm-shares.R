@@ -179,9 +179,13 @@ variability_ratio <- function(trial, total) {
 heritability.twin_hlm <- function(x, level = 0.95, point = "median", # nolint: object_name_linter.
                                   interval = "eti", contrast = NULL, at = NULL, ...) {
   x <- check_method(x, ...)
-  shares <- chosen_shares(x, contrast, at)
+  share_table(chosen_shares(x, contrast, at), x, level, point, interval)
+}
+
+# `shares` come from share_draws().
+share_table <- function(shares, fit, level = 0.95, point = "median", interval = "eti") {
   mark_unresolved(cbind(
     shares$table, summarise_intervals(shares$draws, level, point, interval),
-    summarise_mixing(shares$draws), status = share_status(shares, x)
+    summarise_mixing(shares$draws), status = share_status(shares, fit)
   ))
 }

@@ -21,7 +21,7 @@ engine_spec <- function(model) {
       }),
       parameters = engine_parameters(model), first_coefficient = coefficients[1],
       coefficients = length(coefficients), conjugate = model$conjugate,
-      pooled_sds = pooled_sds(model), tempering = model$tempering %||% 1
+      pooled_sds = pooled_sds(model), pools = share_pools(model), tempering = model$tempering %||% 1
     ),
     engine_priors(model, width), coordinate_order(coefficients, count, crossed, width)
   )
@@ -188,47 +188,4 @@ sparse_entries <- function(x, columns, rows = seq_len(nrow(x))) {
     row = rep(seq_along(rows), taken), column = columns[(entries - 1L) %% ncol(x) + 1L],
     value = by_row[entries]
   )
-}
-
-# The model of some families alone. They keep their clusters, which the random streams follow.
-only_families <- function(model, families) {
-  all <- model$families
-  if (length(families) == length(all$pattern)) {
-    return(model)
-  }
-  family <- model$people$family[model$units$person]
-  units <- which(family %in% families)
-  model$families <- engine_families(
-    family[units], all$pattern[families], all$kernels, cluster = all$cluster[families]
-  )
-  model$units <- vctrs::vec_slice(model$units, units)
-  model$responses <- lapply(model$responses, only_units, units)
-  model
-}
-
-only_units <- function(response, units) {
-  cells <- which(response$unit %in% units)
-  trials <- which(response$cell %in% cells)
-  slice <- function(design) {
-    for (field in intersect(c("z", "conditions", "index"), names(design))) {
-      design[[field]] <- vctrs::vec_slice(design[[field]], cells)
-    }
-    design
-  }
-  response$predictors <- lapply(response$predictors, function(predictor) {
-    predictor$level <- predictor$level[cells]
-    if (!is.null(predictor$x)) {
-      predictor$x <- predictor$x[unique(predictor$level), , drop = FALSE]
-      predictor$level <- match(predictor$level, unique(predictor$level))
-    }
-    predictor$latent <- slice(predictor$latent)
-    predictor$crossed <- lapply(predictor$crossed, slice)
-    predictor
-  })
-  response$values <- lapply(response$values, `[`, trials)
-  response$rows <- response$rows[trials]
-  response$cell <- match(response$cell[trials], cells)
-  response$unit <- match(response$unit[cells], units)
-  if (!is.null(response$previous)) response$previous <- match(response$previous[trials], trials)
-  response
 }

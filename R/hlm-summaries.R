@@ -1,28 +1,44 @@
 # Estimates, intervals, densities and diagnostics of draws.
 
-# `draws` is a list of vectors or matrices. Returns an estimate and an interval for each.
+interval_tails <- function(level) (1 + c(-1, 1) * check_probability(level)) / 2
+
+# For each row of `draws`: its mean, its SD, and its quantiles without any NA.
+summarise_rows <- function(draws, probabilities, cores = 1) {
+  summarise_in_engine(mcmc_summarise_cpp, draws, probabilities, cores = cores)
+}
+
+summarise_in_engine <- function(summarise, draws, ..., cores = 1) {
+  found <- run_engine(
+    function(job) summarise(draws, ..., job), "Summarising draws", nrow(draws), cores
+  )
+  replace(found, is.nan(found), NA)
+}
+
+# From a list of vectors or matrices of one size.
+as_rows <- function(draws) {
+  matrix(as.double(unlist(draws, use.names = FALSE)), length(draws), byrow = TRUE)
+}
+
+# Returns an estimate and an interval for each element of the list `draws`.
 summarise_intervals <- function(draws, level, point = "median", interval = "eti") {
-  check_probability(level)
-  centre <- switch(check_choice(point, c("median", "mean", "mode")),
-    median = stats::median,
-    mean = mean,
-    mode = posterior_mode
-  )
-  limits <- switch(check_choice(interval, c("eti", "hdi")),
-    eti = function(x) stats::quantile(x, (1 + c(-level, level)) / 2, names = FALSE),
-    hdi = function(x) shortest_interval(x, level)
-  )
+  point <- check_choice(point, c("median", "mean", "mode"))
+  interval <- check_choice(interval, c("eti", "hdi"))
+  found <- summarise_rows(as_rows(draws), c(0.5, interval_tails(level)))
+  table <- cbind(found[, if (point == "mean") 1 else 3], found[, 4:5, drop = FALSE])
   # A structure can leave a correlation without the variance to define it.
-  found <- vapply(draws, FUN.VALUE = numeric(3), USE.NAMES = FALSE, function(x) {
-    if (anyNA(x)) rep(NA_real_, 3) else c(centre(x), limits(x))
-  })
-  data.frame(estimate = found[1, ], lower = found[2, ], upper = found[3, ])
+  is_known <- !vapply(draws, anyNA, TRUE)
+  table[!is_known, ] <- NA
+  for (i in which(is_known)) {
+    if (point == "mode") table[i, 1] <- posterior_mode(draws[[i]])
+    if (interval == "hdi") table[i, 2:3] <- shortest_interval(draws[[i]], level)
+  }
+  data.frame(estimate = table[, 1], lower = table[, 2], upper = table[, 3])
 }
 
 # The columns of fixef() and ranef(), for each row of `draws`.
-summarise_effects <- function(draws, level) {
-  found <- hlm_summarise_cpp(draws, (1 + c(-1, 0, 1) * check_probability(level)) / 2)
-  data.frame(estimate = found[, 3], sd = found[, 1], lower = found[, 2], upper = found[, 4])
+summarise_effects <- function(draws, level, cores = 1) {
+  found <- summarise_rows(draws, c(0.5, interval_tails(level)), cores)
+  data.frame(estimate = found[, 3], sd = found[, 2], lower = found[, 4], upper = found[, 5])
 }
 
 # The density within the range of the draws, with the mass that smoothing pushes past either end
@@ -53,10 +69,13 @@ shortest_interval <- function(x, level) {
   x[first + c(0, span)]
 }
 
+# The posterior package's measures, for a list of iterations x chains matrices. A table can have
+# hundreds of rows, on which that package would take seconds.
 summarise_mixing <- function(draws) {
-  measure <- function(statistic) suppressWarnings(vapply(draws, statistic, 0, USE.NAMES = FALSE))
-  data.frame(
-    rhat = measure(posterior::rhat), ess_bulk = measure(posterior::ess_bulk),
-    ess_tail = measure(posterior::ess_tail)
-  )
+  shape <- if (length(draws) > 0) dim(as.matrix(draws[[1]])) else c(0, 1)
+  count <- 2 * (shape[1] %/% 2) * shape[2]
+  ranks <- seq(1, max(count, 1), 0.5)
+  scores <- if (count > 0) stats::qnorm((ranks - 3 / 8) / (count + 1 / 4)) else 0
+  found <- summarise_in_engine(mcmc_diagnose_cpp, as_rows(draws), shape[2], scores)
+  data.frame(rhat = found[, 1], ess_bulk = found[, 2], ess_tail = found[, 3])
 }

@@ -54,11 +54,12 @@ wide_interval_note <- function(table) {
 
 # The user may have moved the table's columns.
 view_labels <- function(table) {
-  if (names(table)[1] == "effect") effect_labels(plain_table(table)) else table$effect
+  whose <- if (names(table)[1] == "effect") as.character(whose_labels(plain_table(table))) else ""
+  paste0(table$effect, ifelse(nzchar(whose), " in ", ""), whose)
 }
 
-unresolved_choice <- function(shares, fit) {
-  count <- sum(share_status(shares, fit) != "ok")
+unresolved_choice <- function(table) {
+  count <- sum(is_hidden(table))
   if (count > 0) {
     new_choice(
       sprintf("The data leave %s of the table open.", count_of(count, "row")),

@@ -159,6 +159,15 @@
 #' `group` and `moderator` let the components differ between people, and `model` gives the effects
 #' common factors. See [twin_hlm_models].
 #'
+#' @section Sites:
+#' If a noisier scanner or site saw fewer MZ pairs, MZ twins look more alike than DZ twins without
+#' any genes, and a covariate in the formula does not mend that. So the fit checks whether the
+#' covariates and crossed groupings that describe a person predict both zygosity and how much
+#' people's mean values differ. If they do, by enough to move `h2` by most of a standard error, an
+#' error asks you to name the covariate in `group` or `moderator`. Trials that are merely noisier at
+#' one site do no harm. The check covers the families that have a `sigma`. With one value per
+#' person, it covers only the gaussian and log-normal ones.
+#'
 #' @section Intervals:
 #' A row's `status` in [heritability()] is `"unresolved"` where its 95% interval is wider than 0.8.
 #' For Falconer's `h2` and `c2` that is 1, and an `h2` that stays above 0 is never unresolved. For
@@ -179,9 +188,8 @@
 #' @param robust Logical: whether to guard against what the formula leaves out. The guards cover
 #'   values that are not normal (see Intervals), sessions' means and autocorrelated trials (see
 #'   Occasions), pairs of opposite sex (see Structures), and a source of variance that is absent
-#'   from many effects (see [twin_hlm_priors]). With one value per person, covariates that predict
-#'   both zygosity and the trait's spread are refused, unless the fit has a `group` or a
-#'   `moderator`.
+#'   from many effects (see [twin_hlm_priors]). A covariate that predicts both zygosity and how much
+#'   people differ is refused (see Sites).
 #' @param structure String: `"zygosity"`, `"ace"`, `"acte"`, `"ade"`, `"ae"`, `"ce"` or `"e"`; see
 #'   Structures. `NULL` is `"zygosity"`, or `"ace"` with `group`, `moderator` or `model`.
 #' @param group Character vector: columns, such as sex, whose values have their own components and
@@ -295,7 +303,7 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   settings <- replace(arguments, "structure", chosen_structure(arguments))
   settings <- do.call(sampling_settings, settings[names(formals(sampling_settings))], quote = TRUE)
   model <- hlm_model(parts, data, arguments)
-  if (isTRUE(arguments$robust)) check_sites(model, parts, data)
+  if (isTRUE(arguments$robust) && arguments$sample_prior != "only") check_sites(model, parts, data)
   arguments$formula <- lapply(arguments$formula, function(formula) {
     rlang::new_formula(formula[[2]], without_bar_labels(formula[[3]]), model$constants)
   })
@@ -318,10 +326,12 @@ fit_hlm <- function(parts, data, arguments, init, cores) {
   }
   fit$widening <- share_widening(fit, cores)
   shares <- share_draws(fit)
+  # print() shows this table, and so takes no longer for a large model than for a small one.
+  fit$shares <- share_table(shares, fit)
   fit$census <- with_choices(
-    fit$census, widening_choice(fit$widening), unresolved_choice(shares, fit)
+    fit$census, widening_choice(fit$widening), unresolved_choice(fit$shares)
   )
-  fit$convergence <- judge_convergence(fit, shares)
+  fit$convergence <- judge_convergence(fit, shares$draws)
   warn_if_unconverged(fit)
   fit
 }

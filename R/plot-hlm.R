@@ -6,13 +6,19 @@
 #' @param type String. The default is `"moderation"` for a fit with a moderator, and otherwise
 #'   `"shares"`.
 #'
-#' * `"shares"`: a density per component, effect and group, as in Figure 6 of Chen et al. (2025),
-#'   with the interval shaded and the estimate dashed. An effect's heading gives its `Rv`, if it has
-#'   one. An unresolved share has no dashed line.
+#' * `"shares"`: a density per component and effect, as in Figure 6 of Chen et al. (2025), with the
+#'   interval shaded and the estimate dashed. An unresolved share has no dashed line. Groups share a
+#'   panel, in colours of their own. Without groups, an effect's heading gives any `Rv`.
 #' * `"moderation"`: the variances and the shares over the middle 95% of a moderator's values, with
 #'   pointwise intervals. Contrasts are shown where there are two conditions.
 #' * `"paths"`: the [path diagram][plot.twin_sem], with the medians of [twin_paths()].
 #' * `"effects"`: [conditional effects][twin_hlm_effects].
+#' @param labels String: what the arrows of a path diagram show. `"intervals"` gives each median its
+#'   equal-tailed interval, and `"stars"` marks those whose interval excludes 0. With either, an
+#'   arrow is dashed if its interval includes 0. `"estimates"` shows the medians alone. The default
+#'   is intervals, or stars where intervals would crowd the figure. The prior keeps the path from a
+#'   source such as A above 0, so that path has no star: [twin_compare()][twin_compare.twin_hlm]
+#'   tests the sources.
 #' @inheritParams plot.twin_sem
 #' @param effects String: a covariate, or two as in `"age:sex"`. `NULL` is the formula's last term.
 #' @param resp String: which of several responses. `NULL` is the first.
@@ -27,22 +33,25 @@
 #' @export
 plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
                           interval = "eti", type = NULL, effects = NULL, resp = NULL,
-                          standardized = TRUE, moderator = NULL, ...) {
+                          standardized = TRUE, moderator = NULL, labels = NULL, ...) {
   x <- check_method(x, ...)
   has_curves <- !is.null(x$model$variation$moderators) && is.null(components)
   type <- check_choice(
     type %||% if (has_curves) "moderation" else "shares",
     c("shares", "moderation", "paths", "effects"), "type"
   )
-  given <- list(components = components, moderator = moderator, effects = effects, resp = resp)
-  takers <- stats::setNames(c("shares", "moderation", "effects", "effects"), names(given))
+  takers <- c(
+    components = "shares", moderator = "moderation", effects = "effects", resp = "effects",
+    labels = "paths"
+  )
+  given <- mget(names(takers))
   for (arg in names(takers)[lengths(given) > 0 & takers != type]) {
     abort_heritwin("{.arg {arg}} goes with {.code type = \"{takers[[arg]]}\"}.")
   }
   plot <- switch(type,
     shares = plot_posterior(x, components, level, point, interval),
     moderation = plot_latent_moderation(x, moderator, level, point, interval),
-    paths = plot_latent_paths(x, check_flag(standardized)),
+    paths = plot_latent_paths(x, check_flag(standardized), labels, level),
     effects = plot_effects(x, effects, resp, level)
   )
   is_unconverged <- length(x$convergence$problems) > 0
@@ -52,16 +61,24 @@ plot.twin_hlm <- function(x, components = NULL, level = 0.95, point = "median",
 plot_posterior <- function(x, components, level, point, interval) {
   layers <- posterior_layers(x, components, level, point, interval)
   kind <- c(eti = "equal-tailed", hdi = "highest-density")[[tolower(interval)]]
-  mapping <- ggplot2::aes(.data$value, .data$density, colour = .data$component)
-  ggplot2::ggplot(layers$curves, mapping) +
+  keys <- layers$curves$key
+  colours <- if (layers$is_grouped) function(...) group_colours(keys, ...) else share_colours
+  ggplot2::ggplot(layers$curves, ggplot2::aes(.data$value, .data$density, colour = .data$key)) +
     ggplot2::geom_ribbon(
-      ggplot2::aes(ymin = 0, ymax = .data$density, fill = .data$component), layers$shading,
+      ggplot2::aes(ymin = 0, ymax = .data$density, fill = .data$key), layers$shading,
       alpha = 0.25, colour = NA
     ) +
     ggplot2::geom_line() +
-    ggplot2::geom_segment(ggplot2::aes(xend = .data$value, yend = 0), layers$peaks, linetype = 2) +
-    share_colours(c("colour", "fill")) +
+    ggplot2::geom_segment(
+      ggplot2::aes(xend = .data$value, yend = 0), layers$peaks,
+      linetype = 2, show.legend = FALSE
+    ) +
+    colours(c("colour", "fill")) +
     ggplot2::facet_grid(component ~ effect, scales = "free_x") +
+    ggplot2::scale_x_continuous(
+      n.breaks = if (nlevels(layers$curves$effect) > 4) 3, labels = prettyNum,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
     ggplot2::scale_y_continuous(breaks = NULL, expand = ggplot2::expansion(c(0, 0.08))) +
     ggplot2::labs(
       x = NULL, y = "Posterior density",
@@ -74,39 +91,51 @@ plot_posterior <- function(x, components, level, point, interval) {
     ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0))
 }
 
-# The `curves`, their `shading` and their `peaks`, each scaled to a height of 1.
+# The `curves`, their `shading` and their `peaks`, each scaled to a height of 1. Groups, and values
+# of the moderators, share a panel, and are then the `key` to its colours.
 posterior_layers <- function(fit, components, level, point, interval) {
   shares <- share_draws(fit)
   table <- cbind(shares$table, summarise_intervals(shares$draws, level, point, interval))
   table$status <- share_status(shares, fit)
   table$effect <- masked(fit, effect = table$effect)$effect
   note <- unresolved_note(table)
-  table$effect <- sub(", (?=[^,]* = )", "\n", effect_labels(table), perl = TRUE)
+  whose <- whose_labels(table)
+  is_grouped <- nlevels(whose) > 1
+  table$effect <- in_given_order(if (is_grouped) table$effect else panel_headings(table))
   components <- chosen_components(components, table$component)
-  ratios <- table[table$component == "Rv", ]
-  ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
-  table$effect <- paste0(table$effect, ifelse(is.na(ratio), "", sprintf(" (Rv %s)", ratio)))
-  is_open <- table$effect %in% table$effect[is_hidden(table) & table$component == "h2"]
-  flag <- ifelse(is_open, "\nunresolved", "")
-  table$effect <- in_given_order(paste0(table$effect, flag))
   table$component <- factor(replace(table$component, is.na(table$estimate), NA), components)
+  shown <- !is.na(table$component)
+  table$key <- if (is_grouped) whose else table$component
+  table <- `rownames<-`(table[shown, ], NULL)
+  curves <- lapply(shares$draws[shown], draw_density)
   layer <- function(positions) {
-    do.call(rbind, lapply(which(!is.na(table$component)), function(i) {
-      curve <- draw_density(shares$draws[[i]])
+    vctrs::vec_rbind(!!!lapply(seq_along(curves), function(i) {
+      curve <- curves[[i]]
       value <- positions(table[i, ], curve$x)
       height <- curve$y[pmax(findInterval(value, curve$x), 1)]
-      data.frame(
-        table[i, c("effect", "component")], value, density = height / max(curve$y), row.names = NULL
-      )
+      keys <- vctrs::vec_slice(table[c("effect", "component", "key")], i)
+      vctrs::data_frame(keys, value = value, density = height / max(curve$y))
     }))
   }
-  peaks <- layer(function(row, grid) row$estimate)
   list(
-    note = note, curves = layer(function(row, grid) rep_len(grid, max(length(grid), 2))),
+    note = note, is_grouped = is_grouped,
+    curves = layer(function(row, grid) rep_len(grid, max(length(grid), 2))),
     shading = layer(
       function(row, grid) c(row$lower, grid[grid > row$lower & grid < row$upper], row$upper)
     ),
-    peaks = peaks[!is_hidden(table)[!is.na(table$component)], ]
+    peaks = layer(function(row, grid) row$estimate)[!is_hidden(table), ]
+  )
+}
+
+# Each effect with its Rv, and with whether its h2 is unresolved.
+panel_headings <- function(table) {
+  ratios <- table[table$component == "Rv", ]
+  ratio <- signif(ratios$estimate[match(table$effect, ratios$effect)], 2)
+  is_open <- table$effect %in% table$effect[is_hidden(table) & table$component == "h2"]
+  gap <- if (vctrs::vec_unique_count(table$effect) > 4) "\n" else " "
+  paste0(
+    table$effect, ifelse(is.na(ratio), "", sprintf("%s(Rv %s)", gap, ratio)),
+    ifelse(is_open, "\nunresolved", "")
   )
 }
 

@@ -51,7 +51,7 @@ correlation_cells <- function(x, components, cluster = FALSE) {
   tiles <- data.frame(
     row = down_the_page(cells$trait2, traits), column = factor(cells$trait1, traits),
     value = cells$estimate, cells[c("lower", "upper")], p_fdr = cells[["p_fdr"]] %||% NA,
-    panel = in_given_order(join_names(cells[["group"]] %||% "", cells$component))
+    panel = in_given_order(with_group_title(cells$component, cells[["group"]]))
   )
   structure(tiles, clusters = clusters$cluster)
 }

@@ -20,7 +20,7 @@ draw_moderation <- function(curves, moderator, names, level) {
   curves <- data.frame(
     x = x, curves[c("estimate", "lower", "upper")], component = in_given_order(curves$component),
     measure = factor(curves$measure, c("variance", "share"), c("Variance", "Share of variance")),
-    trait = in_given_order(join_names(curves[["group"]] %||% "", curves$effect))
+    trait = in_given_order(with_group_title(curves$effect, curves[["group"]]))
   )
   labels <- c(stats::setNames(component_titles[names(share_names)], share_names), total = "Total")
   ggplot2::ggplot(curves, ggplot2::aes(.data$x, .data$estimate, colour = .data$component)) +

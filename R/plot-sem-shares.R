@@ -19,14 +19,25 @@ component_colours <- function(components) {
 labelled_shares <- function(fit, level) {
   shares <- quietly_if_unconverged(fit, plotted_shares(fit, check_probability(level)))
   shares <- plain_table(shares)
-  keys <- shares[seq_len(match("component", names(shares)))]
-  keys$effect <- keys[["group"]] %||% ""
-  keys$group <- NULL
-  shares$whose <- in_given_order(sub("^, ", "", effect_labels(keys)))
+  shares$whose <- whose_labels(shares)
   shares$effect <- in_given_order(shares$effect)
   shares$source <- shares$component
   levels(shares$source) <- unname(source_titles(levels(shares$component)))
   shares
+}
+
+# Per row of a table of shares, its group and any values of the moderators.
+whose_labels <- function(shares) {
+  keys <- shares[seq_len(match("component", names(shares)))]
+  keys$effect <- keys[["group"]] %||% ""
+  keys$group <- NULL
+  in_given_order(sub("^, ", "", effect_labels(keys)))
+}
+
+# A title such as "height (F)", for each of `name` that has a `group`.
+with_group_title <- function(name, group) {
+  group <- as.character(group %||% "")
+  paste0(name, ifelse(nzchar(group), sprintf(" (%s)", group), ""))
 }
 
 source_titles <- function(components) {

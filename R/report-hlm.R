@@ -110,8 +110,8 @@ describe_priors <- function(fit) {
        slopes."
     },
     if (length(pooled_sds(fit$model)) > 0) {
-      "With q effects, the prior was multiplied by each source's mean share to the power
-       (1 - q) / 2."
+      "The prior was multiplied by a negative power of each source's mean share of the effects, so
+       that a source could be absent from all of them."
     }
   )
 }

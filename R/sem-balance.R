@@ -34,14 +34,15 @@ balanced_data <- function(fit) {
 }
 
 # Weights that make MZ and DZ pairs alike in their covariates. NULL unless those predict both
-# zygosity and the spread of one of the `traits`, by more than this `bias`.
-with_balancing_weights <- function(data, traits, bias) {
+# zygosity and the spread of one of the `traits`, by more than this `bias`. A single trait may come
+# with each person's `noise`, a variance that is no part of its spread.
+with_balancing_weights <- function(data, traits, bias, noise = NULL) {
   if (ncol(data$x) <= nlevels(data$people$group)) {
     return(NULL)
   }
   pairs <- comparable_pairs(data)
   terms <- confounding_terms(data, pairs)
-  if (confounding_bias(data, terms, traits, of_one_sex(pairs, data$x, terms)) <= bias) {
+  if (confounding_bias(data, terms, traits, of_one_sex(pairs, data$x, terms), noise) <= bias) {
     return(NULL)
   }
   is_mz <- pairs$relation == "MZ"

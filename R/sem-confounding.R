@@ -2,7 +2,7 @@
 
 # About how many standard errors the confounding moves a share by: the z of the spread on the chance
 # of being MZ, times the correlation of that chance with zygosity. It is 0 without a sign of both.
-confounding_bias <- function(data, terms, traits, pairs) {
+confounding_bias <- function(data, terms, traits, pairs, noise) {
   is_mz <- pairs$relation == "MZ"
   if (min(sum(is_mz), sum(!is_mz)) < min_free_pairs) {
     return(0)
@@ -14,7 +14,7 @@ confounding_bias <- function(data, terms, traits, pairs) {
   }
   before <- sum(centre_within(cbind(as.double(is_mz)), cell)^2) / (length(cell) - max(cell))
   after <- zygosity$residual / (length(cell) - zygosity$parameters)
-  spread_on_chance(data, traits, pairs, zygosity$prediction) * sqrt(1 - after / before)
+  spread_on_chance(data, traits, pairs, zygosity$prediction, noise) * sqrt(1 - after / before)
 }
 
 # One twin pair per family, in the groups that have both kinds.
@@ -84,12 +84,15 @@ spread_level <- 0.5
 
 # How the size of a pair's sum or difference goes with its chance of being MZ, within zygosity: the
 # largest z, or 0 if none is notable.
-spread_on_chance <- function(data, traits, pairs, chance) {
+spread_on_chance <- function(data, traits, pairs, chance, noise) {
   residuals <- location_of(data)$y[, match(traits, colnames(data$y)), drop = FALSE]
   first <- residuals[pairs$first, , drop = FALSE]
   second <- residuals[pairs$second, , drop = FALSE]
   cell <- group_index(pairs$group, pairs$relation)
   sizes <- abs(cbind(first + second, first - second))
+  if (!is.null(noise)) {
+    sizes <- sizes^2 - (noise[pairs$first] + noise[pairs$second]) / location_of(data)$scale^2
+  }
   for (k in which(is_liability(data)[traits])) {
     sizes[, c(k, ncol(first) + k)] <- relative_discordance(first[, k], second[, k], chance, cell)
   }

@@ -15,6 +15,7 @@
   resp = NULL,
   standardized = TRUE,
   moderator = NULL,
+  labels = NULL,
   ...
 )
 }
@@ -34,9 +35,9 @@ density). Chen et al. report the mode and the HDI.}
 \item{type}{String. The default is \code{"moderation"} for a fit with a moderator, and otherwise
 \code{"shares"}.
 \itemize{
-\item \code{"shares"}: a density per component, effect and group, as in Figure 6 of Chen et al. (2025),
-with the interval shaded and the estimate dashed. An effect's heading gives its \code{Rv}, if it has
-one. An unresolved share has no dashed line.
+\item \code{"shares"}: a density per component and effect, as in Figure 6 of Chen et al. (2025), with the
+interval shaded and the estimate dashed. An unresolved share has no dashed line. Groups share a
+panel, in colours of their own. Without groups, an effect's heading gives any \code{Rv}.
 \item \code{"moderation"}: the variances and the shares over the middle 95\% of a moderator's values, with
 pointwise intervals. Contrasts are shown where there are two conditions.
 \item \code{"paths"}: the \link[=plot.twin_sem]{path diagram}, with the medians of \code{\link[=twin_paths]{twin_paths()}}.
@@ -50,6 +51,13 @@ pointwise intervals. Contrasts are shown where there are two conditions.
 \item{standardized}{Logical: whether the paths are standardised.}
 
 \item{moderator}{String: the moderator on the x axis. The default is the first.}
+
+\item{labels}{String: what the arrows of a path diagram show. \code{"intervals"} gives each median its
+equal-tailed interval, and \code{"stars"} marks those whose interval excludes 0. With either, an
+arrow is dashed if its interval includes 0. \code{"estimates"} shows the medians alone. The default
+is intervals, or stars where intervals would crowd the figure. The prior keeps the path from a
+source such as A above 0, so that path has no star: \link[=twin_compare.twin_hlm]{twin_compare()}
+tests the sources.}
 
 \item{...}{Must be empty.}
 }

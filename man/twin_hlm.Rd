@@ -87,9 +87,8 @@ parameter or by class, as in \code{list(sigma = 1, b_age = 0)}.}
 \item{robust}{Logical: whether to guard against what the formula leaves out. The guards cover
 values that are not normal (see Intervals), sessions' means and autocorrelated trials (see
 Occasions), pairs of opposite sex (see Structures), and a source of variance that is absent
-from many effects (see \link{twin_hlm_priors}). With one value per person, covariates that predict
-both zygosity and the trait's spread are refused, unless the fit has a \code{group} or a
-\code{moderator}.}
+from many effects (see \link{twin_hlm_priors}). A covariate that predicts both zygosity and how much
+people differ is refused (see Sites).}
 
 \item{na_codes}{Numbers that stand for a missing value, \code{FALSE} if every value is data, or a list
 of those by column. See \link{twin_data}.}
@@ -291,6 +290,17 @@ gives the evidence for each structure.
 
 \code{group} and \code{moderator} let the components differ between people, and \code{model} gives the effects
 common factors. See \link{twin_hlm_models}.
+}
+
+\section{Sites}{
+
+If a noisier scanner or site saw fewer MZ pairs, MZ twins look more alike than DZ twins without
+any genes, and a covariate in the formula does not mend that. So the fit checks whether the
+covariates and crossed groupings that describe a person predict both zygosity and how much
+people's mean values differ. If they do, by enough to move \code{h2} by most of a standard error, an
+error asks you to name the covariate in \code{group} or \code{moderator}. Trials that are merely noisier at
+one site do no harm. The check covers the families that have a \code{sigma}. With one value per
+person, it covers only the gaussian and log-normal ones.
 }
 
 \section{Intervals}{

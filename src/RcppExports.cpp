@@ -133,41 +133,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// hlm_draw_cpp
-Rcpp::NumericMatrix hlm_draw_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const bool from_prior, const Rcpp::List& job);
-RcppExport SEXP _heritwin_hlm_draw_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP from_priorSEXP, SEXP jobSEXP) {
+// hlm_effects_cpp
+Rcpp::NumericMatrix hlm_effects_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const Rcpp::List& request, const Rcpp::List& job);
+RcppExport SEXP _heritwin_hlm_effects_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP requestSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type draws(drawsSEXP);
-    Rcpp::traits::input_parameter< const bool >::type from_prior(from_priorSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type request(requestSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(hlm_draw_cpp(spec, draws, from_prior, job));
-    return rcpp_result_gen;
-END_RCPP
-}
-// hlm_split_cpp
-Rcpp::NumericMatrix hlm_split_cpp(const Rcpp::List& spec, const Rcpp::List& draws, const Rcpp::NumericMatrix& effects, const Rcpp::IntegerVector& components, const Rcpp::List& job);
-RcppExport SEXP _heritwin_hlm_split_cpp(SEXP specSEXP, SEXP drawsSEXP, SEXP effectsSEXP, SEXP componentsSEXP, SEXP jobSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type draws(drawsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type effects(effectsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type components(componentsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(hlm_split_cpp(spec, draws, effects, components, job));
-    return rcpp_result_gen;
-END_RCPP
-}
-// hlm_summarise_cpp
-Rcpp::NumericMatrix hlm_summarise_cpp(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& probabilities);
-RcppExport SEXP _heritwin_hlm_summarise_cpp(SEXP drawsSEXP, SEXP probabilitiesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
-    rcpp_result_gen = Rcpp::wrap(hlm_summarise_cpp(draws, probabilities));
+    rcpp_result_gen = Rcpp::wrap(hlm_effects_cpp(spec, draws, request, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -315,6 +290,43 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type values(valuesSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
     rcpp_result_gen = Rcpp::wrap(matrix_rotate_cpp(reductions, values, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mcmc_summarise_cpp
+Rcpp::NumericMatrix mcmc_summarise_cpp(const Rcpp::NumericMatrix& draws, const Rcpp::NumericVector& probabilities, const Rcpp::List& job);
+RcppExport SEXP _heritwin_mcmc_summarise_cpp(SEXP drawsSEXP, SEXP probabilitiesSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type probabilities(probabilitiesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(mcmc_summarise_cpp(draws, probabilities, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mcmc_diagnose_cpp
+Rcpp::NumericMatrix mcmc_diagnose_cpp(const Rcpp::NumericMatrix& draws, const int chains, const Rcpp::NumericVector& scores, const Rcpp::List& job);
+RcppExport SEXP _heritwin_mcmc_diagnose_cpp(SEXP drawsSEXP, SEXP chainsSEXP, SEXP scoresSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const int >::type chains(chainsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type scores(scoresSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(mcmc_diagnose_cpp(draws, chains, scores, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// mcmc_leave_out_cpp
+Rcpp::NumericMatrix mcmc_leave_out_cpp(const Rcpp::NumericMatrix& draws, const int chains, const Rcpp::List& job);
+RcppExport SEXP _heritwin_mcmc_leave_out_cpp(SEXP drawsSEXP, SEXP chainsSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type draws(drawsSEXP);
+    Rcpp::traits::input_parameter< const int >::type chains(chainsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(mcmc_leave_out_cpp(draws, chains, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -572,9 +584,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_hlm_sample_cpp", (DL_FUNC) &_heritwin_hlm_sample_cpp, 3},
     {"_heritwin_hlm_probe_cpp", (DL_FUNC) &_heritwin_hlm_probe_cpp, 3},
     {"_heritwin_hlm_integrate_cpp", (DL_FUNC) &_heritwin_hlm_integrate_cpp, 4},
-    {"_heritwin_hlm_draw_cpp", (DL_FUNC) &_heritwin_hlm_draw_cpp, 4},
-    {"_heritwin_hlm_split_cpp", (DL_FUNC) &_heritwin_hlm_split_cpp, 5},
-    {"_heritwin_hlm_summarise_cpp", (DL_FUNC) &_heritwin_hlm_summarise_cpp, 2},
+    {"_heritwin_hlm_effects_cpp", (DL_FUNC) &_heritwin_hlm_effects_cpp, 4},
     {"_heritwin_hlm_nodes_cpp", (DL_FUNC) &_heritwin_hlm_nodes_cpp, 3},
     {"_heritwin_learn_resample_cpp", (DL_FUNC) &_heritwin_learn_resample_cpp, 4},
     {"_heritwin_learn_penalties_cpp", (DL_FUNC) &_heritwin_learn_penalties_cpp, 3},
@@ -587,6 +597,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_matrix_above_cpp", (DL_FUNC) &_heritwin_matrix_above_cpp, 2},
     {"_heritwin_matrix_reduce_cpp", (DL_FUNC) &_heritwin_matrix_reduce_cpp, 2},
     {"_heritwin_matrix_rotate_cpp", (DL_FUNC) &_heritwin_matrix_rotate_cpp, 3},
+    {"_heritwin_mcmc_summarise_cpp", (DL_FUNC) &_heritwin_mcmc_summarise_cpp, 3},
+    {"_heritwin_mcmc_diagnose_cpp", (DL_FUNC) &_heritwin_mcmc_diagnose_cpp, 4},
+    {"_heritwin_mcmc_leave_out_cpp", (DL_FUNC) &_heritwin_mcmc_leave_out_cpp, 3},
     {"_heritwin_pedigree_relatedness_cpp", (DL_FUNC) &_heritwin_pedigree_relatedness_cpp, 4},
     {"_heritwin_scan_traits_cpp", (DL_FUNC) &_heritwin_scan_traits_cpp, 5},
     {"_heritwin_scan_permute_cpp", (DL_FUNC) &_heritwin_scan_permute_cpp, 6},

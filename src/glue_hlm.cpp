@@ -119,7 +119,9 @@ hlm::Model to_model(const Rcpp::List& spec) {
   model.coefficients = Rcpp::as<int>(spec["coefficients"]);
   model.prior_map = to_sparse(spec["prior_map"]);
   model.priors = to_priors(to_matrix(spec["priors"]));
-  for (SEXP sds : Rcpp::List(spec["pooled_sds"])) model.pooled_sds.push_back(to_indices(sds));
+  const Rcpp::List pools = spec["pools"];
+  model.pooled = {{}, to_matrix(pools["weights"]), to_vector(pools["powers"])};
+  for (SEXP sds : Rcpp::List(spec["pooled_sds"])) model.pooled.sds.push_back(to_indices(sds));
   model.conjugate = spec["conjugate"];
   model.tempering = spec["tempering"];
   model.order = to_indices(spec["order"]);
@@ -142,6 +144,11 @@ hlm::FitDraws to_fit_draws(const Rcpp::List& draws) {
 }
 
 Eigen::Map<Matrix> writable(Rcpp::NumericMatrix& x) { return {x.begin(), x.nrow(), x.ncol()}; }
+
+// For a result that is about to be written in full.
+Rcpp::NumericMatrix unfilled(const std::size_t rows, const std::size_t columns) {
+  return Rcpp::no_init_matrix(static_cast<int>(rows), static_cast<int>(columns));
+}
 
 int effect_count(const hlm::Model& model) {
   return static_cast<int>(model.units() * model.effects);
@@ -189,37 +196,25 @@ Rcpp::NumericMatrix hlm_integrate_cpp(const Rcpp::List& spec, const Rcpp::List& 
                                       const int pairs, const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   const hlm::FitDraws fit = to_fit_draws(draws);
-  Rcpp::NumericMatrix result(static_cast<int>(model.families.size()),
-                             static_cast<int>(fit.ids.size()));
+  Rcpp::NumericMatrix result = unfilled(model.families.size(), fit.ids.size());
   hlm::family_log_likelihoods(model, fit, pairs, glue::to_workers(job), writable(result));
   return result;
 }
 
+// `request` comes from effect_sums() in R.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix hlm_draw_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
-                                 const bool from_prior, const Rcpp::List& job) {
+Rcpp::NumericMatrix hlm_effects_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
+                                    const Rcpp::List& request, const Rcpp::List& job) {
   const hlm::Model model = to_model(spec);
   const hlm::FitDraws fit = to_fit_draws(draws);
-  Rcpp::NumericMatrix result(effect_count(model), static_cast<int>(fit.ids.size()));
-  hlm::draw_effects(model, fit, from_prior, glue::to_workers(job), writable(result));
+  const Rcpp::NumericMatrix sampled = request["sampled"];
+  hlm::EffectSums sums{
+      {}, to_indices(request["set"]), to_indices(request["unit"]), to_matrix(request["weights"])};
+  for (SEXP set : Rcpp::List(request["sets"])) sums.sets.push_back(to_indices(set));
+  Rcpp::NumericMatrix result = unfilled(sums.unit.size(), fit.ids.size());
+  hlm::sum_effects(model, fit, {glue::view(sampled), request["is_prior"]}, sums,
+                   glue::to_workers(job), writable(result));
   return result;
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix hlm_split_cpp(const Rcpp::List& spec, const Rcpp::List& draws,
-                                  const Rcpp::NumericMatrix& effects,
-                                  const Rcpp::IntegerVector& components, const Rcpp::List& job) {
-  const hlm::Model model = to_model(spec);
-  Rcpp::NumericMatrix result(effects.nrow(), effects.ncol());
-  hlm::split_effects(model, to_fit_draws(draws), glue::view(effects), to_indices(components),
-                     glue::to_workers(job), writable(result));
-  return result;
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix hlm_summarise_cpp(const Rcpp::NumericMatrix& draws,
-                                      const Rcpp::NumericVector& probabilities) {
-  return glue::from_matrix(hlm::summarise_rows(glue::view(draws), glue::view(probabilities)));
 }
 
 // Some nodes of a tape, with a row for each column of `inputs`.

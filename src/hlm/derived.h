@@ -25,18 +25,24 @@ using MatrixSlot = Eigen::Ref<Matrix>;
 void family_log_likelihoods(const Model& model, const FitDraws& draws, int pairs,
                             const Workers& workers, MatrixSlot result);
 
-// Each unit's latent effects given the parameters: from their prior, or else by the Gibbs step of a
-// conjugate model.
-void draw_effects(const Model& model, const FitDraws& draws, bool from_prior,
-                  const Workers& workers, MatrixSlot result);
+// The latent effects are those that were `sampled`, if any were. Otherwise they are drawn given the
+// parameters: from their prior, or else by the Gibbs step of a conjugate model.
+struct EffectOrigin {
+  MatrixView sampled;
+  bool is_prior = false;
+};
 
-// Draws the part of each unit's `effects` that the given components contribute. The random numbers
-// do not depend on `components`, so the parts from separate calls add up to the whole.
-void split_effects(const Model& model, const FitDraws& draws, const MatrixView& effects,
-                   const std::vector<int>& components, const Workers& workers, MatrixSlot result);
+// Weighted sums, each of one unit's effects, or of the part of them that a set of components
+// contributes. The random numbers do not depend on the sets, so parts always add up to the whole.
+struct EffectSums {
+  std::vector<std::vector<int>> sets;
+  std::vector<int> set;  // Per sum, or -1 for the whole.
+  std::vector<int> unit;
+  Matrix weights;  // A column per sum.
+};
 
-// Per row of `draws`, its SD and then its quantiles at ascending probabilities, as R has them.
-Matrix summarise_rows(const MatrixView& draws, const Vector& probabilities);
+void sum_effects(const Model& model, const FitDraws& draws, const EffectOrigin& origin,
+                 const EffectSums& sums, const Workers& workers, MatrixSlot result);
 
 }  // namespace heritwin::hlm
 

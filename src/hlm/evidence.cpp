@@ -8,10 +8,9 @@ namespace heritwin::hlm {
 
 constexpr double kLowest = std::numeric_limits<double>::lowest();
 
-Evidence::Evidence(const Response& response, const Index effects, const bool exactly_gaussian)
+Evidence::Evidence(const Response& response, const Index effects)
     : response_(response),
       effects_(effects),
-      exactly_gaussian_(exactly_gaussian),
       density_(make_density(response)),
       work_(zero_slots(slots_for(response.cells()))) {
   const std::vector<Lanes> per_predictor(response.predictors.size(), work_);
@@ -180,10 +179,6 @@ void Evidence::fit_mean_curvature() {
     information[c] = density_->information(c, cells_.at(c));
   }
   Lanes& curvature = latents_.front().curvature.front();
-  if (exactly_gaussian_) {
-    curvature = information;
-    return;
-  }
   Lanes step = information;
   flat(step) = (flat(step) + 4).rsqrt();
   differentiate(0, step);
@@ -234,15 +229,33 @@ void Evidence::fit_stand_ins(const bool follows, Matrix& blocks) {
     for (std::size_t p = 0; p < designs_.size(); ++p) {
       flat(latent.pull) += flat(latent.curvature[p]) * flat(cells_.eta[p]);
     }
+  }
+  add_precision(blocks);
+}
+
+void Evidence::fit_exactly(Matrix& blocks) {
+  Latent& mean = latents_.front();
+  for (Index c = 0; c < response_.cells(); ++c) {
+    const Linked at = cells_.at(c);
+    const double information = mean.curvature.front()[c] = density_->information(c, at);
+    mean.pull[c] = information * density_->guess(c, at);
+  }
+  add_precision(blocks);
+}
+
+void Evidence::add_precision(Matrix& blocks) const {
+  const int* const unit = response_.unit.data();
+  const Index cells = response_.cells();
+  for (const Latent& latent : latents_) {
     const Predictor& left = response_.predictors[latent.predictor];
     for (const Latent& other : latents_) {
       const Predictor& right = response_.predictors[other.predictor];
-      for (Index c = 0; c < response_.cells(); ++c) {
-        const Index first = response_.unit[c] * effects_ + right.first_effect;
-        for (Index b = 0; b < right.z.cols(); ++b) {
-          const double weight = latent.curvature[other.predictor][c] * right.z(c, b);
-          for (Index a = 0; a < left.z.cols(); ++a) {
-            blocks(left.first_effect + a, first + b) += weight * left.z(c, a);
+      const double* const curvature = latent.curvature[other.predictor].data();
+      for (Index b = 0; b < right.z.cols(); ++b) {
+        for (Index a = 0; a < left.z.cols(); ++a) {
+          double* const entries = &blocks(left.first_effect + a, right.first_effect + b);
+          for (Index c = 0; c < cells; ++c) {
+            entries[unit[c] * effects_ * effects_] += curvature[c] * right.z(c, b) * left.z(c, a);
           }
         }
       }

@@ -15,7 +15,7 @@ namespace heritwin::hlm {
 // Vectors of effects run unit by unit.
 class Evidence {
  public:
-  Evidence(const Response& response, Index effects, bool exactly_gaussian);
+  Evidence(const Response& response, Index effects);
 
   const std::vector<int>& unit_of_cells() const { return response_.unit; }
 
@@ -36,6 +36,8 @@ class Evidence {
   // Adds the stand-ins' precision to `blocks`. `follows` is whether they are to hold at other
   // values than the present ones.
   void fit_stand_ins(bool follows, Matrix& blocks);
+  // The same in one step, for normal trials, which are their own stand-ins.
+  void fit_exactly(Matrix& blocks);
 
  private:
   // A predictor that has latent effects.
@@ -52,10 +54,10 @@ class Evidence {
   void differentiate(int predictor, const Lanes& step);
   void fit_mean_curvature();
   void tame_curvature(Index c);
+  void add_precision(Matrix& blocks) const;
 
   const Response& response_;
   Index effects_;
-  bool exactly_gaussian_;
   bool at_guesses_ = false;
   Owned<Density> density_;
   std::vector<LaneDesign> designs_;

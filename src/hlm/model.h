@@ -101,6 +101,13 @@ struct Parameter {
   double resolution = 0;
 };
 
+// What add_mean_shares() takes.
+struct PooledShares {
+  std::vector<std::vector<int>> sds;  // Per component, the positions of its effects' SDs, if any.
+  Matrix weights;                     // Pools by effects. Each row sums to 1.
+  Vector powers;
+};
+
 struct Model {
   std::vector<Response> responses;
   Families families;  // Of units.
@@ -114,7 +121,7 @@ struct Model {
   Index coefficients = 0;
   Sparse prior_map;  // Each prior is on a row of this times the values.
   std::vector<Prior> priors;
-  std::vector<std::vector<int>> pooled_sds;  // Those that add_mean_shares() takes, if any.
+  PooledShares pooled;
 
   bool conjugate = false;  // Whether the latent effects integrate out in closed form.
   double tempering = 1;    // What divides a conjugate model's log-likelihood.

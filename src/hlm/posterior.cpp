@@ -155,7 +155,7 @@ double Posterior::add_likelihood(const VectorView& latent, const VectorSlot& by_
 // Returns the log density of the priors on the natural values, and sets their gradient.
 double Posterior::set_priors() {
   by_natural_.setZero();
-  double total = add_mean_shares(model_.pooled_sds, natural_, by_natural_);
+  double total = add_mean_shares(model_.pooled, natural_, by_natural_);
   for (Index row = 0; row < model_.prior_map.rows(); ++row) {
     double value = 0;
     for (Sparse::InnerIterator entry(model_.prior_map, row); entry; ++entry) {

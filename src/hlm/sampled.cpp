@@ -6,7 +6,7 @@ namespace heritwin::hlm {
 
 SampledLikelihood::SampledLikelihood(const Model& model) : model_(model), conditional_(model) {
   for (const Response& response : model.responses) {
-    if (response.cells() > 0) responses_.emplace_back(response, model.effects, model.conjugate);
+    if (response.cells() > 0) responses_.emplace_back(response, model.effects);
   }
   for (std::size_t f = 0; f < model.families.size(); ++f) {
     family_of_.insert(family_of_.end(), model.families.members(f), static_cast<int>(f));
@@ -58,17 +58,21 @@ Vector SampledLikelihood::draw(const Parameters& at, const VectorView& normals) 
 
 // Damped Newton steps toward the conditional mode of the latent effects.
 void SampledLikelihood::find_mode(const Parameters& at, const bool follows) {
-  for (Evidence& response : responses_) {
-    response.set_values(at.linked);
-    response.start_at_guesses();
+  for (Evidence& response : responses_) response.set_values(at.linked);
+  const auto condition_after = [&](const auto& fit) {
+    blocks_.setZero(model_.effects, latent_size());
+    for (Evidence& response : responses_) fit(response);
+    conditional_.set_precision(blocks_);
+    condition(at);
+  };
+  if (model_.conjugate) {
+    condition_after([this](Evidence& response) { response.fit_exactly(blocks_); });
+    return;
   }
+  for (Evidence& response : responses_) response.start_at_guesses();
   const Vector centre = Vector::Zero(latent_size());
   for (int step = 0; step < 25; ++step) {
-    Matrix blocks = Matrix::Zero(model_.effects, latent_size());
-    for (Evidence& response : responses_) response.fit_stand_ins(follows, blocks);
-    conditional_.set_precision(blocks);
-    condition(at);
-    if (model_.conjugate) return;
+    condition_after([&](Evidence& response) { response.fit_stand_ins(follows, blocks_); });
     place(centre);
     bool settled = true;
     for (Evidence& response : responses_) {

@@ -43,6 +43,7 @@ class SampledLikelihood : public Likelihood {
   std::vector<int> family_of_;  // Per unit.
   Vector effects_, pull_, by_effect_, by_pull_;
   Vector family_density_;
+  Matrix blocks_;  // Of the stand-ins' precision.
 };
 
 }  // namespace heritwin::hlm

@@ -112,10 +112,8 @@ test_that("loo() leaves out families, and prefers the family that made the data"
   elpd <- vapply(results, function(result) result$estimates["elpd_loo", "Estimate"], 0)
   expect_equal(loo::loo_compare(results)[2, "elpd_diff"], elpd[["gaussian"]] - elpd[["lognormal"]])
   expect_within(results$lognormal$estimates["p_loo", "Estimate"], 7, 3)
-  blocked <- suppressWarnings(loo_in_blocks(fits$lognormal, 1:2000, 32, 1, size = 5e4))
-  mixing <- min(posterior::ess_basic(fits$lognormal$sampler[, , "lp__"]) / 2000, 1)
-  at_once <- suppressWarnings(loo::loo(log_lik(fits$lognormal), r_eff = rep(mixing, 80)))
-  expect_within(blocked$pointwise[, "elpd_loo"], at_once$pointwise[, "elpd_loo"], 1e-8)
+  blocked <- importance_loo(fits$lognormal, NULL, 32, 1, size = 5e4)
+  expect_within(blocked$elpd, results$lognormal$pointwise[, "elpd_loo"], 1e-8)
   expect_identical(log_lik(fits[[1]], cores = 1), log_lik(fits[[1]], cores = 2))
 })
 
@@ -133,8 +131,6 @@ test_that("some families alone get the effects and the replicates that they have
   some <- fitted_rows(fit$model, 1, NULL, most = 100)
   expect_match(some$note, "^[0-9]+ of 30 families")
   expect_equal(some$values$y, fit$data$y[some$names])
-  expect_equal(
-    rowMeans(parameter_source(fit, 1, some, "mu", 1)(1:40)$mu)[some$cell],
-    unname(predict(fit)[some$names])
-  )
+  means <- parameter_source(fit, 1, some, "mu", 1)(engine_draws(fit, 1:40))$mu
+  expect_equal(rowMeans(means)[some$cell], unname(predict(fit)[some$names]))
 })

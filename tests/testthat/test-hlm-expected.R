@@ -68,7 +68,7 @@ test_that("loo() fits again without a family that importance sampling cannot lea
   prior <- c(Intercept = "normal(0, 5)", sd = "normal(0, 3)", sigma = "normal(0, 3)")
   fit <- function(data) twin_hlm(formula, data, "zyg", structure = "ae", prior = prior, seed = 1)
   whole <- fit(people)
-  expect_warning(rough <- loo(whole, refits = 0), "in 1 family")
+  expect_warning(rough <- loo(whole, refits = 0), "1 family had too much influence")
   exact <- loo(whole)
   p <- as.data.frame(fit(people[people$fam != 7, ]))
   residuals <- outer(-p$b_Intercept - 9 * p$b_x, people$y[people$fam == 7], `+`)
