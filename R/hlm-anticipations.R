@@ -19,8 +19,9 @@ is_anticipation <- function(y, person) {
 anticipation_choice <- function(found, name) {
   if (any(found)) {
     new_choice(
-      sprintf("%s has %s.", name, count_of(sum(found), "anticipation")),
-      "Such responses were left out, so as not to pull ndt to 0.", paste(name, "| trunc(lb = 0)")
+      sprintf("%s has %s, too fast to be real.", name, count_of(sum(found), "anticipation")),
+      "Such responses were left out, as they would pull the non-decision time (ndt) to 0.",
+      paste(name, "| trunc(lb = 0)")
     )
   }
 }

@@ -108,14 +108,15 @@ with_autocorrelation <- function(model, parts, rebuild) {
     if ("ar" %in% family$additions && all(names(additions_for(part, family)) == "subset")) {
       model$responses[[r]] <- rebuild(r, replace(part, "ar", list(list(carried = correlation))))
       model$census <- with_choices(model$census, new_choice(
-        seen, "That much of each residual was carried over to the next.",
+        seen, "The model allows for that correlation between successive trials.",
         "robust = FALSE, or ar(trial) if the rows are in another order"
       ))
     } else {
       warn_heritwin(c(
         "{seen} This model cannot allow for that, so its e2 may be off.",
-        i = "The gaussian and log-normal families do, without a window or censoring.
-             {.code robust = FALSE} accepts the model as it is."
+        i = "The gaussian and log-normal families can allow for it, unless the response has
+             {.fn trunc} or {.fn cens}.",
+        i = "To accept the model as it is, set {.code robust = FALSE}."
       ))
     }
   }

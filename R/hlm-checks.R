@@ -63,9 +63,10 @@ pp_check.twin_hlm <- function(object, type = NULL, ndraws = NULL, group = NULL, 
     abort_heritwin("{.fn bayesplot::ppc_{type}} does not take {.arg {unknown}}.")
   }
   if (is.null(group) == "group" %in% names(formals(plot))) {
-    abort_heritwin(
-      "{.arg group} goes with, and only with, a {.arg type} that ends in {.val _grouped}."
-    )
+    abort_heritwin(c(
+      "{.arg group} and a {.arg type} that ends in {.val _grouped} each need the other.",
+      i = "For example, write {.code type = \"stat_grouped\", group = \"cond\"}."
+    ))
   }
   shows_each_draw <- grepl("overlay|hist|dens|freqpoly|boxplot|scatter$|error_binned", type)
   ndraws <- ndraws %||% min(if (shows_each_draw) 10 else 200, draw_count(object))

@@ -46,7 +46,8 @@ contrast_weights <- function(contrast, latent) {
 
 abort_contrast <- function(latent) {
   abort_heritwin(c(
-    "{.arg contrast} must be numbers that are named by effect and not all zero, or a list of such.",
+    "{.arg contrast} must be numbers that are named by effect, and are not all zero.",
+    i = "An example is {.code c(con = -1, inc = 1)}. For several contrasts, give a list of these.",
     i = "This fit has {.val {rownames(latent$weights)[!latent$effects$is_contrast]}}."
   ))
 }

@@ -103,7 +103,7 @@ latent_design <- function(formula, data, kept, constants, trait) {
   x <- linear$x
   if (!ncol(x) %in% seq_len(max_effects)) {
     abort_heritwin(
-      "The group terms have {ncol(x)} effects per person. It takes 1 to {max_effects}."
+      "The group terms have {ncol(x)} effects per person. The model takes 1 to {max_effects}."
     )
   }
   design <- condition_design(x)

@@ -5,12 +5,8 @@ numbers_per_block <- 4e6
 
 # Calls `work` on runs of the `items`, each of which takes `width` numbers, under one progress bar.
 lapply_blocks <- function(items, width, label, work, size = numbers_per_block) {
-  wait <- local_wait(label, length(items))
-  step <- max(size %/% width, 1)
-  lapply(step * (seq_len(ceiling(length(items) / step)) - 1), function(done) {
-    show_wait(wait, done)
-    work(items[(done + 1):min(done + step, length(items))])
-  })
+  blocks <- Filter(length, in_blocks(length(items), size / width))
+  map_waiting(blocks, function(block) work(items[block]), label)
 }
 
 # An order of some units in which each family's are adjacent, so that it falls in one block. The

@@ -54,7 +54,10 @@
 twin_compare.twin_hlm <- function(fit, cores = getOption("mc.cores", 2), ...) { # nolint
   fit <- check_method(fit, ...)
   if (is.null(fit$sampler) || draw_count(fit) < 200) {
-    abort_heritwin("Marginal likelihoods need a fit with 200 draws or more from its posterior.")
+    abort_heritwin(c(
+      "Marginal likelihoods need a fit with 200 draws or more from its posterior.",
+      i = "Fit the model with a larger {.arg iter}, and without {.code sample_prior = \"only\"}."
+    ))
   }
   cores <- usable_cores(cores)
   structures <- switch(fit$model$structure,
@@ -79,7 +82,10 @@ twin_compare.twin_hlm <- function(fit, cores = getOption("mc.cores", 2), ...) { 
     probability = proportions(exp(evidence[1, ] - max(evidence[1, ]))), row.names = NULL
   )
   if (!isTRUE(all(c(table$error, rivals$error) < 0.5))) {
-    warn_heritwin("Some marginal likelihoods have an error above 0.5. Fit with more {.arg iter}.")
+    warn_heritwin(c(
+      "Some marginal likelihoods have an error above 0.5, so their Bayes factors are rough.",
+      i = "Fit the model again with a larger {.arg iter}."
+    ))
   }
   has_genes <- startsWith(structures, "a")
   for_genes <- apply(evidence, 1, function(x) {

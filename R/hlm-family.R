@@ -43,7 +43,7 @@ resolve_family <- function(family) {
     warn_heritwin("{name} is fitted with the log link, not with the {.val {given$link}} link that
                    {.arg family} holds. Write {.code link = \"log\"}.")
   } else if (!all(given[["link"]] == link)) {
-    abort_heritwin("{.arg family} {name} takes only the {link} link, not {.val {given$link}}.")
+    abort_heritwin("The {name} {.arg family} takes only the {link} link, not {.val {given$link}}.")
   }
   for (other in intersect(names(given), names(parameter_links))) {
     if (!identical(given[[other]], parameter_links[[other]])) {

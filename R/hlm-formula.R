@@ -34,15 +34,20 @@ formula_list <- function(formula) {
 flatten_formulas <- function(formula) {
   if (inherits(formula, "mvbrmsformula")) {
     if (isTRUE(formula$rescor)) {
-      abort_heritwin(
-        "Responses are related through people's effects only. Leave out {.arg rescor}."
-      )
+      abort_heritwin(c(
+        "The residuals of different responses cannot be correlated here. Leave out {.arg rescor}.",
+        i = "The responses are still related, because people's effects on them correlate."
+      ))
     }
     formula <- formula$forms
   } else if (inherits(formula, "brmsformula")) {
     settings <- attributes(formula$formula)
     if (length(c(formula$autocor, settings$autocor)) > 0 || isTRUE(settings$nl)) {
-      abort_heritwin("{.fn bf} cannot be non-linear or take {.arg autocor} here.")
+      abort_heritwin(c(
+        "{.fn bf} cannot be non-linear or take {.arg autocor} here.",
+        i = "For a curve, use {.code s(x)}. For trials that depend on the last, use
+             {.code ar(trial)} in the formula."
+      ))
     }
     if (isFALSE(settings$cmc) || identical(settings$decomp, "QR")) {
       abort_heritwin("{.fn bf} cannot take {.arg cmc} or {.arg decomp} here. Leave them out.")

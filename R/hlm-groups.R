@@ -42,8 +42,9 @@ as_score_beside_trials <- function(part, nested) {
 
 abort_group_terms <- function() {
   abort_heritwin(c(
-    "{.arg formula} needs group terms that say who is related. Families and people must have the
-     same effects. A session has those too, or only an intercept.",
+    "{.arg formula} needs group terms that say who is related, such as {.code (1 | fam)}.",
+    i = "Families and people must have the same effects before the bar. A session must have those
+         effects too, or only an intercept.",
     i = "Write {.code (1 | fam)}, {.code (1 | fam / subj)} or {.code (0 + cond | fam / subj)}."
   ))
 }
@@ -136,7 +137,10 @@ sort_bars <- function(predictor, nested, data, zygosity) {
   depth <- match(lapply(predictor$bars, function(bar) sort(bar$groups)), nested)
   crossed <- predictor$bars[is.na(depth)]
   if (any(vapply(crossed, function(bar) bar$labelled || !is.null(bar$by), TRUE))) {
-    abort_heritwin("Only the terms of families and people can take {.arg by}, or a label in bars.")
+    abort_heritwin(c(
+      "Only the terms of families and people can take {.arg by}, or a label between two bars.",
+      i = "Write any other group term plainly, as in {.code (1 | item)}."
+    ))
   }
   effects <- lapply(seq_along(nested), function(level) {
     bars <- lapply(predictor$bars[depth %in% level], strip_zygosity_indicator, data, zygosity)

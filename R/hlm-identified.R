@@ -52,7 +52,8 @@ check_relatives <- function(people, structure, effect) {
   if (qr(do.call(rbind, relations))$rank < length(sources)) {
     abort_heritwin(c(
       "{.field {effect}} has too few kinds of relatives to tell {toupper(sources)} apart.",
-      i = "That takes MZ pairs, and DZ pairs {if (structure == 'acte') 'and' else 'or'} siblings."
+      i = "The data must have MZ pairs, and also DZ pairs {if (structure == 'acte') 'and' else 'or'}
+           siblings."
     ))
   }
 }
@@ -106,8 +107,9 @@ check_trials_vary <- function(response, setting, model) {
       i = if (length(model$responses) == 1) {
         "If it was measured once, keep one row per person and use {.code (1 | fam)}."
       } else {
-        "Keep each of its measurements on one row, with NA on the others. If there is one per
-         person, its formula can have only what is the same on all of a person's rows."
+        "Keep each of its measurements on one row, and put NA on the person's other rows. If it was
+         measured once per person, its formula can have only covariates that are the same on all of
+         a person's rows."
       }
     ))
   }
@@ -121,8 +123,10 @@ abort_single_trials <- function(family, trait, effects) {
     i = if (effects > 1 && family$scale == "logit") {
       "Items can share a factor, as with {.code model = \"common\"}."
     },
-    i = if (effects > 1) "One value per wave or condition takes the gaussian family, with no formula
-                          for sigma, and a factor as in {.code (0 + wave | fam / subj)}."
+    i = if (effects > 1) {
+      "With one value per wave or condition, use the gaussian family and no formula for sigma. Make
+       the wave or condition a factor, as in {.code (0 + wave | fam / subj)}."
+    }
   ))
 }
 

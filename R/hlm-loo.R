@@ -19,11 +19,10 @@ loo.twin_hlm <- function(x, ndraws = NULL, samples = 32, cores = getOption("mc.c
   failed <- utils::head(order(-table$k)[seq_len(sum(table$k > worst_pareto_k))], refits)
   table$influence <- table$k
   sorted <- families_by_id(x$model)
-  wait <- local_wait("Fitting without each influential family", length(failed))
-  for (i in failed) {
-    show_wait(wait, match(i, failed) - 1)
-    table[i, ] <- refitted_row(table[i, ], x, sorted[[i]], samples, cores)
-  }
+  refitted <- map_waiting(failed, label = "Fitting without each influential family", function(i) {
+    refitted_row(table[i, ], x, sorted[[i]], samples, cores)
+  })
+  for (i in seq_along(failed)) table[failed[i], ] <- refitted[[i]]
   left <- sum(table$k > worst_pareto_k)
   if (left > 0) {
     warn_heritwin(c(

@@ -19,9 +19,23 @@ pooling_choice <- function(model) {
     effects <- length(model$latent$names)
     new_choice(
       if (effects > 1) sprintf("Each person has %d effects.", effects) else "The fit has groups.",
-      "Their mean shares were given the prior of one effect's, so that a source can be absent.",
+      "The prior was adjusted so that a source of variance, such as C, can be absent from all.",
       "robust = FALSE"
     )
+  }
+}
+
+# The bias that comes of bounding each component grows with the effects that covary freely.
+many_effects <- 4L
+
+many_effects_note <- function(model, arguments) {
+  count <- length(model$latent$names)
+  is_free <- is.null(parse_latent_model(arguments$model))
+  if (model$structure %in% c("ace", "acte", "ade") && count >= many_effects && is_free) {
+    sprintf(paste(
+      "With %d effects that covary freely, this structure can put h2 far too low if %s is absent.",
+      "Check h2 against the default structure, which has no bounds. See Structures in ?twin_hlm."
+    ), count, if (model$structure == "ade") "D" else "C")
   }
 }
 

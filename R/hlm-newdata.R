@@ -9,7 +9,9 @@
 prediction_rows <- function(fit, r, newdata, re_formula,
                             dpars = names(fit$model$responses[[r]]$predictors)) {
   if (!is.null(re_formula) && !identical(re_formula, NA)) {
-    abort_heritwin("{.arg re_formula} must be `NULL`, to use the latent effects, or `NA`, not to.")
+    abort_heritwin(
+      "{.arg re_formula} must be `NULL`, to use people's own effects, or `NA`, to leave them out."
+    )
   }
   if (is.null(newdata)) {
     return(fitted_rows(fit$model, r, re_formula))

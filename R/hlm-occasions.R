@@ -40,7 +40,9 @@ find_sessions <- function(parts, input, known_noise) {
   if (!any(own) && !shared) {
     abort_heritwin(c(
       "Each {.field {name}} has one trial, so its variance cannot be told from a trial's.",
-      i = "Leave {.field {name}} out of the group term, or give relatives' waves the same labels."
+      i = "Leave {.field {name}} out of the group term.",
+      i = "Or, if relatives came at the same waves, give those waves the same labels. What relatives
+           share at a wave can then be estimated."
     ))
   }
   waves <- if (!any(own)) scheduled_waves(label)

@@ -134,7 +134,12 @@ predict.twin_hlm <- function(object, newdata = NULL, type = "response", re_formu
   interval <- check_choice(interval, c("none", "credible", "confidence", "prediction"))
   check_probability(level)
   if (interval == "prediction") {
-    if (kind == "link") abort_heritwin("A prediction interval is on the response's scale.")
+    if (kind == "link") {
+      abort_heritwin(c(
+        "A prediction interval is on the response's scale, so it cannot be of the link.",
+        i = "Set {.code type = \"response\"}, or {.code interval = \"credible\"}."
+      ))
+    }
     draws <- posterior_predict(object, newdata, re_formula, ndraws, seed, cores, resp)
     tables <- lapply_blocks(seq_len(ncol(draws)), nrow(draws), "Predicting", function(block) {
       interval_table(t(draws[, block, drop = FALSE]), level, cores)

@@ -178,9 +178,10 @@ person_level_sigma <- function(given, fixed, zygosity, context) {
   }
   if (!is.null(given) && (length(given$crossed) > 0 || !is_written(level))) {
     abort_heritwin(c(
-      "With one value per person, sigma is the unique environment, and one heritability needs one
-       sigma.",
-      i = "It can differ only by zygosity, under {.code structure = \"zygosity\"}."
+      "With one value per person, sigma is the unique environment, so it cannot vary with
+       covariates: each of its values would give another heritability.",
+      i = "It can differ only by zygosity, under {.code structure = \"zygosity\"}.",
+      i = "To let heritability itself vary, use {.arg group} or {.arg moderator}."
     ))
   }
   c(separate_levels(level, if (by_zygosity) levels(zygosity) else ""), columns = context$zyg)

@@ -143,8 +143,9 @@ from_brms_priors <- function(prior) {
 
 abort_slope_prior <- function(dpar) {
   abort_heritwin(c(
-    "Here each group's {dpar} is a parameter, so log {dpar} has no slopes to take a prior.",
-    i = "For {.code normal(m, s)} on their logarithms, set {.code lognormal(m, s)} on class {dpar}."
+    "Here each group has its own {dpar}, so log {dpar} has no slopes to take a prior.",
+    i = "Set the prior on class {.val {dpar}} instead. There, {.code lognormal(m, s)} means the same
+         as {.code normal(m, s)} on the logarithm."
   ))
 }
 

@@ -32,18 +32,19 @@ twin_reliability.twin_hlm <- function(data, trials = NULL, # nolint: object_name
   })
   known <- which(latent$effects$dpar == "mu" & has_noise[latent$effects$response])
   if (length(known) == 0) {
-    abort_heritwin("A reliability needs repeated trials with a residual SD, or {.fn se}.")
+    abort_heritwin(c(
+      "A reliability needs repeated trials with a residual SD, or {.fn se}.",
+      i = "Without those, the fit cannot say how much of a person's value is noise."
+    ))
   }
-  wait <- local_wait("Finding reliabilities", length(known))
   views <- fit_views(fit, at)
   views <- Map(c, views, index = seq_along(views))
   shares <- share_draws(fit, latent, NULL, views)
   covariance <- component_covariances(fit, seq_len(nrow(model$components)))
-  found <- bind_gathered(lapply(known, function(i) {
+  found <- bind_gathered(map_waiting(known, label = "Finding reliabilities", function(i) {
     effect <- rownames(latent$weights)[i]
     ratios <- shares$draws[shares$table$component == "Rv" & shares$table$effect == effect]
     gather_views(views, list(effect = effect), function(view) {
-      show_wait(wait, match(i, known) - 1)
       list(U = reliability_draws(
         fit, latent$effects$response[i], latent$weights[i, ], ratios[view$index][[1]], trials, view,
         covariance

@@ -103,7 +103,8 @@ as_decision <- function(x, name) {
     abort_heritwin(c(
       "In {.fn dec}, {.field {name}} has the values {.val {sort(unique(x))}}, which do not say
        which is the upper boundary.",
-      i = "Name it, as in {.code dec({name} == {deparse1(as.vector(x[1]), control = NULL)})}."
+      i = "Name the upper one, as in
+           {.code dec({name} == {deparse1(as.vector(x[1]), control = NULL)})}."
     ))
   }
   upper <- given[words == pair[2]]
@@ -137,7 +138,7 @@ check_additions <- function(additions, family) {
     able <- Filter(function(other) refused[1] %in% other$additions, hlm_families) # nolint
     abort_heritwin(c(
       "The {family$name} family cannot take {.fn {refused[1]}}.",
-      i = "That is for {names(able)}."
+      i = "{.fn {refused[1]}} can be used with {names(able)}."
     ))
   }
   if ("ar" %in% kinds && any(c("trunc", "cens", "se") %in% kinds)) {

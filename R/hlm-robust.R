@@ -55,8 +55,8 @@ widening_choice <- function(widening) {
   factors <- toString(sprintf("%.2f for %s", widened, names(widened)))
   if (length(widened) > 0) {
     new_choice(
-      "People's values are not normal.",
-      sprintf("The shares' intervals were widened by a sandwich factor: %s.", factors),
+      "People's values are not normally distributed.",
+      sprintf("To allow for that, the shares' intervals were widened by a factor of %s.", factors),
       "robust = FALSE"
     )
   }

@@ -184,7 +184,10 @@ separation_problem <- function(fit) {
     reach <- apply(beta, 1, function(x) diff(range(x))) * largest
     if (max(reach) > 40) {
       sprintf(
-        "The data do not bound %s, as when a group has one outcome. Give class `b` a `prior`.",
+        paste(
+          "The data do not bound %s. That happens when everyone in a group has the same outcome.",
+          "Give the coefficients a prior, such as `prior = c(b = \"normal(0, 2)\")`."
+        ),
         model$parameters$name[free[which.max(reach)]]
       )
     }

@@ -30,7 +30,10 @@ family_kernels <- function(structure, components, people) {
   }
   relatedness <- family_relatedness(people)
   kernels <- lapply(related_kernels(relatedness), source_kernels, components$source)
-  note <- "With this many siblings, structure = \"acte\" keeps what only twins share out of h2."
+  note <- paste(
+    "There are enough siblings for structure = \"acte\".",
+    "Without it, an environment that only twins share is counted in h2."
+  )
   list(
     pattern = relatedness$pattern, kernels = kernels,
     note = note[structure != "acte" && has_enough_siblings(relatedness)]

@@ -21,8 +21,9 @@ chosen_structure <- function(arguments) {
 structure_choice <- function(arguments) {
   if (is.null(arguments$structure) && chosen_structure(arguments) == "ace") {
     new_choice(
-      "Groups, moderators and models act on components.",
-      "People's effects were given the ACE structure.", 'structure = "ae", or another'
+      "Groups, moderators and models need components such as A, C and E.",
+      "People's effects were given the ACE structure, which puts h2 too low if C is absent.",
+      'structure = "ae", or another'
     )
   }
 }
@@ -160,8 +161,8 @@ check_items <- function(items, built, latent) {
   if (length(at_fault) > 0) {
     abort_heritwin(c(
       "Each person answers {.field {at_fault[1]}} once, so it can only be an indicator of factors.",
-      i = "It can have no contrast, no covariance in E, no effect on another variable, and no scale
-           as under {.code equal = \"shares\"}."
+      i = "It cannot be part of a contrast, covary with anything in E, or affect another variable.",
+      i = "Nor can it have a scale of its own in each group, as under {.code equal = \"shares\"}."
     ))
   }
 }

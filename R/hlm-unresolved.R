@@ -32,8 +32,8 @@ unresolved_note <- function(table) {
     simplify = FALSE
   )
   sprintf(
-    "Unresolved: %s. Those intervals are too wide for an estimate, so none is shown. It takes more
-     families or more trials.",
+    "Unresolved: %s. Those intervals are too wide for an estimate, so none is shown. More families
+     or more trials would narrow them.",
     paste0(names(open), " (", vapply(open, toString, ""), ")", collapse = "; ")
   )
 }
@@ -62,8 +62,8 @@ unresolved_choice <- function(table) {
   count <- sum(is_hidden(table))
   if (count > 0) {
     new_choice(
-      sprintf("The data leave %s of the table open.", count_of(count, "row")),
-      "Such rows are given by their intervals alone.", "heritability(fit)$estimate"
+      sprintf("The intervals are very wide in %s of the table.", count_of(count, "row")),
+      "Such rows show their interval, and no estimate.", "heritability(fit)$estimate"
     )
   }
 }

@@ -74,7 +74,8 @@ check_personal <- function(arguments, input, parts, first) {
 abort_varies_within <- function(arg, term, count) {
   abort_heritwin(c(
     "{.arg {arg}} has {.field {term}}, which varies within {count_of(count, 'person', 'people')}.",
-    i = "It must describe a person, so give each their mean or their first value.",
+    i = "It must be the same on all of a person's rows. Give each person their mean or their first
+         value.",
     i = "What varies within people can have effects of its own, as in
          {.code (1 + time | fam / subj)}."
   ))
@@ -99,9 +100,11 @@ check_no_piles <- function(values, part, variation) {
   is_exact <- identical(max(values$se, -1), 0)
   if (!is.null(variation$moderators) && is_exact && any(piled_sides(values$y) != 0)) {
     abort_heritwin(c(
-      "{.field {deparse1(part$response)}} piles up at its lowest or highest value, which would pass
-       for moderation.",
-      i = "{.fn twin_sem} takes them as censored, and {.code robust = FALSE} as exact."
+      "{.field {deparse1(part$response)}} piles up at its lowest or highest value.",
+      i = "Such a floor or ceiling squeezes the variance at one end of the moderator, and that would
+           be mistaken for moderation.",
+      i = "Use {.fn twin_sem}, which takes those values as censored. To take them as exact, set
+           {.code robust = FALSE}."
     ))
   }
 }

@@ -173,8 +173,9 @@ check_ar_within_waves <- function(parts, waves, input) {
     used <- input$used[[r]]
     if (!anyDuplicated(group_index(input$sample$person[used], waves$code[used]))) {
       abort_heritwin(c(
-        "{.fn ar} cannot run across the waves of {.field {waves$columns}}, at each of which
-         relatives' residuals covary. Without that, genes of one wave pass for genes of change.",
+        "{.fn ar} cannot run across the waves of {.field {waves$columns}}.",
+        i = "The model lets relatives' residuals covary at each wave, so that genes which act at one
+             wave are not taken for genes of change. It cannot do that and {.fn ar} at once.",
         i = "Leave out {.code ar({parts$responses[[r]]$ar$time})}.",
         i = "If relatives share nothing at a wave, write {.code list(formula, sigma ~ 1)}."
       ))
@@ -207,10 +208,12 @@ waves_fit_engine <- function(waves, parts, input) {
   fits <- max(tabulate(family)) * effects <= max_family_effects
   if (!fits) {
     warn_heritwin(c(
-      "Relatives' residuals at one {.field {waves$name}} are taken as independent, so genes of one
-       wave can pass for genes of change.",
-      i = "The families are too large for more. Each one's people times waves times effects must be
-           at most {max_family_effects}. Use fewer, or accept this with {.code sigma ~ 1}."
+      "Relatives' residuals at one {.field {waves$name}} are taken as independent, so genes that act
+       at only one wave may be taken for genes of change.",
+      i = "The families are too large to let those residuals covary. A family's people, times its
+           waves, times the effects per person, must be at most {max_family_effects}.",
+      i = "Use fewer of these, or accept independent residuals with
+           {.code list(formula, sigma ~ 1)}."
     ))
   }
   fits

@@ -263,7 +263,10 @@ twin_hlm <- function(formula, data, zyg = NULL, family = NULL, structure = NULL,
   )
   arguments <- c(arguments, variation_arguments(data, check_quoted(group), equal, moderator))
   if (chosen_structure(arguments) == "zygosity" && !is.null(c(mother, father, household))) {
-    abort_heritwin("Parents and households count only if {.arg structure} is not zygosity.")
+    abort_heritwin(c(
+      "Parents and households count only if {.arg structure} is not zygosity.",
+      i = "The default structure compares MZ with DZ twins alone. Set {.code structure = \"ace\"}."
+    ))
   }
   # A function would bring its environment into the fit.
   if (!is.function(init)) arguments$init <- init
@@ -283,6 +286,7 @@ hlm_model <- function(parts, data, arguments, is_variant = FALSE) {
   model$priors <- resolve_priors(arguments$prior, model, is_variant)
   model$pools_shares <- arguments$robust && may_pool_shares(model)
   model$census <- with_choices(model$census, choice, pooling_choice(model))
+  model$census$notes <- c(model$census$notes, many_effects_note(model, arguments))
   model
 }
 
