@@ -56,7 +56,7 @@ widening_choice <- function(widening) {
   if (length(widened) > 0) {
     new_choice(
       "People's values are not normally distributed.",
-      sprintf("To allow for that, the shares' intervals were widened by a factor of %s.", factors),
+      sprintf("So the shares' intervals were widened, by a sandwich factor of %s.", factors),
       "robust = FALSE"
     )
   }

@@ -32,7 +32,7 @@ test_that("summary() and the report give the record", {
   fit <- quick_hlm(y ~ time + (time | fam / subj), withr::with_seed(1, growth_study(20)))
   expect_output(print(summary(fit)), "Choices made by default:.*gaussian.*waves.*sigma ~ 1")
   text <- report_markdown(list(report_content(fit)), function(figure) "figure.png")
-  expect_match(text, "is numeric.*marks waves.*own trial SD", all = FALSE)
+  expect_match(paste(text, collapse = " "), "is numeric.*marks waves.*own trial SD")
 })
 
 test_that("a column's name never changes the waves", {

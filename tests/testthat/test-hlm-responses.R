@@ -210,7 +210,7 @@ test_that("a score that is copied to each of a person's trials counts once", {
   expect_equal(fit$model$responses[[2]]$values$se, numeric(60))
   expect_output(print(summary(fit)), "iq has 60 rows.*copy of")
   expect_refusal(
-    quick_hlm(list(both[[2]], iq ~ trial + (1 | fam / subj)), data), "iq never varies.*with NA"
+    quick_hlm(list(both[[2]], iq ~ trial + (1 | fam / subj)), data), "iq never varies.*put NA"
   )
 })
 
