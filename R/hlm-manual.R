@@ -3,8 +3,8 @@
 #' In [twin_hlm()], people's latent effects are traits like any others. So `group`, `equal` and
 #' `moderator` mean what they do in [twin_sem_groups], and `model` what it does in
 #' [twin_sem_models]. Each needs components, and makes `"ace"` the default `structure`. They can be
-#' combined, with every family. Where C is absent, that structure puts `h2` too low (see
-#' `vignette("methods")`), so check the evidence for `"ae"`.
+#' combined, with every family. Where C is absent, that structure puts `h2` too low, and its
+#' interval misses too often (see Structures in [twin_hlm()]). So check the evidence for `"ae"`.
 #'
 #' | Question | Add |
 #' |---|---|

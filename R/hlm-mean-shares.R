@@ -26,7 +26,7 @@ pooling_choice <- function(model) {
 }
 
 # The bias that comes of bounding each component grows with the effects that covary freely.
-many_effects <- 4L
+many_effects <- 5L
 
 many_effects_note <- function(model, arguments) {
   count <- length(model$latent$names)

@@ -53,8 +53,8 @@
 #' would otherwise vanish with its share of the contrasts. `robust = FALSE`, or your own prior on
 #' `sd`, leaves all of this out.
 #'
-#' No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
-#' and the others are too low: see `vignette("methods")`.
+#' No draw is exactly 0. Where one source is truly absent, its share is therefore too high, and the
+#' others are too low: see Structures in [twin_hlm()].
 #'
 #' @section Groups, moderators and models:
 #' Every variance of a [model][twin_hlm_models] is the square of a parameter of class `sd`. Each

@@ -156,6 +156,12 @@
 #' of a bounded share never includes 0, so it is not a test. [twin_compare()][twin_compare.twin_hlm]
 #' gives the evidence for each structure.
 #'
+#' **Bounded shares are biased where a source is absent.** If there is no shared environment,
+#' `"ace"` still gives it a share, and takes that from `h2`. In simulated studies with an `h2` of
+#' 0.5 and no C, the 95% interval of `h2` held the truth only about 80% of the time. With eight
+#' conditions that covary freely, it did so only about half of the time. The default structure has
+#' no such bounds, so check `h2` against it. `vignette("methods")` gives the size of the bias.
+#'
 #' `group` and `moderator` let the components differ between people, and `model` gives the effects
 #' common factors. See [twin_hlm_models].
 #'

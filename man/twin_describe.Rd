@@ -100,8 +100,8 @@ can differ a little from these.
 
 With \code{group}, co-twins who are in different groups have their own row, such as \code{F-M}. Their
 correlation allows for the groups' different means. For a numeric trait it is Pearson's, and a
-further table gives the mean and SD of these twins in each group. If a fit gives twins of opposite
-sex their own correlation, they have the row \code{OS}.
+further table gives the mean and SD of these twins in each group. If a fit gives twins of
+opposite sex their own correlation, they have the row \code{OS}.
 
 The row \code{sibling} describes the people who are not twins. Its pairs are those of such a person
 with any other member of the family. They overlap, so its interval counts each family once, and

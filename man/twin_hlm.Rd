@@ -288,6 +288,12 @@ closeness of twins over siblings is taken for genes. \code{"ce"} and \code{"e"} 
 of a bounded share never includes 0, so it is not a test. \link[=twin_compare.twin_hlm]{twin_compare()}
 gives the evidence for each structure.
 
+\strong{Bounded shares are biased where a source is absent.} If there is no shared environment,
+\code{"ace"} still gives it a share, and takes that from \code{h2}. In simulated studies with an \code{h2} of
+0.5 and no C, the 95\% interval of \code{h2} held the truth only about 80\% of the time. With eight
+conditions that covary freely, it did so only about half of the time. The default structure has
+no such bounds, so check \code{h2} against it. \code{vignette("methods")} gives the size of the bias.
+
 \code{group} and \code{moderator} let the components differ between people, and \code{model} gives the effects
 common factors. See \link{twin_hlm_models}.
 }

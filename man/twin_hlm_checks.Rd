@@ -80,7 +80,8 @@ at the lower boundary are negative, so the plot shows the decisions too.
 
 \code{loo()} is leave-one-out cross-validation by family, approximated by importance sampling. Where
 the approximation fails for a family (a Pareto k above 0.7), it fits the model again without that
-family.
+family. Otherwise its estimates are those that \code{\link[loo:loo]{loo::loo()}} gives for the matrix of \code{log_lik()},
+which it never has to hold.
 
 \code{log_lik()} and \code{loo()} take all responses together. They treat any crossed effects, such as
 those of items, as known. That is nearly true for a new family that sees the same items.

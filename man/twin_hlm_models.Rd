@@ -7,8 +7,8 @@
 In \code{\link[=twin_hlm]{twin_hlm()}}, people's latent effects are traits like any others. So \code{group}, \code{equal} and
 \code{moderator} mean what they do in \link{twin_sem_groups}, and \code{model} what it does in
 \link{twin_sem_models}. Each needs components, and makes \code{"ace"} the default \code{structure}. They can be
-combined, with every family. Where C is absent, that structure puts \code{h2} too low (see
-\code{vignette("methods")}), so check the evidence for \code{"ae"}.
+combined, with every family. Where C is absent, that structure puts \code{h2} too low, and its
+interval misses too often (see Structures in \code{\link[=twin_hlm]{twin_hlm()}}). So check the evidence for \code{"ae"}.
 }
 \details{
 \tabular{ll}{

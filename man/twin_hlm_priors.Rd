@@ -75,8 +75,8 @@ between those two means. A source that all conditions have in common acts on the
 would otherwise vanish with its share of the contrasts. \code{robust = FALSE}, or your own prior on
 \code{sd}, leaves all of this out.
 
-No draw is exactly 0. Where one source is truly absent, its share is therefore a little too high,
-and the others are too low: see \code{vignette("methods")}.
+No draw is exactly 0. Where one source is truly absent, its share is therefore too high, and the
+others are too low: see Structures in \code{\link[=twin_hlm]{twin_hlm()}}.
 }
 
 \section{Groups, moderators and models}{

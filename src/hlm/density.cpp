@@ -4,6 +4,8 @@
 
 namespace heritwin::hlm {
 
+double exponential(const double x) { return std::exp(x); }
+
 // Far to the left, by the asymptotic series of Mills's ratio.
 double log_normal_cdf(const double z) {
   if (z > -30) return std::log(normal_cdf(z));

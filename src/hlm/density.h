@@ -56,7 +56,8 @@ class Last {
   double x_ = std::numeric_limits<double>::quiet_NaN();
   Result result_{};
 };
-inline double exponential(const double x) { return std::exp(x); }
+// Were this inline, it could be hidden from a class that has it as a template argument.
+double exponential(double x);
 using LastExp = Last<double, exponential>;
 
 // A family of distributions: the log density of each cell's trials, given its parameters. Terms

@@ -60,3 +60,18 @@ test_that("the prior's draws are those that the sampler gives without informatio
   sampled <- suppressWarnings(do.call(twin_hlm, arguments), "heritwin_warning")
   expect_within(mean_h2(sampled), drawn, 0.04)
 })
+
+test_that("many contrasts add nothing to the prior against a source in the level", {
+  data <- withr::with_seed(1, {
+    grid <- twin_grid(30, task = letters[1:6])
+    cbind(grid, y = twin_normal(grid, 0.7, 0.45) + rnorm(nrow(grid), 0, 0.5), s = 0.1)
+  })
+  fit <- quick_hlm(tasks, data, structure = "ace")
+  expect_output(print(fit), "6 effects that covary freely")
+  # The factor's fall as C's share of the level doubles, while it has none of the contrasts.
+  factor <- function(share) {
+    c2 <- matrix(c(share, rep(1e-4, 5)))
+    mean_shares_factor(list(0 * c2 + 0.4, c2, 0.6 - c2), share_pools(fit$model))
+  }
+  expect_within(factor(0.01) - factor(0.02), log(2) / 2, 0.01)
+})
