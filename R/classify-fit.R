@@ -152,8 +152,8 @@ check_classifier_size <- function(pairs, traits, iterations) {
   if (pairs > max_classified_pairs || min(pairs, traits) > max_ridge_size) {
     abort_heritwin(c(
       "{count_of(pairs, 'pair')} with {count_of(traits, 'trait')} are too many to classify.",
-      i = "The limits are {format_count(max_classified_pairs)} pairs, and
-           {format_count(max_ridge_size)} for the smaller of the two numbers."
+      i = "There can be at most {format_count(max_classified_pairs)} pairs. The pairs and the traits
+           cannot both number more than {format_count(max_ridge_size)}."
     ))
   }
   if (as.double(traits) * iterations > max_stored_weights) {

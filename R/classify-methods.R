@@ -30,7 +30,10 @@ describe_protocol <- function(fit) {
       count_of(settings$iterations, "split"), count_of(settings$permutations, "permutation")
     ),
     if (settings$protocol == "holdout") {
-      "Protocol \"holdout\": whole families are held out, and accuracy is balanced."
+      paste(
+        "Protocol \"holdout\": each model is tested on families that it was not trained on.",
+        "Accuracy is balanced, which means that MZ and DZ pairs count equally."
+      )
     },
     leak_note(settings$protocol), describe_chance(fit)
   )
@@ -59,7 +62,7 @@ describe_chance <- function(fit) {
 
 leak_note <- function(protocol) {
   if (protocol == "han2020") {
-    "Protocol \"han2020\" leaks test pairs into training: accuracy is high with no heritability."
+    "Protocol \"han2020\" leaks test pairs into training, so accuracy is high even without genes."
   }
 }
 

@@ -26,8 +26,9 @@ with_shared_exposure <- function(study, score) {
 }
 
 cut_score_note <- paste(
-  "If this is a score cut into classes, a ratio below 1 is no sign of confounding: siblings in",
-  "different classes are closer in score than strangers are. Take the ratio from the whole score."
+  "If this exposure is a score that was cut into classes, the effect within families is smaller",
+  "than the population's even without confounding. That is because siblings in different classes",
+  "are closer in score than strangers are. Take the ratio from the whole score."
 )
 
 # Each person's exposure as its distance from the family's mean, and then that mean.
@@ -59,10 +60,10 @@ with_exposure_error <- function(study, reliability) {
   }
   if (study$is_score) {
     abort_heritwin(c(
-      "{.arg reliability} is for errors that co-twins do not share, and MZ twins share those of
-       {.field {study$exposure}}.",
-      i = "A score's error shrinks its effects within and between families alike, so their ratio
-           needs no correction."
+      "{.arg reliability} corrects for errors of measurement that co-twins do not share. But MZ
+       twins have the same value of {.field {study$exposure}}, and so the same error.",
+      i = "The error in a polygenic score shrinks its effects within and between families alike, so
+           their ratio needs no correction. Leave {.arg reliability} out."
     ))
   }
   if (length(study$terms) > 1 || is_two_valued(study$x[, ncol(study$x)])) {

@@ -39,7 +39,12 @@ summary.twin_cotwin <- function(object, ...) {
         "%s, by %s. Intervals are %g%%, and tests two-sided.", object$formula, model$method,
         100 * object$level
       ),
-      if (is_ratio) "Without confounding, ratios within pairs still lie further from 1."
+      if (is_ratio) {
+        paste(
+          "Even without confounding, an odds or hazard ratio within pairs lies further from 1 than",
+          "the population's does."
+        )
+      }
     )
   )
 }

@@ -163,83 +163,10 @@ exposure_columns <- function(study) ncol(study$x) - length(study$terms) + seq_al
 recruitment_note <- function(outcome, family) {
   if (outcome$kind == "binary" && seems_recruited(outcome$y, family)) {
     paste(
-      "The pairs seem to be recruited through an affected twin. The comparisons within pairs hold,",
-      "but the row \"population\" describes no population."
+      "The pairs seem to be recruited through an affected twin. The comparisons within pairs are",
+      "still valid, but the row \"population\" does not describe the general population."
     )
   }
-}
-
-# opposite_sex_note() for the complete DZ pairs of a twin_sample().
-dz_sex_note <- function(sample, data, covariates, harm) {
-  people <- sample$people
-  set <- group_index(people$family, people$zygosity)
-  paired <- people$zygosity == "DZ" & tabulate(set)[set] > 1
-  twins <- list(set = set, opposite_sex = people$opposite_sex, rows = sample$rows)
-  if (any(paired)) opposite_sex_note(lapply(twins, `[`, paired), data, covariates, harm)
-}
-
-event_remedy <- "Of several kinds of event, name one, as in {.code Surv(age, status == 2)}."
-
-is_time_column <- function(call, data) {
-  is.symbol(call) && inherits(data[[as.character(call)]], "Surv")
-}
-
-evaluate_outcome <- function(call, name, data, env) {
-  used <- used_columns(call, data, env)
-  if (is_time_column(call, data)) {
-    return(data[[name]])
-  }
-  known <- as.list(plain_columns(data, used))
-  if ("Surv" %in% all.names(call)) known$Surv <- survival::Surv
-  # Given the statuses 0, 1 and 2, Surv() only warns, and takes 1 for censored and 0 for missing.
-  withCallingHandlers(
-    rethrow_as_heritwin(eval(call, known, env), "Cannot evaluate {.code {name}}."),
-    warning = function(warning) {
-      abort_heritwin(c(
-        "{.code {name}} is undefined in some rows: {conditionMessage(warning)}.",
-        i = if (!is.null(known[["Surv"]])) event_remedy
-      ))
-    }
-  )
-}
-
-read_outcome <- function(call, data, env) {
-  name <- expression_name(call)
-  y <- evaluate_outcome(call, name, data, env)
-  is_time <- inherits(y, "Surv")
-  if (!is.atomic(y) || NROW(y) != nrow(data) || NCOL(y) != 1 && !is_time) {
-    abort_heritwin("The outcome {.code {name}} must have one value per row of the data.")
-  }
-  if (is_time && !attr(y, "type") %in% c("right", "counting")) {
-    abort_heritwin(c(
-      "{.code {name}} must be censored on the right, and have one kind of event.", i = event_remedy
-    ))
-  }
-  if (is_time) check_finite(unclass(y), name) else y <- as_trait(drop(y), name)
-  list(y = y, name = name, as_number = rlang::is_call(call, number_wrappers))
-}
-
-# `y` in these rows, its `kind` among cotwin_models(), and the `outcome` in words.
-analysed_outcome <- function(outcome, rows) {
-  y <- outcome$y[rows]
-  name <- outcome$name
-  if (inherits(y, "Surv")) {
-    if (!any(y[, "status"] == 1)) abort_heritwin("{.code {name}} has no event to analyse.")
-    return(list(y = y, kind = "timed", outcome = name))
-  }
-  if (!varies(as.double(y))) abort_heritwin("{.field {name}} is constant in the rows analysed.")
-  if (is_two_valued(as.double(y)) && !outcome$as_number) {
-    event <- y[which.max(as.double(y))]
-    label <- if (as.character(event) == "TRUE") name else paste(name, "=", event)
-    return(list(y = as.double(y == event), kind = "binary", outcome = label))
-  }
-  if (is.factor(y)) {
-    abort_heritwin(c(
-      "{.field {name}} has more than two categories.",
-      i = "Cut it in two, or wrap it in {.fn as.numeric} to take its levels as scores."
-    ))
-  }
-  list(y = y, kind = "continuous", outcome = name)
 }
 
 # The design `x` without its intercept, with the exposure's columns, or `terms`, last.
@@ -324,8 +251,9 @@ infinite_note <- function(table) {
   lost <- unique(table$comparison[is.na(table$estimate)])
   if (length(lost) > 0) {
     note <- paste0(
-      "No finite estimate for: ", toString(lost), ". The exposure separates the outcomes, or one ",
-      "of its terms cannot be told from the others there."
+      "No finite estimate for: ", toString(lost), ". Either the exposure predicts the outcome ",
+      "perfectly there, as when the exposed twin is always the affected one, or one of its terms ",
+      "cannot be told apart from the other terms."
     )
     warn_heritwin("{note}")
     note

@@ -73,9 +73,9 @@ describe_notes <- function(x) {
     if (is_correlated && has_empty_cell) no_estimate_note,
     if (length(ordinal) > 0) {
       paste0(
-        "Ordered traits have the mean of their levels' numbers",
-        if (is_correlated) ", and polychoric correlations", ": ",
-        cli::ansi_collapse(ordinal, trunc = 10), "."
+        "The levels of the ordered traits (", cli::ansi_collapse(ordinal, trunc = 10),
+        ") are numbered from 1, and the mean and SD are those of the numbers.",
+        if (is_correlated) " Their correlations are polychoric."
       )
     },
     if (any(startsWith(x$table$zygosity, "OS"))) "OS means that the two are of opposite sex."
@@ -107,7 +107,11 @@ plot.twin_describe <- function(x, ...) {
   x <- check_method(x, ...)
   table <- x$table[!is.na(x$table$correlation), ]
   if (nrow(table) == 0) {
-    abort_heritwin("No group has a correlation, which needs four pairs and no empty cell.")
+    abort_heritwin(c(
+      "No group has a correlation to draw.",
+      i = "A correlation needs four pairs. For a trait with two values, it also needs a pair with
+           both twins affected, a pair with one, and a pair with neither."
+    ))
   }
   check_size(length(unique(table$trait)), max_plot_panels, "panels to draw", "Take fewer traits.")
   table$label <- down_the_page(zygosity_labels(table))

@@ -67,7 +67,12 @@ twin_describe <- function(data, traits, id, zyg, covariates = NULL, group = NULL
   settings <- list(level = check_probability(level), robust = check_flag(robust))
   sample <- if (!missing(data) && inherits(data, "twin_sem")) {
     idle <- setdiff(names(match.call())[-1], c("data", "level", "robust"))
-    if (length(idle) > 0) abort_heritwin("A fit has its own {.arg {idle}}.")
+    if (length(idle) > 0) {
+      abort_heritwin(c(
+        "A fit has its own {.arg {idle}}, which cannot be changed here.",
+        i = "To describe other columns or groups, give the data frame in the place of the fit."
+      ))
+    }
     sample_of_fit(check_format(data))
   } else {
     if (!missing(traits) && is_text(check_quoted(traits))) check_not_wide(check_data(data), traits)

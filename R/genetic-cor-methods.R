@@ -36,9 +36,9 @@ as.matrix.twin_cor <- function(x, component = x$component[1], value = "estimate"
   rows <- plain_table(x)[x$component == component, ]
   if (anyDuplicated(rows[c("trait1", "trait2")])) {
     abort_heritwin(c(
-      "Each pair of traits has several rows of {component}, as for groups or values of a
-       moderator.",
-      i = "Pick those of one, as in {.code x[x$group == \"F\", ]}."
+      "Each pair of traits has several rows of {component}, one for each group or each value of a
+       moderator, and a matrix has room for only one.",
+      i = "Pick the rows of one group first, as in {.code x[x$group == \"F\", ]}."
     ))
   }
   traits <- unique(c(rows$trait1, rows$trait2))
@@ -101,12 +101,15 @@ summary.twin_cor <- function(object, ...) {
   clusters <- trait_clusters(as.matrix(without_open_estimates(object), "rG"))
   notes <- c(
     sprintf(
-      "Of %s, %s have p of at most 0.05, and %s by FDR.",
+      paste(
+        "Of %s, %s have p of at most 0.05, and %s still do after the correction for the false",
+        "discovery rate (FDR)."
+      ),
       count_of(length(tested), "genetic correlation"), format_count(sum(table$p[tested] <= 0.05)),
       format_count(sum(table$p_fdr[tested] <= 0.05))
     ),
     if_given(
-      "The data leave every rG of these traits open, from -1 to 1: %s.",
+      "Every rG of these traits could be anything from -1 to 1, as if they are not heritable: %s.",
       clusters$trait[is.na(clusters$cluster)]
     )
   )

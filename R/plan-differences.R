@@ -24,8 +24,8 @@ check_difference_mode <- function(given, settings) {
   if (length(feature) > 1) abort_heritwin("Plan for {.arg sex} or {.arg moderator}, not both.")
   if (settings$method == "analytic" || !is.null(settings$target)) {
     abort_heritwin(c(
-      "A plan with {.arg {feature}} has no formula, and so no analytic {.arg method} or
-       {.arg target}.",
+      "A plan with {.arg {feature}} has no formula, and can only be simulated. So it cannot have the
+       analytic {.arg method} or a {.arg target}.",
       i = "Give several values of {.arg mz}, and each is simulated."
     ))
   }

@@ -26,7 +26,7 @@ pilot_table <- function(pilot, second) {
   if (has_views || has_other || !is.null(pilot$data[["levels"]])) {
     abort_heritwin(
       "A plan is for the {if (second == 'c2') 'ACE' else 'ADE'} model of a continuous trait in one
-       group. Refit {.arg pilot} so, or give {.arg h2} and {.arg {second}}."
+       group. Fit that model to the {.arg pilot} data, or give {.arg h2} and {.arg {second}}."
     )
   }
   table
@@ -83,8 +83,9 @@ pilot_error <- function(pilot, position, ratio, given) {
 check_no_added_error <- function(given) {
   if ("Rv" %in% given && !all(c("h2", "c2") %in% given)) {
     abort_heritwin(c(
-      "The plan would add measurement error to {.arg pilot}, which did not set any aside.",
-      i = "Refit it with standard errors or to the trials, or give {.arg h2} and {.arg c2}."
+      "The shares of {.arg pilot} are already lowered by measurement error, which that fit did not
+       separate out. With {.arg Rv}, the plan would count the error twice.",
+      i = "Refit the pilot with standard errors or to the trials, or give {.arg h2} and {.arg c2}."
     ))
   }
 }

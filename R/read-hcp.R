@@ -209,7 +209,7 @@ announce_hcp <- function(people, files, measures) {
     paste(format_count(counts), names(counts))[counts > 0],
     if (length(strays) > 0) {
       paste0(
-        count_of(length(strays), "line"), " left out for being no person: ",
+        count_of(length(strays), "line"), " left out as not describing a person: ",
         toString(encodeString(unique(strays), quote = '"'), width = 80)
       )
     },

@@ -99,7 +99,7 @@ describe_scan_model <- function(x) {
       "An %s model was fitted to each trait by %smaximum likelihood.", toupper(x$type),
       if (isTRUE(settings$restricted)) "restricted " else ""
     ),
-    if (isTRUE(settings$baseline)) "Each trait is a value at the later visit less its baseline.",
+    if (isTRUE(settings$baseline)) "Each trait is the later value minus the baseline value.",
     if (length(hemisphere_files(x$geometry)) > 0) "Both hemispheres were corrected together.",
     if_given("Each was fitted jointly with %s, and the shares are that model's.", settings$with),
     if (isTRUE(settings$inverse_normal)) normal_scores_sentence,

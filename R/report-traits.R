@@ -36,8 +36,8 @@ describe_method.twin_falconer <- function(x) {
   paste(
     sprintf(
       "Shares follow from %s twin correlations by Falconer's formulas, and are not clipped to 0 to
-       1. The correlations' intervals are on Fisher's scale%s, and the shares' are derived from
-      them.", sub("pearson", "Pearson", x$method),
+       1. The correlations have %s intervals%s, and those of the shares are derived from them.",
+      sub("pearson", "Pearson", x$method), if (x$method == "pearson") "Fisher's" else "F",
       if (x$settings$robust) ", widened where the data are not normal" else ""
     ),
     if (x$settings$rule == "han2020") {

@@ -192,8 +192,8 @@ match_pieces <- function(pieces, geometry, what) {
   files <- vapply(pieces, `[[`, 0L, "file")
   if (sum(wanted) == 1 && names_of(geometry$parts[wanted]) == "" && length(given) > 1) {
     abort_heritwin(c(
-      "The {what} {.file {pieces[[given[1]]]$path}} has several surfaces, and the images name no
-       side.",
+      "The {what} {.file {pieces[[given[1]]]$path}} has several surfaces, and the images do not say
+       which hemisphere they are of.",
       i = "Name the side of the mesh, as in {.code surface = c(left = path)}."
     ))
   }

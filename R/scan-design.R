@@ -88,7 +88,7 @@ design_within <- function(x, factors) {
 absorbed_note <- function(counts) {
   if (length(counts) > 0) {
     paste0(
-      "Fitted, but without coefficients to show: ",
+      "These factors were fitted, but have too many levels for their coefficients to be kept: ",
       toString(paste0(term_columns(names(counts)), " (", count_of(counts, "level"), ")")), "."
     )
   }

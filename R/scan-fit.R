@@ -235,7 +235,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
   check_probability(level)
   covariates <- with_variance_group(covariates, variance_by, data)
   settings <- check_scan_settings(list(
-    covariates = if (!is.null(covariates)) deparse1(covariates), robust = check_flag(robust),
+    covariates = covariates_as_text(covariates), robust = check_flag(robust),
     inverse_normal = check_flag(inverse_normal), se = !is.null(se), na_codes = na_codes,
     level = if (check_flag(intervals)) level, variance_by = variance_by,
     blocks = check_quoted(blocks), permutations = check_count(permutations, 0, max_permutations),

@@ -63,7 +63,7 @@ column_headers <- function(paths, first, is_surface, map, is_error) {
   is_stack <- length(paths) == 1
   if (is_stack && !is.null(map)) {
     abort_heritwin(c(
-      "{.arg map} chooses among one person's maps, but {.file {paths}} stacks the people.",
+      "{.arg map} chooses among one person's maps, but {.file {paths}} has one for each person.",
       i = "To choose a map of an atlas, give {.code regions = list(path, map = 2)}."
     ))
   }

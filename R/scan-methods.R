@@ -166,10 +166,15 @@ scan_counts <- function(scan, alpha) {
           " (", count_of(permutations, "permutation"), ")"
         )
       },
-      if (isTRUE(scan$settings$stratified)) ". Zygosity is confounded, so p is found within strata."
+      if (isTRUE(scan$settings$stratified)) stratified_sentence
     )
   )
 }
+
+stratified_sentence <- paste(
+  ". Zygosity is confounded with the covariates, so p compares MZ and DZ families only within",
+  "strata that are alike in them."
+)
 
 strongest_traits <- function(scan) {
   columns <- c(

@@ -84,14 +84,15 @@ scan_estimator <- function(sample, settings) {
     bind_choices(reml_choice(coefficients, families), if (!is.null(settings$variance_by)) {
       new_choice(
         paste0("Small groups of ", settings$variance_by, " would have uncertain variances."),
-        "Those are shrunk towards their mean, as far as chance explains their differences.",
+        "The variances are pulled towards their mean, as far as chance explains their differences.",
         "reml = FALSE"
       )
     })
   } else if (is.null(settings$reml) && isTRUE(settings$regions)) {
     new_choice(
-      "A mean over many traits can show a bias of maximum likelihood that no single trait does.",
-      "The regions' estimates and intervals are those of REML.", "reml = FALSE"
+      "A mean over many traits is so precise that a small bias of maximum likelihood would show.",
+      "The regions' estimates and intervals come from restricted maximum likelihood (REML).",
+      "reml = FALSE"
     )
   }
   list(reml = reml, restricts_influence = !isFALSE(settings$reml), choice = choice)
@@ -131,8 +132,9 @@ check_kinds_of_relative <- function(kernels, chosen) {
   if (qr(do.call(rbind, entries))$rank < nchar(chosen)) {
     abort_heritwin(c(
       "There are too few kinds of relatives to identify the {toupper(chosen)} model.",
-      i = "Two components need some pairs, three need both MZ and DZ pairs (or siblings), and four
-           need all of those. Check {.arg id} and {.arg zyg}, or choose a smaller {.arg type}."
+      i = "AE needs some pairs of relatives. ACE and ADE need MZ pairs as well as DZ pairs or
+           siblings, and ACTE needs all three.",
+      i = "Check {.arg id} and {.arg zyg}, or choose a smaller {.arg type}."
     ))
   }
 }
@@ -216,68 +218,6 @@ scan_spec <- function(sample, model, estimator, settings, data) {
   )
 }
 
-# The column that `with` names, by row of the sample.
-scan_behaviour <- function(data, sample, settings) {
-  with <- settings$with
-  if (is.null(with)) {
-    return(numeric())
-  }
-  if (sample$has_rescans) {
-    abort_heritwin("{.arg with} takes one row per person. Average the rescans, or leave them out.")
-  }
-  values <- check_numeric(plain_column(data[[with]], with), with)[sample$rows]
-  check_varies(values[!is.na(values)], with)
-  if (if (settings$robust) has_few_values(values) else is_two_valued(values)) {
-    abort_heritwin(c(
-      "{.field {with}} takes only {if (is_two_valued(values)) 'two' else 'a few whole'} values, and
-       {.arg with} needs a continuous trait.",
-      i = "{.fn twin_sem} fits it as a liability, with one other trait at a time."
-    ))
-  }
-  check_behaviour_unexplained(values, sample$design$x, with)
-  check_behaviour_differs(values, sample$people[sample$person, ], with)
-  if (settings$inverse_normal) normal_scores(values) else values
-}
-
-# A copy of it may be among the covariates under another name.
-check_behaviour_unexplained <- function(values, x, with) {
-  known <- !is.na(values)
-  centred <- values[known] - mean(values[known])
-  residuals <- qr.resid(qr(cbind(1, x[known, , drop = FALSE])), centred)
-  if (sum(residuals^2) < 1e-12 * sum(centred^2)) {
-    abort_heritwin("The covariates explain all of {.field {with}}, so it cannot be {.arg with}.")
-  }
-}
-
-# In fewer, the values may be equal by chance.
-min_equal_families <- 5L
-
-# Without differences between MZ twins its E is zero, where the likelihood has no maximum.
-check_behaviour_differs <- function(values, people, with) {
-  is_shared_by <- function(chosen) {
-    family <- people$family[chosen]
-    distinct <- max(group_index(family, values[chosen]), 0)
-    sum(tabulate(family) > 1) >= min_equal_families && distinct == length(unique(family))
-  }
-  known <- !is.na(values)
-  if (is_shared_by(known) || is_shared_by(known & people$zygosity %in% "MZ")) {
-    abort_heritwin(c(
-      "{.field {with}} is the same within {if (is_shared_by(known)) 'families' else 'MZ pairs'}, and
-       {.arg with} needs a trait in which even MZ twins differ.",
-      i = "For its effect on each trait, put it in {.arg covariates} and see {.fn coef}."
-    ))
-  }
-}
-
-check_behaviour_is_no_covariate <- function(with, covariates) {
-  if (any(with %in% all.vars(covariates))) {
-    abort_heritwin(c(
-      "{.field {with}} is both {.arg with} and a covariate, which would leave it nothing to share.",
-      i = "Take it out of {.arg covariates}."
-    ))
-  }
-}
-
 # Without bounds, the tests and the search for the best peak would be others.
 check_scan_bounds <- function(bounded) {
   if (isFALSE(check_bounds(bounded))) {
@@ -287,14 +227,6 @@ check_scan_bounds <- function(bounded) {
     ))
   }
   bounded
-}
-
-free_covariances_choice <- function() {
-  new_choice(
-    "Each model has two traits.",
-    "Only their variances are kept from being negative, and a correlation past 1 is shown as 1.",
-    'bounded = "matrices"'
-  )
 }
 
 check_scan_settings <- function(settings) {

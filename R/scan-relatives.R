@@ -80,7 +80,7 @@ own_covariance_choice <- function(family, sex) {
     if (length(family) > 0) {
       new_choice(
         paste(count_of(vctrs::vec_unique_count(family), "pair"), "are of opposite sex."),
-        "They have their own covariance, so genes are judged by pairs of one sex.",
+        "They have their own covariance, so heritability is estimated from the pairs of one sex.",
         "opposite_sex = FALSE"
       )
     },
@@ -133,7 +133,7 @@ generation_choice <- function(sample) {
   if (!is.null(sample$is_parent)) {
     new_choice(
       "Parents may differ from their children in mean and spread.",
-      "Each generation has its own mean, and is brought to one SD.", "type = \"ace\""
+      "Each generation has its own mean, and both are rescaled to the same SD.", "type = \"ace\""
     )
   }
 }

@@ -15,7 +15,8 @@ scan_source <- function(layers, traits, data, person, images, names_kin) {
   layers <- c(layers["y"], Filter(Negate(is.null), layers[-1]))
   if (is.function(y) == is.null(traits)) {
     abort_heritwin(
-      "Give {.arg traits}, their number or names, if and only if {.arg y} is a function."
+      "If {.arg y} is a function, {.arg traits} must give the number or the names of the traits.
+       Otherwise leave {.arg traits} out."
     )
   }
   has_shape <- is_people_array(y) || is_matrix_list(y)
@@ -46,7 +47,10 @@ with_trait_names <- function(source) {
 
 match_source <- function(source, data, person, names_kin) {
   if (source$height != nrow(data) && source$count == nrow(data) && is.null(source$geometry)) {
-    abort_heritwin("{.arg y} has a column per row of {.arg data}. People go in its rows: use t(y).")
+    abort_heritwin(c(
+      "{.arg y} has a column for each person in {.arg data}, but the people must be its rows.",
+      i = "Transpose it, by {.code t(y)}."
+    ))
   }
   # Without ids, `person` may still be there for a pedigree or for rescans. path_ids() has checked
   # it against any images.

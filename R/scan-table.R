@@ -131,7 +131,10 @@ scan_limits <- function(result, model, absent) {
   limits[, quantity == "rG"] <- pmin(pmax(limits[, quantity == "rG"], -1), 1)
   lost <- sum(open & !unknown)
   if (lost > 0) {
-    warn_heritwin("{lost} confidence limit{?s} could not be found. The end of the range stands in.")
+    warn_heritwin(c(
+      "{lost} confidence limit{?s} could not be found.",
+      i = "The table gives the end of the possible range instead, such as 0 or 1."
+    ))
   }
   matrix_columns(limits, paste0(quantity, c("_lower", "_upper")))
 }
@@ -162,8 +165,9 @@ warn_unfitted <- function(table) {
   if (length(coded) > 0) {
     warn_heritwin(c(
       "{.field {coded}} seem{?s/} to hold a code for missing values, and {?was/were} not fitted.",
-      i = "Name the codes, as in {.code na_codes = -99}, or 0 for the empty parts of images and
-           for PLINK's unknown. Give {.code na_codes = FALSE} if every value is data."
+      i = "Name the codes, as in {.code na_codes = -99}. In images and in files from PLINK, the code
+           is often 0.",
+      i = "If every value is a real measurement, give {.code na_codes = FALSE}."
     ))
   }
 }

@@ -43,17 +43,17 @@ estimates_free_covariances <- function(fit) {
   has_free_covariances(fit$model) && any(covaries & !is.na(table$tie))
 }
 
-bounds_choice <- function(fit) {
-  if (estimates_free_covariances(fit)) {
-    new_choice(
-      "The model has genetic or environmental correlations, between traits or between groups.",
-      paste(
-        "No variance can be negative, but unlike in a Cholesky model the correlations are left",
-        "free. One that comes out beyond 1 is shown as 1."
-      ),
-      'bounded = "matrices"'
-    )
-  }
+bounds_choice <- function(fit) if (estimates_free_covariances(fit)) free_covariances_choice()
+
+free_covariances_choice <- function() {
+  new_choice(
+    "The model has genetic or environmental correlations, between traits or between groups.",
+    paste(
+      "No variance can be negative, but unlike in a Cholesky model the correlations are left",
+      "free. One that comes out beyond 1 is shown as 1."
+    ),
+    'bounded = "matrices"'
+  )
 }
 
 # The sets of parameters that must stay positive semi-definite, as symmetric matrices. In a

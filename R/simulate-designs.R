@@ -100,7 +100,11 @@ sibling_feature <- function(settings) {
     family <- study$people$fam
     loop <- path * (tabulate(family) - 1)
     if (any(loop >= 1)) {
-      abort_heritwin("With so many siblings, a {.arg sibling} effect of {path} never settles.")
+      abort_heritwin(c(
+        "With so many siblings, a {.arg sibling} effect of {path} never settles: they would raise
+         each other's values without end.",
+        i = "The effect times a person's number of siblings must be below 1."
+      ))
     }
     own <- draw_latent(study$basis, study$people) - study$basis$mean
     total <- (group_sums(own, family) / (1 - loop))[family]

@@ -22,9 +22,11 @@ mating_equilibrium <- function(r, m, basis) {
   with_trait <- basis$h2 / (1 - m * (1 + r))
   f2 <- 2 * (with_trait - basis$h2) + 2 * m^2 * (1 + r)
   if (f2 > basis$e2 + 1e-12) {
-    abort_heritwin(
-      "Cultural transmission takes {signif(f2, 2)} of the variance, and less is left."
-    )
+    abort_heritwin(c(
+      "Cultural transmission would explain {signif(f2, 2)} of the variance, which is more than
+       {.arg h2}, {.arg c2} and {.arg d2} leave.",
+      i = "Lower one of those shares, or bring {.arg cultural} nearer to 0."
+    ))
   }
   list(
     r = r, m = m, with_trait = with_trait, f2 = f2, e2 = basis$e2 - f2,

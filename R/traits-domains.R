@@ -119,7 +119,9 @@ domain_of_traits <- function(domains, traits) {
     )
   }
   domain <- as.character(domains[traits])
-  if (anyNA(domain)) abort_heritwin("{.arg domains} has none for {.field {traits[is.na(domain)]}}.")
+  if (anyNA(domain)) {
+    abort_heritwin("{.arg domains} gives no domain for {.field {traits[is.na(domain)]}}.")
+  }
   domain
 }
 
@@ -143,6 +145,6 @@ summary.twin_domains <- function(object, ...) {
 
 expected_note <- function(x) {
   if ("expected" %in% names(x$table)) {
-    "The test is of each difference less the one expected from the reliabilities alone."
+    "The test compares each difference with the one expected from the reliabilities alone."
   }
 }

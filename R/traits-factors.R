@@ -127,7 +127,10 @@ factor_count <- function(factors, eigenvalues) {
   most <- sum((traits - seq_len(traits))^2 >= traits + seq_len(traits))
   if (is.null(factors)) {
     wanted <- max(sum(eigenvalues > 1), 1)
-    note <- sprintf("%d eigenvalues exceed 1, too many factors to identify: %d kept.", wanted, most)
+    note <- sprintf(
+      "%d eigenvalues exceed 1, but so few traits can identify only %s.", wanted,
+      count_of(most, "factor")
+    )
     return(structure(min(wanted, most), note = if (wanted > most) note))
   }
   if (check_count(factors) > most) {

@@ -242,14 +242,17 @@ falconer_notes <- function(fit, parts) {
       setdiff(c("MZ", "DZ"), names(fit$groups)),
       "There are fewer than four %s pairs, so neither their correlation nor h2 is estimated."
     ),
-    naming(names(fit$liabilities), "Two values, or a few whole ones, taken as a liability's: %s."),
+    naming(names(fit$liabilities), paste(
+      "These traits have two values or a few whole ones, so their correlations are those of an",
+      "underlying liability (tetrachoric or polychoric): %s."
+    )),
     naming(
       fit$traits[which(parts$h2$upper < 0)],
       "rDZ is clearly above rMZ, which genes cannot explain, in %s. Check the zygosity labels."
     ),
     naming(
       fit$traits[which(parts$c2$upper < 0)],
-      "rMZ is clearly above twice rDZ, as with dominance, so h2 is overstated in %s."
+      "rMZ is clearly above twice rDZ, which suggests dominance, so h2 is overstated in %s."
     )
   )
 }

@@ -110,7 +110,7 @@ cotwin_search <- function(data, traits, id, zyg, twins, covariates, MZ, DZ) {
   if (unplaced > 0) {
     standard$notes <- c(standard$notes, paste(
       count_of(unplaced, "person", "people"),
-      "without a family id or zygosity can only be wrong matches."
+      "without a family id or zygosity stayed among the candidates, but cannot be anyone's co-twin."
     ))
   }
   list(
@@ -135,8 +135,8 @@ retest_search <- function(data, traits, retest, person, na_codes, robust) {
   if (robust && length(probe_rows) >= min_shifted_retests) {
     probes <- probes - others_mean_change(probes - standard$z[probe_group, , drop = FALSE])
     census <- with_choices(census, new_choice(
-      "Retests may differ from first visits in their mean, as with practice.",
-      "Each retest is taken less the mean change of the other people.", "robust = FALSE"
+      "Retests may be higher or lower than first visits on average, as after practice.",
+      "The mean change of the other people is subtracted from each retest.", "robust = FALSE"
     ))
   }
   list(

@@ -29,10 +29,11 @@ covariate_losses <- function(twins, apart, covariates, reml) {
   losses$choice <- if (is.null(reml)) {
     new_choice(
       sprintf(
-        "There are %s coefficients for %s, so twins' residuals would correlate too little.",
+        "There are %s coefficients for %s. Regressing out so many lowers the twin correlations.",
         format_count(ncol(x)), count_of(max(twins$set), "pair")
       ),
-      "The correlations allow for the degrees of freedom that those use.", "reml = FALSE"
+      "The correlations are corrected for the degrees of freedom that the covariates use.",
+      "reml = FALSE"
     )
   }
   losses

@@ -80,6 +80,15 @@ opposite_sex_note <- function(twins, data, covariates,
   mixed <- in_opposite_sex_set(twins$set, twins$opposite_sex, sex[twins$rows])
   if (any(mixed)) {
     pairs <- count_of(length(unique(twins$set[mixed])), "pair")
-    paste0(pairs, " of opposite sex: a sex difference ", harm, ".")
+    paste0("The data have ", pairs, " of opposite sex. Any sex difference ", harm, ".")
   }
+}
+
+# opposite_sex_note() for the complete DZ pairs of a twin_sample().
+dz_sex_note <- function(sample, data, covariates, harm) {
+  people <- sample$people
+  set <- group_index(people$family, people$zygosity)
+  paired <- people$zygosity == "DZ" & tabulate(set)[set] > 1
+  twins <- list(set = set, opposite_sex = people$opposite_sex, rows = sample$rows)
+  if (any(paired)) opposite_sex_note(lapply(twins, `[`, paired), data, covariates, harm)
 }

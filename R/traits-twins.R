@@ -111,16 +111,15 @@ balancing_weights <- function(twins, data, covariates) {
   if (min(sum(weight[is_mz] > 0), sum(weight[!is_mz] > 0)) < min_correlated_pairs) {
     abort_heritwin(c(
       "The MZ and DZ pairs have next to no values of {.field {strata$within}} in common.",
-      i = "Genes cannot be told from that difference. {.code robust = FALSE} compares them anyway."
+      i = "Any difference in their correlations could come from that, and not from genes.
+           {.code robust = FALSE} compares them anyway."
     ))
   }
   list(
     weight = (weight / stats::ave(weight, is_mz))[twins$set],
     note = paste0(
       "The covariates predict zygosity, so pairs were weighted ", strata_phrase(strata), ".",
-      if (any(weight == 0)) {
-        paste(" No weight for", count_of(sum(weight == 0), "pair"), "in strata of one zygosity.")
-      }
+      unweighted_note(weight, "pair", "pairs", " ")
     )
   )
 }

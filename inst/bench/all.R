@@ -7,7 +7,7 @@ cat(R.version.string, "on", utils::osVersion, "with", parallel::detectCores(), "
 scripts <- c(
   "hlm", "hlm-designs", "hlm-models", "hlm-scale", "analysis", "sem", "sem-lavaan", "sem-models",
   "clinical", "dropout", "pedigree", "matrix", "designs", "scan", "scan-images", "scan-arrays",
-  "classify", "plan", "scaling", "hlm-brms"
+  "classify", "traits", "plan", "scaling", "hlm-brms"
 )
 status <- vapply(scripts, function(name) {
   script <- sprintf("inst/bench/%s.R", name)

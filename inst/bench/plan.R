@@ -16,5 +16,7 @@ mets <- median_seconds(function() {
 }, times = 3)
 report("A plan of 1,000 designs", plan, "s")
 report("The families needed in 1,000 designs", solved, "s")
+large <- timed(twin_plan(1:100 * 50, trials = 2:101, Rv = 1:10))
+report("A plan of 100,000 designs", large$seconds, "s")
 report("One mets::twinlm fit of twinbmi", mets, "s")
 report("mets / plan", mets / plan, "x")

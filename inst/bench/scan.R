@@ -72,6 +72,14 @@ report_in_plain_scans(
 report_in_plain_scans("  with 5% missing at random", replace(y, runif(length(y)) < 0.05, NA))
 beside_openmx(c("y1", "iq"), 3, few, people, with = "iq")
 
+# Siblings and pairs of opposite sex give the default model six components.
+mixed <- sem_families(450, 450, siblings = 1, with_siblings = 0.3)
+own <- scan_traits(mixed, 501, r = 0.2)
+mixed$iq <- own[, 501]
+report_micro(
+  "  with siblings and pairs of opposite sex too", trait_seconds(own[, -501], mixed, with = "iq")
+)
+
 grid <- heritwin:::grid_edges(1:20000, c(25, 25, 32))
 permuted <- function(...) trait_seconds(some, people, permutations = 1000, ...) / plain
 report("1,000 permutations, in plain scans", permuted())

@@ -144,6 +144,6 @@ test_that("`map` chooses among a person's maps, by number or name", {
   files <- withr::local_tempfile(fileext = rep(".nii.gz", 40))
   for (i in 1:40) RNifti::writeNifti(array(c(right[i, ], y[i, ], 1:60), c(3:5, 3)), files[i])
   expect_identical(scan_files(files, map = 2)$table, scan_files(y)$table)
-  expect_refusal(scan_files(stacks[1], map = 2), "stacks the people")
+  expect_refusal(scan_files(stacks[1], map = 2), "one for each person")
   expect_refusal(scan_files(y, map = 2), "go with image files")
 })

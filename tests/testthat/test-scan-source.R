@@ -23,7 +23,7 @@ test_that("rows are matched by person ids", {
 })
 
 test_that("without ids, the rows must line up", {
-  expect_refusal(rescan(t(y)), "People go in its rows")
+  expect_refusal(rescan(t(y)), "people must be its rows")
   expect_refusal(rescan(y[-1, ]), "159 rows, but .data. has 160")
   expect_refusal(rescan(y, person = "subject"), "no row names")
 })

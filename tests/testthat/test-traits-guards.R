@@ -37,7 +37,7 @@ test_that("a row with a stray separator is refused, and empty cells past the end
 
 test_that("a plan does not add measurement error twice, and survives subset()", {
   pilot <- twin_sem(y ~ 1, twin_simulate(seed = 1), "fam", "zyg")
-  expect_refusal(twin_plan(pilot = pilot, trials = 10, Rv = 3), "did not set any aside")
+  expect_refusal(twin_plan(pilot = pilot, trials = 10, Rv = 3), "count the error twice")
   plan <- twin_plan(mz = c(100, 200))
   expect_identical(attr(subset(plan, mz > 100), "settings"), attr(plan, "settings"))
 })
