@@ -101,10 +101,7 @@ summary.twin_cor <- function(object, ...) {
   clusters <- trait_clusters(as.matrix(without_open_estimates(object), "rG"))
   notes <- c(
     sprintf(
-      paste(
-        "Of %s, %s have p of at most 0.05, and %s still do after the correction for the false",
-        "discovery rate (FDR)."
-      ),
+      "Of %s, %s have p <= 0.05, and %s have p_fdr <= 0.05.",
       count_of(length(tested), "genetic correlation"), format_count(sum(table$p[tested] <= 0.05)),
       format_count(sum(table$p_fdr[tested] <= 0.05))
     ),

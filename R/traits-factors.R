@@ -210,8 +210,9 @@ factor_scores <- function(method, fit, z) {
   scores <- matrix(NA_real_, nrow(z), ncol(fit$loadings))
   colnames(scores) <- paste0(colnames(fit$loadings), if (method == "bartlett") "_bartlett")
   score <- if (method == "regression") regression_scorer(fit) else bartlett_scorer(fit)
-  scored <- which(rowMeans(is.na(z)) <= 0.5)
-  alike <- lapply(columns_by_gaps(t(z[scored, , drop = FALSE])), function(own) scored[own])
+  is_gap <- is.na(z)
+  scored <- which(rowMeans(is_gap) <= 0.5)
+  alike <- unname(split(scored, vctrs::vec_group_id(is_gap)[scored]))
   found <- map_waiting(alike, label = "Scoring", function(rows) {
     seen <- !is.na(z[rows[1], ])
     score(z[rows, seen, drop = FALSE], seen)

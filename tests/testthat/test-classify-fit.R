@@ -103,7 +103,7 @@ test_that("bad requests are refused by name", {
   expect_refusal(quick_classify(data, covariates = "age"), "one-sided")
   expect_refusal(quick_classify(data[rep(1:40, 5), ]), "twin_aggregate")
   expect_refusal(plot(quick_classify(data), "tuning"), "tuning")
-  expect_refusal(check_classifier_size(3000, 3000, 1), "limits")
+  expect_refusal(check_classifier_size(3000, 3000, 1), "cannot both number more than 2,000")
 })
 
 test_that("gaps in one zygosity leave the forest at chance, on fine and coarse scales", {

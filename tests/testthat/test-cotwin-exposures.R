@@ -75,5 +75,5 @@ test_that("the correction for reliability is the method of moments, and finds th
   expect_refusal(cotwin(y ~ x, people, reliability = 0.5), "all the differences in x .within MZ")
   expect_refusal(cotwin(y ~ x, people, reliability = 80), "above 0 and up to 1")
   expect_refusal(cotwin(y ~ I(x > 0), people, reliability = 0.9), "one continuous term")
-  expect_refusal(cotwin(y ~ pgs, reliability = 0.9), "MZ twins share those of pgs")
+  expect_refusal(cotwin(y ~ pgs, reliability = 0.9), "MZ twins have the same value of pgs")
 })

@@ -53,7 +53,7 @@ test_that("a correlation that the data leave open is grey, and joins no cluster"
   plot <- plot(result, cluster = TRUE)
   expect_identical(is.na(plot$data$value), plot$data$row == "t6" | plot$data$column == "t6")
   expect_equal(ggplot2::layer_data(plot, 4)$xmax[2], 5.5, ignore_attr = TRUE)
-  expect_output(print(result), "open, from -1 to 1: t6")
+  expect_output(print(result), "anything from -1 to 1.*:\\s+t6")
 })
 
 test_that("many traits print briefly, and their figure and report have the FDR and the clusters", {
