@@ -16,12 +16,12 @@ test_that("each default's decision is in the record, and its argument takes it o
   expect_identical(undos(blocks = FALSE), unname(all[1:3]))
 })
 
-test_that("the summary and the report's methods are written from the record", {
+test_that("the summary and the report are written from the record", {
   skip_if_not(rmarkdown::pandoc_available())
   scan <- quick_scan(y, people, ~scanner)
   expect_output(print(summary(scan)), "Choices made by default.*twin environment.*robust = FALSE")
   page <- readLines(twin_report(scan, withr::local_tempfile(fileext = ".html")))
-  expect_true(grepl("<p>[^<]*confounded with sex or scanner", paste(page, collapse = " ")))
+  expect_true(grepl("<td[^<]*confounded with sex or scanner", paste(page, collapse = " ")))
 })
 
 test_that("no id in a covariate reaches a scan's summary, plot or report", {
