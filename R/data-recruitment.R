@@ -29,8 +29,11 @@ check_no_cut_off <- function(y, pairs, trait) {
   is_asked <- (pairs$relation == "MZ" | pairs$relation == "DZ") & !is.na(high)
   high <- keep_rows(high, is_asked)
   low <- keep_rows(low, is_asked)
-  unaffected <- max(sum(low < min(high, Inf)), sum(high > max(low, -Inf)))
-  if (unaffected > length(low) / 5 && chance_of_so_few(0, unaffected, length(low)) < 1e-5) {
+  is_cut <- function(unaffected) {
+    unaffected > length(low) / 5 && chance_of_so_few(0, unaffected, length(low)) < 1e-5
+  }
+  # Co-twins who are each other's opposites seem to be cut off on both sides.
+  if (is_cut(sum(low < min(high, Inf))) != is_cut(sum(high > max(low, -Inf)))) {
     abort_recruited(trait)
   }
 }
