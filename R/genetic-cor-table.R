@@ -1,3 +1,5 @@
+# nolint start: object_name_linter.
+
 #' Genetic correlations among many traits
 #'
 #' Fits a bivariate model to every pair of traits, by maximum likelihood on whole families.
@@ -112,6 +114,7 @@ genetic_cor.data.frame <- function(data, traits, id = NULL, zyg = NULL, covariat
     inverse_normal = inverse_normal, robust = robust, level = level
   ))
 }
+# nolint end
 
 pair_liability_choice <- function(traits) {
   if (length(traits) > 0) {
