@@ -137,14 +137,6 @@ scan_render_cpp <- function(points, faces, shade, width, height) {
     .Call(`_heritwin_scan_render_cpp`, points, faces, shade, width, height)
 }
 
-sem_formula_cpp <- function(tape, nodes, parameters, differentiate) {
-    .Call(`_heritwin_sem_formula_cpp`, tape, nodes, parameters, differentiate)
-}
-
-sem_fingerprint_cpp <- function(tape, quantities) {
-    .Call(`_heritwin_sem_fingerprint_cpp`, tape, quantities)
-}
-
 sem_overlap_cpp <- function(design, y) {
     .Call(`_heritwin_sem_overlap_cpp`, design, y)
 }
@@ -165,8 +157,8 @@ sem_inform_cpp <- function(spec, parameters, job) {
     .Call(`_heritwin_sem_inform_cpp`, spec, parameters, job)
 }
 
-sem_profile_cpp <- function(spec, parameters, converged, quantities, critical, job) {
-    .Call(`_heritwin_sem_profile_cpp`, spec, parameters, converged, quantities, critical, job)
+sem_profile_cpp <- function(spec, parameters, converged, known, quantities, critical, most, job) {
+    .Call(`_heritwin_sem_profile_cpp`, spec, parameters, converged, known, quantities, critical, most, job)
 }
 
 sem_resample_cpp <- function(plan, replicate) {
@@ -183,5 +175,17 @@ sem_fit_pairs_cpp <- function(spec, starts, pairs, quantities, critical, job) {
 
 sem_integrate_cpp <- function(lower, upper, correlation) {
     .Call(`_heritwin_sem_integrate_cpp`, lower, upper, correlation)
+}
+
+sem_formula_cpp <- function(tape, nodes, parameters, differentiate) {
+    .Call(`_heritwin_sem_formula_cpp`, tape, nodes, parameters, differentiate)
+}
+
+sem_fingerprint_cpp <- function(tape, quantities) {
+    .Call(`_heritwin_sem_fingerprint_cpp`, tape, quantities)
+}
+
+sem_product_cpp <- function(left, right, job) {
+    .Call(`_heritwin_sem_product_cpp`, left, right, job)
 }
 

@@ -7,7 +7,7 @@ remembered <- function(owner, kind, key, value) {
   kept <- if (!is.null(the[[kind]])) rlang::wref_value(the[[kind]])
   is_hit <- identical(kept$key, key)
   if (!is_hit) {
-    force(value)
+    value <- recalled(kind, key, value)
     # R keeps every weak reference while its owner lives, so the one that is replaced is emptied.
     if (!is.null(kept)) kept$key <- kept$value <- NULL
     kept <- list2env(list(key = key, value = value), parent = emptyenv())
@@ -16,6 +16,30 @@ remembered <- function(owner, kind, key, value) {
     the[[kind]] <- rlang::new_weakref(owner, kept)
   }
   kept$value
+}
+
+# Comparing models goes back and forth between them. So until the calling function returns, every
+# result that is remembered() is kept, unless those of this `fit` would take too much room.
+local_memory <- function(fit, frame = parent.frame()) {
+  data <- fit$data
+  is_small <- nrow(data$y) * (ncol(data$y) + ncol(data$x)) < 2e6 && fit$df < 400
+  if (is_small && is.null(the$memory)) {
+    withr::defer(rm("memory", envir = the), frame)
+    the$memory <- new.env(parent = emptyenv())
+  }
+}
+
+recalled <- function(kind, key, value) {
+  memory <- the$memory
+  if (is.null(memory)) {
+    return(value)
+  }
+  entry <- Find(function(entry) identical(entry$key, key), memory[[kind]])
+  if (is.null(entry)) {
+    entry <- list(key = key, value = value)
+    memory[[kind]] <- c(list(entry), memory[[kind]])
+  }
+  entry$value
 }
 
 # A fit's confidence limits and the smaller models that test it are small and slow to find. So every

@@ -8,7 +8,9 @@ run_engine <- function(work, label, steps, cores) {
   show_wait(longer)
   job <- list(
     cores = usable_cores(cores),
-    report = function(done) if (is.null(longer)) show_wait(own, done) else show_wait(longer)
+    report = function(done) {
+      if (is.null(longer)) show_wait(own, done) else show_wait(longer, part = part_done(own, done))
+    }
   )
   call_engine(work(job))
 }

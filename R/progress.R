@@ -16,8 +16,13 @@ local_wait <- function(label, steps = 1, frame = parent.frame()) {
   the$wait <- new_wait(label, steps, frame)
 }
 
+# How far one job of a longer wait has come.
+part_done <- function(wait, done) {
+  if (wait$steps > 1) sprintf(" | %s %d%%", wait$label, floor(100 * done / wait$steps)) else ""
+}
+
 # Keeps the display moving, and sets the steps that are `done`.
-show_wait <- function(wait, done = wait$done) {
+show_wait <- function(wait, done = wait$done, part = "") {
   # In a knitted document the updates would become part of the text.
   if (is.null(wait) || isTRUE(getOption("knitr.in.progress"))) {
     return(invisible())
@@ -25,7 +30,7 @@ show_wait <- function(wait, done = wait$done) {
   wait$done <- done
   # Most waits are too short to need a bar.
   if (is.null(wait$bar) && proc.time()[[3]] - wait$start > 0.09) wait$bar <- wait_bar(wait)
-  if (!is.null(wait$bar)) cli::cli_progress_update(set = done, id = wait$bar)
+  if (!is.null(wait$bar)) cli::cli_progress_update(set = done, status = part, id = wait$bar)
 }
 
 wait_bar <- function(wait) {
@@ -35,7 +40,8 @@ wait_bar <- function(wait) {
     total = if (is_counted) wait$steps else NA,
     format = paste0(
       "{cli::pb_spin} {cli::pb_name}",
-      if (is_counted) "{cli::pb_bar} {cli::pb_percent} | ETA: {cli::pb_eta} | ", "{cli::pb_elapsed}"
+      if (is_counted) "{cli::pb_bar} {cli::pb_percent} | ETA: {cli::pb_eta} | ",
+      "{cli::pb_elapsed}{cli::pb_status}"
     ),
     current = FALSE, auto_terminate = FALSE, .envir = wait$frame
   )

@@ -1,20 +1,49 @@
 # Fits that anova() compares must differ only in what the user changed. But a default can decide
 # otherwise for each, as when a smaller fit lacks the covariate that told sexes or sites apart. So
-# each takes the decisions of the largest.
+# they are given the same decisions, and those that change are fitted again.
 
-as_largest_fit <- function(fits) {
-  largest <- fits[[which.max(vapply(fits, `[[`, 0, "df"))]]
-  is_definite <- largest$model$bounded && !has_free_covariances(largest$model)
-  lapply(fits, function(fit) {
-    data <- fit$data
-    if (identical(data$rows, largest$data$rows)) data <- with_piles_of(largest$data, data)
-    if (are_in_step(data, largest$data)) {
-      data <- with_balance_of(largest$data, with_offsets_of(largest, fit$model, data))
-    }
-    if (!identical(data, fit$data)) fit <- with_data(fit, data)
-    if (is_definite) with_definite_matrices(fit) else fit
+alike_fits <- function(fits) {
+  by_size <- order(-vapply(fits, `[[`, 0, "df"))
+  studies <- lapply(fits, `[`, c("data", "model"))
+  for (rule in likeness_rules) studies <- lapply(studies, rule, studies[by_size])
+  Map(fits, studies, f = function(fit, study) {
+    if (identical(study, fit[names(study)])) fit else with_data(fit, study$data, study$model)
   })
 }
+
+# Each of these rules gives one decision to a `study`, which is a fit's `data` and `model`. It takes
+# that from `all` of the studies, of which the largest comes first.
+
+# With bounds in the smaller fit, the test would count dominance as evidence for a sibling's path.
+same_sibling_bounds <- function(study, all) {
+  is_open <- function(other) has_relatives(other$model, "sibling") && !other$model$bounded
+  if (study$model$bounded && is.null(study$data$moderators) && any(vapply(all, is_open, NA))) {
+    study$model <- with_type(replace(study$model, "bounded", FALSE), study$model$type)
+  }
+  study
+}
+
+same_sample <- function(study, all) {
+  large <- all[[1]]$data
+  if (identical(study$data$rows, large$rows)) study$data <- with_piles_of(large, study$data)
+  if (are_in_step(study$data, large)) {
+    study$data <- with_balance_of(large, with_offsets_of(all[[1]], study$model, study$data))
+  }
+  study
+}
+
+same_matrices <- function(study, all) {
+  is_definite <- all[[1]]$model$bounded && !has_free_covariances(all[[1]]$model)
+  if (is_definite && has_free_covariances(study$model)) study$model$definite <- TRUE
+  study
+}
+
+same_likelihood <- function(study, all) {
+  for (other in all) study$data <- estimator_of(other$data)$impose(other$data, study$data)
+  study
+}
+
+likeness_rules <- list(same_sibling_bounds, same_sample, same_matrices, same_likelihood)
 
 with_piles_of <- function(large, data) {
   piled <- names(Filter(function(trait) isTRUE(trait$is_piled), large$traits))

@@ -104,6 +104,7 @@ likelihood_ratios <- function(fits, against) {
 anova.twin_sem <- function(object, ...) {
   fits <- lapply(list(object, ...), check_format)
   local_wait("Testing")
+  local_memory(fits[[1]])
   if (length(fits) == 1) {
     fits <- c(stats::setNames(fits, model_name(fits[[1]]$model)), reduced_fits(fits[[1]]))
     tests <- with_group_tests(fits[[1]], fits, c(NA, rep(1L, length(fits) - 1)))
@@ -111,7 +112,7 @@ anova.twin_sem <- function(object, ...) {
   }
   is_fit <- vapply(fits, inherits, TRUE, "twin_sem")
   if (!all(is_fit)) do.call(check_no_dots, fits[!is_fit])
-  fits <- on_one_likelihood(as_largest_fit(with_sibling_bounds(fits)))
+  fits <- alike_fits(fits)
   for (fit in fits[-1]) check_same_sample(fits[[1]]$data, fit$data)
   names(fits) <- callers_names(fits, as.list(substitute(list(object, ...)))[-1])
   by_size <- order(vapply(fits, `[[`, 0, "df"))
@@ -124,9 +125,17 @@ anova.twin_sem <- function(object, ...) {
 # A fit goes by its argument's name, or its variable's, or else its model's.
 callers_names <- function(fits, written) {
   names <- Map(fits, written, rlang::names2(fits), f = function(fit, code, name) {
-    if (nzchar(name)) name else if (is.symbol(code)) as.character(code) else model_name(fit$model)
+    if (is.symbol(code) && !nzchar(name)) name <- as.character(code)
+    if (nzchar(name)) name else toString(c(model_name(fit$model), updated_options(code)))
   })
   make.unique(unlist(names, use.names = FALSE), " ")
+}
+
+# What a call of update() set, as far as the model's name does not say it.
+updated_options <- function(code) {
+  given <- if (rlang::is_call(code, "update")) Filter(is.atomic, as.list(code))
+  given <- given[names(given) %in% c("equal", "group", "bounded", "factors", "opposite_sex")]
+  sprintf("%s = %s", names(given), vapply(given, deparse1, ""))
 }
 
 model_name <- function(model, type = toupper(model$type)) {

@@ -109,9 +109,7 @@ with_definite_matrices <- function(fit) {
   if (is_plain && length(indefinite_components(fit)) == 0) {
     return(fit)
   }
-  # A model that cannot be fitted is tried again, for the error that says why.
-  refitted <- related_fit(fit$data, fit$model) %||% fit_sem_model(fit$data, fit$model)
-  replace(fit, names(refitted), unclass(refitted))
+  with_data(fit, fit$data)
 }
 
 indefinite_components <- function(fit) {

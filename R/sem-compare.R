@@ -49,12 +49,11 @@ twin_compare <- function(fit, ...) {
 twin_compare.twin_sem <- function(fit, ...) {
   fit <- check_method(fit, ...)
   local_wait("Comparing models")
+  local_memory(fit)
   assumptions <- assumption_models(fit)
   candidates <- candidate_models(fit$model)
   models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)
-  fits <- lapply(models, function(model) {
-    if (identical(model, fit$model)) fit else related_fit(fit$data, model)
-  })
+  fits <- lapply(models, fit_of_model, fit)
   against <- c(NA, seq_along(assumptions[-1]), match(candidates$against, names(fits)))
   # No model without people's own times or moderators contains one with them.
   is_personal <- vapply(fits, function(x) any(nzchar(x$parameters$by)), TRUE)

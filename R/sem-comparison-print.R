@@ -54,7 +54,7 @@ comparison_legend <- function(x) {
     if (any(grepl("^(Equal|Same) ", x$model))) "Each equality is tested against the row above.",
     same_legend(x),
     "k counts parameters, and dAIC and dBIC are above the best model's.",
-    if (any(x[["scaling"]] > 1, na.rm = TRUE)) "chisq has robust scaling.",
+    if (any(x[["scaling"]] > 1, na.rm = TRUE)) "chisq is corrected (see the column scaling).",
     if ("mixture" %in% x[["reference"]]) "* One-sided, from a mixture of chi-squares."
   ))
 }

@@ -52,7 +52,7 @@ cross_twin_quantities <- function(built, view, pairs) {
   total <- total_covariances(built$structure, view)
   twins <- present_relations(built, c("MZ", "DZ", "OS"))
   across <- lapply(intersect(twins, names(view)), function(zygosity) {
-    own <- (twin_variance(built, view, zygosity, 1) + twin_variance(built, view, zygosity, 2)) / 2
+    own <- variance_of_twins(view, built, zygosity)
     pair_correlations(view[[zygosity]], own, paste0("r", zygosity), pairs, limit)
   })
   c(across, list(pair_correlations(total, total, "rP", pairs, limit)))

@@ -116,21 +116,6 @@ with_sibling_defaults <- function(study) {
   study
 }
 
-# Fits that are tested against one with those defaults lose their bounds too, or the test would
-# count dominance as evidence for the path.
-with_sibling_bounds <- function(fits) {
-  is_open <- vapply(fits, function(x) has_relatives(x$model, "sibling") && !x$model$bounded, NA)
-  if (any(is_open)) lapply(fits, without_bounds) else fits
-}
-
-without_bounds <- function(fit) {
-  if (!fit$model$bounded || !is.null(fit$data$moderators)) {
-    return(fit)
-  }
-  fit$model <- with_type(replace(fit$model, "bounded", FALSE), fit$model$type)
-  with_data(fit, fit$data)
-}
-
 # Spouses' likeness is a path of this model, in the place of with_mating().
 with_parent_defaults <- function(study) {
   data <- study$data

@@ -28,7 +28,11 @@ location_of <- function(data, model = list(means = "none")) {
 
 check_model_size <- function(table) {
   size <- max(table$tie, 0, na.rm = TRUE)
-  if (size == 0) abort_heritwin("{.arg model} leaves no variance free.", unfittable = TRUE)
+  if (size == 0) {
+    abort_heritwin(
+      "{.arg model} leaves no variance free, so there is nothing to estimate.", unfittable = TRUE
+    )
+  }
   if (size > max_sem_parameters) {
     abort_heritwin(
       "The model has {format_count(size)} variances, covariances and paths, and the limit is
@@ -126,6 +130,8 @@ sem_spec <- function(built) {
   with_large_families(estimator_of(built$data)$terms(spec, built), built)
 }
 
+fit_sem_model <- function(data, model) or_with_definite_matrices(maximise_model(data, model))
+
 # NULL where the data cannot support the model.
 try_sem_model <- function(data, model) {
   tryCatch(fit_sem_model(data, model), heritwin_error = function(error) {
@@ -135,35 +141,35 @@ try_sem_model <- function(data, model) {
 
 # The same for a model that a fit is compared with, which is fitted once for all of its methods.
 related_fit <- function(data, model) {
-  entry <- shelved(sample_owner(data), list(model, data))
+  entry <- shelved(sample_owner(data), list(model_key(model), data))
   entry$fit <- entry$fit %||% list(try_sem_model(data, model))
   entry$fit[[1]]
 }
 
-# Each quantity's estimate and limits, which are searched for once in the life of a fit.
-known_intervals <- function(built, quantities, critical, cores) {
-  cores <- usable_cores(cores)
-  entry <- shelved(sample_owner(built$data), list(
-    built$estimates, critical, built$converged, built$model, built$structure$table, built$data
-  ))
-  keys <- paste(
-    sem_fingerprint_cpp(as.list(built$structure$tape), quantities), quantities$minimum,
-    quantities$maximum, quantities$may_vanish
-  )
-  is_new <- !keys %in% entry$known$keys & !duplicated(keys)
-  if (any(is_new)) {
-    wanted <- vctrs::vec_slice(quantities, is_new)
-    found <- run_engine(function(job) {
-      sem_profile_cpp(sem_spec(built), built$estimates, built$converged, wanted, critical, job)
-    }, "Profiling", nrow(wanted), cores)
-    entry$known <- list(
-      keys = c(entry$known$keys, keys[is_new]), intervals = rbind(entry$known$intervals, found)
-    )
-  }
-  (entry$known$intervals %||% matrix(0, 0, 3))[match(keys, entry$known$keys), , drop = FALSE]
+# The `fit` itself if it is of this `model`, and otherwise the related_fit().
+fit_of_model <- function(model, fit) {
+  if (identical(model_key(model), model_key(fit$model))) fit else related_fit(fit$data, model)
 }
 
-fit_sem_model <- function(data, model) or_with_definite_matrices(maximise_model(data, model))
+# What tells models apart, however their lists were put together.
+model_key <- function(model) {
+  if (model$form == "cholesky") model$factors <- NULL
+  model <- model[lengths(model) > 0]
+  model[order(names(model), method = "radix")]
+}
+
+# The fit with the estimates of other `data`, or of another `model`.
+with_data <- function(fit, data, model = fit$model) {
+  # A model that cannot be fitted is tried again, for the error that says why.
+  refitted <- unclass(related_fit(data, model) %||% fit_sem_model(data, model))
+  replace(fit, names(refitted), refitted)
+}
+
+# What is slow to work out at a model's estimates is remembered() under this. They lose their last
+# digits on the way through a fit.
+optimum_key <- function(built) {
+  list(round(built$estimates, 10), built$converged, built$model, built$data)
+}
 
 maximise_model <- function(data, model) {
   built <- build_model(data, model)
@@ -274,7 +280,8 @@ abort_unidentified <- function(built, parameters) {
   abort_heritwin(c(
     "The model is not identified: {.code {unique(row_text(lost))}} can change together without
      changing its fit.",
-    i = "Fix one of them, make two equal, or use fewer factors or more traits."
+    i = "The data cannot tell their values apart. Fix one of them at a value, make two equal, or use
+         fewer factors or more traits."
   ), unfittable = TRUE)
 }
 
@@ -285,9 +292,13 @@ abort_too_few_relatives <- function(model, traits = NULL, group = "") {
       if (length(traits) > 0) " for {.field {traits}}",
       if (nzchar(group)) " in group {.val {group}}", "."
     ),
-    i = if (length(traits) > 1) "Each two traits must be seen together, in people and relatives.",
-    i = "Three components need both MZ and DZ pairs (or siblings) with values, and two need some
-         pairs. A twin environment needs siblings too. Check {.arg id} and {.arg zyg}, or choose a
-         smaller {.arg type}. With MZ pairs only, {.code type = \"u\"} gives their correlation."
+    i = if (length(traits) > 1) {
+      "For every two traits, some people must have both, and some relatives must have one each."
+    },
+    i = "A model of three components, such as ACE, needs both MZ and DZ pairs (or siblings) with
+         values. One of two components needs only one kind of pair. A twin environment (T) needs
+         siblings too.",
+    i = "Check {.arg id} and {.arg zyg}, or choose a smaller {.arg type}. With MZ pairs only,
+         {.code type = \"u\"} gives their correlation."
   ), unfittable = TRUE)
 }

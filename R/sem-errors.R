@@ -26,8 +26,8 @@ quantity_errors <- function(built, quantities) {
   variance <- 2 * rowSums(attr(root, "carried")^2)
   if (length(built$variability) > 0) {
     used <- seq_len(nrow(root))
-    middle <- crossprod(root, built$variability[used, used, drop = FALSE] %*% root)
-    sandwich <- rowSums((attr(root, "carried") %*% middle) * attr(root, "carried"))
+    middle <- quadratic_form(root, built$variability[used, used, drop = FALSE])
+    sandwich <- rowSums(product(attr(root, "carried"), middle) * attr(root, "carried"))
     variance <- pmax(sandwich, estimator_of(built$data)$floor * variance)
   }
   errors <- replace(sqrt(variance) * quantities$unit, !is_defined, NA)

@@ -22,7 +22,8 @@ full_likelihood_choice <- function(data, cells) {
     if (anyNA(data$y) && max(cells) <= most_default_cells) dropout_seen(data)
   )
   new_choice(
-    seen[1], "Families enter whole, by a close approximation, and not as pairs of values.",
+    seen[1],
+    "Each family's values are analysed together, by a close approximation, and not two at a time.",
     "pairwise = TRUE"
   )
 }
@@ -70,21 +71,9 @@ with_full_likelihood <- function(data, cells, choice) {
 
 is_approximate <- function(data) isTRUE(data$estimator$is_approximate)
 
-approximate_work <- function(data) {
-  cells <- family_counts(data, finite_limits(data) > 0)
-  work <- function(size) {
-    if (size <= data$estimator$exact_cells) {
-      return(rectangle_work(data, cells == size) * rectangle_costs[size])
-    }
-    rectangle_work(data, cells == size, 1) * size * (1000 + 200 * size + 5 * size^2)
-  }
-  sum(vapply(setdiff(cells, 0), work, 0), (cells == 0) * rectangle_costs[1])
-}
-
 approximate_estimator <- list(
   label = "approximate",
   applies = is_approximate,
-  work = approximate_work,
   impose = function(data, other) {
     limit <- min(data$estimator$exact_cells, other$estimator$exact_cells)
     is_same <- is_approximate(other) && other$estimator$exact_cells == limit

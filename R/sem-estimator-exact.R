@@ -26,8 +26,6 @@ exact_estimator <- list(
   counted = concordance_measures,
   # Amends a trait's rows of observed_correlations().
   observe = function(fit, trait, table) table,
-  # A rough count of the operations that one evaluation spends on values that are intervals.
-  work = function(data) interval_work(data),
   # The `other` sample, with this one's likelihood if that is the coarser.
   impose = function(data, other) other,
   # A categorical trait's distribution is all in the model, which leaves `robust` nothing to do.
@@ -65,7 +63,7 @@ weighted_estimator <- list(
     if (!built$converged) {
       return(NA_real_)
     }
-    sum(diag(whitened_sandwich(with_sandwich(built), TRUE)$variability))
+    sum(diag(whitened_sandwich(built, TRUE)$variability))
   },
   statistic = "Weighted log-likelihood",
   inference = "Both are scaled by the sandwich variance, the tests by Satterthwaite's method."

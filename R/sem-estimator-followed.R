@@ -41,9 +41,6 @@ followed_estimator <- list(
   applies = function(data) !is.null(data$estimator$follow_up),
   division = followed_division,
   pairs = followed_pairs,
-  work = function(data) {
-    1500 * ncol(data$y) * min(nrow(data$y), 8 * vctrs::vec_unique_count(data$x)^2)
-  },
   # The weights depend on the covariates, and are those of the largest model.
   impose = function(data, other) {
     is_same <- identical(data$traits, other$traits) &&

@@ -18,7 +18,11 @@ with_likelihood <- function(data, pairwise) {
     if (is.null(pairwise)) {
       return(data)
     }
-    abort_heritwin("{.arg pairwise} applies to binary, ordered and {.fn cens} traits.")
+    abort_heritwin(c(
+      "{.arg pairwise} applies to binary, ordered and {.fn cens} traits, and not to continuous ones,
+       times to an event or probands.",
+      i = "Leave it out."
+    ))
   }
   cells <- if (!has_only_pairs(data)) family_counts(data, finite_limits(data) > 0)
   is_slow <- is.null(pairwise) &&
@@ -37,7 +41,7 @@ with_divided_likelihood <- function(data, cells, pairwise, is_slow) {
   check_pairwise_size(data)
   with_sample_choices(data, if (is_slow) new_choice(
     "Many families have four categorical or censored values, whose exact likelihood is slow.",
-    "Families with more than two such values enter as all their pairs of values.",
+    "A family with more than two such values is analysed two values at a time (pairwise).",
     "pairwise = FALSE"
   ))
 }
@@ -50,10 +54,11 @@ check_pairwise_size <- function(data) {
   )
   if (largest_family(data) > max_family_size && effective_families(data) < min_sandwich_families) {
     abort_heritwin(c(
-      "The pairwise likelihood takes its errors from the differences between families, and these
-       count as fewer than {min_sandwich_families}.",
-      i = "Without {.arg pairwise}, families of up to {max_approximated_cells} categorical or
-           censored values enter whole."
+      "There are too few families for the pairwise likelihood. Its standard errors come from the
+       differences between families, and given their sizes these count as fewer than
+       {min_sandwich_families}.",
+      i = "Leave out {.arg pairwise}. A family of up to {max_approximated_cells} categorical or
+           censored values is then analysed as a whole."
     ))
   }
 }
@@ -80,8 +85,8 @@ finite_limits <- function(data) {
 
 # The cost of integrating over the interval cells of the `chosen` families, in units of one family
 # whose cells all have one finite limit. Equal families are integrated once, and a cell with two
-# finite limits multiplies the cost by `corners`.
-rectangle_work <- function(data, chosen, corners = 2) {
+# finite limits doubles the cost.
+rectangle_work <- function(data, chosen) {
   if (!any(chosen)) {
     return(0)
   }
@@ -90,21 +95,7 @@ rectangle_work <- function(data, chosen, corners = 2) {
   person <- group_index(cbind(data$y, data$x)[rows, , drop = FALSE])
   kind <- group_index(data$related$pattern[chosen], family_sequences(person, family))
   two_sided <- family_counts(data, finite_limits(data) == 2)[chosen]
-  sum(corners^two_sided[!duplicated(kind)])
-}
-
-# The operations in such a unit, by the number of cells.
-rectangle_costs <- c(500, 700, 5000, 30000)
-
-interval_work <- function(data) {
-  whole <- is_whole(data)
-  cells <- family_counts(data, finite_limits(data) > 0) * whole
-  exact <- vapply(1:4, function(size) rectangle_work(data, cells == size), 0)
-  pairs <- choose(family_counts(data, !is.na(data$y))[!whole], 2)
-  kinds <- vctrs::vec_unique_count(cbind(data$x, data$y[, !is_liability(data)])) *
-    max(lengths(trait_levels(data)), 1)
-  divided <- min(sum(pairs), max(pairs, 0) * max(data$related$pattern) * kinds^2)
-  sum(exact * rectangle_costs, divided * 1500, (whole & cells == 0) * 500)
+  sum(2^two_sided[!duplicated(kind)])
 }
 
 # The pairs of a family with n values have the weight 1 / (n - 1), so that each value counts once

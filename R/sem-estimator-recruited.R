@@ -128,7 +128,6 @@ recruited_estimator <- list(
   pairs = proband_pairs,
   counted = c("casewise concordance", "pairwise concordance"),
   observe = observe_recruited,
-  work = function(data) 2 * interval_work(data),
   impose = function(data, other) {
     settings <- function(x) x$estimator$recruitment[c("trait", "is_marked", "prevalence")]
     if (!identical(settings(data), settings(other))) {

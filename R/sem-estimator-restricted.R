@@ -19,7 +19,12 @@ reml_choice <- function(coefficients, families) {
 # Sets `is_restricted`. By default, the trait that is most in need of REML decides for all.
 with_restriction <- function(data, reml) {
   if (!estimator_of(data)$can_restrict) {
-    if (isTRUE(reml)) abort_heritwin("{.code reml = TRUE} does not apply to this design.")
+    if (isTRUE(reml)) {
+      abort_heritwin(c(
+        "{.code reml = TRUE} does not apply to families that were recruited through a proband.",
+        i = "Leave out {.arg reml}."
+      ))
+    }
     return(data)
   }
   load <- if (is.null(reml)) coefficient_load(data)

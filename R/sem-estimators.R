@@ -45,20 +45,3 @@ with_estimator <- function(data, ...) {
 }
 
 uses_sandwich <- function(fit) estimator_of(fit$data)$uses_sandwich(fit)
-
-# Fits that are compared must have one likelihood.
-on_one_likelihood <- function(fits) {
-  samples <- lapply(fits[order(-vapply(fits, `[[`, 0, "df"))], `[[`, "data")
-  lapply(fits, function(fit) {
-    data <- fit$data
-    for (other in samples) data <- estimator_of(other)$impose(other, data)
-    if (identical(data, fit$data)) fit else with_data(fit, data)
-  })
-}
-
-# The fit's model, fitted to other `data`.
-with_data <- function(fit, data) {
-  refitted <- unclass(fit_sem_model(data, fit$model))
-  fit[names(refitted)] <- refitted
-  fit
-}

@@ -5,8 +5,7 @@ with_group_tests <- function(fit, fits, against) {
   if (nlevels(fit$data$people$group) == 1) {
     return(list(fits = fits, against = against))
   }
-  refit <- function(model) if (identical(model, fit$model)) fit else related_fit(fit$data, model)
-  steps <- lapply(equality_models(fit), refit)
+  steps <- lapply(equality_models(fit), fit_of_model, fit)
   # A step that takes no parameter away asks nothing of these data.
   sizes <- vapply(steps, function(x) x$df %||% NA_real_, 0)
   before <- c(NA, utils::head(sizes, -1))
@@ -15,8 +14,8 @@ with_group_tests <- function(fit, fits, against) {
   above <- c(NA, utils::head(names(steps), -1))
   shares <- match("Same shares?", names(steps))
   if (!is.na(shares) && splits_group_tests(fit) && fit$model$bounded) {
-    correlations <- list("Same correlations?" = refit(replace(fit$model, "equal", "correlations")))
-    steps <- append(steps, correlations, shares - 1)
+    correlations <- fit_of_model(replace(fit$model, "equal", "correlations"), fit)
+    steps <- append(steps, list("Same correlations?" = correlations), shares - 1)
     above <- append(above, above[shares], shares - 1)
   }
   if (keeps_own_links(fit)) above[startsWith(names(steps), "Same shares")] <- names(steps)[1]
@@ -47,7 +46,8 @@ own_links_choice <- function(fit) {
   if (!is.null(fit$model$own_links) && length(free_across(fit)) > 0) {
     new_choice(
       sprintf("%d or more pairs of relatives span two groups.", min_free_pairs),
-      "They keep their own covariance, which would otherwise pass for genes.", 'type = "ace"'
+      "They keep their own covariance, since a difference in it would otherwise pass for genes.",
+      'type = "ace"'
     )
   }
 }

@@ -6,7 +6,8 @@
 moderated_form <- function(data, form, type, bounded) {
   if (isFALSE(bounded) || isTRUE(type %in% names(correlation_types))) {
     abort_heritwin(c(
-      "{.arg moderator} changes the paths of components such as A, and this model has none.",
+      "{.arg moderator} changes the paths of components such as A, and this model has no such
+       paths, since it has no components or its variances are unbounded.",
       i = "Use a type such as {.val ace}, and leave out {.code bounded = FALSE}."
     ))
   }

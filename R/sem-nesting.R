@@ -12,7 +12,8 @@ check_same_sample <- function(first, second) {
   if (!identical(describe(first), describe(second))) {
     abort_heritwin(c(
       "The fits must be of the same traits, people, families, weights and standard errors.",
-      i = "A covariate with missing values leaves people out: drop those rows for every fit."
+      i = "A fit leaves out people who lack one of its covariates. If that is the cause, remove
+           those rows from the data, and fit every model again."
     ))
   }
 }
@@ -125,67 +126,4 @@ open_lines <- function(structure) {
     ncol(held_directions(structure, point, constraints$is_equality | constraints$line == line))
   }
   Filter(function(line) rank(line) > rank(""), unique(constraints$line))
-}
-
-# The matrix that takes the smaller model's moments to the larger's, with the attribute `is_exact`.
-# Moments of the same name need no more, and others are regressed on each other. That needs the
-# fits' people to be `in_step`, and otherwise gives NULL.
-moment_map <- function(large, small, in_step) {
-  moments <- lapply(list(large, small), function(built) list_moments(built$structure))
-  described <- Map(describe_moments, list(large, small), moments)
-  position <- vctrs::vec_match(described[[2]]$name, described[[1]]$name)
-  map <- if (!anyNA(position)) {
-    structure(diag(1, nrow(described[[1]]))[, position, drop = FALSE], is_exact = TRUE)
-  } else if (in_step) {
-    regress_moments(large, small, moments)
-  }
-  if (!is.null(map)) map * outer(1 / described[[1]]$unit, described[[2]]$unit)
-}
-
-describe_moments <- function(built, moments) {
-  variables <- built$structure$variables
-  ends <- lapply(moments[c("first", "second")], function(k) variables[k, c("trait", "group", "by")])
-  scale <- built$location$scale
-  vctrs::data_frame(
-    name = vctrs::data_frame(component = moments$component, !!!ends),
-    unit = scale[ends$first$trait] * scale[ends$second$trait]
-  )
-}
-
-regress_moments <- function(large, small, moments) {
-  people <- seq_len(nrow(large$data$y))
-  design <- join_designs(
-    engine_design(large, moments[[1]], dense_families(large), people),
-    engine_design(small, moments[[2]], dense_families(small), people)
-  )
-  # One family of each shape, with no value missing, shows all that there is to see.
-  is_example <- !duplicated(design$shape)[large$data$people$family]
-  y <- matrix(ifelse(is_example, 0, NA), length(people), ncol(large$data$y))
-  overlap <- call_engine(sem_overlap_cpp(design, y))
-  own <- seq_along(moments[[1]]$nodes)
-  map <- qr.coef(qr(overlap[own, own], tol = 1e-10), overlap[own, -own, drop = FALSE])
-  map[is.na(map)] <- 0
-  missed <- diag(overlap)[-own] - colSums(map * overlap[own, -own, drop = FALSE])
-  structure(map, is_exact = all(missed <= 1e-8 * diag(overlap)[-own]))
-}
-
-# One design with the kernels, sources and moments of two.
-join_designs <- function(a, b) {
-  pattern <- group_index(a$families$pattern, b$families$pattern)
-  first <- !duplicated(pattern)
-  families <- a$families
-  families$kernels <- Map(
-    c, a$families$kernels[a$families$pattern[first]], b$families$kernels[b$families$pattern[first]]
-  )
-  families$pattern <- pattern
-  blank <- function(design) 0L * design$numbers[[1]]
-  numbers <- c(
-    lapply(a$numbers, block_diagonal, blank(b)),
-    lapply(b$numbers, function(x) block_diagonal(blank(a), x + sign(x) * a$count))
-  )
-  list(
-    families = families, shape = group_index(a$shape, b$shape), basis = cbind(a$basis, b$basis),
-    entries = rbind(a$entries, sweep(b$entries, 2, c(0, nrow(a$entries), ncol(a$basis)), `+`)),
-    numbers = numbers, count = a$count + b$count
-  )
 }

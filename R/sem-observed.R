@@ -157,14 +157,18 @@ twin_cautions <- function(fit, mz, dz) {
       is_unexplained & has_components & !"D" %in% fit$model$components &
         mz$observed - 2 * dz$observed > 2.5 * sqrt(error(mz)^2 + 4 * error(dz)^2),
       paste(
-        "rMZ is far above twice rDZ, which this model cannot fit. With dominance, its h2 is close",
-        'to the broad heritability. To split that, try type = "ade".'
+        "rMZ is far above twice rDZ, which this model cannot fit. If the cause is dominance, the",
+        "h2 shown is close to the broad heritability. To split that into its additive and dominant",
+        'parts, try type = "ade".'
       )
     ),
     say(
       is_unexplained & fit$model$variances == "none" &
         abs(mz$variance - dz$variance) > 3 * sqrt(mz$variance_error^2 + dz$variance_error^2),
-      "MZ and DZ twins differ in variance, which this model assumes away. See twin_compare()."
+      paste(
+        "MZ and DZ twins differ in variance, though this model takes their variances to be equal.",
+        "twin_compare() tests that."
+      )
     )
   )
 }
@@ -191,7 +195,8 @@ indefinite_caution <- function(fit) {
   if (length(names) > 0) {
     paste0(
       "Not a covariance matrix: ", toString(names),
-      ". Ratios from such a component are not correlations, and can pass 1."
+      ". Its estimates include a negative variance, or covariances that are too large for its ",
+      "variances. So its correlations between traits can pass 1, and are not true correlations."
     )
   }
 }

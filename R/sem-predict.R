@@ -10,7 +10,11 @@ sem_rows <- function(fit, newdata = NULL) {
     ))
   }
   if (fit$model$means != "none") {
-    abort_heritwin("The {.val {fit$model$type}} model predicts only the people analysed.")
+    abort_heritwin(c(
+      "The {.val {fit$model$type}} model predicts only the people analysed, since each kind of twin
+       has its own mean.",
+      i = "Leave out {.arg newdata}, or fit a type such as {.val ace}."
+    ))
   }
   check_data(newdata)
   fitted <- model_columns(data$frame, covariate_names(data), fit$arguments$zyg)
@@ -165,8 +169,9 @@ simulate.twin_sem <- function(object, nsim = 1, seed = NULL, ...) {
   check_traits_covary(data, "Simulation needs")
   if (is_recruited(data)) {
     abort_heritwin(c(
-      "These families were recruited for their values, which new draws would not have.",
-      i = "{.fn twin_simulate} makes such a study, with {.arg probands}."
+      "This fit cannot be simulated. Its families were recruited through a proband, and new random
+       values would leave many of them without one.",
+      i = "{.fn twin_simulate} can make such a study, with its argument {.arg probands}."
     ))
   }
   check_count(nsim, max = max(1, floor(max_entries / length(data$y))))

@@ -46,31 +46,29 @@ coefficients_title <- function(fit) {
 # The printed fit says that it has not converged, so no further warning is needed.
 quietly_if_unconverged <- function(fit, code) if (fit$converged) code else suppressWarnings(code)
 
-# Whether the intervals of all shares take about a second or less, by a rough count of operations.
-is_quick_to_profile <- function(built, quantities) {
+# A print has intervals if they take no more operations than these, or about half a second.
+most_printed_work <- 1.5e9
+# Merely to list more pairs of values than these would take too long.
+most_printed_pairs <- 3e5
+
+# Whether the limits of these tables of `quantities` are known, or were quick to find.
+are_quick_to_profile <- function(built, quantities, level) {
   data <- built$data
-  if (!all(is_exact(data))) {
-    work <- estimator_of(data)$work(data) + 50 * length(built$estimates)^2
-    return(nrow(quantities) * work < 1e8)
+  cells <- if (is_divided(data)) family_counts(data, !is.na(data$y))
+  if (sum(choose(as.double(cells), 2)) > most_printed_pairs || is_stand_in(data)) {
+    return(FALSE)
   }
-  per_family <- !is.null(data$errors) || ncol(built$structure$personal) > 0
-  cells <- ncol(data$y) * nrow(data$y) / length(data$weight)
-  blocks <- if (per_family) nrow(data$y) else vctrs::vec_unique_count(is.na(data$y))^1.5
-  evaluation <- min(blocks, length(data$weight)) * (cells^3 + 300) * 2 + ncol(built$location$x)^3 +
-    built$structure$size^2 * if (structure_of(built$model)$is_unrestricted) 5 else 50
-  if (has_kin(data)) {
-    size <- tabulate(data$people$family)[!duplicated(data$related$pattern)] * ncol(data$y)
-    evaluation <- evaluation * is.null(built$kernels$route) +
-      if (is.null(built$kernels$route)) sum(size^3) else 300 * length(data$y)
-  }
-  nrow(quantities) * evaluation < 5e7
+  quantities <- bind_quantities(lapply(quantities, `[`, quantity_fields))
+  cores <- getOption("mc.cores", 2)
+  !is.null(known_intervals(built, quantities, critical_deviance(level), cores, most_printed_work))
 }
 
 # The shares, and the twin correlations as observed and as implied.
 resemblance <- function(fit, level, always_profile) {
   built <- rebuild_model(fit)
   quantities <- relation_quantities(built)
-  is_profiled <- always_profile || is_quick_to_profile(built, quantities)
+  at_points <- if (!is.null(fit$data$moderators)) share_quantities(at_moderators(built, fit))
+  is_profiled <- always_profile || are_quick_to_profile(built, list(quantities, at_points), level)
   work_out <- function(quantities) {
     if (!is_profiled) {
       return(estimate_quantities(built, quantities))
@@ -81,14 +79,15 @@ resemblance <- function(fit, level, always_profile) {
   shares <- work_out(quantities)
   distant <- setdiff(named_relations(built$kernels$pairs$relation), c("MZ", "DZ"))
   shown <- shares[!shares$component %in% paste0("r", distant), ]
-  if (!is.null(fit$data$moderators)) shown <- work_out(share_quantities(at_moderators(built, fit)))
+  if (!is.null(at_points)) shown <- work_out(at_points)
   observed <- observed_correlations(fit)
   list(
     heritability = shown, level = if (is_profiled) level,
     correlations = correlation_comparison(observed, shares),
     note = if (any(observed$is_empty)) no_estimate_note,
     cautions = c(model_cautions(fit, observed), cousins_caution(fit, observed, shares)),
-    kind = leading_kind(fit$data)$correlations(fit$data)
+    kind = leading_kind(fit$data)$correlations(fit$data),
+    is_falconer = is.null(fit$model$components)
   )
 }
 
@@ -103,7 +102,8 @@ print_resemblance <- function(x, digits) {
   shares <- x$heritability[!x$heritability$component %in% c("rMZ", "rDZ"), ]
   if (nrow(shares) > 0) {
     ending <- c(intervals, " (heritability() adds intervals):")[1]
-    show(paste0("Shares of the variance", ending), shares)
+    method <- if (isTRUE(x[["is_falconer"]])) " by Falconer's formulas, which can pass 0 or 1"
+    show(paste0("Shares of the variance", method, ending), shares)
   }
   if (!is.null(x$correlations)) {
     title <- paste(x$kind, "correlations after covariates, as observed and as the model implies")
@@ -137,6 +137,7 @@ summary.twin_sem <- function(object, level = 0.95, ...) {
 # With every name as it is. A report looks the traits up by those, and hides ids afterwards.
 sem_summary <- function(fit, level) {
   local_wait("Summarising")
+  local_memory(fit)
   summary <- c(resemblance(fit, level, TRUE), list(
     census = fit$census, model = c(model_title(fit), fit_statistics(fit)),
     variances = if (!all(is_liability(fit$data))) do.call(cbind, lapply(fit$components, diag)),
@@ -186,6 +187,7 @@ print.summary.twin_sem <- function(x, digits = 3, ...) {
   section("Standardised paths:", x$paths, digits)
   if (!is.null(x$variances)) {
     writeLines("Variances:")
+    colnames(x$variances) <- sub(":across (.*)", ":\\1 (covariance)", colnames(x$variances))
     print(x$variances, digits = digits + 1)
     writeLines("")
   }
@@ -199,8 +201,8 @@ print.summary.twin_sem <- function(x, digits = 3, ...) {
   columns <- intersect(c("model", "chisq", "df", "p.value", "reference"), names(x$tests))
   tests <- x$tests[!is.na(x$tests$against), columns]
   section(paste(collapse = " ", c(
-    "Likelihood-ratio tests.", same_legend(tests), "Those against a mixture are one-sided, and the",
-    "intervals above are two-sided:"
+    "Likelihood-ratio tests.", same_legend(tests), "A test whose reference is a mixture of",
+    "chi-squares is one-sided, whereas the intervals above are two-sided:"
   )), tests, digits)
   invisible(x)
 }

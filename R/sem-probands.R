@@ -138,9 +138,11 @@ continuous_recruitment <- function(data, trait, marked, prevalence, id) {
     return(list(is_proband = marked, by_value = TRUE, note = note))
   }
   if (nlevels(data$people$group) > 1 || !is_exact(data)[[trait]] || !has_intercepts(data)) {
-    abort_heritwin(
-      "With groups, censoring or no intercept, a continuous trait needs its {.arg proband} marked."
-    )
+    abort_heritwin(c(
+      "The cut-off that made people probands cannot be worked out for a continuous trait that has
+       groups, censoring or no intercept.",
+      i = "Mark the probands in a column, and name it in {.arg proband}."
+    ))
   }
   y <- data$y[, trait]
   abort_without_proband(data, !is.na(y), id, paste("nobody has", trait))

@@ -43,14 +43,47 @@ profile_quantities <- function(built, quantities, level, cores) {
   quantity_table(quantities, intervals)
 }
 
-# The same without the limits, which costs next to nothing.
+# Each quantity's estimate and limits, which are searched for once in the life of a fit. NULL if
+# that would take more than the `most_work`, which counts operations.
+known_intervals <- function(built, quantities, critical, cores, most_work = Inf) {
+  cores <- usable_cores(cores)
+  owner <- sample_owner(built$data)
+  key <- c(optimum_key(built), list(built$structure$table))
+  entry <- shelved(owner, c(key, critical))
+  keys <- paste(
+    sem_fingerprint_cpp(as.list(built$structure$tape), quantities), quantities$minimum,
+    quantities$maximum, quantities$may_vanish
+  )
+  is_new <- !keys %in% entry$known$keys & !duplicated(keys)
+  if (any(is_new)) {
+    wanted <- vctrs::vec_slice(quantities, is_new)
+    kept <- remembered(owner, "survey", key, new.env(parent = emptyenv()))
+    found <- run_engine(function(job) {
+      sem_profile_cpp(
+        sem_spec(built), built$estimates, built$converged, as.list(kept$survey), wanted, critical,
+        most_work, job
+      )
+    }, "Finding confidence limits", nrow(wanted), cores)
+    if (length(found) == 0) {
+      return(NULL)
+    }
+    kept$survey <- found$survey
+    entry$known <- list(
+      keys = c(entry$known$keys, keys[is_new]),
+      intervals = rbind(entry$known$intervals, found$intervals)
+    )
+  }
+  (entry$known$intervals %||% matrix(0, 0, 3))[match(keys, entry$known$keys), , drop = FALSE]
+}
+
+# profile_quantities() without the limits, which costs next to nothing.
 estimate_quantities <- function(built, quantities) {
   force(quantities)
   value <- function(nodes) node_values(as_nodes(nodes, built$structure$tape), built$estimates)
   estimate <- value(quantities$node)
   owner <- rep(seq_len(nrow(quantities)), lengths(quantities$divisors))
   estimate[owner[value(as.integer(unlist(quantities$divisors))) < 1e-9]] <- NA
-  quantity_table(quantities, cbind(estimate * (abs(estimate) > 1e-8), NA, NA))
+  quantity_table(quantities, cbind(estimate, NA, NA))
 }
 
 quantity_fields <- c("node", "minimum", "maximum", "may_vanish", "unit", "stand_in", "divisors")
@@ -61,8 +94,9 @@ quantity_table <- function(quantities, intervals) {
   without_empty_group(vctrs::new_data_frame(table))
 }
 
-# Within each quantity's range, and with limits that hold its estimate.
+# Within each quantity's range, with limits that hold its estimate, and with exact zeros.
 as_reported <- function(intervals, quantities) {
+  intervals[which(abs(intervals) <= 1e-8)] <- 0
   stands_in <- !is.na(quantities$stand_in + intervals[, 1])
   if (any(stands_in)) {
     own <- quantities$stand_in[stands_in]
@@ -79,8 +113,10 @@ widen_lost_limits <- function(intervals, quantities) {
     ranges <- cbind(quantities$minimum, quantities$maximum)
     intervals[lost] <- ranges[cbind((lost[, 1] - 1) %% nrow(ranges) + 1, lost[, 2] - 1)]
     warn_heritwin(c(
-      "{nrow(lost)} confidence limit{?s} could not be found. The end of the range stands in.",
-      i = "The data say little about this model. Fit a smaller one."
+      "{nrow(lost)} confidence limit{?s} could not be found, so the interval is shown as
+       running to the end of the possible range.",
+      i = "That is safe, but may be too wide. The data say little about this model, so consider one
+           with fewer components or traits."
     ))
   }
   intervals

@@ -103,8 +103,8 @@ refit_drawn <- function(fit, counts) {
   arguments$weight_type <- if (data$is_sampled) "sampling" else "frequency"
   refitted <- do.call(twin_sem, arguments)
   if (!identical(refitted$model, fit$model)) {
-    refitted$model <- fit$model
-    refitted <- with_data(refitted, refitted$data)
+    own <- unclass(fit_sem_model(refitted$data, fit$model))
+    refitted[names(own)] <- own
   }
   refitted$drawn <- replace(numeric(nrow(frame)), data$rows, counts[data$people$family])
   aligned_fit(refitted, fit)
@@ -112,11 +112,8 @@ refit_drawn <- function(fit, counts) {
 
 # Nodes x the columns of `parameters`.
 values_at <- function(nodes, parameters) {
-  tape <- as.list(tape_of(nodes))
-  nodes <- as.vector(nodes)
-  matrix(ncol = ncol(parameters), vapply(seq_len(ncol(parameters)), function(k) {
-    sem_formula_cpp(tape, nodes, parameters[, k], FALSE)$values
-  }, numeric(length(nodes))))
+  values <- sem_formula_cpp(as.list(tape_of(nodes)), as.vector(nodes), parameters, FALSE)$values
+  matrix(values, ncol = ncol(parameters))
 }
 
 # The statistic that twin_bootstrap() takes by default.

@@ -62,11 +62,12 @@ component_quantities <- function(built, variances, error) {
   may_vanish <- is_adjusted | !is.null(built$data$errors) | seq_along(total) > ncol(built$data$y)
   limits <- vapply(name, share_limits, numeric(2), weights, model, is_adjusted)
   mended <- if (!is_adjusted) mended_variances(built, variances[present])
+  stand_in <- if (is.null(mended)) NA else c(tcrossprod(mended, weights) / rowSums(mended))
   new_quantities(
     parts / total, limits[1, ], limits[2, ], list(rep_len(as.vector(total), length(parts))),
     may_vanish,
-    stand_in = if (is.null(mended)) NA else c(tcrossprod(mended, weights) / rowSums(mended)),
-    component = name
+    # The twin correlations stay those that were fitted.
+    stand_in = ifelse(startsWith(name, "r"), NA, stand_in), component = name
   )
 }
 
@@ -86,6 +87,15 @@ twin_variance <- function(built, variances, zygosity, twin) {
   strata <- paste0("var", c("", zygosity, paste0(zygosity, twin)))
   own <- c(strata, if (any(is_liability(built$data))) "MZ")
   weighted_sum(variances, components$name %in% own + 0)
+}
+
+# That of both twins, on average, in any model.
+variance_of_twins <- function(variances, built, zygosity) {
+  components <- built$structure$components
+  if (any(components$name %in% c("E", "var"))) {
+    return(weighted_sum(variances, components$own))
+  }
+  (twin_variance(built, variances, zygosity, 1) + twin_variance(built, variances, zygosity, 2)) / 2
 }
 
 # The twin correlations, and where there are both, Falconer's shares of them.
@@ -117,9 +127,6 @@ falconer_quantities <- function(built, variances) {
 # Between groups: the correlation of the component that is free there, and those of twins.
 link_quantities <- function(built) {
   structure <- built$structure
-  if (!any(structure$components$name %in% c("E", "var"))) {
-    return(NULL)
-  }
   traits <- colnames(built$data$y)
   bind_quantities(lapply(vctrs::vec_chop(built$kernels$links), function(link) {
     quantities_by_point(built, function(at) {
@@ -133,13 +140,13 @@ link_quantities <- function(built) {
           effect = traits, group = paste0(link$group, "-", link$other), component = name
         )
       }
-      totals <- lapply(within, weighted_sum, structure$components$own)
       bind_quantities(c(
         lapply(free_between(structure$table, link), function(name) {
           correlation(across[[name]], lapply(within, `[[`, name), correlation_names[[name]], TRUE)
         }),
         lapply(if (length(across) > 0) linked_twins(built, link), function(zygosity) {
           weights <- if (nzchar(link$relation)) 1 else shared_weights(zygosity, names(across))
+          totals <- lapply(within, variance_of_twins, built, zygosity)
           correlation(weighted_sum(across, weights), totals, paste0("r", zygosity))
         })
       ))

@@ -421,30 +421,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// sem_formula_cpp
-Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes, const Rcpp::NumericVector& parameters, const bool differentiate);
-RcppExport SEXP _heritwin_sem_formula_cpp(SEXP tapeSEXP, SEXP nodesSEXP, SEXP parametersSEXP, SEXP differentiateSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type nodes(nodesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const bool >::type differentiate(differentiateSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_formula_cpp(tape, nodes, parameters, differentiate));
-    return rcpp_result_gen;
-END_RCPP
-}
-// sem_fingerprint_cpp
-std::vector<std::string> sem_fingerprint_cpp(const Rcpp::List& tape, const Rcpp::List& quantities);
-RcppExport SEXP _heritwin_sem_fingerprint_cpp(SEXP tapeSEXP, SEXP quantitiesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_fingerprint_cpp(tape, quantities));
-    return rcpp_result_gen;
-END_RCPP
-}
 // sem_overlap_cpp
 Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::NumericMatrix& y);
 RcppExport SEXP _heritwin_sem_overlap_cpp(SEXP designSEXP, SEXP ySEXP) {
@@ -505,17 +481,19 @@ BEGIN_RCPP
 END_RCPP
 }
 // sem_profile_cpp
-Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters, const bool converged, const Rcpp::List& quantities, const double critical, const Rcpp::List& job);
-RcppExport SEXP _heritwin_sem_profile_cpp(SEXP specSEXP, SEXP parametersSEXP, SEXP convergedSEXP, SEXP quantitiesSEXP, SEXP criticalSEXP, SEXP jobSEXP) {
+Rcpp::List sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters, const bool converged, const Rcpp::List& known, const Rcpp::List& quantities, const double critical, const double most, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_profile_cpp(SEXP specSEXP, SEXP parametersSEXP, SEXP convergedSEXP, SEXP knownSEXP, SEXP quantitiesSEXP, SEXP criticalSEXP, SEXP mostSEXP, SEXP jobSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type spec(specSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const bool >::type converged(convergedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type known(knownSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
     Rcpp::traits::input_parameter< const double >::type critical(criticalSEXP);
+    Rcpp::traits::input_parameter< const double >::type most(mostSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
-    rcpp_result_gen = Rcpp::wrap(sem_profile_cpp(spec, parameters, converged, quantities, critical, job));
+    rcpp_result_gen = Rcpp::wrap(sem_profile_cpp(spec, parameters, converged, known, quantities, critical, most, job));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -571,6 +549,42 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// sem_formula_cpp
+Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes, const Rcpp::NumericVector& parameters, const bool differentiate);
+RcppExport SEXP _heritwin_sem_formula_cpp(SEXP tapeSEXP, SEXP nodesSEXP, SEXP parametersSEXP, SEXP differentiateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type nodes(nodesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const bool >::type differentiate(differentiateSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_formula_cpp(tape, nodes, parameters, differentiate));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_fingerprint_cpp
+std::vector<std::string> sem_fingerprint_cpp(const Rcpp::List& tape, const Rcpp::List& quantities);
+RcppExport SEXP _heritwin_sem_fingerprint_cpp(SEXP tapeSEXP, SEXP quantitiesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tape(tapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type quantities(quantitiesSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_fingerprint_cpp(tape, quantities));
+    return rcpp_result_gen;
+END_RCPP
+}
+// sem_product_cpp
+Rcpp::NumericMatrix sem_product_cpp(const Rcpp::NumericMatrix& left, const Rcpp::NumericMatrix& right, const Rcpp::List& job);
+RcppExport SEXP _heritwin_sem_product_cpp(SEXP leftSEXP, SEXP rightSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type left(leftSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type right(rightSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(sem_product_cpp(left, right, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_design_condition_cpp", (DL_FUNC) &_heritwin_design_condition_cpp, 1},
@@ -607,18 +621,19 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_scan_sum_regions_cpp", (DL_FUNC) &_heritwin_scan_sum_regions_cpp, 4},
     {"_heritwin_scan_triangles_cpp", (DL_FUNC) &_heritwin_scan_triangles_cpp, 2},
     {"_heritwin_scan_render_cpp", (DL_FUNC) &_heritwin_scan_render_cpp, 5},
-    {"_heritwin_sem_formula_cpp", (DL_FUNC) &_heritwin_sem_formula_cpp, 4},
-    {"_heritwin_sem_fingerprint_cpp", (DL_FUNC) &_heritwin_sem_fingerprint_cpp, 2},
     {"_heritwin_sem_overlap_cpp", (DL_FUNC) &_heritwin_sem_overlap_cpp, 2},
     {"_heritwin_sem_evaluate_cpp", (DL_FUNC) &_heritwin_sem_evaluate_cpp, 2},
     {"_heritwin_sem_fit_cpp", (DL_FUNC) &_heritwin_sem_fit_cpp, 3},
     {"_heritwin_sem_match_cpp", (DL_FUNC) &_heritwin_sem_match_cpp, 4},
     {"_heritwin_sem_inform_cpp", (DL_FUNC) &_heritwin_sem_inform_cpp, 3},
-    {"_heritwin_sem_profile_cpp", (DL_FUNC) &_heritwin_sem_profile_cpp, 6},
+    {"_heritwin_sem_profile_cpp", (DL_FUNC) &_heritwin_sem_profile_cpp, 8},
     {"_heritwin_sem_resample_cpp", (DL_FUNC) &_heritwin_sem_resample_cpp, 2},
     {"_heritwin_sem_bootstrap_cpp", (DL_FUNC) &_heritwin_sem_bootstrap_cpp, 5},
     {"_heritwin_sem_fit_pairs_cpp", (DL_FUNC) &_heritwin_sem_fit_pairs_cpp, 6},
     {"_heritwin_sem_integrate_cpp", (DL_FUNC) &_heritwin_sem_integrate_cpp, 3},
+    {"_heritwin_sem_formula_cpp", (DL_FUNC) &_heritwin_sem_formula_cpp, 4},
+    {"_heritwin_sem_fingerprint_cpp", (DL_FUNC) &_heritwin_sem_fingerprint_cpp, 2},
+    {"_heritwin_sem_product_cpp", (DL_FUNC) &_heritwin_sem_product_cpp, 3},
     {NULL, NULL, 0}
 };
 

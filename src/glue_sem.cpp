@@ -1,10 +1,11 @@
 #include "glue_sem.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "sem/bootstrap.h"
 #include "sem/curvature.h"
@@ -72,8 +73,8 @@ class Model {
         upper_(to_limits(spec["upper"], design)),
         aliased_(glue::to_indices(spec["aliased"])) {}
 
-  sem::Sample sample() const {
-    return {design, {glue::view(y), glue::view(x), glue::view(errors_), lower_, upper_, aliased_}};
+  sem::Observations observations() const {
+    return {glue::view(y), glue::view(x), glue::view(errors_), lower_, upper_, aliased_};
   }
 
   std::unique_ptr<sem::SampleLikelihood> likelihood(const sem::Terms& terms, Progress& progress,
@@ -97,51 +98,47 @@ class Model {
   const std::vector<int> aliased_;
 };
 
-// Runs work(likelihood, problem, number) for each task. A likelihood has working memory, so each
-// task needs its own. Threads that have no task help with the sums of those that do.
+// The data as a likelihood sums them. Arranging them can take seconds, and so is part of a job.
+struct Arranged {
+  Arranged(const sem::Design& design, const sem::Observations& data, const sem::Division& division,
+           Progress& progress)
+      : sample(design, data), terms(sample, division, progress) {}
+
+  sem::Sample sample;
+  sem::Terms terms;
+};
+
+// Runs work(likelihood, problem, sample) as one task, with all threads helping in its sums.
 template <typename Work>
-void with_likelihoods(const Model& model, const sem::Terms& terms, const std::size_t tasks,
-                      const Rcpp::List& job, const Work& work) {
+std::unique_ptr<Arranged> with_likelihood(const Model& model, const Rcpp::List& job,
+                                          const Work& work) {
   const Workers workers = glue::to_workers(job);
-  run_tasks(tasks, workers, [&](const std::size_t task, Progress& progress) {
-    const int threads = std::max(1, workers.threads / static_cast<int>(tasks));
-    const auto likelihood = model.likelihood(terms, progress, threads);
-    work(*likelihood, sem::Problem{*likelihood, model.structure, progress}, task);
+  const sem::Observations data = model.observations();
+  std::unique_ptr<Arranged> arranged;
+  run_tasks(1, workers, [&](std::size_t /*task*/, Progress& progress) {
+    arranged = std::make_unique<Arranged>(model.design, data, model.division, progress);
+    const auto likelihood = model.likelihood(arranged->terms, progress, workers.threads);
+    work(*likelihood, sem::Problem{*likelihood, model.structure, progress}, arranged->sample);
   });
+  return arranged;
+}
+
+sem::Survey to_survey(const Rcpp::List& survey) {
+  return {{Rcpp::as<double>(survey["deviance"]), glue::to_vector(survey["gradient"]),
+           glue::to_matrix(survey["curvature"])},
+          glue::to_matrix(survey["variability"]),
+          glue::to_matrix(survey["surrogate"])};
+}
+
+Rcpp::List from_survey(const sem::Survey& survey) {
+  return Rcpp::List::create(Rcpp::Named("deviance") = survey.fit.deviance,
+                            Rcpp::Named("gradient") = glue::from_vector(survey.fit.gradient),
+                            Rcpp::Named("curvature") = glue::from_matrix(survey.fit.curvature),
+                            Rcpp::Named("variability") = glue::from_matrix(survey.variability),
+                            Rcpp::Named("surrogate") = glue::from_matrix(survey.surrogate));
 }
 
 }  // namespace
-
-// The values of some nodes and, if wanted, their Jacobian.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List sem_formula_cpp(const Rcpp::List& tape, SEXP nodes,
-                           const Rcpp::NumericVector& parameters, const bool differentiate) {
-  const sem::Tape arithmetic = glue::to_tape(tape);
-  const Vector at = glue::view(parameters);
-  const Vector values = sem::Formula(arithmetic, glue::to_indices(nodes)).values(at);
-  Matrix jacobian(differentiate ? values.size() : 0, at.size());
-  if (differentiate) {
-    Index row = 0;
-    for (const sem::Formula& one : glue::to_formulas(arithmetic, nodes)) {
-      jacobian.row(row++) = one.slope(at);
-    }
-  }
-  return Rcpp::List::create(Rcpp::Named("values") = glue::from_vector(values),
-                            Rcpp::Named("jacobian") = glue::from_matrix(jacobian));
-}
-
-// Text that is the same for two quantities if they are the same arithmetic on the parameters.
-// [[Rcpp::export(rng = false)]]
-std::vector<std::string> sem_fingerprint_cpp(const Rcpp::List& tape, const Rcpp::List& quantities) {
-  std::vector<std::string> result;
-  for (const sem::Quantity& quantity : glue::to_quantities(glue::to_tape(tape), quantities)) {
-    std::string& text = result.emplace_back(std::to_string(quantity.value.fingerprint()));
-    for (const sem::Formula& divisor : quantity.divisors) {
-      text += "/" + std::to_string(divisor.fingerprint());
-    }
-  }
-  return result;
-}
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::NumericMatrix& y) {
@@ -155,9 +152,9 @@ Rcpp::NumericMatrix sem_overlap_cpp(const Rcpp::List& design, const Rcpp::Numeri
 // [[Rcpp::export(rng = false)]]
 Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters) {
   const Model model(spec);
-  const sem::Sample sample = model.sample();
-  const sem::Terms terms(sample, model.division);
   Progress progress;
+  const Arranged arranged(model.design, model.observations(), model.division, progress);
+  const sem::Terms& terms = arranged.terms;
   const auto likelihood = model.likelihood(terms, progress, 1);
   const auto derivatives = [&](const sem::Curvature curvature) {
     const sem::Problem problem{*likelihood, model.structure, progress};
@@ -178,13 +175,11 @@ Rcpp::List sem_evaluate_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& p
 // [[Rcpp::export(rng = false)]]
 Rcpp::List sem_fit_cpp(const Rcpp::List& spec, const Rcpp::List& starts, const Rcpp::List& job) {
   const Model model(spec);
-  const sem::Sample sample = model.sample();
-  const sem::Terms terms(sample, model.division);
   const sem::Starts from = glue::to_starts(starts);
   std::vector<int> unidentified;
   sem::Point optimum;
   Vector coefficients;
-  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
+  with_likelihood(model, job, [&](auto& likelihood, const auto& problem, const auto& sample) {
     unidentified = sem::unidentified_parameters(sample, model.structure, from.generic);
     if (!unidentified.empty()) return;
     optimum = sem::maximise_likelihood(problem, from);
@@ -219,11 +214,9 @@ Rcpp::List sem_match_cpp(const Rcpp::List& spec, const Rcpp::List& starts,
 Rcpp::List sem_inform_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
                           const Rcpp::List& job) {
   const Model model(spec);
-  const sem::Sample sample = model.sample();
-  const sem::Terms terms(sample, model.division);
   const Vector at = glue::view(parameters);
   Matrix information, variability, covariance;
-  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
+  with_likelihood(model, job, [&](auto& likelihood, const auto& problem, const auto& sample) {
     const sem::Point point = sem::informed_point(problem, sample, at, model.sandwich);
     information = point.fit.curvature;
     if (!model.sandwich.copies.empty())
@@ -235,26 +228,49 @@ Rcpp::List sem_inform_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& par
                             Rcpp::Named("covariance") = glue::from_matrix(covariance));
 }
 
+// The `intervals`, and the `survey` of this optimum, which an earlier call may have made `known`.
+// The list is empty if the searches would take more than the `most` work.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
-                                    const bool converged, const Rcpp::List& quantities,
-                                    const double critical, const Rcpp::List& job) {
-  const Model model(spec);
-  const sem::Sample sample = model.sample();
-  const sem::Terms terms(sample, model.division);
-  const sem::Point optimum{glue::view(parameters), {}, {}, converged};
-  const std::vector<sem::Quantity> wanted = glue::to_quantities(model.tape, quantities);
-  std::optional<sem::Profiler> profiler;
-  with_likelihoods(model, terms, 1, job, [&](auto& likelihood, const auto& problem, auto /*task*/) {
-    profiler.emplace(sem::make_profiler(likelihood, problem, sample, optimum, model.sandwich));
-  });
-  std::vector<sem::Interval> intervals(wanted.size());
-  with_likelihoods(model, terms, wanted.size(), job,
-                   [&](auto& /*likelihood*/, const sem::Problem& problem, const std::size_t i) {
-                     intervals[i] = profiler->interval(problem, wanted[i], critical);
-                     problem.progress.advance();
-                   });
-  return glue::from_intervals(intervals);
+Rcpp::List sem_profile_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& parameters,
+                           const bool converged, const Rcpp::List& known,
+                           const Rcpp::List& quantities, const double critical, const double most,
+                           const Rcpp::List& job) {
+  try {
+    const Model model(spec);
+    const sem::Point optimum{glue::view(parameters), {}, {}, converged};
+    const std::vector<sem::Quantity> wanted = glue::to_quantities(model.tape, quantities);
+    const bool is_known = known.size() > 0;
+    sem::Survey survey = is_known ? to_survey(known) : sem::Survey{};
+    std::optional<sem::Profiler> profiler;
+    sem::Allowance allowance(most);
+    const auto arranged =
+        with_likelihood(model, job, [&](auto& likelihood, const auto& problem, const auto& sample) {
+          allowance.require(sem::least_profiling_work(problem, optimum.parameters, wanted.size()));
+          if (!is_known)
+            survey = sem::survey_optimum(likelihood, problem, sample, optimum, model.sandwich);
+          profiler.emplace(sem::make_profiler(problem, optimum, survey, model.sandwich));
+        });
+    std::vector<sem::Interval> intervals(wanted.size());
+    const Workers workers = glue::to_workers(job);
+    // A likelihood has working memory, so each thread needs its own. Spare threads help with its
+    // sums.
+    const std::size_t tasks = std::min<std::size_t>(workers.threads, wanted.size());
+    std::atomic<std::size_t> next{0};
+    run_tasks(tasks, workers, [&](std::size_t /*task*/, Progress& progress) {
+      const auto likelihood =
+          model.likelihood(arranged->terms, progress, workers.threads / static_cast<int>(tasks));
+      const sem::Problem problem{*likelihood, model.structure, progress,
+                                 std::isinf(most) ? nullptr : &allowance};
+      for (std::size_t i = next++; i < wanted.size(); i = next++) {
+        intervals[i] = profiler->interval(problem, wanted[i], critical);
+        progress.advance();
+      }
+    });
+    return Rcpp::List::create(Rcpp::Named("intervals") = glue::from_intervals(intervals),
+                              Rcpp::Named("survey") = is_known ? known : from_survey(survey));
+  } catch (const sem::Allowance::Exhausted&) {
+    return {};
+  }
 }
 
 // By family, how often it is drawn.
@@ -270,35 +286,43 @@ Rcpp::List sem_bootstrap_cpp(const Rcpp::List& spec, const Rcpp::NumericVector& 
                              const Rcpp::List& plan, const std::vector<int>& replicates,
                              const Rcpp::List& job) {
   const Model model(spec);
-  const sem::Sample original = model.sample();
+  const sem::Observations data = model.observations();
   const sem::Resampler resampler = to_resampler(plan);
   const sem::Starts from{glue::view(parameters), {}, {}};
   const auto count = static_cast<Index>(replicates.size());
-  const auto estimable = static_cast<Index>(original.elimination_order.size());
   Matrix optima(parameters.size(), count);
-  Matrix coefficients =
-      Matrix::Constant(original.data.coefficient_count(), count, sem::kNotANumber);
+  Matrix coefficients = Matrix::Constant(data.coefficient_count(), count, sem::kNotANumber);
   std::vector<double> deviance(count);
   std::vector<int> converged(count);
-  run_tasks(replicates.size(), glue::to_workers(job), [&](const std::size_t i, Progress& progress) {
-    sem::Design design = model.design;
-    design.families.weight = resampler.weights(model.design.families, replicates[i]);
-    const sem::Sample sample(design, original.data);
-    const sem::Terms terms(sample, model.division);
-    const auto likelihood = model.likelihood(terms, progress, 1);
+  const auto fit_replicate = [&](const Index i, const Arranged& arranged, Progress& progress) {
+    const auto likelihood = model.likelihood(arranged.terms, progress, 1);
     const sem::Point optimum =
         sem::maximise_likelihood({*likelihood, model.structure, progress}, from);
-    optima.col(static_cast<Index>(i)) = optimum.parameters;
+    optima.col(i) = optimum.parameters;
     deviance[i] = optimum.fit.deviance;
     converged[i] = optimum.converged ? 1 : 0;
-    if (optimum.converged && !sample.data.has_intervals()) {
-      likelihood->evaluate(optimum.moments, sem::Curvature::none);
-      if ((likelihood->coefficient_covariance().diagonal().array() > 0).count() == estimable) {
-        coefficients.col(static_cast<Index>(i)) = likelihood->coefficients();
-      }
+    if (!optimum.converged || data.has_intervals()) return;
+    likelihood->evaluate(optimum.moments, sem::Curvature::none);
+    const auto estimable = static_cast<Index>(arranged.sample.elimination_order.size());
+    if ((likelihood->coefficient_covariance().diagonal().array() > 0).count() == estimable) {
+      coefficients.col(i) = likelihood->coefficients();
     }
-    progress.advance();
-  });
+  };
+  // Each thread arranges the data once, and then only weighs them anew.
+  const Workers workers = glue::to_workers(job);
+  std::atomic<Index> next{0};
+  run_tasks(std::min<Index>(workers.threads, count), workers,
+            [&](std::size_t /*task*/, Progress& progress) {
+              sem::Design design = model.design;
+              Arranged arranged(design, data, model.division, progress);
+              for (Index i = next++; i < count; i = next++) {
+                design.families.weight = resampler.weights(model.design.families, replicates[i]);
+                arranged.sample.weigh();
+                arranged.terms.weigh(model.division);
+                fit_replicate(i, arranged, progress);
+                progress.advance();
+              }
+            });
   return Rcpp::List::create(
       Rcpp::Named("parameters") = glue::from_matrix(optima),
       Rcpp::Named("coefficients") = glue::from_matrix(coefficients),

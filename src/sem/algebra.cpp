@@ -38,10 +38,18 @@ Local compress(const double x, const double bound) {
   return {std::copysign(2 * bound, x) - bound * ratio, ratio * ratio, 0, -2 * ratio * ratio / x};
 }
 
-Local apply_function(const Operation operation, const double x, const double y) {
-  if (operation == Operation::power) {
-    return {std::pow(x, y), y * std::pow(x, y - 1), 0, y * (y - 1) * std::pow(x, y - 2)};
+// Nearly every power divides, or divides by a root, and std::pow() is slow.
+Local power(const double x, const double y) {
+  if (x > 0 && (y == -1 || std::abs(y) == 0.5)) {
+    const double inverse = 1 / x;
+    const double value = y == -1 ? inverse : std::sqrt(y < 0 ? inverse : x);
+    return {value, y * value * inverse, 0, y * (y - 1) * value * inverse * inverse};
   }
+  return {std::pow(x, y), y * std::pow(x, y - 1), 0, y * (y - 1) * std::pow(x, y - 2)};
+}
+
+Local apply_function(const Operation operation, const double x, const double y) {
+  if (operation == Operation::power) return power(x, y);
   if (operation == Operation::exp) return {std::exp(x), std::exp(x), 0, std::exp(x)};
   if (operation == Operation::log) return {std::log(x), 1 / x, 0, -1 / (x * x)};
   if (operation == Operation::orthant) return orthant(x, y);
@@ -215,23 +223,35 @@ Vector Formula::adjoints(const Vector& values, const Vector& outer_gradient) con
   return result;
 }
 
-// J' outer J, for the sparse Jacobian J.
+// J' outer J, for the sparse Jacobian J and a symmetric `outer`.
 void Formula::add_outer_curvature(const Vector& slopes, const Matrix& outer, Matrix& inner) const {
-  const auto for_each_slope = [&](const auto& visit) {
-    for (Index i = 0; i < outer.cols(); ++i) {
-      for (int at = first_dependency_[outputs_[i]]; at < first_dependency_[outputs_[i] + 1]; ++at) {
-        visit(i, dependencies_[at], slopes[at]);
-      }
-    }
+  struct Entry {
+    int output, input, parameter;
+    double slope;
   };
-  Matrix half = Matrix::Zero(outer.rows(), static_cast<Index>(inputs_.size()));
-  for_each_slope([&](const Index output, const int input, const double slope) {
-    half.col(input) += slope * outer.col(output);
-  });
-  for (Index j = 0; j < half.cols(); ++j) {
-    for_each_slope([&](const Index output, const int input, const double slope) {
-      inner(inputs_[input], inputs_[j]) += slope * half(output, j);
-    });
+  std::vector<Entry> entries;
+  for (int i = 0; i < outer.cols(); ++i) {
+    for (int at = first_dependency_[outputs_[i]]; at < first_dependency_[outputs_[i] + 1]; ++at) {
+      entries.push_back({i, dependencies_[at], inputs_[dependencies_[at]], slopes[at]});
+    }
+  }
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return a.input < b.input; });
+  Vector half(outer.rows());
+  for (auto right = entries.begin(); right != entries.end();) {
+    const auto first = right;
+    for (half.setZero(); right != entries.end() && right->input == first->input; ++right) {
+      half += right->slope * outer.col(right->output);
+    }
+    for (auto left = first; left != entries.end();) {
+      const int parameter = left->parameter;
+      double sum = 0;
+      for (const int input = left->input; left != entries.end() && left->input == input; ++left) {
+        sum += left->slope * half[left->output];
+      }
+      inner(parameter, first->parameter) += sum;
+      if (left > right) inner(first->parameter, parameter) += sum;
+    }
   }
 }
 

@@ -56,12 +56,14 @@ Vector Bounds::to_roots(const Vector& parameters) const {
   return roots;
 }
 
+// The columns of x J that belong to the bounded parameters, in their order.
 Matrix Bounds::times_jacobian(const Matrix& x, const Vector& roots) const {
-  Matrix result = x;
-  for (const int parameter : bounded_) result.col(parameter).setZero();
+  std::vector<Index> place(roots.size());
+  for (std::size_t k = 0; k < bounded_.size(); ++k) place[bounded_[k]] = static_cast<Index>(k);
+  Matrix result = Matrix::Zero(x.rows(), static_cast<Index>(bounded_.size()));
   for (const auto& [parameter, left, right] : products_) {
-    result.col(left) += roots[right] * x.col(parameter);
-    result.col(right) += roots[left] * x.col(parameter);
+    result.col(place[left]) += roots[right] * x.col(parameter);
+    result.col(place[right]) += roots[left] * x.col(parameter);
   }
   return result;
 }
@@ -74,11 +76,19 @@ void Bounds::pull_back(const Vector& roots, Evaluation& objective) const {
     objective.gradient[right] += roots[left] * outer[parameter];
   }
   if (objective.curvature.size() == 0) return;
-  objective.curvature =
-      times_jacobian(times_jacobian(objective.curvature, roots).transpose(), roots);
+  Matrix& curvature = objective.curvature;
+  // Only the rows and columns of bounded parameters change.
+  Matrix side = times_jacobian(curvature, roots);
+  const Matrix corner = times_jacobian(side.transpose(), roots);
+  for (std::size_t k = 0; k < bounded_.size(); ++k)
+    side.row(bounded_[k]) = corner.col(static_cast<Index>(k));
+  for (std::size_t k = 0; k < bounded_.size(); ++k) {
+    curvature.col(bounded_[k]) = side.col(static_cast<Index>(k));
+    curvature.row(bounded_[k]) = side.col(static_cast<Index>(k));
+  }
   for (const auto& [parameter, left, right] : products_) {
-    objective.curvature(left, right) += outer[parameter];
-    objective.curvature(right, left) += outer[parameter];
+    curvature(left, right) += outer[parameter];
+    curvature(right, left) += outer[parameter];
   }
 }
 

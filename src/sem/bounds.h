@@ -25,6 +25,9 @@ class Bounds {
   void pull_back(const Vector& roots, Evaluation& objective) const;
   // Whether no variance gains by leaving its bound, given the gradient by the parameters.
   bool hold(const Vector& gradient) const;
+  // Whether each set is a single variance. The bounded parameters are then simply not negative.
+  bool are_simple() const { return bounded_.size() == sets_.size(); }
+  const std::vector<int>& bounded() const { return bounded_; }
 
  private:
   // A parameter includes the product of two roots.

@@ -2,6 +2,7 @@
 #define HERITWIN_SEM_BOX_H
 
 #include "core/linear_algebra.h"
+#include "sem/box_queue.h"
 #include "sem/rectangle.h"
 
 namespace heritwin::sem {
@@ -12,7 +13,9 @@ struct BoxSlopes {
   double deviance = 0;
   Vector lower, upper;
   Matrix covariance;
-  Integrator integrator;  // working memory
+  // Working memory.
+  Integrator integrator;
+  BoxQueue queue;
 
   void resize(const Index size) {
     if (size == lower.size()) return;
@@ -28,10 +31,16 @@ class Quadrature {
   Quadrature() = default;
   explicit Quadrature(const MatrixView& covariance);
 
+  // Says that these limits will be integrated with these `slopes`, after any that were foreseen
+  // before them. That changes no result beyond its tenth digit, and makes two variables quicker.
+  void foresee(const double* lower, const double* upper, BoxSlopes& slopes) const;
   // Returns false if the probability is 0.
   bool integrate(const double* lower, const double* upper, BoxSlopes& slopes) const;
 
  private:
+  BoxQueue::Box standard_pair(const double* lower, const double* upper) const;
+  bool take_foreseen(const double* lower, const double* upper, BoxSlopes& slopes) const;
+
   Rectangle standard_;
   Rectangle::Values scale_{};
 };

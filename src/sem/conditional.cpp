@@ -45,8 +45,15 @@ bool Conditional::evaluate(const Vector& residuals, const Vector& lower, const V
                            FamilySlopes& slopes) const {
   const Index exact = precision_.rows();
   slopes.deviance = constant_;
-  slopes.mean.setZero(residuals.size());
-  slopes.covariance.setZero(residuals.size(), residuals.size());
+  if (slopes.mean.size() != residuals.size()) {
+    slopes.mean.resize(residuals.size());
+    slopes.covariance.resize(residuals.size(), residuals.size());
+  }
+  // Without exact cells, every entry is written afresh.
+  if (exact > 0 && intervals_) {
+    slopes.mean.setZero();
+    slopes.covariance.setZero();
+  }
   for (Index j = 0; j < exact; ++j) {
     double u = 0;
     for (Index i = 0; i < exact; ++i) u += precision_(i, j) * residuals[i];
@@ -61,13 +68,15 @@ bool Conditional::evaluate(const Vector& residuals, const Vector& lower, const V
   return !intervals_ || add_intervals(residuals, lower, upper, slopes);
 }
 
-bool Conditional::add_intervals(const Vector& residuals, const Vector& lower, const Vector& upper,
-                                FamilySlopes& slopes) const {
+// The limits given the exact cells. Returns false if they enclose nothing.
+bool Conditional::shift_limits(const Vector& residuals, const Vector& lower, const Vector& upper,
+                               FamilySlopes& slopes) const {
   const Matrix& residualiser = intervals_->residualiser;
   const Index size = residualiser.rows();
-  BoxSlopes& box = slopes.box;
-  slopes.lower.resize(size);
-  slopes.upper.resize(size);
+  if (slopes.lower.size() != size) {
+    slopes.lower.resize(size);
+    slopes.upper.resize(size);
+  }
   for (Index i = 0; i < size; ++i) {
     if (lower[i] >= upper[i]) return false;
     double shift = 0;
@@ -75,6 +84,19 @@ bool Conditional::add_intervals(const Vector& residuals, const Vector& lower, co
     slopes.lower[i] = lower[i] + shift;
     slopes.upper[i] = upper[i] + shift;
   }
+  return true;
+}
+
+void Conditional::foresee(const Vector& residuals, const Vector& lower, const Vector& upper,
+                          FamilySlopes& slopes) const {
+  if (!intervals_ || !shift_limits(residuals, lower, upper, slopes)) return;
+  intervals_->quadrature.foresee(slopes.lower.data(), slopes.upper.data(), slopes.box);
+}
+
+bool Conditional::add_intervals(const Vector& residuals, const Vector& lower, const Vector& upper,
+                                FamilySlopes& slopes) const {
+  if (!shift_limits(residuals, lower, upper, slopes)) return false;
+  BoxSlopes& box = slopes.box;
   const bool is_possible =
       intervals_->large.size() > 0
           ? slopes.propagation.integrate(intervals_->large, slopes.lower, slopes.upper, box)

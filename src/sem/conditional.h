@@ -36,6 +36,9 @@ class Conditional {
   // family is impossible.
   bool evaluate(const Vector& residuals, const Vector& lower, const Vector& upper,
                 FamilySlopes& slopes) const;
+  // Quadrature::foresee() for a later call of evaluate().
+  void foresee(const Vector& residuals, const Vector& lower, const Vector& upper,
+               FamilySlopes& slopes) const;
 
  private:
   struct Intervals {
@@ -46,6 +49,8 @@ class Conditional {
   };
 
   bool prepare_intervals(const Matrix& covariance, int most_integrated);
+  bool shift_limits(const Vector& residuals, const Vector& lower, const Vector& upper,
+                    FamilySlopes& slopes) const;
   bool add_intervals(const Vector& residuals, const Vector& lower, const Vector& upper,
                      FamilySlopes& slopes) const;
   void add_through_residualiser(FamilySlopes& slopes) const;

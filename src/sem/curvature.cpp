@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "sem/product.h"
+
 namespace heritwin::sem {
 namespace {
 
 // Enough to make the matrix products efficient.
-constexpr Index kWaitingColumns = 128;
+constexpr Index kWaitingColumns = 512;
 
 }  // namespace
 
@@ -72,7 +74,8 @@ void CurvatureSum::flush() {
   };
   for (std::size_t k = 0; k < kernels.size(); ++k) {
     for (std::size_t l = 0; l <= k; ++l) {
-      traces_.noalias() = part(left_, k) * part(right_, l).transpose();
+      traces_.setZero(source_pairs_, source_pairs_);
+      add_product(traces_, part(left_, k), part(right_, l));
       // finish() shares the doubled traces out between the two orders of the kernels.
       scatter(sample_.design.moments[kernels[k]], sample_.design.moments[kernels[l]],
               k == l ? 1 : 2);

@@ -10,8 +10,6 @@ namespace {
 
 using Order = std::array<int, kMaxRectangle>;
 
-// On Fisher's z scale, which gives about ten digits.
-constexpr double kLongestPanel = 0.8;
 const std::vector<QuadratureNode> kPanel = gauss_legendre(kPanelNodes);
 
 double fisher_z(const double r) { return std::atanh(std::min(1 - 1e-15, std::abs(r))); }

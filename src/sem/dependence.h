@@ -9,9 +9,8 @@
 
 namespace heritwin::sem {
 
-struct QuadratureNode {
-  double at, weight;
-};
+// A correlation that leaves less than this share of a probability has cancelled too many digits.
+inline constexpr double kMostCancelled = 1e-4;
 
 // Gauss-Legendre quadrature on (0, 1).
 std::vector<QuadratureNode> gauss_legendre(int order);

@@ -13,15 +13,16 @@ double invert_in_place(Matrix& symmetric);
 // Cholesky's factor of a symmetric matrix plus `ridge` on its diagonal.
 class Factor {
  public:
-  Factor(const Matrix& symmetric, double ridge);
+  Factor(Matrix symmetric, double ridge);
 
-  bool is_positive() const { return factor_.info() == Eigen::Success; }
-  Vector solve(const Vector& right) const { return factor_.solve(right); }
+  bool is_positive() const { return is_positive_; }
+  Vector solve(Vector right) const;
   // A unit vector near the eigenvectors of the smallest eigenvalues.
   Vector weakest_direction(int iterations) const;
 
  private:
-  Eigen::LLT<Matrix> factor_;
+  Matrix lower_;  // undefined above its diagonal
+  bool is_positive_ = true;
 };
 
 // The parameters that can change together at no cost under this positive semi-definite curvature.

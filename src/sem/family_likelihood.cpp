@@ -8,11 +8,14 @@
 #include <utility>
 
 #include "sem/curvature.h"
+#include "sem/outline.h"
+#include "sem/product.h"
 
 namespace heritwin::sem {
 namespace {
 
 constexpr Index kScoresPerUpdate = 64;
+constexpr std::size_t kForeseenTerms = 64;
 constexpr std::size_t kRecentTerms = 128;
 // A shorter chunk would not repay the waking of a thread.
 constexpr std::size_t kShortestChunk = 1000;
@@ -22,11 +25,26 @@ constexpr Index kNumbersPerItem = 50;
 // Each chunk has square matrices of its own, which together hold at most about this many numbers.
 constexpr double kMostNumbers = 1e7;
 // By the number of interval cells.
-constexpr std::array<double, kMaxRectangle + 1> kRectangleCosts = {300, 500, 1000, 8000, 50000};
+constexpr std::array<double, kMaxRectangle + 1> kRectangleCosts = {300, 400, 600, 3000, 10000};
 
 double propagation_cost(const Index cells) {
   const auto size = static_cast<double>(cells);
   return size * (1000 + 200 * size + 5 * size * size);
+}
+
+// Each cell between two thresholds doubles the corners of a large rectangle.
+double term_cost(const Terms& terms, const Term& term) {
+  const Block& block = *terms.blocks[term.block];
+  const Index cells = block.size() - block.exact;
+  if (cells > terms.most_integrated) return propagation_cost(cells);
+  const Observations& data = terms.sample.data;
+  double cost = kRectangleCosts.at(cells);
+  for (Index r = block.exact; r < block.size() && cells > 2; ++r) {
+    const Index person = terms.sample.first_row(term.family) + block.cells[r].member;
+    const Index trait = block.cells[r].trait;
+    if (data.lower(person, trait) >= 0 && data.upper(person, trait) >= 0) cost *= 2;
+  }
+  return cost;
 }
 
 // Whether a score is mostly zeros, as that of a factor's many levels is. If so, lists its
@@ -57,14 +75,17 @@ class RecentSlopes {
     while (slopes_.size() < held_.size()) slopes_.emplace_back(terms.sample, moments, coefficients);
   }
 
+  // Null unless every term is evaluated afresh, in this one place.
+  TermSlopes* only() { return slopes_.size() == 1 ? &slopes_.front() : nullptr; }
+
   // Null if the term's values are impossible.
   const TermSlopes* of(const Term& term) {
-    const bool is_merged = term.merged_into >= 0;
+    const bool is_merged = term.merged_into >= 0 && held_.size() > 1;
     const std::size_t at = is_merged ? term.merged_into % held_.size() : 0;
     if (is_merged && held_[at] == term.merged_into) return &slopes_[at];
     const bool is_possible =
         slopes_[at].evaluate(*terms_.blocks[term.block], conditionals_[term.block], term.family);
-    held_[at] = is_possible ? term.merged_into : -1;
+    held_[at] = is_possible && is_merged ? term.merged_into : -1;
     return is_possible ? &slopes_[at] : nullptr;
   }
 
@@ -83,15 +104,19 @@ FamilyLikelihood::FamilyLikelihood(const Terms& terms, Progress& progress, const
       progress_(progress),
       threads_(threads),
       conditionals_(terms.blocks.size()) {
-  for (const Term& term : terms.distinct) {
-    const Block& block = *terms.blocks[term.block];
-    const Index cells = block.size() - block.exact;
-    cost_ += cells > terms.most_integrated ? propagation_cost(cells) : kRectangleCosts.at(cells);
-  }
-  if (sample_.data.has_intervals()) return;
+  for (const Term& term : terms.distinct) cost_ += term_cost(terms, term);
+  const auto covariates = static_cast<double>(sample_.data.x.cols());
+  cost_ += std::pow(sample_.data.coefficient_count(), 2);
   for (const Block* const block : terms.blocks) {
-    if (block->products.size() > 0) continue;
-    cost_ += kRectangleCosts[0] * static_cast<double>(block->families.size());
+    const auto cells = static_cast<double>(block->size());
+    cost_ += 200 + cells * cells * (cells + covariates * covariates);
+    if (sample_.data.has_intervals()) {
+      // Laying out a rule of quadrature.
+      cost_ += 2 * kRectangleCosts.at(
+                       std::min<Index>(block->size() - block->exact, terms.most_integrated));
+    } else if (block->products.size() == 0) {
+      cost_ += kRectangleCosts[0] * static_cast<double>(block->families.size());
+    }
   }
 }
 
@@ -131,10 +156,11 @@ bool FamilyLikelihood::prepare(const Vector& moments) {
   const std::size_t count = for_chunks(conditionals_.size(), [&](Chunk& chunk) {
     chunk.sum = {};
     if (is_exact) chunk.regression.reset();
+    BlockCovariances covariances(sample_, moments);
     for (std::size_t i = chunk.begin; i < chunk.end; ++i) {
       const Block& block = *terms_.blocks[i];
       progress_.advance(0);
-      sample_.fill_covariance(block, moments, chunk.scratch);
+      covariances.fill(block, chunk.scratch);
       if (!conditionals_[i].prepare(chunk.scratch, block.exact, terms_.most_integrated)) return;
       if (is_exact) chunk.regression.add(block, conditionals_[i].precision());
     }
@@ -178,6 +204,7 @@ void FamilyLikelihood::sum_blocks(const Vector& moments, const Curvature curvatu
                                   Chunk& chunk) const {
   chunk.sum = {0, Vector::Zero(moments.size()), {}};
   TermSlopes term(sample_, moments, coefficients_);
+  BlockSlopes slopes(sample_, chunk.sum.gradient);
   std::optional<CurvatureSum> sum;
   if (curvature != Curvature::none) sum.emplace(sample_);
   chunk.response.setZero(curvature == Curvature::observed ? coefficients_.size() : 0,
@@ -189,7 +216,7 @@ void FamilyLikelihood::sum_blocks(const Vector& moments, const Curvature curvatu
       chunk.sum = {};
       return;
     }
-    sample_.add_moment_slopes(block, chunk.slopes, chunk.sum.gradient);
+    slopes.add(block, chunk.slopes);
     if (!sum) continue;
     const Matrix& precision = conditionals_[i].precision();
     chunk.scratch = block.weight * precision;
@@ -199,7 +226,16 @@ void FamilyLikelihood::sum_blocks(const Vector& moments, const Curvature curvatu
     }
     sum->add(block, precision, chunk.scratch);
   }
+  slopes.finish();
   if (sum) chunk.sum.curvature = sum->finish();
+}
+
+// The next few of the `terms`, from the `first`.
+void FamilyLikelihood::foresee(const std::vector<Term>& terms, const std::size_t first,
+                               TermSlopes& slopes) const {
+  for (std::size_t i = first; i < std::min(first + kForeseenTerms, terms.size()); ++i) {
+    slopes.foresee(*terms_.blocks[terms[i].block], conditionals_[terms[i].block], terms[i].family);
+  }
 }
 
 void FamilyLikelihood::sum_terms(const Vector& moments, const Curvature curvature,
@@ -207,6 +243,7 @@ void FamilyLikelihood::sum_terms(const Vector& moments, const Curvature curvatur
   const Index curved = curvature == Curvature::none ? 0 : moments.size();
   Evaluation& sum = chunk.sum = {0, Vector::Zero(moments.size()), Matrix::Zero(curved, curved)};
   TermSlopes term(sample_, moments, coefficients_);
+  BlockSlopes slopes(sample_, sum.gradient);
   for (std::size_t i = chunk.begin; i < chunk.end;) {
     const int number = terms_.distinct[i].block;
     const Block& block = *terms_.blocks[number];
@@ -214,6 +251,9 @@ void FamilyLikelihood::sum_terms(const Vector& moments, const Curvature curvatur
     for (; i < chunk.end && terms_.distinct[i].block == number; ++i) {
       const double weight = terms_.distinct[i].weight;
       progress_.advance(0);
+      if (curvature != Curvature::observed && (i - chunk.begin) % kForeseenTerms == 0) {
+        foresee(terms_.distinct, i, term);
+      }
       if (!term.evaluate(block, conditionals_[number], terms_.distinct[i].family)) {
         sum = {};
         return;
@@ -223,8 +263,9 @@ void FamilyLikelihood::sum_terms(const Vector& moments, const Curvature curvatur
       term.add_location_slopes(weight, sum.gradient);
       if (curved > 0) term.add_curvature(curvature, weight, sum.curvature);
     }
-    sample_.add_moment_slopes(block, chunk.slopes, sum.gradient);
+    slopes.add(block, chunk.slopes);
   }
+  slopes.finish();
   chunk.scratch = sum.curvature.transpose();
   sum.curvature = (sum.curvature + chunk.scratch) / 2;
 }
@@ -266,10 +307,13 @@ void FamilyLikelihood::sum_scores(const Vector& moments, const std::vector<doubl
   std::vector<SparseRows::Entry> entries;
   std::size_t i = chunk.begin;
   while (i > 0 && i < chunk.end && cluster(i) == cluster(i - 1)) ++i;
+  const std::size_t first = i;
   for (Index waiting = 0; i < chunk.end;) {
     const int own = cluster(i);
     progress_.advance(0);
     for (score.setZero(); cluster(i) == own; ++i) {
+      if (recent.only() != nullptr && (i - first) % kForeseenTerms == 0)
+        foresee(terms, i, *recent.only());
       const TermSlopes* const term = recent.of(terms[i]);
       if (term == nullptr) {
         sum = {};
@@ -286,7 +330,7 @@ void FamilyLikelihood::sum_scores(const Vector& moments, const std::vector<doubl
       scores.col(waiting++) = score / std::sqrt(copies[own]);
     }
     if (waiting == 0 || (waiting < kScoresPerUpdate && i < chunk.end)) continue;
-    sum.curvature.selfadjointView<Eigen::Lower>().rankUpdate(scores.leftCols(waiting));
+    add_squares(sum.curvature, scores.leftCols(waiting));
     waiting = 0;
   }
 }

@@ -44,6 +44,7 @@ class FamilyLikelihood : public SampleLikelihood {
   bool prepare(const Vector& moments);
   bool sum_block(std::size_t number, TermSlopes& term, Chunk& chunk) const;
   void sum_blocks(const Vector& moments, Curvature curvature, Chunk& chunk) const;
+  void foresee(const std::vector<Term>& terms, std::size_t first, TermSlopes& slopes) const;
   void sum_terms(const Vector& moments, Curvature curvature, Chunk& chunk) const;
   void sum_scores(const Vector& moments, const std::vector<double>& copies, Chunk& chunk) const;
 

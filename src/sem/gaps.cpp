@@ -7,6 +7,7 @@
 
 #include "sem/curvature.h"
 #include "sem/factor.h"
+#include "sem/product.h"
 #include "sem/regression.h"
 #include "sem/wrapped_likelihood.h"
 
@@ -183,7 +184,7 @@ Matrix GappedLikelihood::lost_products(const std::size_t number) {
   Index count = 0;
   const auto flush = [&] {
     progress_.advance(0);
-    if (count > 0) lost.selfadjointView<Eigen::Lower>().rankUpdate(waiting_.leftCols(count));
+    add_squares(lost, waiting_.leftCols(count));
     count = 0;
   };
   Index family = 0;
@@ -285,7 +286,7 @@ Evaluation GappedLikelihood::sum(const Vector& moments, const bool with_curvatur
     result.deviance += precision.cwiseProduct(squares).sum();
     const Matrix seen = block.weight * precision - precision * uncertainty * precision;
     filled_.add_moment_slopes(block, seen - precision * squares * precision, result.gradient);
-    if (curvature) curvature->add(block, seen / block.weight, seen);
+    if (curvature && block.weight > 0) curvature->add(block, seen / block.weight, seen);
   }
   if (!std::isfinite(result.deviance) || !result.gradient.allFinite()) return {};
   if (curvature) result.curvature = curvature->finish();
@@ -315,9 +316,10 @@ Gaps::Gaps(const Sample& sample)
 
 std::unique_ptr<const Gaps> find_gaps(const Sample& sample) {
   const std::vector<double>& weights = sample.design.families.weight;
-  const bool is_plain = !sample.data.has_intervals() && sample.data.errors.rows() == 0 &&
-                        std::count(sample.block_of.begin(), sample.block_of.end(), -1) == 0 &&
-                        std::all_of(weights.begin(), weights.end(), [](double w) { return w > 0; });
+  const bool is_plain =
+      !sample.data.has_intervals() && sample.data.errors.rows() == 0 &&
+      std::count(sample.block_of.begin(), sample.block_of.end(), -1) == 0 &&
+      std::all_of(weights.begin(), weights.end(), [](double w) { return w >= 0; });
   if (!is_plain || sample.blocks.size() < kFewestBlocks || !are_gaps_quicker(sample))
     return nullptr;
   return std::make_unique<const Gaps>(sample);

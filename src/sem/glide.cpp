@@ -76,7 +76,8 @@ Point Glide::run(Point point, const double tolerance, const int iterations) {
   Evaluation local = by_roots(point, roots);
   for (int iteration = 0; iteration < iterations && local.gradient.allFinite(); ++iteration) {
     const Vector step = direction(local.gradient);
-    if (-local.gradient.dot(step) / 2 < tolerance) {
+    is_level_ = -local.gradient.dot(step) / 2 < tolerance;
+    if (is_level_) {
       point.converged = structure.moments.is_linear() && structure.constraints.empty() &&
                         structure.bounds.hold(objective_.derivatives(point).gradient);
       break;

@@ -24,6 +24,8 @@ class Glide {
   // The result has no curvature. It has converged only where gradients alone can show a minimum:
   // in a linear structure, none of whose variances wants to leave its bound.
   Point run(Point point, double tolerance, int iterations);
+  // Whether the last run ended where the slope is zero, which could be a saddle.
+  bool is_level() const { return is_level_; }
 
  private:
   struct Secant {
@@ -39,6 +41,7 @@ class Glide {
   const Objective& objective_;
   const Factor& guide_;
   std::vector<Secant> secants_;
+  bool is_level_ = false;
 };
 
 // Backtracks from `roots` along `direction` until the objective falls below `local`'s, and moves

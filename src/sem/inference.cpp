@@ -8,14 +8,8 @@ namespace heritwin::sem {
 namespace {
 
 // A search on a Quadratic takes about twice the steps, and each has costs of its own.
-bool wants_surrogate(const Likelihood& likelihood, const Sample& sample, const Point& point) {
-  const auto covariates = static_cast<double>(sample.data.x.cols());
-  double cost = likelihood.cost() + std::pow(sample.data.coefficient_count(), 2);
-  for (const Block& block : sample.blocks) {
-    const auto cells = static_cast<double>(block.size());
-    cost += 200 + cells * cells * (cells + covariates * covariates);
-  }
-  return cost >
+bool wants_surrogate(const Likelihood& likelihood, const Point& point) {
+  return likelihood.cost() >
          1e4 + 2 * (std::pow(point.moments.size(), 2) + std::pow(point.parameters.size(), 2));
 }
 
@@ -49,25 +43,44 @@ Point informed_point(const Problem& problem, const Sample& sample, const Vector&
   return point_at(problem, parameters, Curvature::expected);
 }
 
-Profiler make_profiler(SampleLikelihood& likelihood, const Problem& problem, const Sample& sample,
-                       const Point& optimum, const Sandwich& sandwich) {
+Survey survey_optimum(SampleLikelihood& likelihood, const Problem& problem, const Sample& sample,
+                      const Point& optimum, const Sandwich& sandwich) {
+  Survey survey;
+  if (!optimum.converged) return survey;
   const std::vector<double>& copies = sandwich.copies;
   // Without a sandwich the information only starts the search, and the cheaper kind will do.
   Point point = copies.empty() ? point_at(problem, optimum.parameters, Curvature::expected)
                                : informed_point(problem, sample, optimum.parameters, sandwich);
+  if (point.fit.curvature.size() == 0) return survey;
   const Index size = point.moments.size();
-  point.converged = optimum.converged && point.fit.curvature.size() > 0;
-  if (!point.converged) {
-    point.fit = {0, Vector::Zero(size), Matrix::Identity(size, size)};
-    return {problem, std::move(point), {}};
-  }
-  Matrix variability;
   if (!copies.empty()) {
-    variability = likelihood.variability(point.moments, copies).topLeftCorner(size, size);
+    survey.variability = likelihood.variability(point.moments, copies).topLeftCorner(size, size);
   }
-  Matrix surrogate;
-  if (wants_surrogate(likelihood, sample, point)) surrogate = surrogate_curvature(problem, point);
-  return {problem, std::move(point), variability, sandwich.floor, std::move(surrogate)};
+  if (wants_surrogate(likelihood, point)) survey.surrogate = surrogate_curvature(problem, point);
+  survey.fit = std::move(point.fit);
+  return survey;
+}
+
+double least_profiling_work(const Problem& problem, const Vector& parameters,
+                            const std::size_t intervals) {
+  const Index moments = problem.structure.moments.values(parameters).size();
+  const double own = problem.likelihood.cost();
+  const double survey =
+      (gradients_in(Curvature::observed) + 2 * gradients_in(Curvature::expected)) * own;
+  return survey + 2 * newton_work(moments, parameters.size()) +
+         static_cast<double>(intervals) *
+             (3 * own + 60 * gradient_work(moments, parameters.size()));
+}
+
+Profiler make_profiler(const Problem& problem, Point optimum, Survey survey,
+                       const Sandwich& sandwich) {
+  optimum.moments = problem.structure.moments.values(optimum.parameters);
+  optimum.converged = survey.fit.curvature.size() > 0;
+  const Index size = optimum.moments.size();
+  optimum.fit = optimum.converged ? std::move(survey.fit)
+                                  : Evaluation{0, Vector::Zero(size), Matrix::Identity(size, size)};
+  return {problem, std::move(optimum), survey.variability, sandwich.floor,
+          std::move(survey.surrogate)};
 }
 
 }  // namespace heritwin::sem

@@ -23,8 +23,22 @@ struct Sandwich {
 Point informed_point(const Problem& problem, const Sample& sample, const Vector& parameters,
                      const Sandwich& sandwich);
 
-Profiler make_profiler(SampleLikelihood& likelihood, const Problem& problem, const Sample& sample,
-                       const Point& optimum, const Sandwich& sandwich);
+// What the profiles of one optimum need of the likelihood, by the moments. It can cost more than
+// they do. Without a curvature in its `fit`, the optimum has no profiles.
+struct Survey {
+  Evaluation fit;
+  Matrix variability, surrogate;  // as in Profiler
+};
+
+Survey survey_optimum(SampleLikelihood& likelihood, const Problem& problem, const Sample& sample,
+                      const Point& optimum, const Sandwich& sandwich);
+
+// About what the survey and so many intervals take where every search goes well; see Allowance.
+double least_profiling_work(const Problem& problem, const Vector& parameters,
+                            std::size_t intervals);
+
+Profiler make_profiler(const Problem& problem, Point optimum, Survey survey,
+                       const Sandwich& sandwich);
 
 }  // namespace heritwin::sem
 

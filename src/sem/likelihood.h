@@ -33,7 +33,7 @@ class Likelihood {
   virtual Evaluation sketch(const Vector& moments) {
     return evaluate(moments, Curvature::expected);
   }
-  // A rough count of the operations that one gradient spends on single families.
+  // A rough count of the operations in one gradient, which is 0 where it needs no data.
   virtual double cost() const { return 0; }
 };
 

@@ -38,6 +38,14 @@ constexpr double kUnmoved = 1e-5;
 constexpr double kBorneShare = 0.1;
 constexpr double kBeyondStall = 1.2;
 constexpr int kTurningRound = 3;
+constexpr int kMostCornered = 2;
+constexpr double kNearlyThere = 0.8;
+constexpr int kMostSlips = 4;
+constexpr double kStepGrowth = 1.5;
+// After a step of less than this share of the distance, the search is in the valley that it was in.
+// A level point then passes for its minimum, until the limit is confirmed to within this gain.
+constexpr double kShortStep = 0.1;
+constexpr double kConfirmedGain = 1e-4;
 
 constexpr int kMostCorrections = 10;
 // A surrogate's limit is taken when its deviance is off by less than this, which is about a
@@ -62,7 +70,8 @@ class LimitSearch {
         distance_(goal.reach.distance),
         slope_(2 * critical_ / distance_),
         point_(start()),
-        objective_(problem.structure) {}
+        objective_(problem.structure),
+        is_hasty_(problem.structure.constraints.empty()) {}
 
   const Point& point() const { return point_; }
 
@@ -80,9 +89,19 @@ class LimitSearch {
       slope_ = last_.slope;
     }
     inside_ = 0;
-    outside_ = kInfinity;
+    outside_ = longest_step_ = kInfinity;
+    foothold_.resize(0);
     last_ = {kNotANumber, 0, 0};
     next_to_turn_ = 0;
+  }
+
+  // Whether the limit just `found` rests on a minimum. If not, the search must be resumed.
+  bool confirm(const double found) {
+    if (!std::exchange(is_unconfirmed_, false) || found == end_) return true;
+    is_hasty_ = false;
+    const double before = objective_.value(point_);
+    point_ = minimise(problem_, objective_, std::move(point_), kDevianceTolerance);
+    return point_.converged && before - objective_.value(point_) < kConfirmedGain;
   }
 
   double run() {
@@ -96,22 +115,27 @@ class LimitSearch {
         continue;
       }
       const Probe last = std::exchange(last_, probe);
+      if (is_inside && is_cornered(last, probe)) return beyond_corner(probe);
       if (is_inside && has_stalled(last, probe)) {
         inside_ = std::max(inside_, probe.distance);
         if (turn_a_path(probe)) continue;
         if (is_at_wall(last, probe)) return estimate_ + sign_ * std::max(probe.distance, 0.0);
       }
+      const double shortfall = std::sqrt(critical_) - std::sqrt(probe.rise);
+      const double next = probe.distance + shortfall * 2 * std::sqrt(probe.rise) / probe.slope;
+      if (!is_inside && next <= inside_ && step_back(probe)) continue;
+      if (is_inside && probe.distance > inside_) foothold_ = point_.parameters;
       if (is_inside) inside_ = std::max(inside_, probe.distance);
       if (!is_inside) outside_ = std::min(outside_, probe.distance);
       if (outside_ - inside_ < kNarrowestBracket) return estimate_ + sign_ * outside_;
-
-      const double shortfall = std::sqrt(critical_) - std::sqrt(probe.rise);
-      const double next = probe.distance + shortfall * 2 * std::sqrt(probe.rise) / probe.slope;
       if (point_.converged && std::abs(shortfall) < kCloseRoot &&
           std::abs(next - probe.distance) < kCloseShare * probe.distance) {
         return next < room_ ? estimate_ + sign_ * next : end_;
       }
-      if (probe.distance < kOnBound && distance_ > kStuckDistance) lift_off_zero();
+      if (probe.distance < kOnBound) {
+        if (distance_ > kStuckDistance) lift_off_zero();
+        distance_ = std::max(distance_, kStuckDistance);
+      }
       aim_at(next, probe);
     }
     return kNotANumber;
@@ -156,6 +180,8 @@ class LimitSearch {
 
   void descend(const Pull& pull) {
     objective_.pull(pull);
+    is_unconfirmed_ = false;
+    const bool is_short = std::abs(distance_ - distance_of(point_)) < kShortStep * distance_;
     if (is_costly(problem_, point_)) {
       if (curvature_.size() == 0) curvature_ = summit_.curvature;
       point_ = leap(problem_, objective_, std::move(point_), curvature_, kLeapTolerance, false);
@@ -164,9 +190,40 @@ class LimitSearch {
       Glide glide(problem_, objective_, *guide);
       glide.allow_for(pull, point_);
       point_ = glide.run(std::move(point_), kDevianceTolerance, kGlidingSteps);
+      is_unconfirmed_ = !point_.converged && glide.is_level() && is_hasty_ && is_short;
+      if (is_unconfirmed_) point_.converged = true;
       if (point_.converged) return;
     }
     point_ = minimise(problem_, objective_, std::move(point_), kDevianceTolerance);
+  }
+
+  // A long pull can throw the search into another valley, which it then never leaves. That shows as
+  // a point outside the interval whose slope does not lead back into it. So the search forgets what
+  // it took to be outside, and goes on in shorter steps from its last point inside.
+  bool step_back(const Probe& outside) {
+    if (slips_++ >= kMostSlips) return false;
+    point_ = foothold_.size() > 0 ? point_at(problem_, foothold_, Curvature::none) : start();
+    outside_ = kInfinity;
+    longest_step_ = std::max(std::min(outside.distance - inside_, longest_step_) / 2, kOnBound);
+    distance_ = inside_ + longest_step_;
+    slope_ = 2 * critical_ / distance_;
+    last_ = {kNotANumber, 0, 0};
+    return true;
+  }
+
+  // Free covariances can take a family's matrix to the edge of being singular, which no step
+  // passes.
+  bool is_cornered(const Probe& last, const Probe& probe) {
+    const bool is_stuck = !point_.converged && std::abs(probe.distance - last.distance) < kUnmoved;
+    cornered_ = is_stuck ? cornered_ + 1 : 0;
+    return cornered_ == kMostCornered;
+  }
+
+  // The profile steepens towards such an edge, so a parabola gives a limit that is on the safe
+  // side.
+  double beyond_corner(const Probe& probe) const {
+    if (probe.rise < kNearlyThere * critical_) return kNotANumber;
+    return estimate_ + sign_ * std::min(probe.distance * std::sqrt(critical_ / probe.rise), room_);
   }
 
   // Whether another pull has moved the quantity no further.
@@ -224,7 +281,13 @@ class LimitSearch {
       one[i] = kLift;
       if (starts_from(one)) return;
     }
-    starts_from(all);
+    if (starts_from(all)) return;
+    // What they scale may have to change its sign as well.
+    for (const int i : quantity_.inputs()) {
+      Vector turned = all;
+      turned[i] = std::copysign(kNudge, -all[i]);
+      if (starts_from(turned)) return;
+    }
   }
 
   void aim_at(const double next, const Probe& probe) {
@@ -234,6 +297,11 @@ class LimitSearch {
     } else {
       distance_ = std::isinf(outside_) ? kFastestGrowth * distance_ : (inside_ + outside_) / 2;
       slope_ = 2 * critical_ / distance_;
+    }
+    if (distance_ > inside_ + longest_step_ && probe.rise < critical_) {
+      slope_ *= (inside_ + longest_step_) / distance_;
+      distance_ = inside_ + longest_step_;
+      longest_step_ *= kStepGrowth;
     }
     // With the end in reach, a firm pull lands on it.
     if (distance_ >= room_) slope_ = std::max(slope_, 2 * critical_ / room_);
@@ -247,10 +315,14 @@ class LimitSearch {
   double inside_ = 0, outside_ = kInfinity, distance_, slope_;
   Point point_;
   Objective objective_;
+  bool is_hasty_, is_unconfirmed_ = false;
   Matrix curvature_;
   Probe last_{kNotANumber, 0, 0};
   Index next_to_turn_ = 0;
-  int round_ = 0;
+  // The parameters at `inside_`, and how far beyond that the next point may lie.
+  Vector foothold_;
+  double longest_step_ = kInfinity;
+  int round_ = 0, slips_ = 0, cornered_ = 0;
 };
 
 // Finds the limit of a Quadratic, moves that to the likelihood's value and slope there, and
@@ -261,7 +333,7 @@ std::optional<Limit> find_by_surrogate(const Summit& summit, const Problem& prob
   Point centre = summit.optimum;
   centre.fit.curvature = summit.curvature;
   Quadratic quadratic(std::move(centre));
-  const Problem cheap{quadratic, problem.structure, problem.progress};
+  const Problem cheap = problem.with(quadratic);
   LimitSearch search(summit, cheap, goal);
   double last_move = 0;
   for (int corrections = 0; corrections <= kMostCorrections; ++corrections) {
@@ -271,7 +343,11 @@ std::optional<Limit> find_by_surrogate(const Summit& summit, const Problem& prob
     const double move = quadratic.distance_to(point.moments);
     // Successive moves shrink by about half the curvature's error.
     const double error = move * move * std::clamp(3 * move / (last_move + kOnBound), 0.1, 1.0);
-    if (corrections > 0 && error < kSurrogateTolerance) return Limit{found, point.parameters};
+    if (corrections > 0 && error < kSurrogateTolerance) {
+      if (search.confirm(found)) return Limit{found, point.parameters};
+      search.resume();
+      continue;
+    }
     const Point exact = point_at(problem, point.parameters, Curvature::none);
     if (search.admits_end(exact)) return Limit{goal.end, point.parameters};
     if (!(std::abs(exact.fit.deviance - point.fit.deviance) < kWorstMiss * goal.reach.critical)) {
@@ -292,7 +368,11 @@ Limit find_limit(const Summit& summit, const Problem& problem, const Goal& goal)
     if (std::optional<Limit> limit = find_by_surrogate(summit, problem, goal)) return *limit;
   }
   LimitSearch search(summit, problem, goal);
-  const double found = search.run();
+  double found = search.run();
+  if (!search.confirm(found)) {
+    search.resume();
+    found = search.run();
+  }
   return {found, search.point().parameters};
 }
 

@@ -14,6 +14,8 @@ constexpr double kEscapeStep = 0.1;
 constexpr double kNoSaddle = 1e-4;
 // Rounding can hide a gain this small, which is far too small to matter.
 constexpr double kHiddenGain = 1e-5;
+// So can it hide the way out of a saddle this shallow, as along scales that multiply no variance.
+constexpr double kHiddenSaddle = 0.1;
 constexpr int kUpdatesPerCurvature = 8;
 // The expected curvature suits the first iterations, which may be far from the optimum.
 constexpr int kScoringIterations = 3;
@@ -29,10 +31,10 @@ double flat_ridge(const Matrix& curvature) {
 // Newton's step. At a saddle, such as a variance wrongly at zero, it also leaves downhill.
 Vector newton_step(const Evaluation& local, const Convexified& convex) {
   Vector step = -convex.factor.solve(local.gradient);
-  if (convex.was_convex) return step;
+  if (convex.was_convex()) return step;
   const Vector weakest = convex.factor.weakest_direction(8);
   const double along = weakest.dot(step);
-  if (std::abs(along) < kEscapeStep && weakest.dot(local.curvature.lazyProduct(weakest)) < 0) {
+  if (std::abs(along) < kEscapeStep && weakest.dot(local.curvature * weakest) < 0) {
     step += (std::copysign(kEscapeStep, -weakest.dot(local.gradient)) - along) * weakest;
   }
   return step;
@@ -40,10 +42,10 @@ Vector newton_step(const Evaluation& local, const Convexified& convex) {
 
 // The symmetric rank-one update, which suits a curvature that may be indefinite.
 void update_curvature(Matrix& curvature, const Vector& move, const Vector& gradient_change) {
-  const Vector miss = gradient_change - curvature.lazyProduct(move);
+  const Vector miss = gradient_change - curvature * move;
   const double overlap = miss.dot(move);
   if (std::abs(overlap) > 1e-2 * miss.norm() * move.norm()) {
-    curvature += (miss / overlap).lazyProduct(miss.transpose());
+    for (Index j = 0; j < miss.size(); ++j) curvature.col(j) += miss[j] / overlap * miss;
   }
 }
 
@@ -62,15 +64,16 @@ class Search {
  private:
   // Returns whether to go on.
   bool iterate(const double tolerance) {
+    problem_.spend(newton_work(point_.moments.size(), point_.parameters.size()));
     Evaluation local = objective_.derivatives(point_);
     if (!std::isfinite(local.deviance) || !local.curvature.allFinite()) return false;
     Vector roots = problem_.structure.bounds.to_roots(point_.parameters);
     problem_.structure.bounds.pull_back(roots, local);
     const Convexified convex(local.curvature, problem_.progress);
     const Vector step = newton_step(local, convex);
-    const double promise = convex.was_convex ? -local.gradient.dot(step) / 2 : kInfinity;
-    const double enough = tolerance + 1e-15 * std::abs(local.deviance);
-    point_.converged = promise < enough;
+    const double promise = -local.gradient.dot(step) / 2;
+    const double enough = beyond_rounding(tolerance, local.deviance);
+    point_.converged = convex.was_convex() && promise < enough;
     if (point_.converged) return false;
 
     std::optional<Point> next =
@@ -81,17 +84,19 @@ class Search {
         next = Glide(problem_, objective_, convex.factor).run(std::move(*next), enough / 4, steps);
       }
       accept(std::move(*next));
-    } else if (exact_) {
-      point_.converged = promise < kHiddenGain;
-      return false;
-    } else {
-      refresh(true);
+      return true;
     }
+    const bool is_hidden = promise < kHiddenGain && convex.shift < kHiddenSaddle;
+    point_.converged = is_hidden && (exact_ || is_large(point_));
+    if (exact_ || point_.converged) return false;
+    refresh(true);
     return true;
   }
 
   void refresh(const bool exactly) {
     Likelihood& likelihood = problem_.likelihood;
+    problem_.spend(likelihood.cost() *
+                   gradients_in(exactly ? Curvature::observed : Curvature::expected));
     point_.fit = exactly ? likelihood.evaluate(point_.moments, Curvature::observed)
                          : likelihood.sketch(point_.moments);
     exact_ = exactly;
@@ -102,7 +107,7 @@ class Search {
   void accept(Point next) {
     const Vector move = next.moments - point_.moments;
     const Vector change = next.fit.gradient - point_.fit.gradient;
-    const double predicted = move.dot(point_.fit.curvature.lazyProduct(move));
+    const double predicted = move.dot(point_.fit.curvature * move);
     const bool stale = std::abs(change.dot(move) - predicted) > 0.5 * std::abs(predicted);
     next.fit.curvature = std::move(point_.fit.curvature);
     next.converged = false;
@@ -127,21 +132,21 @@ class Search {
 // Bisection finds the most negative eigenvalue within a factor of 3.
 Convexified::Convexified(const Matrix& curvature, Progress& progress)
     : factor(curvature, flat_ridge(curvature)) {
-  const auto shifted = [&](const double shift) {
+  const auto shifted = [&](const double ridge) {
     progress.advance(0);
-    return Factor(curvature, shift);
+    return Factor(curvature, ridge);
   };
   if (factor.is_positive()) return;
   double low = kNoSaddle + flat_ridge(curvature);
   factor = shifted(low);
   if (factor.is_positive()) return;
-  was_convex = false;
-  double high = low + curvature.cwiseAbs().rowwise().sum().maxCoeff();
+  double high = low + curvature.cwiseAbs().colwise().sum().maxCoeff();
   while (high > 3 * low && std::isfinite(high)) {
     const double middle = std::sqrt(low * high);
     (shifted(middle).is_positive() ? high : low) = middle;
   }
-  factor = shifted(1.3 * high);
+  shift = 1.3 * high;
+  factor = shifted(shift);
 }
 
 Point minimise(const Problem& problem, const Objective& objective, Point start,

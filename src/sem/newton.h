@@ -1,6 +1,8 @@
 #ifndef HERITWIN_SEM_NEWTON_H
 #define HERITWIN_SEM_NEWTON_H
 
+#include <cmath>
+
 #include "sem/factor.h"
 #include "sem/objective.h"
 
@@ -10,6 +12,10 @@ inline constexpr int kMaxIterations = 400;
 
 // With this many moments, the exact curvature can cost more than all the rest of a search.
 inline bool is_large(const Point& point) { return point.moments.size() > 400; }
+
+inline double beyond_rounding(const double tolerance, const double deviance) {
+  return tolerance + 1e-15 * std::abs(deviance);
+}
 
 // Minimises the objective. It has converged when the curvature shows a minimum and a further step
 // promises less than `tolerance`.
@@ -25,8 +31,10 @@ Point hold_constraints(const Problem& problem, Objective& objective, Point minim
 struct Convexified {
   Convexified(const Matrix& curvature, Progress& progress);
 
+  bool was_convex() const { return shift == 0; }
+
   Factor factor;
-  bool was_convex = true;
+  double shift = 0;  // beyond rounding
 };
 
 }  // namespace heritwin::sem

@@ -11,7 +11,9 @@ namespace heritwin::sem::normal {
 
 inline double density(const double x) { return std::exp(-0.5 * (x * x + kLogTwoPi)); }
 
-inline double upper_tail(const double x) { return 0.5 * std::erfc(x * std::sqrt(0.5)); }
+inline double upper_tail(const double x) {
+  return x == kInfinity ? 0 : 0.5 * std::erfc(x * std::sqrt(0.5));
+}
 
 inline double interval(const double lower, const double upper) {
   return lower > 0 ? upper_tail(lower) - upper_tail(upper)

@@ -17,11 +17,13 @@ constexpr double kSlowProgress = 0.1;
 constexpr double kStiffening = 5;
 
 template <typename Evaluate>
-Point evaluated(const Problem& problem, Vector parameters, const Evaluate& evaluate) {
-  problem.progress.advance(0);
+Point evaluated(const Problem& problem, Vector parameters, const Curvature curvature,
+                const Evaluate& evaluate) {
   Point point;
   point.parameters = std::move(parameters);
   point.moments = problem.structure.moments.values(point.parameters);
+  problem.spend(gradients_in(curvature) * problem.likelihood.cost() +
+                gradient_work(point.moments.size(), point.parameters.size()));
   if (point.moments.allFinite()) point.fit = evaluate(point.moments);
   return point;
 }
@@ -34,13 +36,13 @@ double Pull::miss(const Vector& parameters) const {
 }
 
 Point point_at(const Problem& problem, Vector parameters, const Curvature curvature) {
-  return evaluated(problem, std::move(parameters), [&](const Vector& moments) {
+  return evaluated(problem, std::move(parameters), curvature, [&](const Vector& moments) {
     return problem.likelihood.evaluate(moments, curvature);
   });
 }
 
 Point sketch_at(const Problem& problem, Vector parameters) {
-  return evaluated(problem, std::move(parameters),
+  return evaluated(problem, std::move(parameters), Curvature::expected,
                    [&](const Vector& moments) { return problem.likelihood.sketch(moments); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/parallel.h"
 #include "sem/algebra.h"
+#include "sem/allowance.h"
 #include "sem/bounds.h"
 
 namespace heritwin::sem {
@@ -34,6 +35,14 @@ struct Problem {
   Likelihood& likelihood;
   const Structure& structure;
   Progress& progress;
+  Allowance* allowance = nullptr;
+
+  Problem with(Likelihood& other) const { return {other, structure, progress, allowance}; }
+  // Stops here if the job has been cancelled, or cannot afford this `work`.
+  void spend(const double work) const {
+    progress.advance(0);
+    if (allowance != nullptr) allowance->spend(work);
+  }
 };
 
 // A point of the search. `fit` is by the moments, and its curvature may be approximate or absent.
@@ -70,6 +79,12 @@ class Objective {
   double tighten(const Vector& parameters);
   // The strongest force with which a scale or constraint is being held.
   double strain() const;
+
+  // Whether the moments are linear in the parameters, whose only restriction is that some are not
+  // negative. A Quadratic then has one minimum, which needs no search.
+  bool is_linear() const {
+    return pulls_.empty() && structure_.bounds.are_simple() && structure_.moments.is_linear();
+  }
 
   double value(const Point& point) const;
   // With a curvature if the point has one.

@@ -3,6 +3,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sem/normal.h"
 
@@ -14,17 +15,16 @@ constexpr double kUncorrelated = 1e-4;
 // The next term of the expansion, in triples, has the other sign and costs far more. Counting this
 // share of the pairs' gain in its place halves the largest error in a heritability.
 constexpr double kShare = 0.9;
+constexpr std::size_t kWaitingPairs = 32;
 constexpr int kMostSweeps = 200;
 constexpr double kSettled = 1e-10;
 
 }  // namespace
 
-bool PairCorrection::add_pair(const std::vector<Margin>& margins, const Matrix& correlation,
-                              const std::array<Index, 2>& at) {
-  using Square = Eigen::Matrix2d;
-  using Column = Eigen::Vector2d;
-  Square own;
-  Column precision, shift, lower, upper;
+void PairCorrection::open_pair(const std::vector<Margin>& margins, const Matrix& correlation,
+                               Pair& pair) {
+  auto& [at, own, inverse, open, shift, centre, lower, upper, quadrature] = pair;
+  Column precision;
   for (int a = 0; a < 2; ++a) {
     const Margin& margin = margins[at[a]];
     for (int b = 0; b < 2; ++b) own(a, b) = correlation(at[a], at[b]);
@@ -33,13 +33,17 @@ bool PairCorrection::add_pair(const std::vector<Margin>& margins, const Matrix& 
     lower[a] = margin.lower;
     upper[a] = margin.upper;
   }
-  // Their distribution without their own sites, and then within their limits.
-  const Square inverse = own.inverse();
-  const Square open = (inverse - Square(precision.asDiagonal())).inverse();
-  const Column centre = -open * shift;
+  inverse = own.inverse();
+  open = (inverse - Square(precision.asDiagonal())).inverse();
+  centre = -open * shift;
   lower -= centre;
   upper -= centre;
-  if (!Quadrature(open).integrate(lower.data(), upper.data(), pair_)) return false;
+  quadrature = Quadrature(open);
+}
+
+bool PairCorrection::add_pair(const std::vector<Margin>& margins, const Pair& pair) {
+  const auto& [at, own, inverse, open, shift, centre, lower, upper, quadrature] = pair;
+  if (!quadrature.integrate(lower.data(), upper.data(), pair_)) return false;
   const Column move = open * Column(pair_.lower + pair_.upper) / 2;
   const Column mean = centre + move;
   const Square excess = open - open * Square(pair_.covariance) * open - move * move.transpose() +
@@ -113,12 +117,24 @@ bool PairCorrection::evaluate(const std::vector<Margin>& margins, const Matrix& 
     sum->setZero(size);
   }
   by_covariance.setZero(size, size);
+  pairs_.resize(kWaitingPairs);
+  std::size_t waiting = 0;
+  const auto add_waiting = [&] {
+    const auto end = pairs_.begin() + static_cast<std::ptrdiff_t>(std::exchange(waiting, 0));
+    return std::all_of(pairs_.begin(), end,
+                       [&](const Pair& pair) { return add_pair(margins, pair); });
+  };
   for (Index j = 0; j < size; ++j) {
     for (Index i = 0; i < j; ++i) {
       if (std::abs(correlation(i, j)) < kUncorrelated) continue;
-      if (!add_pair(margins, correlation, {i, j})) return false;
+      Pair& pair = pairs_[waiting++];
+      pair.at = {i, j};
+      open_pair(margins, correlation, pair);
+      pair.quadrature.foresee(pair.lower.data(), pair.upper.data(), pair_);
+      if (waiting == kWaitingPairs && !add_waiting()) return false;
     }
   }
+  if (!add_waiting()) return false;
   add_response(margins, correlation);
   return true;
 }

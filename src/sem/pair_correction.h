@@ -32,14 +32,25 @@ class PairCorrection {
   Matrix by_covariance;
 
  private:
-  bool add_pair(const std::vector<Margin>& margins, const Matrix& correlation,
-                const std::array<Index, 2>& at);
+  using Square = Eigen::Matrix<double, 2, 2, Eigen::DontAlign>;
+  using Column = Eigen::Matrix<double, 2, 1, Eigen::DontAlign>;
+  // Two variables. Their distribution without their own sites has a `centre` and is `open`.
+  struct Pair {
+    std::array<Index, 2> at;
+    Square own, inverse, open;
+    Column shift, centre, lower, upper;
+    Quadrature quadrature;
+  };
+
+  static void open_pair(const std::vector<Margin>& margins, const Matrix& correlation, Pair& pair);
+  bool add_pair(const std::vector<Margin>& margins, const Pair& pair);
   void add_response(const std::vector<Margin>& margins, const Matrix& correlation);
 
   // The slopes by each site's coefficients of z and of z^2.
   Vector by_linear_, by_square_;
   Vector pull_on_mean_, pull_on_variance_;
   Matrix scratch_;
+  std::vector<Pair> pairs_;
   BoxSlopes pair_;
 };
 

@@ -13,6 +13,7 @@ namespace {
 // The equations divide by the residual variance. Below this share, the deviance is extrapolated.
 constexpr double kLeastResidual = 1e-4;
 constexpr double kLeastVariance = 1e-20;
+constexpr double kCostPerPlace = 200;
 
 // The precision of the standardised effects, given the trait.
 struct Precision {
@@ -49,6 +50,9 @@ class PedigreeLikelihood final : public SampleLikelihood {
   PedigreeLikelihood(const LatentSample& sample, Progress& progress);
 
   Evaluation evaluate(const Vector& moments, Curvature curvature) override;
+  double cost() const override {
+    return kCostPerPlace * static_cast<double>(precision_.places.size());
+  }
   Vector coefficients() const override { return coefficients_; }
   Matrix coefficient_covariance() const override { return covariance_; }
   Matrix variability(const Vector& moments, const std::vector<double>& copies) override;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sem/normal.h"
 
@@ -32,7 +33,7 @@ Propagation::Tilted Propagation::tilt(const Index i, const double lower, const d
           at_to / sd, mean + sd * move, variance * kept};
 }
 
-// Returns the relative change.
+// Keeps only the lower triangle of the covariance. Returns the relative change.
 double Propagation::tune_site(const Index i, const Tilted& tilted) {
   const Index size = mean_.size();
   const double variance = covariance_(i, i);
@@ -40,19 +41,23 @@ double Propagation::tune_site(const Index i, const Tilted& tilted) {
   const double move = tilted.cut_mean - mean_[i];
   precision_[i] = 1 / tilted.cut_variance - 1 / tilted.variance;
   shift_[i] = tilted.cut_mean / tilted.cut_variance - tilted.mean / tilted.variance;
-  log_shrinkage_ -= std::log(kept);
+  kept_ *= kept;
+  if (kept_ < 1e-100) log_shrinkage_ -= std::log(std::exchange(kept_, 1));
   // The others follow this variable by their regressions on it.
-  column_ = covariance_.col(i);
+  for (Index j = 0; j < size; ++j) column_[j] = covariance_(std::max(i, j), std::min(i, j));
   mean_ += move / variance * column_;
   const double loss = (1 - kept) / variance;
-  for (Index j = 0; j < size; ++j) covariance_.col(j) -= loss * column_[j] * column_;
+  for (Index j = 0; j < size; ++j) {
+    covariance_.col(j).tail(size - j) -= loss * column_[j] * column_.tail(size - j);
+  }
   return std::max(std::abs(1 - kept), std::abs(move) / std::sqrt(variance));
 }
 
 bool Propagation::tune_sites(const Vector& lower, const Vector& upper) {
   const Index size = covariance_.rows();
-  for (Vector* const zeroed : {&precision_, &shift_, &mean_}) zeroed->setZero(size);
+  for (Vector* const zeroed : {&precision_, &shift_, &mean_, &column_}) zeroed->setZero(size);
   log_shrinkage_ = 0;
+  kept_ = 1;
   double change = kInfinity;
   for (int sweep = 0; sweep < kMostSweeps && change > kSettled; ++sweep) {
     change = 0;
@@ -62,6 +67,8 @@ bool Propagation::tune_sites(const Vector& lower, const Vector& upper) {
       change = std::max(change, tune_site(i, tilted));
     }
   }
+  log_shrinkage_ -= std::log(kept_);
+  covariance_.triangularView<Eigen::StrictlyUpper>() = covariance_.transpose();
   return true;
 }
 

@@ -37,6 +37,7 @@ class Propagation {
   Vector mean_, column_;
   Matrix covariance_;
   double log_shrinkage_ = 0;
+  double kept_ = 1;  // a factor of the determinant whose logarithm is yet to be taken
   // The same in standard units.
   Vector scale_;
   Matrix correlation_;

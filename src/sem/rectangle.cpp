@@ -52,7 +52,7 @@ class Integrator::Rule {
     if (!is_split_) split();
     const double apart = probability_apart(box, relative);
     const double together = apart + dependence_.of(box.lower, box.upper, sum_);
-    return relative && together < 1e-4 * apart ? integrate_first(box) : together;
+    return relative && together < kMostCancelled * apart ? integrate_first(box) : together;
   }
 
   double limit_slope(const Limits& box, const int i, const double limit, const bool relative) {
@@ -165,7 +165,7 @@ Integrator& Integrator::operator=(Integrator&&) noexcept = default;
 Integrator::~Integrator() = default;
 
 Integrator::Rule& Integrator::rule_for(const Rectangle& rectangle) {
-  if (rules_.empty()) sum_ = chosen_path_sum();
+  if (rules_.empty()) sum_ = chosen_loops().path_sum;
   const double key = key_of(rectangle);
   std::size_t age = 0;
   while (age < keys_.size() && keys_[age] != key) ++age;

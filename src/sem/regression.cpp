@@ -64,23 +64,27 @@ void Regression::add_pooled(const Block& block, const Matrix& precision) {
 void Regression::add_family(const Block& block, const int family, const Matrix& precision) {
   const Index p = covariates_;
   const Index first = sample_.first_row(family);
+  const double weight = sample_.design.families.weight[family];
+  rows_.clear();
+  for (const auto& [member, trait] : block.cells) {
+    rows_.push_back({sample_.covariates(first + member, trait), trait * p,
+                     sample_.data.y(first + member, trait)});
+  }
   for (Index s = 0; s < block.size(); ++s) {
-    const Cell right = block.cells[s];
-    const double y = sample_.data.y(first + right.member, right.trait);
+    const CellRow right = rows_[s];
+    double along_y = 0;
     for (Index r = 0; r < block.size(); ++r) {
-      const Cell left = block.cells[r];
-      const double weight = sample_.design.families.weight[family] * precision(r, s);
-      const auto add = [&](const Index to, const double factor) {
-        double* const column = &normal_(left.trait * p, to);
-        for (const auto& [i, x] : sample_.covariates(first + left.member, left.trait))
-          column[i] += factor * x;
-      };
-      add(count_, weight * y);
-      if (left.trait > right.trait) continue;
-      for (const auto& [j, x] : sample_.covariates(first + right.member, right.trait)) {
-        add(right.trait * p + j, weight * x);
+      const CellRow left = rows_[r];
+      const double entry = weight * precision(r, s);
+      along_y += entry * left.y;
+      if (left.start > right.start) continue;
+      for (const auto& [j, other] : right.x) {
+        double* const column = &normal_(left.start, right.start + j);
+        const double factor = entry * other;
+        for (const auto& [i, x] : left.x) column[i] += factor * x;
       }
     }
+    for (const auto& [j, x] : right.x) normal_(right.start + j, count_) += along_y * x;
   }
 }
 

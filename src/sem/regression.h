@@ -44,6 +44,13 @@ class Regression {
   void add_response(const Block& block, const Matrix& precision, Matrix& response);
 
  private:
+  // A cell's covariates, where its trait's coefficients start, and its value.
+  struct CellRow {
+    SparseRows::Row x;
+    Index start;
+    double y;
+  };
+
   void mirror();
   void add_pooled(const Block& block, const Matrix& precision);
   void add_family(const Block& block, int family, const Matrix& precision);
@@ -61,6 +68,7 @@ class Regression {
   Matrix with_residuals_;  // the products of covariates and cells with r
   Matrix squares_, by_cell_;
   Vector residuals_, u_;
+  std::vector<CellRow> rows_;
 };
 
 // A family's cells minus their means.

@@ -8,6 +8,7 @@
 
 #include "sem/curvature.h"
 #include "sem/factor.h"
+#include "sem/outline.h"
 #include "sem/regression.h"
 #include "sem/wrapped_likelihood.h"
 
@@ -68,11 +69,12 @@ RestrictedLikelihood::RestrictedLikelihood(std::unique_ptr<SampleLikelihood> inn
 // Finds P and Q. Returns the added term, or NaN at an impossible point.
 double RestrictedLikelihood::prepare(const Vector& moments) {
   regression_.reset();
+  BlockCovariances covariances(sample_, moments);
   for (std::size_t i = 0; i < precisions_.size(); ++i) {
     const Block& block = sample_.blocks[i];
     Matrix& precision = precisions_[i];
     progress_.advance(0);
-    sample_.fill_covariance(block, moments, precision);
+    covariances.fill(block, precision);
     for (Index r = 0; r < block.size(); ++r) precision(r, r) += noise_[block.cells[r].trait];
     if (std::isnan(invert_in_place(precision))) return kNotANumber;
     regression_.add(block, precision);
@@ -94,9 +96,9 @@ Evaluation RestrictedLikelihood::evaluate(const Vector& moments, const Curvature
   result.deviance += prepare(moments);
   if (!std::isfinite(result.deviance)) return {};
   Vector slopes = Vector::Zero(moments.size());
-  for (std::size_t i = 0; i < losses_.size(); ++i) {
-    sample_.add_moment_slopes(sample_.blocks[i], losses_[i], slopes);
-  }
+  BlockSlopes by_block(sample_, slopes);
+  for (std::size_t i = 0; i < losses_.size(); ++i) by_block.add(sample_.blocks[i], losses_[i]);
+  by_block.finish();
   result.gradient -= slopes;
   // The expected curvature of intervals comes from their scores, which have had their loss.
   if (curvature == Curvature::none || (stand_in_ && curvature == Curvature::expected))

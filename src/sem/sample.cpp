@@ -12,6 +12,8 @@ namespace {
 
 // Fewer families are quicker to evaluate one by one than through their cross-products.
 constexpr std::size_t kFewestPooled = 3;
+// With fewer blocks, a pattern's outline costs more than it saves.
+constexpr std::size_t kFewestOutlined = 3;
 constexpr double kMaxStoredNumbers = 1.5e8;
 
 enum CellKind : char { kMissing, kExact, kInterval };
@@ -88,7 +90,30 @@ void sort_into_blocks(Sample& sample) {
     }
     sample.block_of[family] = entry->second;
     sample.blocks[entry->second].families.push_back(family);
-    sample.blocks[entry->second].weight += design.families.weight[family];
+  }
+}
+
+void draw_outlines(Sample& sample) {
+  std::vector<std::size_t> counts(sample.sources.size());
+  for (const Block& block : sample.blocks) ++counts[block.pattern];
+  sample.outlines.resize(counts.size());
+  std::vector<int> places;  // by source within member
+  for (Block& block : sample.blocks) {
+    if (counts[block.pattern] < kFewestOutlined) continue;
+    Block& outline = sample.outlines[block.pattern];
+    const std::size_t sources = sample.sources[block.pattern].size();
+    if (outline.cells.empty()) places.assign(sources * block.members, -1);
+    outline.pattern = block.pattern;
+    block.has_outline = true;
+    for (Load& load : block.loads) {
+      int& place = places[load.member * sources + load.local];
+      if (place < 0) {
+        place = static_cast<int>(outline.size());
+        outline.cells.push_back(block.cells[load.cell]);
+        outline.loads.push_back({place, load.member, load.source, load.local, 1});
+      }
+      load.place = place;
+    }
   }
 }
 
@@ -108,6 +133,8 @@ Matrix cross_products(const Sample& sample, const Block& block, const Index widt
   Matrix products = Matrix::Zero(width, width);
   std::vector<SparseRows::Entry> values(width);
   for (const int family : block.families) {
+    const double weight = sample.design.families.weight[family];
+    if (weight == 0) continue;
     const Index row = sample.first_row(family);
     SparseRows::Entry* next = values.data();
     for (int member = 0; member < block.members; ++member) {
@@ -117,7 +144,6 @@ Matrix cross_products(const Sample& sample, const Block& block, const Index widt
     for (const auto& [member, trait] : block.cells) {
       *next++ = {at++, sample.data.y(row + member, trait)};
     }
-    const double weight = sample.design.families.weight[family];
     add_outer_product(SparseRows::Row{values.data(), next}, weight, products);
   }
   return products.selfadjointView<Eigen::Lower>();
@@ -179,7 +205,14 @@ Sample::Sample(const Design& design_given, Observations data_given)
   }
   sort_into_blocks(*this);
   check_memory(*this);
+  draw_outlines(*this);
+  weigh();
+}
+
+void Sample::weigh() {
   for (Block& block : blocks) {
+    block.weight = 0;
+    for (const int family : block.families) block.weight += design.families.weight[family];
     const Index width = pooled_width(*this, block);
     if (width > 0) block.products = cross_products(*this, block, width);
   }
@@ -190,9 +223,13 @@ void Sample::fill_covariance(const Block& block, const Vector& moments, Matrix& 
   for_each_term(block, [&](const int moment, const int row, const int column, const double factor) {
     covariance(row, column) += factor * moments[moment];
   });
+  finish_covariance(block, covariance);
+}
+
+void Sample::finish_covariance(const Block& block, Matrix& covariance) const {
   for (Index j = 0; j < block.size(); ++j) {
     for (Index i = 0; i < j; ++i) covariance(i, j) = covariance(j, i);
-    if (data.errors.rows() == 0) continue;
+    if (data.errors.rows() == 0 || block.families.empty()) continue;
     const auto [member, trait] = block.cells[j];
     covariance(j, j) += data.errors(first_row(block.families.front()) + member, trait);
   }

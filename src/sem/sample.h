@@ -56,10 +56,12 @@ struct Cell {
   int member, trait;
 };
 
-// A cell includes a source. `local` numbers the sources that the block's pattern uses.
+// A cell includes a source. `local` numbers the sources that the block's pattern uses, and `place`
+// is the cell of that pattern's outline.
 struct Load {
   int cell, member, source, local;
   double weight;
+  int place = 0;
 };
 
 // The families that have the same shape and the same cells.
@@ -70,6 +72,7 @@ struct Block {
   std::vector<Load> loads;  // in the order of the cells
   std::vector<int> families;
   double weight = 0;
+  bool has_outline = false;
   // The weighted cross-products of the members' covariates and then the cells, which make the cost
   // of an evaluation independent of the sample's size. Empty where they would not pay.
   Matrix products;
@@ -81,12 +84,17 @@ struct Block {
 struct Sample {
   Sample(const Design& design_given, Observations data_given);
 
+  // Takes up the design's weights, which may have changed.
+  void weigh();
+
   // Calls visit(moment, row, column, factor) for each moment in each entry of the block's
   // covariance matrix, on and below the diagonal.
   template <typename Visit>
   void for_each_term(const Block& block, const Visit& visit) const;
   // With the known errors, which set every family apart.
   void fill_covariance(const Block& block, const Vector& moments, Matrix& covariance) const;
+  // The last step of that, for a matrix of which only the lower triangle is filled.
+  void finish_covariance(const Block& block, Matrix& covariance) const;
   // From derivatives by the covariance matrix to those by the moments.
   void add_moment_slopes(const Block& block, const Matrix& slopes, Vector& gradient) const;
   Index first_row(const int family) const { return design.families.first_row[family]; }
@@ -107,6 +115,8 @@ struct Sample {
   std::vector<int> block_of;                      // by family, or -1 if it has no value
   std::vector<std::vector<int>> sources;          // by pattern
   std::vector<std::vector<int>> kernels;          // by pattern: those that are not zero
+  // By pattern, if it has several blocks: one with a cell for each source of each member.
+  std::vector<Block> outlines;
 };
 
 template <typename Visit>

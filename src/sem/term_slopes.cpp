@@ -43,11 +43,8 @@ bool evaluate_term(const Sample& sample, const Block& block, const int family,
 
 }  // namespace
 
-bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, const int family) {
+void TermSlopes::find_limits(const Block& block, const int family) {
   const Observations& data = sample_.data;
-  block_ = &block;
-  conditional_ = &conditional;
-  family_ = family;
   fill_residuals(sample_, block, family, coefficients_, residuals_);
   lower_.resize(block.size() - block.exact);
   upper_.resize(block.size() - block.exact);
@@ -61,25 +58,46 @@ bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, co
     lower_[r - block.exact] = from_mean(data.lower(person, trait), -kInfinity);
     upper_[r - block.exact] = from_mean(data.upper(person, trait), kInfinity);
   }
+}
+
+bool TermSlopes::evaluate(const Block& block, const Conditional& conditional, const int family) {
+  block_ = &block;
+  conditional_ = &conditional;
+  family_ = family;
+  find_limits(block, family);
   return evaluate_term(sample_, block, family, conditional, residuals_, lower_, upper_, slopes_);
 }
 
-void TermSlopes::add_location_slopes(const double weight, Vector& gradient) const {
+void TermSlopes::foresee(const Block& block, const Conditional& conditional, const int family) {
+  if (block.size() - block.exact != 2) return;
+  find_limits(block, family);
+  conditional.foresee(residuals_, lower_, upper_, slopes_);
+}
+
+// Calls visit(place, slope) for the thresholds and coefficients among `size` values.
+template <typename Visit>
+void TermSlopes::for_each_location_slope(const Index size, const Visit& visit) const {
   const Observations& data = sample_.data;
   const Index p = data.x.cols();
-  const Index first = gradient.size() - data.coefficient_count();
+  const Index first = size - data.coefficient_count();
   for (Index r = 0; r < block_->size(); ++r) {
     const auto [member, trait] = block_->cells[r];
     const Index person = sample_.first_row(family_) + member;
     for (const auto& [j, x] : sample_.covariates(person, trait)) {
-      gradient[first + trait * p + j] += weight * slopes_.mean[r] * x;
+      visit(first + trait * p + j, slopes_.mean[r] * x);
     }
     if (r < block_->exact) continue;
     const int lower = data.lower(person, trait);
     const int upper = data.upper(person, trait);
-    if (lower >= 0) gradient[lower] += weight * slopes_.box.lower[r - block_->exact];
-    if (upper >= 0) gradient[upper] += weight * slopes_.box.upper[r - block_->exact];
+    if (lower >= 0) visit(lower, slopes_.box.lower[r - block_->exact]);
+    if (upper >= 0) visit(upper, slopes_.box.upper[r - block_->exact]);
   }
+}
+
+void TermSlopes::add_location_slopes(const double weight, Vector& gradient) const {
+  for_each_location_slope(gradient.size(), [&](const Index place, const double slope) {
+    gradient[place] += weight * slope;
+  });
 }
 
 void TermSlopes::find_covariances(const Curvature kind) {
@@ -160,7 +178,11 @@ void TermSlopes::find_score(const FamilySlopes& slopes, double* score) const {
 
 // Returns false if a step leaves the possible values.
 bool TermSlopes::difference_scores() {
+  find_places();
   const Index size = covariances_ + static_cast<Index>(places_.size());
+  if (score_.size() < size) score_.resize(size);
+  if (own_.rows() < size) own_.resize(size, size);
+  find_score(slopes_, score_.data());
   const auto evaluate_moved = [&](const Conditional& conditional) {
     return evaluate_term(sample_, *block_, family_, conditional, residuals_, lower_, upper_,
                          moved_slopes_);
@@ -182,20 +204,32 @@ bool TermSlopes::difference_scores() {
   return true;
 }
 
+// Half the outer product of the score. Each two entries meet once, on either side of the diagonal.
+void TermSlopes::add_outer_score(const double weight, Matrix& curvature) {
+  if (score_.size() < covariances_) score_.resize(covariances_);
+  places_.clear();
+  find_score(slopes_, score_.data());
+  by_moment_.resize(covariance_links_ + block_->size() * (sample_.x.cols() + 2));
+  SparseRows::Entry* const first = by_moment_.data();
+  SparseRows::Entry* last = first;
+  for (std::size_t i = 0; i < covariance_links_; ++i) {
+    const auto& [coordinate, moment, factor] = links_[i];
+    *last++ = {static_cast<int>(moment), factor * score_[coordinate]};
+  }
+  for_each_location_slope(moments_.size(), [&](const Index place, const double slope) {
+    *last++ = {static_cast<int>(place), slope};
+  });
+  for (const SparseRows::Entry* right = first; right != last; ++right) {
+    double* const to = &curvature(0, right->column);
+    const double factor = weight * right->value;
+    to[right->column] += factor * right->value / 2;
+    for (const auto& [moment, slope] : SparseRows::Row{first, right}) to[moment] += factor * slope;
+  }
+}
+
 void TermSlopes::add_curvature(const Curvature kind, const double weight, Matrix& curvature) {
   if (described_ != block_) find_covariances(kind);
-  find_places();
-  const Index size = covariances_ + static_cast<Index>(places_.size());
-  if (score_.size() < size) {
-    score_.resize(size);
-    own_.resize(size, size);
-  }
-  find_score(slopes_, score_.data());
-  if (!can_move_ || !difference_scores()) {
-    for (Index k = 0; k < size; ++k) {
-      for (Index i = 0; i < size; ++i) own_(i, k) = score_[i] * score_[k] / 2;
-    }
-  }
+  if (!can_move_ || !difference_scores()) return add_outer_score(weight, curvature);
   for (const Link& right : links_) {
     const double* const from = &own_(0, right.coordinate);
     double* const to = &curvature(0, right.moment);

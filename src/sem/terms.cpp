@@ -5,6 +5,7 @@
 #include <cstring>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 namespace heritwin::sem {
 namespace {
@@ -61,27 +62,35 @@ void list_values(const Sample& sample, const Block& block, const int family,
   }
 }
 
-struct HashOfValues {
-  std::size_t operator()(const std::vector<double>& values) const {
-    Key hash = 0;
-    for (const double signed_value : values) {
-      const double value = signed_value + 0.0;  // Minus zero equals zero.
-      Key bits = 0;
-      std::memcpy(&bits, &value, sizeof bits);
-      hash = (hash ^ bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U;
-    }
-    return hash ^ hash >> 32U;
+Key hash_of(const std::vector<double>& values) {
+  Key hash = 0;
+  for (const double signed_value : values) {
+    const double value = signed_value + 0.0;  // Minus zero equals zero.
+    Key bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    hash = (hash ^ bits ^ bits >> 32U) * 0x9E3779B97F4A7C15U;
   }
-};
+  return hash ^ hash >> 32U;
+}
 
 }  // namespace
 
-Terms::Terms(const Sample& sample_given, const Division& division)
-    : sample(sample_given),
-      most_integrated(division.most_integrated),
-      gaps(division.first.empty() ? find_gaps(sample) : nullptr) {
-  list_terms(division);
-  if (sample.data.has_intervals()) merge_equal_terms();
+Terms::Terms(const Sample& sample_given, const Division& division, Progress& progress)
+    : sample(sample_given), most_integrated(division.most_integrated) {
+  list_terms(division, progress);
+  if (sample.data.has_intervals()) merge_equal_terms(progress);
+  weigh(division);
+}
+
+void Terms::weigh(const Division& division) {
+  if (division.first.empty()) gaps = find_gaps(sample);
+  for (Term& term : distinct) term.weight = 0;
+  auto pair = division.weight.begin();
+  for (Term& term : by_family) {
+    term.weight =
+        sample.design.families.weight[term.family] * (term.block < whole_blocks_ ? 1 : *pair++);
+    if (term.merged_into >= 0) distinct[term.merged_into].weight += term.weight;
+  }
 }
 
 bool Terms::are_approximate() const {
@@ -90,7 +99,7 @@ bool Terms::are_approximate() const {
   });
 }
 
-void Terms::list_terms(const Division& division) {
+void Terms::list_terms(const Division& division, Progress& progress) {
   const Families& families = sample.design.families;
   const int traits = static_cast<int>(sample.data.y.cols());
   // Whole blocks keep the sample's order, which CurvatureSum needs.
@@ -103,13 +112,14 @@ void Terms::list_terms(const Division& division) {
     if (std::any_of(block.families.begin(), block.families.end(), is_whole))
       blocks.push_back(&block);
   }
+  whole_blocks_ = static_cast<int>(blocks.size());
   std::unordered_map<Key, int> number_of_pair;
   by_family.reserve(families.size() + division.first.size());
   std::size_t pair = 0;
   for (int family = 0; family < static_cast<int>(families.size()); ++family) {
     const int own = sample.block_of[family];
-    const double weight = families.weight[family];
-    if (own >= 0 && is_whole(family)) by_family.push_back({number_of_whole[own], family, weight});
+    progress.advance(0);
+    if (own >= 0 && is_whole(family)) by_family.push_back({number_of_whole[own], family});
     const int before = families.first_row[family] * traits;
     const Index end = before + families.members(family) * traits;
     for (; pair < division.first.size() && division.first[pair] < end; ++pair) {
@@ -123,29 +133,41 @@ void Terms::list_terms(const Division& division) {
         blocks.push_back(&pairs_.emplace_back(
             select_cells(sample.blocks.at(own), family, traits, first - before, second - before)));
       }
-      by_family.push_back({entry->second, family, weight * division.weight[pair]});
+      by_family.push_back({entry->second, family});
     }
   }
 }
 
-void Terms::merge_equal_terms() {
+void Terms::merge_equal_terms(Progress& progress) {
   std::vector<std::size_t> ends(blocks.size() + 1);
   for (const Term& term : by_family) ++ends[term.block + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   std::vector<Term*> by_block(by_family.size());
   for (Term& term : by_family) by_block[ends[term.block]++] = &term;
 
-  std::unordered_map<std::vector<double>, int, HashOfValues> known;
-  std::vector<double> values;
-  for (Term* const term : by_block) {
-    if (!distinct.empty() && distinct.back().block != term->block) known = decltype(known)();
-    list_values(sample, *blocks[term->block], term->family, values);
-    const auto [entry, is_new] = known.try_emplace(values, static_cast<int>(distinct.size()));
-    term->merged_into = entry->second;
-    if (is_new) {
-      distinct.push_back(*term);
-    } else {
-      distinct[entry->second].weight += term->weight;
+  // A hash table of one block's distinct terms, which holds no values, since most terms are new.
+  std::vector<std::pair<Key, int>> table;
+  std::vector<double> values, others;
+  for (std::size_t b = 0, i = 0; b < blocks.size(); ++b) {
+    table.assign(2 * (ends[b] - i), {0, -1});
+    for (; i < ends[b]; ++i) {
+      Term& term = *by_block[i];
+      progress.advance(0);
+      list_values(sample, *blocks[b], term.family, values);
+      const Key hash = hash_of(values);
+      const auto is_same = [&](const int known) {
+        list_values(sample, *blocks[b], distinct[known].family, others);
+        return others == values;
+      };
+      std::size_t at = hash % table.size();
+      while (table[at].second >= 0 && !(table[at].first == hash && is_same(table[at].second))) {
+        at = at + 1 < table.size() ? at + 1 : 0;
+      }
+      if (table[at].second < 0) {
+        table[at] = {hash, static_cast<int>(distinct.size())};
+        distinct.push_back(term);
+      }
+      term.merged_into = table[at].second;
     }
   }
   distinct.shrink_to_fit();

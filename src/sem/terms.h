@@ -25,23 +25,25 @@ struct Division {
 // The deviance of one family's values in one block of cells, times a weight.
 struct Term {
   int block, family;
-  double weight;
+  double weight = 0;
   int merged_into = -1;  // its place among the distinct terms, if there are such
 };
 
 // What a likelihood sums. It keeps a reference to the sample.
 class Terms {
  public:
-  explicit Terms(const Sample& sample_given, const Division& division = {});
+  Terms(const Sample& sample_given, const Division& division, Progress& progress);
   Terms(const Terms&) = delete;
   Terms& operator=(const Terms&) = delete;
 
+  // Takes up the sample's weights, which may have changed. The `division` is the same as before.
+  void weigh(const Division& division);
   // Whether any has more interval cells than are integrated.
   bool are_approximate() const;
 
   const Sample& sample;
   const int most_integrated;
-  const std::unique_ptr<const Gaps> gaps;  // null unless they are quicker to sum than the blocks
+  std::unique_ptr<const Gaps> gaps;  // null unless they are quicker to sum than the blocks
   std::vector<const Block*> blocks;
   std::vector<Term> by_family;
   // With interval cells, the same in the order of their blocks. Terms with equal values are merged,
@@ -49,9 +51,10 @@ class Terms {
   std::vector<Term> distinct;
 
  private:
-  void list_terms(const Division& division);
-  void merge_equal_terms();
+  void list_terms(const Division& division, Progress& progress);
+  void merge_equal_terms(Progress& progress);
 
+  int whole_blocks_ = 0;  // which come first
   std::deque<Block> pairs_;
 };
 

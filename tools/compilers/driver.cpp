@@ -81,7 +81,7 @@ void fit_twins(Progress& progress) {
   const Matrix x = Matrix::Ones(y.rows(), 1);
   const Matrix no_errors;
   const sem::Sample sample(design, {y, x, no_errors, {}, {}});
-  const sem::Terms terms(sample);
+  const sem::Terms terms(sample, {}, progress);
 
   sem::Tape tape;
   std::vector<int> variances;

@@ -17,5 +17,5 @@
 #pragma clang attribute pop
 #endif
 
-heritwin::sem::PathSum heritwin::sem::avx2_path_sum() { return path_sum; }
+heritwin::sem::InnerLoops heritwin::sem::avx2_loops() { return {path_sum, box_sum, tile_product}; }
 #endif

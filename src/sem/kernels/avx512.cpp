@@ -18,5 +18,7 @@
 #pragma clang attribute pop
 #endif
 
-heritwin::sem::PathSum heritwin::sem::avx512_path_sum() { return path_sum; }
+heritwin::sem::InnerLoops heritwin::sem::avx512_loops() {
+  return {path_sum, box_sum, tile_product};
+}
 #endif

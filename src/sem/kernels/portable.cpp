@@ -5,13 +5,13 @@
 
 namespace heritwin::sem {
 
-PathSum chosen_path_sum() {
+InnerLoops chosen_loops() {
 #ifdef HERITWIN_HAS_WIDE_KERNELS
   const Instructions usable = usable_instructions();
-  if (usable == Instructions::kAvx512) return avx512_path_sum();
-  if (usable == Instructions::kAvx2) return avx2_path_sum();
+  if (usable == Instructions::kAvx512) return avx512_loops();
+  if (usable == Instructions::kAvx2) return avx2_loops();
 #endif
-  return path_sum;
+  return {path_sum, box_sum, nullptr};
 }
 
 }  // namespace heritwin::sem
