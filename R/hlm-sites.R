@@ -39,7 +39,7 @@ site_columns <- function(model, r, part, data) {
   is_personal <- function(x) all(vctrs::vec_equal(x, vctrs::vec_slice(x, first[person]), TRUE))
   columns <- lapply(Filter(is_personal, columns), vctrs::vec_slice, first)
   coded <- intersect(c(crossed, factor_columns(model, r)), names(columns))
-  columns[coded] <- lapply(columns[coded], as.character)
+  columns[coded] <- lapply(columns[coded], function(x) factor(group_index(x)))
   Filter(function(x) can_mark_sites(x, model$people$zygosity[person[first]]), columns)
 }
 

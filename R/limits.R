@@ -66,8 +66,9 @@
 #' | [read_hcp()], [read_abcd_stroop()] | Bytes in a file | `r format_count(max_file_bytes)` |
 #'
 #' A Bayesian fit stores its parameters for every draw and, if its latent effects are sampled, those
-#' too. Raise `thin` to store fewer. `posterior_predict()`, `log_lik()`, `loo()` and `ranef()` store
-#' a value per draw for each row, family or person. Lower their `ndraws`.
+#' too. Raise `thin` to store fewer. `posterior_predict()`, `log_lik()` and
+#' `ranef(summary = FALSE)` store a value per draw for each row, family or person. Lower their
+#' `ndraws`.
 #'
 #' Long jobs stop at an interrupt. With hundreds of traits or covariates, one step of linear algebra
 #' can take seconds, and has to end first.

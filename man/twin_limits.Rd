@@ -73,8 +73,9 @@ for those numbers alone.
 
 
 A Bayesian fit stores its parameters for every draw and, if its latent effects are sampled, those
-too. Raise \code{thin} to store fewer. \code{posterior_predict()}, \code{log_lik()}, \code{loo()} and \code{ranef()} store
-a value per draw for each row, family or person. Lower their \code{ndraws}.
+too. Raise \code{thin} to store fewer. \code{posterior_predict()}, \code{log_lik()} and
+\code{ranef(summary = FALSE)} store a value per draw for each row, family or person. Lower their
+\code{ndraws}.
 
 Long jobs stop at an interrupt. With hundreds of traits or covariates, one step of linear algebra
 can take seconds, and has to end first.
