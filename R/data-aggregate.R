@@ -105,7 +105,7 @@ pooling_keys <- function(pooled, people, data) {
 # The trials of MZ and DZ twins may differ in SD. One pool would turn that into heritability.
 zygosity_keys <- function(people) {
   keys <- Map(function(column, name) {
-    is_named <- grepl("^zyg(osity)?$", name, ignore.case = TRUE)
+    is_named <- grepl("^zyg(osity)?$", name, ignore.case = TRUE, useBytes = TRUE)
     if (!is_named && is.numeric(column) && is.null(attr(column, "labels"))) {
       return(NULL)
     }

@@ -40,3 +40,9 @@ peer_data <- function(name, package) {
 }
 
 is_slow_run <- function() Sys.getenv("HERITWIN_SLOW") == "true"
+
+# Once R has changed to the C locale, it cannot load code from a library whose path has an accent.
+local_c_locale <- function(frame = parent.frame()) {
+  testthat::skip_if(anyNA(iconv(.libPaths(), to = "ASCII")), "a library's path is not ASCII")
+  withr::local_locale(c(LC_CTYPE = "C"), .local_envir = frame)
+}

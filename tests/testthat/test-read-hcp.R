@@ -83,7 +83,7 @@ test_that("faults in the files are named", {
 })
 
 test_that("a byte order mark before the header is ignored in any locale", {
-  withr::local_locale(c(LC_CTYPE = "C"))
+  local_c_locale()
   path <- local_table_file(open)
   writeBin(c(as.raw(c(0xef, 0xbb, 0xbf)), readBin(path, "raw", file.size(path))), path)
   expect_equal(suppressMessages(read_hcp(path, local_table_file(restricted))), people)

@@ -62,7 +62,7 @@ test_that("accents survive the C locale, whether or not their encoding is marked
   report <- report_of(eval(calls[[2]], with_text(marked)))
   as_bytes <- function(lines) lapply(unlist(lines), charToRaw)
 
-  withr::local_locale(c(LC_CTYPE = "C"))
+  local_c_locale()
   for (text in list(marked, `Encoding<-`(marked, "unknown"))) {
     expect_identical(as_bytes(lapply(calls, shown_by, with_text(text))), as_bytes(expected))
     expect_identical(report_of(eval(calls[[2]], with_text(text))), report)
