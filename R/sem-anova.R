@@ -106,8 +106,8 @@ anova.twin_sem <- function(object, ...) {
   local_wait("Testing")
   local_memory(fits[[1]])
   if (length(fits) == 1) {
-    fits <- c(stats::setNames(fits, model_name(fits[[1]]$model)), reduced_fits(fits[[1]]))
-    tests <- with_group_tests(fits[[1]], fits, c(NA, rep(1L, length(fits) - 1)))
+    tests <- own_tests(fits[[1]])
+    tests <- with_group_tests(fits[[1]], tests$fits, tests$against)
     return(comparison_table(tests$fits, tests$against))
   }
   is_fit <- vapply(fits, inherits, TRUE, "twin_sem")
@@ -142,12 +142,17 @@ model_name <- function(model, type = toupper(model$type)) {
   paste(c(type, structure_of(model)$title), collapse = " ")
 }
 
-reduced_fits <- function(fit) {
+# The `fits` of a model and its submodels, and the one that each is tested `against`.
+own_tests <- function(fit) {
   model <- fit$model
   models <- structure_of(model)$submodels(colnames(fit$data$y))
   for (dropped in setdiff(model$components, "E")) {
     type <- paste(setdiff(model$components, dropped), collapse = "")
     models[[sprintf("%s (no %s)", type, dropped)]] <- with_type(model, tolower(type))
   }
-  c(lapply(models, related_fit, data = fit$data), random_mating_fit(fit))
+  smaller <- c(lapply(models, related_fit, data = fit$data), random_mating_fit(fit))
+  list(
+    fits = c(stats::setNames(list(fit), model_name(model)), smaller),
+    against = c(NA, rep(1L, length(smaller)))
+  )
 }

@@ -169,7 +169,14 @@ bootstrap_result <- function(plan, found, level) {
   draws <- `colnames<-`(found$values, names(plan$estimate))
   is_failed <- !is.na(found$problem)
   if (sum(!is_failed) < 2) {
-    abort_heritwin(c("Nearly every replicate failed.", x = "{found$problem[is_failed][1]}"))
+    abort_heritwin(c(
+      "Nearly every replicate failed.",
+      x = "{found$problem[is_failed][1]}",
+      i = if (not_converged %in% found$problem) {
+        "A replicate lacks about a third of the families, and the rest may be too few for this
+         model. Fit a smaller one, or report the intervals of {.fn heritability}."
+      }
+    ))
   }
   notes <- c(failures_note(found$problem), bound_note(found$at_bound[!is_failed, , drop = FALSE]))
   if (mean(is_failed) > 0.05) warn_heritwin(c("{notes[1]}", i = "The intervals may be too short."))

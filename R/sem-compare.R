@@ -33,7 +33,8 @@
 #'   the correlations of each, and no shares.
 #'
 #' A model's row is NA if the data cannot identify it, if it is past [twin_limits], or if it does
-#' not converge.
+#' not converge. With children of twins, the data may identify none of the usual models. The table
+#' then has the fit itself and its submodels.
 #' @examplesIf requireNamespace("mets", quietly = TRUE)
 #' data(twinbmi, package = "mets")
 #' fit <- twin_sem(bmi ~ age + gender, twinbmi, id = "tvparnr", zyg = "zyg", twinnum = "num")
@@ -50,6 +51,30 @@ twin_compare.twin_sem <- function(fit, ...) {
   fit <- check_method(fit, ...)
   local_wait("Comparing models")
   local_memory(fit)
+  tests <- usual_tests(fit)
+  saturated <- tests$fits[[1]]
+  census <- fit$census
+  if (sum(lengths(tests$fits) > 0) == 1 && !structure_of(fit$model)$is_unrestricted) {
+    tests <- own_tests(fit)
+    census$notes <- c(census$notes, only_submodels_note)
+  }
+  tests <- with_group_tests(fit, tests$fits, tests$against)
+  fits <- tests$fits
+  table <- comparison_table(fits, tests$against)
+  estimates <- do.call(vctrs::vec_rbind, unname(lapply(fits, comparison_estimates)))
+  estimates <- estimates[order(match(names(estimates), share_names, 0))]
+  table[c("CFI", "RMSEA", names(estimates))] <- c(fit_indices(fits, saturated), estimates)
+  settings <- list(model = model_title(fit), robust = uses_sandwich(fit))
+  structure(table, census = census, settings = settings)
+}
+
+only_submodels_note <- paste(
+  "These data cannot identify the usual models, which leave all covariances free. So the table has",
+  "only this model and its submodels."
+)
+
+# The `fits` of the usual sequence, and the position of the one that each is tested `against`.
+usual_tests <- function(fit) {
   assumptions <- assumption_models(fit)
   candidates <- candidate_models(fit$model)
   models <- lapply(c(assumptions, candidates$models), replace, "robust", fit$model$robust)
@@ -57,14 +82,7 @@ twin_compare.twin_sem <- function(fit, ...) {
   against <- c(NA, seq_along(assumptions[-1]), match(candidates$against, names(fits)))
   # No model without people's own times or moderators contains one with them.
   is_personal <- vapply(fits, function(x) any(nzchar(x$parameters$by)), TRUE)
-  tests <- with_group_tests(fit, fits, replace(against, is_personal, NA))
-  fits <- tests$fits
-  table <- comparison_table(fits, tests$against)
-  estimates <- do.call(vctrs::vec_rbind, unname(lapply(fits, comparison_estimates)))
-  estimates <- cbind(fit_indices(fits), estimates[order(match(names(estimates), share_names, 0))])
-  table[names(estimates)] <- estimates
-  settings <- list(model = model_title(fit), robust = uses_sandwich(fit))
-  structure(table, census = fit$census, settings = settings)
+  list(fits = fits, against = replace(against, is_personal, NA))
 }
 
 assumption_models <- function(fit) {
@@ -109,8 +127,7 @@ candidate_models <- function(model) {
 
 # Each model's misfit to the saturated one, beyond chance, which is taken from its robust scaling
 # (Brosseau-Liard and Savalei 2014). CFI's baseline has no covariance between people or traits.
-fit_indices <- function(fits) {
-  saturated <- fits[[1]]
+fit_indices <- function(fits, saturated) {
   if (is.null(saturated)) {
     return(data.frame(CFI = rep(NA_real_, length(fits)), RMSEA = NA_real_))
   }

@@ -47,7 +47,7 @@ coefficients_title <- function(fit) {
 quietly_if_unconverged <- function(fit, code) if (fit$converged) code else suppressWarnings(code)
 
 # A print has intervals if they take no more operations than these, or about half a second.
-most_printed_work <- 1.5e9
+most_printed_work <- 1.2e9
 # Merely to list more pairs of values than these would take too long.
 most_printed_pairs <- 3e5
 

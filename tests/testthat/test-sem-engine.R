@@ -97,3 +97,12 @@ test_that("a saturated model by sex gives the correlation of twins of opposite s
   across <- across[across$group == "F-M", ]
   expect_within(across$implied, across$observed, 0.03)
 })
+
+test_that("children of twins, who identify none of the usual models, have their own compared", {
+  people <- twin_simulate(100, 100, relatives = list(parent = 0.2, rG = 0.4), seed = 1)
+  fit <- fit_children(people, assortment = FALSE)
+  table <- twin_compare(fit)
+  expect_identical(table$p.value, anova(fit)$p.value)
+  expect_gt(sum(!is.na(table$p.value)), 1)
+  expect_output(print(table), "cannot identify the usual")
+})
