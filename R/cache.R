@@ -47,7 +47,7 @@ recalled <- function(kind, key, value) {
 shelves <- new.env(parent = emptyenv())
 
 # A fit's resampled copies share its owner, and must not pile up.
-most_shelved <- 64
+most_shelved <- 96
 
 # An environment for what is known of `key`, which is empty at first.
 shelved <- function(owner, key) {

@@ -20,10 +20,25 @@ whitened_sandwich <- function(built, with_location) {
 
 # A function of a smaller fit, which gives what to divide its likelihood ratio against `large` by:
 # the mean eigenvalue of the sandwich over the model's variance, in the directions that it lacks.
+# Each is worked out once in the life of the fit.
 test_scaler <- function(large) {
   if (!uses_sandwich(large)) {
     return(function(small) 1)
   }
+  key <- function(fit) unclass(fit)[c("loglik", "model", "data")]
+  entry <- shelved(sample_owner(large$data), key(large))
+  delayedAssign("scaler", new_scaler(large))
+  function(small) {
+    known <- Find(function(known) identical(known$key, key(small)), entry$scalings)
+    if (is.null(known)) {
+      known <- list(key = key(small), value = scaler(small))
+      entry$scalings <- c(entry$scalings, list(known))
+    }
+    known$value
+  }
+}
+
+new_scaler <- function(large) {
   loglik <- large$loglik
   large <- rebuild_model(large)
   is_profiled <- is.null(large$location$start)

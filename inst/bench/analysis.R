@@ -1,5 +1,6 @@
 # Whole analyses on one core: a fit and all that a user asks of it, in seconds and in lavaan fits.
-# The studies are synthetic, with 2,500 families, a quarter of which have a sibling.
+# The studies are synthetic, with 2,500 families, a quarter of which have a sibling. A report is
+# timed on a new fit, and then again, when only its rendering is left to do.
 #
 #   Rscript inst/bench/analysis.R
 
@@ -30,6 +31,10 @@ methods <- alist(
 # This loads what the methods need.
 fit <- fit_sem(cbind(y1, y2) ~ 1, people[people$fam %% 10 == 0, ], type = "ae")
 for (method in methods) suppressMessages(eval(method))
+report_seconds <- function(fit) {
+  timed(suppressMessages(twin_report(fit, file = tempfile(fileext = ".html"))))$seconds
+}
+invisible(report_seconds(fit))
 
 for (name in names(fits)) {
   seconds <- c(
@@ -38,4 +43,7 @@ for (name in names(fits)) {
   )
   report(name, sum(seconds), sprintf("s, %.1f yardsticks", sum(seconds) / yardstick))
   cat(" ", toString(sprintf("%s %.2f", names(seconds), seconds)), "\n")
+  fit <- eval(fits[[name]])
+  report("  the report of a new fit", report_seconds(fit), "s")
+  report("  the same report again", report_seconds(fit), "s")
 }

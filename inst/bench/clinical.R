@@ -46,9 +46,10 @@ for (size in 2:5) {
 
 for (pairs in c(1e3, 1e4, 1e5)) {
   people <- clinical_families(pairs / 2, pairs / 2, traits = 3)
-  seconds <- timed(fit_sem(cbind(o1, o2, o3) ~ age, people))$seconds
+  fit <- timed(fit_sem(cbind(o1, o2, o3) ~ age, people))
   count <- format(pairs, big.mark = ",", scientific = FALSE)
-  report(paste("Three ordered traits and a covariate in", count, "pairs"), seconds, "s")
+  report(paste("Three ordered traits and a covariate in", count, "pairs"), fit$seconds, "s")
+  report("  print()", timed(utils::capture.output(print(fit$value)))$seconds, "s")
 }
 
 people <- clinical_families(2500, 2500, traits = 10)

@@ -1,14 +1,13 @@
-# Pathway models, moderation and large models by twin_sem(), beside hand-written OpenMx. Neither
-# side's time includes intervals unless it says so. Ours includes all of its starts.
+# Moderation, mean growth and large models by twin_sem(), beside hand-written OpenMx where lavaan
+# cannot fit them. Neither side's time includes intervals unless it says so. Ours includes all of its
+# starts.
 #
-#   Rscript inst/bench/sem-models.R [GFF.rda]
-#
-# With umx's GFF data the pathway models are fitted to those, and otherwise to synthetic data of the
-# same size.
+#   Rscript inst/bench/sem-models.R
 
 library(heritwin)
 set.seed(1)
 source("inst/bench/timing.R")
+source("inst/bench/lavaan.R")
 source("inst/bench/openmx.R")
 source("inst/bench/openmx-structures.R")
 source("inst/bench/openmx-means.R")
@@ -33,27 +32,8 @@ many_traits <- function(count, pairs) {
   )
 }
 
-all_of <- function(traits) stats::reformulate("1", str2lang(sprintf("cbind(%s)", toString(traits))))
-
-file <- commandArgs(trailingOnly = TRUE)
-if (length(file) == 1) {
-  traits <- c("gff", "fc", "qol", "hap", "sat", "AD")
-  people <- umx_people(get(load(file)), "zyg_2grp", traits, c("_T1", "_T2"))
-} else {
-  traits <- paste0("y", 1:6)
-  people <- many_traits(6, 3000)
-  people[traits][matrix(runif(6 * nrow(people)) < 0.05, ncol = 6)] <- NA
-}
-spread <- vapply(people[traits], sd, 0, na.rm = TRUE)
-pathways <- list(
-  list("Common pathway", openmx_common(spread), "common", 1),
-  list("Common pathway, three factors", openmx_common(spread, 3), "common", 3),
-  list("Independent pathway", openmx_independent(spread), "independent", 1)
-)
-for (job in pathways) {
-  race(job[[1]], openmx_model(people, traits, parts = job[[2]]), function() {
-    fit_sem(all_of(traits), people, model = job[[3]], factors = job[[4]])
-  })
+all_of <- function(traits, covariate) {
+  stats::reformulate(covariate, str2lang(sprintf("cbind(%s)", toString(traits))))
 }
 
 slopes <- c(0.1, -0.05, 0.05)
@@ -73,12 +53,20 @@ for (pairs in c(1e4, 1e5)) {
   )
 }
 
+people <- many_traits(3, 600)
+report("summary() of three traits by sex with a moderator, 600 pairs", unit = "s", timed(
+  summary(fit_sem(cbind(y1, y2, y3) ~ 1, people, group = "sex", moderator = ~age))
+)$seconds)
+
 for (count in c(10, 20, 40)) {
+  traits <- paste0("y", seq_len(count))
   people <- many_traits(count, 2000)
-  fit <- timed(fit_sem(all_of(paste0("y", seq_len(count))), people))
+  fit <- timed(fit_sem(all_of(traits, "1"), people))
   report(paste(count, "traits of 2,000 pairs: the fit"), fit$seconds, "s")
   report("  print()", timed(utils::capture.output(print(fit$value)))$seconds, "s")
-  if (count == 10) report("  genetic_cor()", timed(genetic_cor(fit$value))$seconds, "s")
+  people <- with_gaps(people, traits)
+  seconds <- timed(fit_sem(all_of(traits, "age"), people))$seconds
+  report("  the fit with 10% missing and a covariate", seconds, "s")
 }
 
 people <- mean_twins(3000)
