@@ -25,7 +25,8 @@ the correlations of each, and no shares.
 }
 
 A model's row is NA if the data cannot identify it, if it is past \link{twin_limits}, or if it does
-not converge.
+not converge. With children of twins, the data may identify none of the usual models. The table
+then has the fit itself and its submodels.
 }
 \description{
 Fits the usual sequence of models to the people and covariates of one fit:
