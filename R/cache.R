@@ -29,8 +29,8 @@ local_memory <- function(fit, frame = parent.frame()) {
   }
 }
 
-recalled <- function(kind, key, value) {
-  memory <- the$memory
+# The `value` that `memory`, an environment, holds for this `key`. It is worked out only if new.
+recalled <- function(kind, key, value, memory = the$memory) {
   if (is.null(memory)) {
     return(value)
   }

@@ -28,14 +28,7 @@ test_scaler <- function(large) {
   key <- function(fit) unclass(fit)[c("loglik", "model", "data")]
   entry <- shelved(sample_owner(large$data), key(large))
   delayedAssign("scaler", new_scaler(large))
-  function(small) {
-    known <- Find(function(known) identical(known$key, key(small)), entry$scalings)
-    if (is.null(known)) {
-      known <- list(key = key(small), value = scaler(small))
-      entry$scalings <- c(entry$scalings, list(known))
-    }
-    known$value
-  }
+  function(small) recalled("scalings", key(small), scaler(small), entry)
 }
 
 new_scaler <- function(large) {

@@ -1,6 +1,6 @@
 # Moderation, mean growth and large models by twin_sem(), beside hand-written OpenMx where lavaan
-# cannot fit them. Neither side's time includes intervals unless it says so. Ours includes all of its
-# starts.
+# cannot fit them. Neither side's time includes intervals unless it says so. Ours includes all of
+# its starts.
 #
 #   Rscript inst/bench/sem-models.R
 

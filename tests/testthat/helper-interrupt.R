@@ -4,10 +4,10 @@ long_jobs <- alist(
   hlm_marginal = twin_hlm(y ~ cond + (0 + cond | fam / subj), trials, "zyg", warmup = 1e7),
   hlm_sampled = twin_hlm(y ~ cond + (1 | fam / subj), trials, "zyg", "student", warmup = 1e7),
   loo = loo(sampled, samples = 1e6),
-  sem_traits = twin_sem(many ~ age, people, "fam", "zyg"),
-  sem_ordered = twin_sem(grade ~ age + many, people, "fam", "zyg"),
+  sem_traits = replicate(1000, twin_sem(many ~ age, people, "fam", "zyg")$loglik),
+  sem_ordered = replicate(1000, twin_sem(grade ~ age + many, people, "fam", "zyg")$loglik),
   sem_matrix = twin_sem(y ~ 1, strangers, person = "id", relatedness = genomic),
-  profile_traits = heritability(several),
+  profile_traits = lapply(900:999 / 1000, heritability, x = several),
   profile_ordered = lapply(1:999 / 1000, heritability, x = liability),
   genetic_cor = genetic_cor(people, traits, "fam", "zyg"),
   scan = twin_scan(as.matrix(people[traits]), people, "fam", "zyg", permutations = 1e6),
@@ -24,7 +24,7 @@ long_job_inputs <- function() {
   people$grade <- ordered(findInterval(people$y, -1:1))
   traits <- paste0("trait", 1:200)
   people[traits] <- replace(stats::rnorm(200 * nrow(people)), sample(200 * nrow(people), 5e4), NA)
-  people$many <- sapply(1:20, function(i) twin_simulate(1000, 1000, siblings = 2)$y)
+  people$many <- sapply(1:30, function(i) twin_simulate(1000, 1000, siblings = 2)$y)
   some <- people[people$fam %% 4 == 0, ]
   genomic <- stats::toeplitz(1 / seq_len(5000))
   dimnames(genomic) <- rep(list(seq_len(5000)), 2)
