@@ -20,8 +20,8 @@ are_definite <- function(components, model, has_liabilities) {
 
 # Free covariances let the likelihood rise all the way to a singular matrix, as where a category is
 # rare. Returns the fit with definite matrices in the place of one that did not converge.
-or_with_definite_matrices <- function(fit) {
-  if (fit$converged || !estimates_free_covariances(fit)) {
+or_with_definite_matrices <- function(fit, has_maximum = fit$converged) {
+  if (has_maximum || !estimates_free_covariances(fit)) {
     return(fit)
   }
   definite <- maximise_model(fit$data, replace(fit$model, "definite", TRUE))
@@ -33,6 +33,17 @@ or_with_definite_matrices <- function(fit) {
     "Each component's matrix is kept positive semi-definite.", "fewer traits or categories"
   ))
   definite
+}
+
+# Where groups scale a component, its free covariance can grow without end while the scales shrink.
+# The search then stops on a ridge, from which no interval can be traced. A covariance that is
+# larger than the traits' whole variances shows that.
+has_runaway_covariance <- function(fit) {
+  table <- fit$parameters
+  scaled <- setdiff(table$component[table$op == "~*~"], "")
+  rows <- which(table$op == "~~" & table$lhs != table$rhs & table$component %in% scaled)
+  ties <- stats::na.omit(table$tie[rows])
+  length(ties) > 0 && any(abs(rebuild_model(fit)$estimates[ties]) > 1)
 }
 
 # The two kinds of bound differ only in a model in which two variables covary.

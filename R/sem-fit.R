@@ -237,6 +237,7 @@ fit_as_asked <- function(sample, columns, options) {
   )
   study <- with_relatives_defaults(sample, with_own_links(model, options), options)
   fit <- fit_chosen_type(with_generation_spreads(study$data, options), study$options, study$model)
+  if (has_runaway_covariance(fit)) fit <- or_with_definite_matrices(fit, has_maximum = FALSE)
   # This copy of the formula holds nothing of its caller.
   columns["moderator"] <- list(sample$moderators$formula)
   fit$arguments <- c(columns, options)

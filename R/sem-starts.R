@@ -27,6 +27,9 @@ sem_starts <- function(structure, correlation, extra = NULL) {
   } else if (count > 0) {
     scattered[is_path(rows), ] <- (chosen[, 1] / 2 + 1.4 * noise - 0.7)[is_path(rows), ]
   }
+  # Where groups scale a component, either sign of its covariances can have a peak.
+  is_scaled <- is_covariance & rows$component %in% rows$component[rows$op == "~*~"]
+  scattered[is_scaled, ] <- (noise - 0.5)[is_scaled, ] / 2
   scattered[gentle, ] <- scattered[gentle, ] / 3
   with_extra <- function(x) rbind(x, array(as.double(extra), c(length(extra), ncol(x))))
   list(chosen = with_extra(chosen), scattered = with_extra(scattered), generic = c(generic, extra))

@@ -76,6 +76,7 @@ Profiler::Profiler(const Problem& problem, Point optimum, const Matrix& variabil
   if (!summit_.wants_surrogate) summit_.curvature = std::move(optimum.fit.curvature);
   summit_.optimum.fit.curvature = summit_.curvature;
   const Vector& parameters = summit_.optimum.parameters;
+  rivals_ = Rivals(summit_, problem, inverse_information_);
   if (parameters.size() < kFewestForGliding) return;
   Evaluation local = Objective(structure).derivatives(summit_.optimum);
   structure.bounds.pull_back(structure.bounds.to_roots(parameters), local);
@@ -110,7 +111,7 @@ std::optional<Vector> Profiler::vanishing_point(const Problem& problem, const Fo
   const auto known = vanishings_->found.find(key);
   if (known != vanishings_->found.end()) return known->second;
   lock.unlock();
-  const Limit lowest = find_limit(summit_, problem, {variance, own, estimate, 0});
+  const Limit lowest = rivals_.farthest_limit(summit_, problem, {variance, own, estimate, 0});
   lock.lock();
   return vanishings_->found[key] =
              lowest.value == 0 ? std::optional(lowest.parameters) : std::nullopt;
@@ -158,12 +159,12 @@ Profiler::Ends Profiler::ends_by_vanishing(const Problem& problem, const Quantit
 double Profiler::limit(const Problem& problem, const Quantity& quantity, const Goal& goal,
                        const double critical) const {
   if (quantity.minimum != -quantity.maximum || std::abs(goal.estimate) <= quantity.maximum) {
-    return find_limit(summit_, problem, goal).value;
+    return rivals_.farthest_limit(summit_, problem, goal).value;
   }
   const Formula compressed = quantity.value.compressed_beyond(quantity.maximum);
   const Reach own{goal.reach.critical, reach(compressed.slope(summit_.anchor), critical).distance};
   const double estimate = compressed.value(summit_.optimum.parameters);
-  return find_limit(summit_, problem, {compressed, own, estimate, goal.end}).value;
+  return rivals_.farthest_limit(summit_, problem, {compressed, own, estimate, goal.end}).value;
 }
 
 Interval Profiler::interval(const Problem& problem, const Quantity& quantity,

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sem/limit_search.h"
+#include "sem/rivals.h"
 
 namespace heritwin::sem {
 
@@ -60,6 +60,7 @@ class Profiler {
   Matrix information_, variability_;
   double least_inflation_, ridge_;
   Factor inverse_information_;
+  Rivals rivals_;
   std::shared_ptr<Vanishings> vanishings_;
 };
 
