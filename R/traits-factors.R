@@ -188,13 +188,39 @@ abort_too_many_factors <- function(r, factors) {
   ))
 }
 
+# Kaiser's rotation, with the steps and the stopping rule of stats::varimax(), which cannot show its
+# progress. It rotates loadings whose rows have a length of 1.
+varimax_rotation <- function(loadings) {
+  rotation <- diag(ncol(loadings))
+  criterion <- 0
+  for (step in seq_len(most_factor_steps)) {
+    show_wait(the$wait)
+    turned <- loadings %*% rotation
+    squares <- turned^2
+    slope <- svd(crossprod(loadings, turned * (squares - down_columns(colMeans(squares), turned))))
+    rotation <- tcrossprod(slope$u, slope$v)
+    if (sum(slope$d) < criterion * (1 + 1e-5)) break
+    criterion <- sum(slope$d)
+  }
+  rotation
+}
+
+# Hendrickson and White's oblique rotation, towards the fourth powers of the varimax loadings. It is
+# scaled to give the factors a variance of 1.
+promax_rotation <- function(loadings) {
+  orthogonal <- varimax_rotation(loadings)
+  simple <- loadings %*% orthogonal
+  oblique <- qr.solve(simple, sign(simple) * simple^4)
+  orthogonal %*% oblique * down_columns(sqrt(rowSums(solve(oblique)^2)), oblique)
+}
+
 promax_factors <- function(loadings) {
   communality <- rowSums(loadings^2)
   phi <- diag(ncol(loadings))
   if (ncol(loadings) > 1) {
-    rotated <- psych::Promax(loadings / sqrt(pmax(communality, 1e-12)), m = 4)
-    loadings[] <- unclass(rotated$loadings) * sqrt(communality)
-    phi <- rotated$Phi
+    rotation <- promax_rotation(loadings / sqrt(pmax(communality, 1e-12)))
+    loadings <- loadings %*% rotation
+    phi <- tcrossprod(solve(rotation))
   }
   sorted <- order(-diag(phi %*% crossprod(loadings)))
   arrange <- diag(ifelse(colSums(loadings) < 0, -1, 1), ncol(loadings))[, sorted, drop = FALSE]

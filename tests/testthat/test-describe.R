@@ -42,6 +42,7 @@ test_that("pairs of opposite sex have their own row, with cor.test()'s correlati
 })
 
 test_that("categories have concordances, and the correlations of psych", {
+  skip_if_not_installed("psych")
   table <- describe(c("ill", "grade"))
   for (i in 1:2) {
     chosen <- people$zyg == table$zygosity[i]

@@ -2,6 +2,7 @@ traits <- hcp_measures$trait
 fit <- twin_factors(hcp_synthetic, traits)
 
 test_that("the nine simulated factors are recovered", {
+  skip_if_not_installed("psych")
   expect_equal(glance(fit)$factors, 9)
   congruence <- psych::factor.congruence(fit$loadings, attr(hcp_synthetic, "truth")$loadings)
   expect_true(all(apply(abs(congruence), 2, max) > 0.9))
@@ -10,6 +11,7 @@ test_that("the nine simulated factors are recovered", {
 })
 
 test_that("loadings and scores match psych's", {
+  skip_if_not_installed("psych")
   skip_if_not_installed("GPArotation")
   y <- as.matrix(hcp_synthetic[traits])
   axes <- psych::fa(y, 9, fm = "pa", rotate = "none", min.err = 1e-6, max.iter = 1000)

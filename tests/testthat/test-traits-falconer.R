@@ -3,6 +3,7 @@ falconer <- function(data, traits = x_columns(data), ...) {
 }
 
 test_that("correlations and their intervals match psych and cor.test", {
+  skip_if_not_installed("psych")
   data <- withr::with_seed(1, trait_twins(60, 50, c(0.6, 0.2), 0.1))
   data$X1[c(3, 115)] <- NA
   mz <- stats::na.omit(cbind(data$X1[1:60], data$X1[111:170]))
@@ -80,6 +81,7 @@ test_that("robust intervals are those of a jackknife that refits, triplets inclu
 })
 
 test_that("a trait with two values, however coded, has the correlations of its liability", {
+  skip_if_not_installed("psych")
   data <- withr::with_seed(6, trait_twins(1500, 1500, 0.6, shape = function(x) x > 1))
   data <- transform(data, X2 = 1 + X1, X3 = factor(X1, labels = c("no", "yes")))
   table <- tidy(falconer(data))

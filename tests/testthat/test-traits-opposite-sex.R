@@ -4,6 +4,7 @@ is_opposite <- data$fam > 300
 falconer <- function(data, ...) twin_falconer(data, c("X1", "X2"), "fam", "zyg", ...)
 
 test_that("pairs of opposite sex get their own correlation, however they are known", {
+  skip_if_not_installed("psych")
   labelled <- transform(data, zyg = replace(zyg, is_opposite, "DZOS"))
   fit <- falconer(labelled)
   table <- tidy(fit)
