@@ -119,6 +119,7 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
                           score = NULL, instruments = NULL, relatives = NULL, probands = NULL,
                           ...) {
   check_no_dots(...)
+  local_wait("Simulating")
   family <- hlm_families[[resolve_family(with_brms_names(rlang::enquo(family)))]]
   if (is.null(trials) && !"exact" %in% family$is) {
     abort_heritwin("The {family$name} family describes trials, so give {.arg trials}.")
@@ -137,10 +138,11 @@ twin_simulate <- function(mz = 250, dz = 250, h2 = 0.5, c2 = 0.2, d2 = 0, trials
 
   with_optional_seed(seed, {
     study <- draw_people(run_step(study, features, "people"), features)
+    show_wait(the$wait)
     study$data <- simulation_rows(study$people, conditions, trials)
     study$data$n <- settings$trials
     eta <- rep(condition_coding(nrow(basis)) %*% study$latent, each = per_condition)
-    study$data$y <- if (is.null(trials)) eta else suppressWarnings(family$draw(eta, settings))
+    study$data$y <- if (is.null(trials)) eta else draw_trials(family, eta, settings)
     if (!all(is.finite(study$data$y))) {
       abort_heritwin("The responses overflow. {.arg mean} and {.arg sd} are on the link scale.")
     }
@@ -191,6 +193,11 @@ draw_people <- function(study, features) {
     study$latent <- do.call(rbind, lapply(effects, draw_latent, study$people))
   }
   study
+}
+
+draw_trials <- function(family, eta, settings) {
+  draw <- function(rows) suppressWarnings(family$draw(eta[rows], settings))
+  unlist(map_waiting(in_blocks(length(eta), 5e5), draw, "Simulating"))
 }
 
 # A feature's list of numbers. `ranges` has, by name, each one's default, minimum and maximum.
@@ -314,8 +321,12 @@ simulation_parameters <- function(family, parameters, trial_sd) {
 
 # What full siblings share comes through the family, and the rest of the genes through the genotype.
 draw_latent <- function(basis, people) {
-  genotype <- group_index(people$fam, ifelse(people$zyg == "MZ", 0L, people$subj))
-  shared_by <- function(group, share) stats::rnorm(max(group), 0, sqrt(share))[group]
+  show_wait(the$wait)
+  genotype <- group_index(people$fam, people$subj * (people$zyg != "MZ"))
+  shared_by <- function(group, share) {
+    show_wait(the$wait)
+    stats::rnorm(max(group), 0, sqrt(share))[group]
+  }
   siblings <- implied_correlation(basis, "sibling")
   basis$mean + basis$sd * (
     shared_by(people$fam, siblings) +
