@@ -1,6 +1,7 @@
 #include "learn/ridge.h"
 
 #include <Eigen/Eigenvalues>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -10,6 +11,10 @@ namespace heritwin::learn {
 namespace {
 
 using Array = Eigen::ArrayXd;
+
+// Large products are worked out in blocks, between which the job can be interrupted.
+constexpr Index kBlockRows = 1024;
+constexpr Index kBlockColumns = 64;
 
 // Training rows, centred and multiplied by the square roots of their copies.
 class Training {
@@ -49,17 +54,40 @@ Vector signs(const Labels& labels) {
   return y;
 }
 
+// The lower triangle of x'x.
+Matrix cross_products(const Matrix& x, Progress& progress) {
+  Matrix gram = Matrix::Zero(x.cols(), x.cols());
+  for (Index first = 0; first < x.rows(); first += kBlockRows, progress.advance(0)) {
+    const auto block = x.middleRows(first, std::min(kBlockRows, x.rows() - first));
+    gram.selfadjointView<Eigen::Lower>().rankUpdate(block.transpose());
+  }
+  return gram;
+}
+
+// x Q, for the Q of the `reduction`. A column of Q is made by the reflections before it alone.
+Matrix rotate_features(const Matrix& x, const Eigen::Tridiagonalization<Matrix>& reduction,
+                       Progress& progress) {
+  const Index size = x.cols();
+  Matrix rotated(x.rows(), size);
+  Matrix part;
+  for (Index first = 0; first < size; first += kBlockColumns) {
+    progress.advance(0);
+    const Index width = std::min(kBlockColumns, size - first);
+    Matrix columns = Matrix::Identity(size, size).middleCols(first, width);
+    columns.applyOnTheLeft(reduction.matrixQ().setLength(first + width - 1));
+    multiply(kernels(), x, columns, part);
+    rotated.middleCols(first, width) = part;
+  }
+  return rotated;
+}
+
 // With X'X = Q T Q' for a tridiagonal T, and T + alpha I = L D L', the columns of X Q L'^-1 follow
 // from a two-term recurrence. They give the fit and the leverages in O(n p) for each penalty.
 int choose_penalty(const Matrix& x, const Vector& y, const Matrix& gram, const Training& training,
                    const std::vector<double>& alphas, const Protocol protocol, Progress& progress) {
   const Eigen::Tridiagonalization<Matrix> reduction(gram);
-  progress.advance(0);
-  const Matrix rotation = reduction.matrixQ();
-  progress.advance(0);
+  const Matrix rotated = rotate_features(x, reduction, progress);
   const KernelTable& table = kernels();
-  Matrix rotated;
-  multiply(table, x, rotation, rotated);
   const Vector diagonal = reduction.diagonal();
   const Vector beside = reduction.subDiagonal();
 
@@ -75,8 +103,9 @@ int choose_penalty(const Matrix& x, const Vector& y, const Matrix& gram, const T
       const double link = j > 0 ? beside[j - 1] : 0;
       const double factor = link / pivot;
       pivot = diagonal[j] + alphas[k] - link * factor;
-      table.add_direction(&rotated(0, j), factor, pivot, y.data(), static_cast<int>(y.size()),
-                          column.data(), leverage.data(), residual.data());
+      table.add_direction(rotated.col(j).data(), factor, pivot, y.data(),
+                          static_cast<int>(y.size()), column.data(), leverage.data(),
+                          residual.data());
     }
     // So far this is the leverage of all of a pair's copies together.
     if (protocol == Protocol::han2020) leverage /= training.copies();
@@ -98,9 +127,7 @@ RidgeFit fit_ridge(const MatrixView& x, const Labels& labels, const Part& train,
   const Vector y = training.rows(all_y);
   Matrix rows(y.size(), x.cols());
   for (Index j = 0; j < x.cols(); ++j) rows.col(j) = training.rows(x.col(j));
-  Matrix gram = Matrix::Zero(x.cols(), x.cols());
-  gram.selfadjointView<Eigen::Lower>().rankUpdate(rows.transpose());
-  progress.advance(0);
+  Matrix gram = cross_products(rows, progress);
 
   RidgeFit fit;
   fit.choice =

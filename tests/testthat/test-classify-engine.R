@@ -56,6 +56,25 @@ test_that("linear models match their definitions, also with more traits than pai
   }
 })
 
+test_that("ridge chooses the same penalty where its products come in blocks", {
+  withr::local_seed(1)
+  is_mz <- rep(c(TRUE, FALSE), 600)
+  pairs <- list(x = matrix(abs(rnorm(1200 * 150, sd = 1.1 - 0.1 * is_mz)), 1200), is_mz = is_mz)
+  train <- rep(1:0, c(1100, 100))
+  y <- 2 * is_mz[train > 0] - 1
+  parts <- svd(scale(pairs$x[train > 0, ], scale = FALSE))
+  alphas <- 10^seq(1, 4, by = 0.05)
+  errors <- sapply(alphas, function(alpha) {
+    kept <- parts$d^2 / (parts$d^2 + alpha)
+    residuals <- y - parts$u %*% (kept * crossprod(parts$u, y))
+    sum((residuals / (1 - 1 / 1100 - parts$u^2 %*% kept))^2)
+  })
+  fit <- fit_split(pairs, train, alpha = alphas, trees = 1)
+  expect_equal(fit$alpha, alphas[which.min(errors)])
+  weights <- parts$v %*% (parts$d / (parts$d^2 + fit$alpha) * crossprod(parts$u, y))
+  expect_within(fit$ridge$weights, weights, 1e-10)
+})
+
 test_that("trees find an exact rule in small and large samples, with or without ties", {
   withr::local_seed(2)
   for (n in c(600, 90000)) {
