@@ -93,6 +93,10 @@ matrix_reduce_cpp <- function(squares, job) {
     .Call(`_heritwin_matrix_reduce_cpp`, squares, job)
 }
 
+matrix_spectrum_cpp <- function(square, job) {
+    .Call(`_heritwin_matrix_spectrum_cpp`, square, job)
+}
+
 matrix_rotate_cpp <- function(reductions, values, job) {
     .Call(`_heritwin_matrix_rotate_cpp`, reductions, values, job)
 }

@@ -20,19 +20,13 @@ has_eigenvalues_above <- function(x, least) {
   !is.null(tryCatch(chol(x - diag(least, nrow(x))), error = function(error) NULL))
 }
 
-# The `values` and `vectors`, as eigen() gives them. Rotating the identity gives the vectors, and a
-# block of its columns stays in the cache.
+# The `values` and `vectors`, as eigen() gives them.
 matrix_spectrum <- function(x) {
   if (is_quickly_decomposed(x)) {
     return(unclass(eigen(x, symmetric = TRUE)))
   }
-  reduction <- reduce_views(list(whole_view(x)))
-  parts <- map_waiting(in_blocks(nrow(x), 96), label = "Finding eigenvectors", function(columns) {
-    rotate_values(reduction, list(1 * outer(seq_len(nrow(x)), columns, `==`)))[[1]]
-  })
-  falling <- order(-parts[[1]]$eigenvalues)
-  list(
-    values = parts[[1]]$eigenvalues[falling],
-    vectors = do.call(rbind, lapply(parts, function(part) t(part$values[falling, , drop = FALSE])))
-  )
+  decompose <- function(job) matrix_spectrum_cpp(whole_view(x), job)
+  found <- run_engine(decompose, "Finding eigenvectors", nrow(x), 1)
+  falling <- order(-found$values)
+  list(values = found$values[falling], vectors = found$vectors[, falling, drop = FALSE])
 }

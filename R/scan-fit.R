@@ -72,9 +72,12 @@
 #' @section Pedigrees:
 #' `person`, `mother` and `father`, or `relatedness`, describe any family; see [twin_pedigrees].
 #' Spouses are taken as uncorrelated. `type = "ae"` is the fastest, because each pedigree's matrix
-#' is decomposed once for all traits, and again only where a trait has missing values in it. Other
-#' models, rescans and `se` invert each pedigree's covariance matrix at every step. That is far
-#' slower, and allows `r format_count(max_dense_family)` people in a family.
+#' is decomposed once for all traits, and again only where a trait has missing values in it. With
+#' thousands of people in one matrix, each such trait takes seconds or minutes. [twin_sem()] fits
+#' one of them sooner.
+#'
+#' Other models, rescans and `se` invert each pedigree's covariance matrix at every step. That is
+#' far slower, and allows `r format_count(max_dense_family)` people in a family.
 #'
 #' Parents may resemble their children for reasons that are not genes, and may differ from them in
 #' spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default

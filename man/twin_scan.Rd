@@ -273,9 +273,12 @@ the likelihood-ratio statistic.
 
 \code{person}, \code{mother} and \code{father}, or \code{relatedness}, describe any family; see \link{twin_pedigrees}.
 Spouses are taken as uncorrelated. \code{type = "ae"} is the fastest, because each pedigree's matrix
-is decomposed once for all traits, and again only where a trait has missing values in it. Other
-models, rescans and \code{se} invert each pedigree's covariance matrix at every step. That is far
-slower, and allows 500 people in a family.
+is decomposed once for all traits, and again only where a trait has missing values in it. With
+thousands of people in one matrix, each such trait takes seconds or minutes. \code{\link[=twin_sem]{twin_sem()}} fits
+one of them sooner.
+
+Other models, rescans and \code{se} invert each pedigree's covariance matrix at every step. That is
+far slower, and allows 500 people in a family.
 
 Parents may resemble their children for reasons that are not genes, and may differ from them in
 spread. So with 20 pairs each of MZ twins, of DZ twins and of a parent and child, the default

@@ -281,6 +281,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// matrix_spectrum_cpp
+Rcpp::List matrix_spectrum_cpp(const Rcpp::List& square, const Rcpp::List& job);
+RcppExport SEXP _heritwin_matrix_spectrum_cpp(SEXP squareSEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type square(squareSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(matrix_spectrum_cpp(square, job));
+    return rcpp_result_gen;
+END_RCPP
+}
 // matrix_rotate_cpp
 Rcpp::List matrix_rotate_cpp(const Rcpp::List& reductions, const Rcpp::List& values, const Rcpp::List& job);
 RcppExport SEXP _heritwin_matrix_rotate_cpp(SEXP reductionsSEXP, SEXP valuesSEXP, SEXP jobSEXP) {
@@ -610,6 +621,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_heritwin_matrix_gather_cpp", (DL_FUNC) &_heritwin_matrix_gather_cpp, 3},
     {"_heritwin_matrix_above_cpp", (DL_FUNC) &_heritwin_matrix_above_cpp, 2},
     {"_heritwin_matrix_reduce_cpp", (DL_FUNC) &_heritwin_matrix_reduce_cpp, 2},
+    {"_heritwin_matrix_spectrum_cpp", (DL_FUNC) &_heritwin_matrix_spectrum_cpp, 2},
     {"_heritwin_matrix_rotate_cpp", (DL_FUNC) &_heritwin_matrix_rotate_cpp, 3},
     {"_heritwin_mcmc_summarise_cpp", (DL_FUNC) &_heritwin_mcmc_summarise_cpp, 3},
     {"_heritwin_mcmc_diagnose_cpp", (DL_FUNC) &_heritwin_mcmc_diagnose_cpp, 4},

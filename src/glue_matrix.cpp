@@ -1,5 +1,5 @@
 #include "glue.h"
-#include "matrix/reduction.h"
+#include "matrix/spectrum.h"
 
 using namespace heritwin;
 
@@ -86,6 +86,18 @@ Rcpp::List matrix_reduce_cpp(const Rcpp::List& squares, const Rcpp::List& job) {
     for (std::size_t k = 0; k < parts.size(); ++k) reductions[k].reduce(parts[k], pass, progress);
   });
   return result;
+}
+
+// The eigenvalues, in no order, and the eigenvectors.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List matrix_spectrum_cpp(const Rcpp::List& square, const Rcpp::List& job) {
+  const matrix::Square whole = to_square(square);
+  const matrix::PassKernel pass = matrix::chosen_kernel();
+  matrix::Spectrum found;
+  run_watched(job,
+              [&](Progress& progress) { found = matrix::find_spectrum(whole, pass, progress); });
+  return Rcpp::List::create(Rcpp::Named("values") = glue::from_vector(found.values),
+                            Rcpp::Named("vectors") = glue::from_matrix(found.vectors));
 }
 
 // Each of the `reductions` has a matrix of `values`, with a row per person.

@@ -50,9 +50,8 @@ Eigen::MatrixXi from_zero(const Rcpp::IntegerMatrix& x) {
 }
 
 scan::Sample to_sample(const Rcpp::List& spec, const Families& families, SEXP rows) {
-  scan::Sample sample{&families, &scan::chosen_kernels(), {},
-                      1,         glue::to_indices(rows),  glue::to_matrix(spec["x"]),
-                      {}};
+  scan::Sample sample{&families, &scan::chosen_kernels(), matrix::chosen_kernel(),    {},
+                      1,         glue::to_indices(rows),  glue::to_matrix(spec["x"]), {}};
   sample.levels = from_zero(spec["levels"]);
   sample.shifts = to_sets(spec["shifts"]).front();
   for (SEXP basis : Rcpp::List(spec["eigenbases"])) {

@@ -12,6 +12,9 @@ class Progress {
  public:
   struct Cancelled {};
 
+  // One that has a `whole` is cancelled with it, but keeps its steps to itself.
+  explicit Progress(const Progress* const whole = nullptr) : job_(whole ? whole->job_ : this) {}
+
   // Counts finished work. Throws once the job is cancelled, so a task that calls it several times
   // a second, if only with 0, can be interrupted.
   void advance(const std::size_t steps = 1) {
@@ -20,12 +23,13 @@ class Progress {
   }
   std::size_t done() const { return done_.load(std::memory_order_relaxed); }
   void cancel() { cancelled_.store(true, std::memory_order_relaxed); }
-  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+  bool cancelled() const { return job_->cancelled_.load(std::memory_order_relaxed); }
 
  private:
   // On separate cache lines, so that one thread's counting does not slow the others' checks.
   alignas(64) std::atomic<std::size_t> done_{0};
   alignas(64) std::atomic<bool> cancelled_{false};
+  const Progress* const job_;
 };
 
 // How a job runs. `watch` is called on the caller's thread about ten times a second with the steps

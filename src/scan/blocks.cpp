@@ -4,7 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "sem/spectrum.h"
+#include "matrix/spectrum.h"
 
 namespace heritwin::scan {
 namespace {
@@ -113,12 +113,16 @@ Division divide_into_sets(const Kernels& pattern, const Members& members, const 
 
 // E is the identity in any basis, so A's eigenvectors leave nothing but single values.
 Division divide_into_eigenvectors(const Matrix& additive, const Members& members,
-                                  const Eigenbasis& whole) {
+                                  const Eigenbasis& whole, const matrix::PassKernel pass,
+                                  const Progress& progress) {
   const auto size = static_cast<Index>(members.size());
   Division division;
   Vector values = Eigen::Map<const Vector>(whole.values, size);
   if (size < additive.rows()) {
-    sem::Spectrum spectrum(among(additive, members));
+    matrix::Square observed{additive.data(), additive.rows(), {}};
+    for (const Member& member : members) observed.places.push_back(member.position);
+    Progress uncounted(&progress);
+    matrix::Spectrum spectrum = matrix::find_spectrum(observed, pass, uncounted);
     values = spectrum.values;
     division.basis = std::move(spectrum.vectors);
   }
@@ -198,7 +202,8 @@ const Rotation& Rotations::find(const int pattern, const std::string_view observ
     throw std::length_error(
         "In a family this large, everyone must have both the trait and the behaviour, or neither.");
   }
-  Division division = is_diagonal ? divide_into_eigenvectors(kernels.front(), members, whole)
+  Division division = is_diagonal ? divide_into_eigenvectors(kernels.front(), members, whole,
+                                                             sample_.pass, progress_)
                                   : divide_into_sets(kernels, members, rotate_);
   for (const Block& block : division.blocks) {
     rotation.shapes.push_back(number_shape(shape_of(block, sample_.traits)));

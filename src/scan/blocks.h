@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/parallel.h"
 #include "scan/sample.h"
 #include "sem/likelihood.h"
 
@@ -40,7 +41,8 @@ struct Shape {
 class Rotations {
  public:
   // Known errors differ between members, so that with them `rotate` must be false.
-  Rotations(const Sample& sample, const bool rotate) : sample_(sample), rotate_(rotate) {}
+  Rotations(const Sample& sample, const bool rotate, const Progress& progress)
+      : sample_(sample), rotate_(rotate), progress_(progress) {}
 
   // `observed` has 0 or 1 for each cell. The reference is valid until trim().
   const Rotation& find(int pattern, std::string_view observed);
@@ -55,6 +57,7 @@ class Rotations {
 
   const Sample& sample_;
   const bool rotate_;
+  const Progress& progress_;
   std::map<std::pair<int, std::string>, Rotation> known_;
   std::map<std::vector<double>, int> numbers_;
   std::vector<Shape> shapes_;

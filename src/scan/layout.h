@@ -21,8 +21,10 @@ struct Batch {
 // the complete one: its whole families stay in their batches, and only the others are sorted anew.
 class Layout {
  public:
-  Layout(const Sample& sample, const bool rotates)
-      : sample_(sample), rotations_(sample, rotates), observed_(sample.rows.size(), '\1') {}
+  Layout(const Sample& sample, const bool rotates, const Progress& progress)
+      : sample_(sample),
+        rotations_(sample, rotates, progress),
+        observed_(sample.rows.size(), '\1') {}
 
   void arrange();
   // Lists the places among the values at which `y` is missing, family by family.

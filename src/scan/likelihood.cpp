@@ -14,19 +14,22 @@ constexpr std::size_t kManyPools = 50;
 
 }  // namespace
 
-Likelihood::Summaries::Summaries(const Sample& sample, const bool has_errors, const Vector& weights)
-    : complete(sample, has_errors, weights), partial(sample, has_errors, weights) {
+Likelihood::Summaries::Summaries(const Sample& sample, const bool has_errors, const Vector& weights,
+                                 const Progress& progress)
+    : complete(sample, has_errors, weights, progress),
+      partial(sample, has_errors, weights, progress) {
   complete.prepare();
 }
 
-Likelihood::Likelihood(const Sample& sample, const bool has_errors, const Vector& weights)
+Likelihood::Likelihood(const Sample& sample, const bool has_errors, const Vector& weights,
+                       const Progress& progress)
     : sample_(sample),
-      unweighted_(sample, has_errors, {}),
+      unweighted_(sample, has_errors, {}, progress),
       packed_(triangle_size(summary_->width())),
       normal_(summary_->width() * summary_->width()),
       scratch_(summary_->width()),
       overlap_(components(), components()) {
-  if (weights.size() > 0) weighted_summaries_.emplace(sample, has_errors, weights);
+  if (weights.size() > 0) weighted_summaries_.emplace(sample, has_errors, weights, progress);
 }
 
 void Likelihood::choose(const Criterion criterion) {

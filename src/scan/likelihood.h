@@ -25,7 +25,8 @@ class Likelihood {
   };
 
   // `weights` is by family, and may be empty if no criterion needs it.
-  Likelihood(const Sample& sample, bool has_errors, const Vector& weights = {});
+  Likelihood(const Sample& sample, bool has_errors, const Vector& weights,
+             const Progress& progress);
   Likelihood(const Likelihood&) = delete;
   Likelihood& operator=(const Likelihood&) = delete;
 
@@ -69,7 +70,8 @@ class Likelihood {
  private:
   // Of traits without gaps, and of those with the gaps that it was last prepared for.
   struct Summaries {
-    Summaries(const Sample& sample, bool has_errors, const Vector& weights);
+    Summaries(const Sample& sample, bool has_errors, const Vector& weights,
+              const Progress& progress);
 
     Summary complete, partial;
     std::vector<int> prepared_for;

@@ -45,13 +45,13 @@ PairFit::PairFit(const Job& job, Progress& progress)
     : job_(job),
       progress_(progress),
       sample_(with_second_trait(job.sample, job.rows)),
-      likelihood_(sample_, !job.se.empty(), job.weights),
+      likelihood_(sample_, !job.se.empty(), job.weights, progress),
       estimate_(likelihood_.components()),
       unbounded_fit_(likelihood_, ~Components{0}),
       values_(2 * job.rows),
       errors_(job.se.empty() ? 0 : 2 * job.rows) {
   for (const Components components : job.free) free_.push_back(moments_of(components));
-  SingleFit alone(job, false);
+  SingleFit alone(job, false, progress);
   Trait behaviour{job.behaviour.data()};
   status_ = alone.fit(behaviour);
   if (status_ != Status::ok) return;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/families.h"
+#include "matrix/kernels/table.h"
 #include "scan/kernels/table.h"
 #include "scan/point.h"
 
@@ -19,6 +20,7 @@ struct Eigenbasis {
 struct Sample {
   const Families* families;
   const KernelTable* loops;
+  matrix::PassKernel pass;
   std::vector<Eigenbasis> eigenbases;  // by pattern. It may be empty
   int traits = 1;
   // The rest are by cell.

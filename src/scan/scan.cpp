@@ -21,7 +21,7 @@ class Scanner {
         out_(results),
         progress_(progress),
         columns_(job),
-        single_(job, !job.se.empty()),
+        single_(job, !job.se.empty(), progress),
         pair_(job.behaviour.empty() ? std::nullopt : std::make_optional<PairFit>(job, progress)),
         likelihood_(pair_ ? pair_->likelihood() : single_.likelihood()),
         estimate_(pair_ ? pair_->estimate() : single_.estimate()),
@@ -29,7 +29,7 @@ class Scanner {
         tested_(pair_ ? PairFit::kGeneticCovariance : 0),
         gradient_(likelihood_.components()),
         by_family_(job.sample.families->size()) {
-    if (!job.zygosity.strata.families.empty()) zygosity_.emplace(job);
+    if (!job.zygosity.strata.families.empty()) zygosity_.emplace(job, progress);
   }
 
   void scan(const Index row) {

@@ -14,9 +14,9 @@ constexpr double kShiftThatMatters = 0.5;
 
 }  // namespace
 
-SingleFit::SingleFit(const Job& job, const bool has_errors)
+SingleFit::SingleFit(const Job& job, const bool has_errors, const Progress& progress)
     : job_(job),
-      likelihood_(job.sample, has_errors, job.weights),
+      likelihood_(job.sample, has_errors, job.weights, progress),
       fit_(likelihood_),
       estimate_(likelihood_.components()) {
   if (!job.groups.empty()) groups_.emplace(job, likelihood_);

@@ -33,7 +33,7 @@ struct Estimate {
 // depend on how the traits were divided.
 class SingleFit {
  public:
-  SingleFit(const Job& job, bool has_errors);
+  SingleFit(const Job& job, bool has_errors, const Progress& progress);
 
   // Leaves the likelihood at the estimate. `trait` may be changed to give groups one variance.
   Status fit(Trait& trait);

@@ -31,8 +31,10 @@ struct Strip {
 class Summary {
  public:
   // `weights` is by family, or empty. Values are multiplied by the roots of theirs.
-  Summary(const Sample& sample, const bool has_errors, Vector weights)
-      : sample_(sample), layout_(sample, !has_errors), family_weights_(std::move(weights)) {}
+  Summary(const Sample& sample, const bool has_errors, Vector weights, const Progress& progress)
+      : sample_(sample),
+        layout_(sample, !has_errors, progress),
+        family_weights_(std::move(weights)) {}
 
   // For traits without gaps, or for those with the `gaps` that `complete` has found.
   void prepare();

@@ -42,9 +42,9 @@ double saddlepoint_tail(const Generator& cumulants, const double z) {
 
 }  // namespace
 
-ZygosityScores::ZygosityScores(const Job& job)
+ZygosityScores::ZygosityScores(const Job& job, const Progress& progress)
     : test_(job.zygosity),
-      likelihood_(test_.sample, !job.se.empty()),
+      likelihood_(test_.sample, !job.se.empty(), {}, progress),
       fit_(likelihood_),
       point_(likelihood_.components()),
       place_(test_.sample.families->size(), -1) {

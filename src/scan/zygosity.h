@@ -13,7 +13,7 @@ namespace heritwin::scan {
 // per family gives the statistic under any labels: it is the sum over those that are called MZ.
 class ZygosityScores {
  public:
-  explicit ZygosityScores(const Job& job);
+  ZygosityScores(const Job& job, const Progress& progress);
 
   // In the order of the strata's families. They sum to zero within each stratum, and the statistic
   // has a variance of 1 over the permutations.
