@@ -1,11 +1,11 @@
-# The free parameters of an OpenMx script, in the traits' own units, and their constraints.
+# The free parameters of an OpenMx script, in the traits' own units.
 
 # Returns
 #   structure  the model's, on a tape of its own whose parameters are the script's
 #   cells      for each row of the table, its new_cells()
 #   names, values   by parameter
 #   roots      the entries that keep matrices positive semi-definite
-#   rest       from rest_rows()
+#   misses     from fixed_covariance_misses()
 #   scales     the nodes that are held at 1
 #   variances  the `node` of each liability's, by `group` and `trait`, and whether it `is_held` at 1
 #   is_standardised   whether those are not all 1 by constraint, and must be divided out
@@ -13,6 +13,7 @@ script_parameters <- function(built, words) {
   structure <- built$structure
   table <- structure$table
   sets <- bounded_sets(table, structure$components)
+  liabilities <- which(is_liability(built$data))
   value <- start_values(built)
   rest <- rest_rows(table)
   table$tie[rest] <- structure$size + seq_along(rest)
@@ -28,10 +29,13 @@ script_parameters <- function(built, words) {
     free = !table$tie %in% c(NA, roots$ties),
     is_bounded = table$tie %in% unlist(sets[lengths(sets) == 1])
   )
-  cells$value[cells$is_bounded] <- pmax(value[cells$is_bounded], 0)
+  # OpenMx cannot integrate over twins' liabilities if nothing at all sets them apart.
+  is_unique <- table$component %in% c("E", "var")
+  least <- 1e-7 * (is_unique & table$lhs %in% colnames(built$data$y)[liabilities])
+  cells$value[cells$is_bounded] <- pmax(value, least)[cells$is_bounded]
   c(
-    list(cells = cells, names = names, values = values, roots = roots$entries, rest = rest),
-    in_own_units(structure, table, values, which(is_liability(built$data)))
+    list(cells = cells, names = names, values = values, roots = roots$entries),
+    in_own_units(structure, table, values, rest, liabilities)
   )
 }
 
@@ -51,7 +55,7 @@ start_values <- function(built) {
 
 # The same structure without the engine's units, and without dividing by the scales that it holds
 # at 1.
-in_own_units <- function(structure, table, values, liabilities) {
+in_own_units <- function(structure, table, values, rest, liabilities) {
   structure$tape <- new_tape()
   structure$size <- length(values)
   spread <- attr(structure$personal, "spread")
@@ -59,6 +63,8 @@ in_own_units <- function(structure, table, values, liabilities) {
   scaled <- with_group_scales(row_nodes(table, structure$tape), table)
   table$node <- as.vector(scaled$nodes)
   structure$table <- table
+  # A group's scale of a trait multiplies the fixed totals too.
+  misses <- fixed_covariance_misses(structure, rest)
   structure$covariances <- implied_covariances(structure)
   structure <- with_trait_scales(structure)
   variances <- vctrs::vec_rbind(!!!lapply(unique(structure$variables$group), function(group) {
@@ -74,6 +80,7 @@ in_own_units <- function(structure, table, values, liabilities) {
   sizes <- node_values(as_nodes(as.integer(variances$node), structure$tape), values)
   list(
     structure = structure, variances = variances, is_standardised = any(abs(sizes - 1) > 1e-3),
+    misses = misses,
     scales = c(scaled$scales, with_fixed_totals(scaled$nodes, table, structure$components)$scales)
   )
 }
@@ -130,98 +137,4 @@ definite_roots <- function(sets, table, values, words) {
 lower_root <- function(x) {
   upper <- qr.R(qr(covariance_root(x), tol = 0))
   t(upper * ifelse(diag(upper) < 0, -1, 1))
-}
-
-# The script's mxConstraint() entries. One that the others imply is left out.
-script_constraints <- function(built, model, words) {
-  structure <- model$structure
-  written <- structure_of(built$model)$written
-  lines <- label_constraints(structure, written$marks)
-  liabilities <- which(is_liability(built$data))
-  acting <- if (model$is_standardised) with_unit_liabilities(structure, liabilities) else structure
-  lines <- vctrs::vec_rbind(lines, if (!is.null(written)) stated_constraints(acting, written))
-  variances <- model$variances[model$variances$is_held, ]
-  code <- function(nodes) vapply(nodes, node_code, "", structure$tape, model$names)
-  part <- function(node, text, reason, is_equality = TRUE) {
-    if (length(node) > 0) {
-      vctrs::data_frame(node = node, text = text, reason = reason, is_equality = is_equality)
-    }
-  }
-  rests <- fixed_covariance_misses(structure, model$rest)
-  all <- vctrs::vec_rbind(
-    part(model$scales, paste(code(model$scales), "== 1"), "This sets a scale."),
-    part(rests, paste(code(rests), "== 0"), "The parts of a fixed covariance add up to it."),
-    part(variances$node, sprintf(
-      "%1$s[%2$d, %2$d] == 1", joined_name("V", words$groups(variances$group)), variances$trait
-    ), "A liability has variance 1."),
-    part(
-      lines$node, paste(code(without_units(lines$node, structure$tape)), ifelse(
-        lines$is_equality, "== 0", "> 0"
-      )), paste("From the line", text_code(lines$line)), lines$is_equality
-    )
-  )
-  if (nrow(all) == 0) {
-    return(NULL)
-  }
-  structure$scales <- all$node[all$is_equality]
-  is_needed <- !duplicated(all$node) & (all$node %in% distinct_scales(structure) | !all$is_equality)
-  lapply(seq_len(sum(is_needed)), function(k) {
-    own <- all[which(is_needed)[k], ]
-    c(
-      if (k == 1) "", paste("#", own$reason),
-      sprintf('mxConstraint(%s, name = "Constraint%d")', own$text, k)
-    )
-  })
-}
-
-# For each of these `rows`, its covariance's parts less their fixed total.
-fixed_covariance_misses <- function(structure, rows) {
-  table <- structure$table
-  entry <- row_keys(table, table$group, table$other)
-  weight <- structure$components$own[match(table$component, structure$components$name)]
-  vapply(rows, function(row) {
-    parts <- which(entry == entry[row])
-    total <- weighted_sum(lapply(table$node[parts], as_nodes, structure$tape), weight[parts])
-    as.vector(total - table$total[row])
-  }, 0L)
-}
-
-# new_constraints() divides each by a positive number, which changes nothing that it says.
-without_units <- function(nodes, tape) {
-  vapply(nodes, function(node) {
-    own <- which(tape$node == node)
-    right <- tape$right[own]
-    is_scaled <- algebra_operations[tape$operation[node]] == "product" && length(own) == 1 &&
-      algebra_operations[tape$operation[right]] == "constant" && tape$value[right] > 0
-    if (is_scaled) tape$left[own] else node
-  }, 0L)
-}
-
-# A node as arithmetic on the parameters' `names`.
-node_code <- function(node, tape, names) {
-  expand <- function(node) {
-    own <- which(tape$node == node)
-    operation <- algebra_operations[tape$operation[node]]
-    left <- lapply(tape$left[own], expand)
-    right <- lapply(tape$right[own], expand)
-    switch(operation,
-      constant = tape$value[node],
-      parameter = str2lang(names[tape$value[node] + 1]),
-      product = Reduce(plus_call, Map(times_call, left, right)),
-      power = call("^", left[[1]], right[[1]]),
-      call(operation, left[[1]])
-    )
-  }
-  deparse1(expand(node), collapse = "")
-}
-
-times_call <- function(a, b) {
-  if (is.numeric(b) && !is.numeric(a)) {
-    return(times_call(b, a))
-  }
-  if (identical(a, 1)) b else if (identical(a, -1)) call("-", b) else call("*", a, b)
-}
-
-plus_call <- function(a, b) {
-  if (rlang::is_call(b, "-", n = 1)) call("-", a, b[[2]]) else call("+", a, b)
 }

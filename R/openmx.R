@@ -162,20 +162,29 @@ openmx_script <- function(fit) {
   means <- script_means(fit, built, words)
   people <- script_people(fit, built, words, means$columns)
   matrices <- script_matrices(built, model, words)
+  constraints <- script_constraints(built, model, words)
   c(
     script_header(fit, people$needs),
     script_section("The people, and how they are related", people$lines),
     script_section("The parameters, and the covariances that they imply", c(
       code_lines(cells_function), "", "top <- mxModel(", listed_code(c(
-        list('"top"'), matrices$entries, means$entries, script_constraints(built, model, words)
-      )), ")"
+        list('"top"'), matrices$entries, means$entries, constraints$entries
+      )), ")", constraints$bounds
     )),
     script_section("A model for each kind of family", script_families(
       built, words, matrices, means$template
     )),
-    script_section("The fit", c(script_advice(built, model, words), "fit <- mxRun(model)"))
+    script_section("The fit", c(
+      if (length(constraints$entries) > 0) strict_constraints,
+      script_advice(built, model, words), "fit <- mxRun(model)"
+    ))
   )
 }
+
+strict_constraints <- c(
+  "# By default OpenMx may miss a constraint by 0.05, and so report too good a likelihood.",
+  'model <- mxOption(model, "Feasibility tolerance", 1e-6)', ""
+)
 
 script_header <- function(fit, needs) {
   c(

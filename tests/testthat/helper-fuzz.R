@@ -198,7 +198,9 @@ not_finite <- function(value, generic, x) {
   is_bad <- function(x) is.numeric(x) && !all(is.finite(x) | has_gaps & is.na(x))
   if (is.data.frame(value)) {
     unexplained <- (value[["status"]] %||% character(nrow(value))) %in% c("ok", "")
-    columns <- as.list(value)[!names(value) %in% open_columns & generic != "twin_long"]
+    # The columns before `term` say what a row is about. A coefficient has no value of a moderator.
+    is_key <- seq_along(value) < match("term", names(value), 0)
+    columns <- as.list(value)[!names(value) %in% open_columns & !is_key & generic != "twin_long"]
     bad <- names(Filter(function(x) is_bad(vctrs::vec_slice(x, unexplained)), columns))
   } else {
     bad <- if (is_bad(value)) "the result"

@@ -41,6 +41,23 @@ test_that("random models agree with OpenMx within 0.01", {
   }
 })
 
+test_that("a fixed covariance holds in groups that differ in scale", {
+  fit <- openmx_fit(
+    twins,
+    formula = cbind(a, b) ~ 1, type = "ae", model = "a ~~ 8 * a + 3 * b", group = "sex",
+    equal = "shares"
+  )
+  expect_openmx_agrees(fit, twins)
+})
+
+test_that("inequalities on one parameter become bounds, and the tightest holds", {
+  for (lines in c("k > 0.9", "k < 0.1", "k > 0.9; k > 0.7; 2 * k < 3", "k > 0.7; k > 0.9")) {
+    fit <- openmx_fit(twins, formula = cbind(a, b) ~ 1, type = "ae", model = c("b ~ k * a", lines))
+    expect_match(twin_openmx(fit), "omxSetParameters", fixed = TRUE)
+    expect_openmx_agrees(fit, twins, lines)
+  }
+})
+
 test_that("the comparison notices another model, and other data", {
   fit <- openmx_fit(twins, formula = a ~ 1, type = "ace")
   fit$loglik <- update(fit, type = "ae")$loglik
