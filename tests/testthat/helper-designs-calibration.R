@@ -49,10 +49,13 @@ score_studies <- function(studies) {
 proband_studies <- function(studies, formula, families, chance = 1, ...) {
   by_study(studies, function(seed) {
     people <- recruited_study(families, chance, ...)
-    share_misses(fit_twins(
+    fit <- fit_twins(
       formula, people,
       type = "ace", prevalence = attr(people, "prevalence"), proband = if (chance < 1) "proband"
-    ))
+    )
+    # Given the probands' values, e2 reaches 0 only as the variance grows without end. An interval
+    # that runs there comes with a warning, and is judged as it is shown.
+    suppressWarnings(share_misses(fit), "heritwin_warning")
   })
 }
 

@@ -113,7 +113,8 @@ cotwin_misses <- function(studies, kind, mz, dz, ...) {
     truth <- attr(people, "truth")$value
     tryCatch(
       {
-        fit <- twin_cotwin(y ~ x, people, "fam", "zyg", ...)
+        # Where a few MZ pairs all happen to agree, the study is refused, and counts as a miss.
+        fit <- twin_cotwin(y ~ x, people, "fam", "zyg", score = FALSE, ...)
         c(misses(tidy(fit), truth), misses(stats::anova(fit), -utils::combn(truth, 2, diff)))
       },
       heritwin_error = function(error) rep(TRUE, 6)
