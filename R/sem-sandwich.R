@@ -38,7 +38,8 @@ model_directions <- function(built, with_location) {
   }
   slopes <- parameter_slopes(built, moments)[, seq_len(built$structure$size), drop = FALSE]
   effects <- seq_len(with_location * ncol(location$to_user))
-  block_diagonal(slopes, outer(location$slots[with_location], effects, `==`) + 0)
+  slots <- location$slots[seq_len(with_location * length(location$slots))]
+  block_diagonal(slopes, outer(slots, effects, `==`) + 0)
 }
 
 # Of the coefficients that coef() lists.

@@ -41,6 +41,7 @@ constexpr int kTurningRound = 3;
 constexpr int kMostCornered = 2;
 constexpr double kNearlyThere = 0.8;
 constexpr int kMostSlips = 4;
+constexpr int kMostRestarts = 2;
 constexpr double kStepGrowth = 1.5;
 // After a step of less than this share of the distance, the search is in the valley that it was in.
 // A level point then passes for its minimum, until the limit is confirmed to within this gain.
@@ -111,6 +112,8 @@ class LimitSearch {
       if (admits_end(point_)) return end_;
       if (!is_inside && !point_.converged) {
         point_ = start();
+        // A rival's start can lie far outside the interval, where no shorter pull helps.
+        if (++restarts_ > kMostRestarts && !(rise_at(point_) < critical_)) break;
         distance_ = (inside_ + distance_) / 2;
         continue;
       }
@@ -322,7 +325,7 @@ class LimitSearch {
   // The parameters at `inside_`, and how far beyond that the next point may lie.
   Vector foothold_;
   double longest_step_ = kInfinity;
-  int round_ = 0, slips_ = 0, cornered_ = 0;
+  int round_ = 0, slips_ = 0, restarts_ = 0, cornered_ = 0;
 };
 
 // Finds the limit of a Quadratic, moves that to the likelihood's value and slope there, and
