@@ -14,7 +14,8 @@
 #' @param data A fit, or a data frame.
 #' @param share Logical: whether to give, in the place of the correlations, each component's share
 #'   of the traits' covariance (`h2`, `c2`, `e2`). Where components pull opposite ways, shares lie
-#'   outside 0 to 1. It is refused for a data frame.
+#'   outside 0 to 1. Where the covariance itself may be zero, their limits are infinite. It is
+#'   refused for a data frame.
 #' @inheritParams heritability.twin_sem
 #' @inheritParams twin_hlm
 #' @param ... Passed to the method, which refuses what it does not know.

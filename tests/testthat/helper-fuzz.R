@@ -16,7 +16,8 @@ method_arguments <- alist(
 # Columns in which the help pages allow NA or an infinite value.
 open_columns <- c(
   "std.error", "statistic", "p.value", "p", "p_fdr", "p_fwe", "chisq", "df", "rhat", "ess_bulk",
-  "ess_tail", "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2", "cluster"
+  "ess_tail", "divergent", "chance", "chance_max", "trials", "width_h2", "width_c2", "cluster",
+  "rG"
 )
 
 # Returns a row per call made: its `outcome` ("result", "refusal" or "fault") and any `problem`.
@@ -188,6 +189,19 @@ may_have_gaps <- function(generic, x) {
   )
 }
 
+# The rows in which the help pages allow a gap.
+is_explained <- function(table) {
+  column <- function(names) c(table[intersect(names, names(table))], NA)[[1]]
+  lower <- column(c("lower", "conf.low"))
+  upper <- column(c("upper", "conf.high"))
+  # A share of no variance is NA, within its whole range.
+  has_no_variance <- is.na(column("estimate")) & lower %in% 0 & upper %in% c(0.5, 1)
+  # A share of a covariance that may be zero has no finite limits.
+  is_unbounded <- inherits(table, "twin_cor") & column("component") %in% share_names
+  is_unbounded <- is_unbounded & lower %in% -Inf & upper %in% Inf
+  rep_len(!column("status") %in% c("ok", "", NA) | has_no_variance | is_unbounded, nrow(table))
+}
+
 not_finite <- function(value, generic, x) {
   # A comparison leaves empty what a model lacks. A scan has its statuses in its own table.
   if (inherits(value, "twin_comparison") || inherits(x, "twin_comparison") ||
@@ -197,7 +211,7 @@ not_finite <- function(value, generic, x) {
   has_gaps <- may_have_gaps(generic, x)
   is_bad <- function(x) is.numeric(x) && !all(is.finite(x) | has_gaps & is.na(x))
   if (is.data.frame(value)) {
-    unexplained <- (value[["status"]] %||% character(nrow(value))) %in% c("ok", "")
+    unexplained <- !is_explained(value)
     # The columns before `term` say what a row is about. A coefficient has no value of a moderator.
     is_key <- seq_along(value) < match("term", names(value), 0)
     columns <- as.list(value)[!names(value) %in% open_columns & !is_key & generic != "twin_long"]

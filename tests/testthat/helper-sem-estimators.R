@@ -76,13 +76,18 @@ dropout_studies <- function(studies, pairs, waves = 3, shares = 0.8, ...) {
       built <- rebuild_model(fit)
       own <- function(x, wanted) utils::tail(x[x$component == wanted, ], 1)[quantity_fields]
       correlations <- correlation_quantities(built)
-      limits <- profile_quantities(built, vctrs::vec_rbind(
+      quantities <- vctrs::vec_rbind(
         own(share_quantities(built), "h2"), own(correlations[correlations$trait1 == "w1", ], "rP")
-      ), 0.95, 1)
+      )
+      # A limit that is lost would always cover, so its study counts as a miss.
+      covers <- tryCatch(
+        rows_cover(profile_quantities(built, quantities, 0.95, 1), c(0.5, 0.68)),
+        heritwin_warning = function(warning) c(FALSE, FALSE)
+      )
       threshold <- utils::tail(stats::confint(fit), 1)
       c(
         threshold = threshold[1] > cut || threshold[2] < cut,
-        stats::setNames(!rows_cover(limits, c(0.5, 0.68)), c("h2", "rP"))
+        stats::setNames(!covers, c("h2", "rP"))
       )
     }
     c(errors(fit_waves(people)), pairwise = errors(fit_waves(people, pairwise = TRUE)))
