@@ -27,7 +27,8 @@ genetic_cor(data, ...)
 
 \item{share}{Logical: whether to give, in the place of the correlations, each component's share
 of the traits' covariance (\code{h2}, \code{c2}, \code{e2}). Where components pull opposite ways, shares lie
-outside 0 to 1. It is refused for a data frame.}
+outside 0 to 1. Where the covariance itself may be zero, their limits are infinite. It is
+refused for a data frame.}
 
 \item{at}{List or data frame: the values of the moderators, as in \code{list(ses = c(-1, 0, 1))}. A
 list gives every combination, and a moderator left out is at its median or commonest value.

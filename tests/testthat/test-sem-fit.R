@@ -131,6 +131,12 @@ test_that("frequency weights are copies of families, and sampling weights have n
   expect_refusal(fit_classic(y1 ~ 1, people, weights = "age"), "age must be 0 or more")
 })
 
+test_that("equal sampling weights change no estimate of a model without a mean", {
+  people <- transform(samples$one, w = 3)
+  weighted <- fit_classic(y1 ~ 0, people, weights = "w")
+  expect_equal(weighted$components, fit_classic(y1 ~ 0, people)$components, tolerance = 1e-6)
+})
+
 test_that("a fit that has not converged says so wherever it shows", {
   people <- sem_families()
   people$y1[people$zyg == "MZ"] <- rep(people$y1[seq(1, 299, 2)], each = 2)
