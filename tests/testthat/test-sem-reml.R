@@ -147,7 +147,7 @@ test_that("so they do in larger studies, with siblings, and for a diagnosis", {
   large <- covariate_studies(200, 500, 80, 10, type = "ace", a = 0.4, c = 0.3, siblings = 1)
   expect_rate_at_most(large[, "miss"], 0.06)
   expect_rate_at_most(large[, "wald"], 0.06)
-  binary <- covariate_studies(200, 800, 50, 10, trait = function(y) y > 0.5)
+  binary <- covariate_studies(1000, 800, 50, 10, trait = function(y) y > 0.5)
   expect_within(mean(binary[, "estimate"]), 0.6, 0.025)
   expect_rate_at_most(binary[, "miss"], 0.06)
   expect_rate_above(binary[, "ml.miss"], 0.06)
