@@ -224,7 +224,7 @@ check_trait_columns <- function(x, data, arg = rlang::caller_arg(x)) {
   for (name in if (is.vector(check_quoted(x, arg)) || is.character(x)) x else list(x)) {
     check_optional_column(name, data, arg)
   }
-  c(unlist(x))
+  if (is.array(x)) c(x) else unlist(x)
 }
 
 fit_as_asked <- function(sample, columns, options) {
