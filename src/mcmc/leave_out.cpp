@@ -75,7 +75,7 @@ Vector leave_out(const Vector& log_likelihood, const Index chains) {
   const double least = log_likelihood.minCoeff();
   const double most = log_likelihood.maxCoeff();
   const Vector likelihood = (log_likelihood.array() - most).exp();
-  const double size = effective_size(likelihood, chains);
+  const double size = size_for_mean(likelihood, chains);
   const double efficiency = size > 0 ? size / count : 1;
 
   const double length = std::ceil(std::min(0.2 * count, 3 * std::sqrt(count / efficiency)));

@@ -107,8 +107,6 @@ Vector halves(const Vector& x, const Index chains) {
   return split;
 }
 
-}  // namespace
-
 // Geyer's initial monotone sequence: the autocorrelations are summed in pairs for as long as those
 // are positive, and no pair counts for more than the one before.
 double effective_size(const Vector& x, const Index chains) {
@@ -128,6 +126,12 @@ double effective_size(const Vector& x, const Index chains) {
   if (sum == 0) return count / 2;
   const double time = 2 * sum - 1 + (pair >= 0 ? even : std::max(even, 0.0));
   return count / std::max(time, 1 / std::log10(count));
+}
+
+}  // namespace
+
+double size_for_mean(const Vector& x, const Index chains) {
+  return effective_size(halves(x, chains), 2 * chains);
 }
 
 Vector mixing(const Vector& x, const Index chains, const Vector& scores) {

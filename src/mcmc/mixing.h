@@ -8,7 +8,8 @@
 
 namespace heritwin::mcmc {
 
-double effective_size(const Vector& x, Index chains);
+// The effective size of the draws, for estimating their mean.
+double size_for_mean(const Vector& x, Index chains);
 
 // R-hat, and the effective sizes of the bulk and of the tails. `scores` has the normal score of
 // each rank 1, 1.5, 2, ... among the draws, without the middle one of a chain of odd length.

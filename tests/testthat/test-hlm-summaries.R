@@ -35,13 +35,18 @@ test_that("quantiles are R's, whatever the draws are like", {
   expect_identical(summarise_rows(many, at, 1), summarise_rows(many, at, 2))
 })
 
+# As loo::relative_eff() has it now. Its early versions did not split the chains.
+efficiency_of <- function(densities, chains) {
+  sizes <- apply(exp(densities), 2, function(x) posterior::ess_mean(matrix(x, ncol = chains)))
+  sizes / nrow(densities)
+}
+
 test_that("leaving out is the loo package's, for light tails and for heavy ones", {
   withr::local_seed(1)
   densities <- sapply(c(0.01, 0.2, 0.5, 1, 5, 100), function(size) {
     -3 - size * c(series(500, 2, 0.5))^2
   })
-  chain <- rep(1:2, each = 500)
-  efficiency <- suppressWarnings(loo::relative_eff(exp(densities), chain, cores = 1))
+  efficiency <- efficiency_of(densities, 2)
   theirs <- suppressWarnings(loo::loo(densities, r_eff = efficiency, cores = 1))
   found <- summarise_in_engine(mcmc_leave_out_cpp, t(densities), 2)
   expect_equal(found[, 6], efficiency)
@@ -55,7 +60,7 @@ test_that("leaving out is the loo package's, for light tails and for heavy ones"
 test_that("loo() is loo's own result for log_lik(), and works with its functions", {
   fit <- twin_hlm(y ~ (1 | fam), twin_simulate(30, 30, seed = 1), "zyg", chains = 2, seed = 1)
   densities <- log_lik(fit)
-  efficiency <- loo::relative_eff(exp(densities), rep(1:2, each = 1000), cores = 1)
+  efficiency <- efficiency_of(densities, 2)
   theirs <- suppressWarnings(loo::loo(densities, r_eff = efficiency, cores = 1))
   ours <- loo(fit)
   expect_equal(ours$estimates, theirs$estimates)
