@@ -92,6 +92,7 @@ first_statistic <- function(statistic, fit) {
       i = "Of a table, return one column, as in {.code heritability(fit)$estimate}."
     ))
   }
+  if (all(is.na(values))) abort_heritwin("{.arg statistic} gives only {.code NA} on {.arg fit}.")
   names <- rlang::names2(c(values))
   names[!nzchar(names)] <- paste("statistic", which(!nzchar(names)))
   stats::setNames(as.double(values), make.unique(names, " "))

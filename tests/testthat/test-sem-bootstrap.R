@@ -96,6 +96,7 @@ test_that("bounds and failures are reported", {
   expect_draws(plot(found))
   expect_refusal(bootstrap(fit, heritability), "must return numbers")
   expect_refusal(bootstrap(fit, function(x) stop("No.")), "fails on `fit` itself")
+  expect_refusal(bootstrap(fit, function(x) NA), "only `NA`")
   expect_refusal(bootstrap(fit, "h2"), "must be a function")
   expect_refusal(bootstrap(update(fit, data = people[people$fam %% 30 == 0, ])), "20 or more")
 })
