@@ -40,7 +40,9 @@ small_calls <- alist(
     list(twin_sem(y ~ 1, people, "fam", "zyg"), twin_sem(y ~ 1, again, "fam", "zyg"))
   ),
   paths = twin_paths(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", type = "ae"), TRUE),
-  syntax = twin_syntax(twin_sem(cbind(y, y2) ~ 1, people, "fam", "zyg", model = "common")),
+  syntax = twin_syntax(
+    twin_sem(cbind(y2, y3, y4) ~ 1, people, "fam", "zyg", type = "ae", model = "common")
+  ),
   openmx = twin_openmx(twin_sem(y ~ age, people, "fam", "zyg"), tempfile(fileext = ".R")),
   comparison = twin_compare(twin_sem(y ~ age, people, "fam", "zyg")),
   shares = heritability(twin_sem(y ~ 1, people, "fam", "zyg", household = "mother")),

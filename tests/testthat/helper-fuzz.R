@@ -163,10 +163,11 @@ attempt <- function(call, env, excused = FALSE) {
   list(value = value, excused = excused, row = data.frame(outcome, problem = c(problem, NA)[1]))
 }
 
-# R itself reports an object that does not exist, or a sum of factors, in the caller's expression.
+# R itself reports an object that does not exist, a sum of factors or the mean of a fit, in the
+# caller's expression.
 is_callers_error <- function(condition) {
   where <- deparse(conditionCall(condition))[1]
-  grepl("no_such_object", conditionMessage(condition)) ||
+  grepl("no_such_object", conditionMessage(condition)) || identical(where, "mean.default(fit)") ||
     grepl("^Ops[.](factor|ordered)[(](mmm, each|fam, 4|[(]fam%%4)", where)
 }
 
@@ -191,7 +192,7 @@ may_have_gaps <- function(generic, x) {
 
 # The rows in which the help pages allow a gap.
 is_explained <- function(table) {
-  column <- function(names) c(table[intersect(names, names(table))], NA)[[1]]
+  column <- function(names) c(as.list(table)[intersect(names, names(table))], NA)[[1]]
   lower <- column(c("lower", "conf.low"))
   upper <- column(c("upper", "conf.high"))
   # A share of no variance is NA, within its whole range.

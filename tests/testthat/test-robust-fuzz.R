@@ -7,6 +7,12 @@ test_that("every export is among the calls that are fuzzed", {
   expect_setequal(Filter(is_ours, exports), called)
 })
 
+test_that("every call that is fuzzed gives a result until it is damaged", {
+  inputs <- small_inputs()
+  outcomes <- vapply(small_calls, function(call) attempt(call, inputs)$row$outcome, "")
+  expect_equal(names(which(outcomes != "result")), character())
+})
+
 test_that("awkward data and arguments end in a finite result or a heritwin_error", {
   rows <- fuzz_cases(seq_len(4 * length(small_calls)))
   expect_no_faults(rows)
