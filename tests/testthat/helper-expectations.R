@@ -28,6 +28,11 @@ expect_rate_at_most <- function(hits, rate) {
 # need the remedy, and that there are enough of them to tell.
 expect_rate_above <- function(hits, rate) testthat::expect_gt(sum(hits), chance_limit(hits, rate))
 
+skip_without_pandoc <- function() {
+  testthat::skip_if_not_installed("rmarkdown")
+  testthat::skip_if_not(rmarkdown::pandoc_available(), "pandoc is not installed")
+}
+
 skip_unless_slow <- function() {
   testthat::skip_if_not(is_slow_run(), "HERITWIN_SLOW is not true")
 }

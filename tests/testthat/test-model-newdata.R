@@ -63,7 +63,7 @@ test_that("a term made of postcodes or ids shows its own levels, and none of the
   expect_equal(h2_at(fit, `I(postcode %in% urban)` = TRUE), shares$estimate[2])
   expect_equal(predict(fit, people[1:2, ]), fitted(fit)[1:2])
   path <- withr::local_tempfile(fileext = ".html")
-  skip_if_not(rmarkdown::pandoc_available())
+  skip_without_pandoc()
   twin_report(fit, path)
   expect_no_match(gsub("base64,[^\"]*", "", readLines(path)), "PC[0-9]{3}Z|FAM[0-9]{3}X")
 })

@@ -23,6 +23,7 @@ test_that("short jobs share their caller's wait, which ends with it", {
   expect_true(compare(FALSE))
   expect_error(compare(TRUE), "failed")
   expect_null(the$wait)
+  skip_if_not_installed("knitr")
   withr::local_options(knitr.in.progress = TRUE)
   expect_false(compare(FALSE))
 })

@@ -1,5 +1,4 @@
-skip_if_not_installed("rmarkdown")
-skip_if_not(rmarkdown::pandoc_available(), "pandoc is not installed")
+skip_without_pandoc()
 
 people <- twin_simulate(60, 60, seed = 1)
 people$fam <- paste0("SECRET", people$fam)

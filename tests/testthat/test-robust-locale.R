@@ -9,7 +9,7 @@ shown_by <- function(call, inputs) {
 }
 
 report_of <- function(result) {
-  skip_if_not(rmarkdown::pandoc_available())
+  skip_without_pandoc()
   file <- twin_report(result, withr::local_tempfile(fileext = ".html"))
   grep("base64", readLines(file, encoding = "UTF-8"), value = TRUE, invert = TRUE)
 }

@@ -17,7 +17,7 @@ test_that("each default's decision is in the record, and its argument takes it o
 })
 
 test_that("the summary and the report are written from the record", {
-  skip_if_not(rmarkdown::pandoc_available())
+  skip_without_pandoc()
   scan <- quick_scan(y, people, ~scanner)
   expect_output(print(summary(scan)), "Choices made by default.*twin environment.*robust = FALSE")
   page <- readLines(twin_report(scan, withr::local_tempfile(fileext = ".html")))

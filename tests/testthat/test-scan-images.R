@@ -285,7 +285,7 @@ test_that("parcels are drawn and reported as named traits", {
   scan <- scan_files(stacks[9])
   expect_equal(sort(ggplot2::layer_data(plot(scan))$x), sort(scan$table$h2))
   expect_refusal(plot(scan, "slices"), "cannot be drawn as slices")
-  skip_if_not(rmarkdown::pandoc_available())
+  skip_without_pandoc()
   report <- twin_report(scan, withr::local_tempfile(fileext = ".html"))
   expect_match(readLines(report), "<img", all = FALSE)
 })
