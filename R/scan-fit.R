@@ -257,7 +257,7 @@ twin_scan <- function(y, data, id = NULL, zyg = NULL, covariates = NULL, permuta
     list(mask = mask, surface = surface, map = map), names_kin
   )
   data <- recode_columns(rows_for_source(data, source), with, covariates, na_codes)
-  roles$sex <- check_quoted(sex)
+  roles$sex <- if (isFALSE(check_quoted(sex))) FALSE else check_optional_column(sex, data)
   sample <- scan_sample(
     data, covariates, c(roles, list(one_row = !source$repeats)), visit,
     by_generation = robust && is.null(type %||% se %||% variance_by)

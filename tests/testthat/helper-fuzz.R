@@ -130,6 +130,8 @@ method_call <- function(generic, arguments) {
 attempt <- function(call, env, excused = FALSE) {
   withr::local_options(cli.progress_show_after = Inf, mc.cores = 2)
   withr::local_pdf(NULL)
+  # An odd value can be a valid name for a file.
+  withr::local_dir(tempdir())
   withr::local_output_sink(nullfile())
   value <- problem <- NULL
   fault <- function(condition) {
