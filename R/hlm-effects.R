@@ -97,7 +97,7 @@ effect_tables <- function(fit, effects, resp, level, ndraws = NULL) {
 #' [predict()][predict.twin_hlm] gives it, against a covariate or two. The other covariates are held
 #' at their mean or their first level. `brms::conditional_effects()` gives the same numbers, and its
 #' own plots of them. `emmeans::emmeans()` gives marginal means and their contrasts, on the scale of
-#' the effects.
+#' the effects. To summarise them it needs the \pkg{coda} package.
 #'
 #' @param x,object A fit from [twin_hlm()].
 #' @param effects Character vector of covariates, or of pairs such as `"age:sex"`. `NULL` takes each

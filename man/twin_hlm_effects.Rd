@@ -45,7 +45,7 @@ asks of a model.
 \link[=predict.twin_hlm]{predict()} gives it, against a covariate or two. The other covariates are held
 at their mean or their first level. \code{brms::conditional_effects()} gives the same numbers, and its
 own plots of them. \code{emmeans::emmeans()} gives marginal means and their contrasts, on the scale of
-the effects.
+the effects. To summarise them it needs the \pkg{coda} package.
 }
 \examples{
 # Synthetic data

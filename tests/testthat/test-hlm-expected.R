@@ -42,6 +42,7 @@ test_that("conditional effects are the predictions over a grid", {
 
 test_that("emmeans gives the posterior of marginal means", {
   skip_if_not_installed("emmeans")
+  skip_if_not_installed("coda")
   means <- emmeans::emmeans(fit, ~ cond | age, at = list(age = 12))
   b <- fixef(fit, summary = FALSE)
   difference <- -(b[, "condinc"] + 12 * b[, "condinc:age"])
