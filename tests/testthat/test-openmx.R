@@ -1,5 +1,4 @@
 skip_if_not_installed("OpenMx")
-skip_if_not_installed("lavaan")
 withr::local_options(mc.cores = 1)
 people <- withr::with_seed(1, openmx_people())
 twins <- withr::with_seed(2, openmx_people(siblings = FALSE))

@@ -10,7 +10,6 @@ fit_traits <- function(count, ...) {
 }
 
 test_that("a diagram has every path of twin_paths() between its variables, and no text overlaps", {
-  skip_if_not_installed("lavaan")
   fits <- list(
     fit_traits(2), fit_traits(6), fit_traits(6, model = "common", factors = 3),
     fit_traits(6, model = "independent"), fit_traits(6, model = "independent", factors = 3),

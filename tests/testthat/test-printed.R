@@ -1,6 +1,5 @@
 # What users see printed. Other tests check the numbers, which are masked here because their last
 # digits differ between platforms.
-skip_if_not_installed("lavaan")
 inputs <- small_inputs()
 
 without_numbers <- function(lines) {

@@ -5,7 +5,6 @@ for (name in c("people", "trials", "again", "wide")) {
   ids <- intersect(c("fam", "subj", "mother"), names(inputs[[name]]))
   inputs[[name]][ids] <- lapply(inputs[[name]][ids], `+`, 7700000)
 }
-skip_if_not_installed("lavaan")
 results <- sapply(saved_kinds(), run_small_call, inputs, simplify = FALSE)
 
 # A density's grid starts and ends at an extreme response, so the middle ones are looked for.

@@ -1,4 +1,3 @@
-skip_if_not_installed("lavaan")
 inputs <- small_inputs()
 fresh <- sapply(saved_kinds(), run_small_call, inputs, simplify = FALSE)
 

@@ -1,4 +1,3 @@
-skip_if_not_installed("lavaan")
 inputs <- crossing_inputs()
 
 expect_sound_cells <- function(cells) {
