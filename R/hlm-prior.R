@@ -107,7 +107,7 @@ user_priors <- function(prior) {
   if (inherits(prior, "brmsprior")) {
     return(from_brms_priors(as.data.frame(unclass(prior))))
   }
-  if (!rlang::is_named(prior) || !all(vapply(prior, is_string, TRUE))) {
+  if (is.environment(prior) || !rlang::is_named(prior) || !all(vapply(prior, is_string, TRUE))) {
     abort_heritwin(c(
       "{.arg prior} must come from {.fn brms::prior}, or be strings named by class or parameter.",
       i = "For instance, {.code c(b = \"normal(0, 1)\", sd = \"exponential(2)\")}."

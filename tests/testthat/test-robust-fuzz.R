@@ -37,10 +37,11 @@ test_that("a formula for groups, a symbol for a type and identical spouses are r
   expect_equal(outcome("sem_pedigree", "assortment", 1 - 1e-16), "refusal")
 })
 
-test_that("a scan's odd alpha or sex, an enormous contrast and a blank title are refused", {
+test_that("an odd alpha, sex or prior, an enormous contrast and a blank title are refused", {
   expect_refusal(summary(run_small_call("scan_with"), alpha = NA), "alpha")
   expect_refusal(eval(with_argument(small_calls$scan, "sex", .Date(1)), small_inputs()), "`sex`")
   fit <- run_small_call("hlm_prior")
+  expect_refusal(update(fit, prior = rlang::env(b = "normal(0, 1)")), "`prior` must")
   expect_refusal(heritability(fit, contrast = 1e300), "too large or too small")
   expect_refusal(twin_report(fit, tempfile(fileext = ".html"), " "), "blank")
 })
