@@ -121,6 +121,8 @@ without_raw_values <- function(plot) {
   plot$layers <- Filter(function(layer) !inherits(layer$geom, "GeomBlank"), plot$layers)
   own_data <- vapply(plot$layers, function(layer) is.data.frame(layer$data), TRUE)
   if (all(own_data)) plot$data <- ggplot2::waiver()
+  # In recent ggplot2, a plot's layout refers to the data that the plot was started with.
+  plot$layout <- ggplot2::ggplot()$layout
   plot
 }
 
